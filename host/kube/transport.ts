@@ -1,0 +1,38 @@
+export interface ApiRequest {
+  method: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
+  /** Encoded already, with its query. */
+  path: string;
+  body?: string;
+  contentType?: string;
+  accept?: string;
+  /** The user name to act as. */
+  impersonate?: string;
+  timeoutMs?: number;
+  signal?: AbortSignal;
+}
+
+export interface ApiResponse {
+  status: number;
+  contentType?: string;
+  retryAfterSeconds?: number;
+  body: string;
+}
+
+export interface WatchListener {
+  /** The server answered 200. */
+  opened(): void;
+  /** One whole line; a cut-off last line is never delivered. */
+  line(text: string): void;
+}
+
+/**
+ * One attempt at one request. This is the only difference between a real cluster and the fixtures' world in memory.
+ * Any HTTP status resolves; a broken connection, a time-out or an abort rejects.
+ */
+export interface Transport {
+  readonly server: string;
+  send(request: ApiRequest): Promise<ApiResponse>;
+  /** Resolves when the stream ends. The body is empty unless the status is an error. */
+  watch(request: ApiRequest, listener: WatchListener): Promise<ApiResponse>;
+  close(): Promise<void>;
+}

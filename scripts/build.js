@@ -1,0 +1,71 @@
+// Builds dist/: the host, its type declarations and the bundled plugins. Name steps to run only those.
+import { execFileSync } from "node:child_process";
+import fs from "node:fs";
+import path from "node:path";
+import { fileURLToPath } from "node:url";
+import { build } from "esbuild";
+
+const root = fileURLToPath(new URL("..", import.meta.url));
+process.chdir(root);
+
+// Files that the host reads rather than runs.
+const isAsset = (file) => file.startsWith(path.join("host", "kit", "template")) || !file.endsWith(".ts");
+// A `.bundle.ts` file takes what it needs out of a library that is slow to import whole.
+const isBundle = (file) => file.endsWith(".bundle.ts");
+
+function filesUnder(folder) {
+  const entries = fs.readdirSync(folder, { recursive: true }).map((file) => path.join(folder, file));
+  return entries.filter((file) => fs.statSync(file).isFile());
+}
+
+/** Replaces the file in one step and only if it differs, so that a running test never sees half of it. */
+function writeIfChanged(file, contents) {
+  if (fs.existsSync(file) && fs.readFileSync(file).equals(contents)) return;
+  fs.mkdirSync(path.dirname(file), { recursive: true });
+  const draft = `${file}.${process.pid}`;
+  fs.writeFileSync(draft, contents, { mode: file.endsWith("main.js") ? 0o755 : 0o644 });
+  fs.renameSync(draft, file);
+}
+
+async function host() {
+  const files = filesUnder("host");
+  const sources = files.filter((file) => !isAsset(file));
+  const common = { outdir: "dist", outbase: "host", format: "esm", platform: "node", target: "node20", write: false };
+  const plain = await build({ ...common, entryPoints: sources.filter((file) => !isBundle(file)) });
+  const bundled = await build({
+    ...common,
+    entryPoints: sources.filter(isBundle),
+    bundle: true,
+    banner: {
+      js: 'import { createRequire as require_ } from "node:module"; const require = require_(import.meta.url);',
+    },
+  });
+  for (const output of [...plain.outputFiles, ...bundled.outputFiles]) writeIfChanged(output.path, output.contents);
+  for (const file of files.filter(isAsset)) {
+    writeIfChanged(path.join("dist", path.relative("host", file)), fs.readFileSync(file));
+  }
+}
+
+async function plugins() {
+  const changedAt = (folders) => Math.max(...folders.flatMap(filesUnder).map((file) => fs.statSync(file).mtimeMs));
+  const toolsChangedAt = changedAt(["plugins/sdk", "host/kit/build"]);
+  for (const name of fs.readdirSync("plugins")) {
+    const folder = path.join("plugins", name);
+    const output = path.join("dist", "plugins", `${name}.wasm`);
+    if (!fs.existsSync(path.join(folder, "plugin.yaml"))) continue;
+    const builtAt = fs.statSync(output, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+    if (builtAt > Math.max(toolsChangedAt, changedAt([folder]))) continue;
+    console.error(`building ${folder}`);
+    const { buildPlugin } = await import("../dist/kit/build/build.js");
+    writeIfChanged(output, (await buildPlugin(folder)).bytes);
+  }
+}
+
+function types() {
+  const tsc = fileURLToPath(import.meta.resolve("typescript/bin/tsc"));
+  execFileSync(process.execPath, [tsc, "--declaration", "--emitDeclarationOnly", "--noCheck"], { stdio: "inherit" });
+}
+
+const steps = { host, plugins, types };
+const wanted = process.argv.slice(2);
+for (const [name, step] of Object.entries(steps)) if (wanted.length === 0 || wanted.includes(name)) await step();
