@@ -1,0 +1,140 @@
+// YAML and JSON as people save them, each value with the line that it came from.
+import { isAlias, isMap, isScalar, isSeq, LineCounter, parseAllDocuments, visit } from "yaml";
+import type { Document as YamlDocument, Node } from "yaml";
+import { InputError, messageOf } from "./errors.js";
+import { readInput } from "./files.js";
+import { isObject, type Json, member } from "./json.js";
+
+export type DocumentPath = (string | number)[];
+
+export interface Document {
+  value: Json;
+  /** `file:line` of the key or item at that path, or of its nearest ancestor that exists. */
+  where(path: DocumentPath): string;
+}
+
+// Far more than people write, and far fewer than it takes to fill memory with aliases of aliases.
+const MOST_ALIASES = 10_000;
+
+export async function readDocuments(file: string): Promise<Document[]> {
+  return parseDocuments(await readInput(file), file);
+}
+
+/** For a file that holds exactly one document. */
+export async function readDocument(file: string): Promise<Document> {
+  const [first, second] = await readDocuments(file);
+  if (!first) throw new InputError(`${file} is empty`);
+  if (second) throw new InputError(`${second.where([])}: expected one document, and this is a second`);
+  return first;
+}
+
+/** Empty documents are left out, and a `List` gives way to its items. */
+export function parseDocuments(source: Uint8Array | string, fileName: string): Document[] {
+  const decoded = typeof source === "string" ? source : decodeText(source, fileName);
+  // Files that were joined together keep their byte order marks, each at the start of a line.
+  const text = decoded.replace(/\r\n?/g, "\n").replace(/(^|\n)\uFEFF/g, "$1");
+  const lineCounter = new LineCounter();
+  const placeOf = (offset = 0): string => `${fileName}:${lineCounter.linePos(offset).line}`;
+  // Pretty errors quote the source, which may hold a password.
+  const options = { lineCounter, merge: true, intAsBigInt: true, prettyErrors: false, resolveKnownTags: false };
+  return parseAllDocuments(text, { ...options, logLevel: "silent" })
+    .map((parsed) => ({
+      value: toJson(parsed, placeOf),
+      where: (path: DocumentPath) => placeOf(offsetOf(parsed, path)),
+    }))
+    .flatMap(unwrap);
+}
+
+/** The part of a document at `path`, as a document of its own. */
+export function within(document: Document, path: DocumentPath): Document {
+  let value: Json | undefined = document.value;
+  for (const step of path) value = Array.isArray(value) ? value[Number(step)] : member(value, String(step));
+  return { value: value ?? null, where: (rest) => document.where([...path, ...rest]) };
+}
+
+/** UTF-8 or UTF-16 of either byte order, with or without a byte order mark. */
+export function decodeText(bytes: Uint8Array, fileName: string): string {
+  const [first, second] = bytes;
+  const encoding =
+    (first === 0xfe && second === 0xff) || (first === 0 && second !== 0)
+      ? "utf-16be"
+      : (first === 0xff && second === 0xfe) || (first !== 0 && second === 0)
+        ? "utf-16le"
+        : "utf-8";
+  try {
+    const text = new TextDecoder(encoding, { fatal: true }).decode(bytes);
+    if (!text.includes("\0")) return text;
+  } catch {
+    // Reported below, like any other file that is not text.
+  }
+  throw new InputError(`${fileName} is not text in UTF-8 or UTF-16`);
+}
+
+function unwrap(document: Document): Document[] {
+  const { value } = document;
+  if (value === null) return [];
+  if (!isObject(value) || typeof value.kind !== "string" || !value.kind.endsWith("List")) return [document];
+  if (Array.isArray(value.items)) return value.items.flatMap((_item, i) => unwrap(within(document, ["items", i])));
+  return value.kind === "List" && value.items === null ? [] : [document];
+}
+
+function toJson(parsed: YamlDocument, placeOf: (offset?: number) => string): Json {
+  const refuse = (node: Node | null, problem: string): never => {
+    throw new InputError(`${placeOf(node?.range?.[0])}: ${problem}`);
+  };
+  const [error] = parsed.errors;
+  if (error) throw new InputError(`${placeOf(error.pos[0])}: not valid YAML: ${error.message.replace(/: .*/s, "")}`);
+  const anchors = new Map<string, Node>();
+  try {
+    visit(parsed, {
+      Node(role, node, ancestors) {
+        if (node.anchor) anchors.set(node.anchor, node);
+        if (isAlias(node)) {
+          const target =
+            anchors.get(node.source) ?? refuse(node, "this alias has no anchor; quote text that starts with *");
+          if (ancestors.includes(target)) refuse(node, "this alias is inside its own anchor");
+        } else if (isScalar(node)) {
+          if (typeof node.value === "bigint") node.value = integerOf(node.value, node.source);
+          if (typeof node.value === "number" && !Number.isFinite(node.value)) refuse(node, "JSON has no such number");
+        } else if (role === "key") {
+          refuse(node, "a key must be text; quote a value that starts with { or [");
+        }
+      },
+    });
+    return parsed.toJS({ maxAliasCount: MOST_ALIASES }) as Json;
+  } catch (error) {
+    if (error instanceof InputError) throw error;
+    return refuse(parsed.contents, `not valid YAML: ${messageOf(error)}`);
+  }
+}
+
+function integerOf(value: bigint, source = ""): number | bigint {
+  // kubectl reads a file mode such as 0644 as octal.
+  const exact = /^0[0-7]+$/.test(source) ? BigInt(`0o${source}`) : value;
+  return Number.isSafeInteger(Number(exact)) ? Number(exact) : exact;
+}
+
+function offsetOf(parsed: YamlDocument, path: DocumentPath): number | undefined {
+  const resolved = (node: unknown): unknown => (isAlias(node) ? node.resolve(parsed) : node);
+  const childOf = (parent: unknown, step: string | number): { label: Node; value: unknown } | undefined => {
+    const node = resolved(parent);
+    if (isSeq<Node>(node)) {
+      const item = node.items[Number(step)];
+      return item && { label: item, value: item };
+    }
+    if (!isMap<Node>(node)) return undefined;
+    const own = node.items.find(({ key }) => isScalar(key) && key.source === String(step));
+    if (own) return { label: own.key, value: own.value };
+    const merged = resolved(node.items.find(({ key }) => isScalar(key) && key.source === "<<")?.value);
+    return (isSeq(merged) ? merged.items : [merged]).map((base) => base && childOf(base, step)).find(Boolean) as never;
+  };
+  let node: unknown = parsed.contents;
+  let offset = parsed.contents?.range?.[0];
+  for (const step of path) {
+    const child = childOf(node, step);
+    if (!child) break;
+    node = child.value;
+    offset = child.label.range?.[0] ?? offset;
+  }
+  return offset;
+}

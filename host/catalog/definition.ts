@@ -1,0 +1,59 @@
+// From a module and its settings to what the engine runs.
+import { createHash } from "node:crypto";
+import type { Json, JsonObject } from "../base/json.js";
+import { Place } from "../base/shape.js";
+import type { PluginDefinition, ServiceAccount } from "../engine/plugin.js";
+import { checkModule } from "../sandbox/check.js";
+import type { Sandbox } from "../sandbox/sandbox.js";
+import { checkConfig } from "./config.js";
+import { callLimits } from "./limits.js";
+import { checkManifest, type Manifest, manifestOf, scopesOf } from "./manifest.js";
+import { LoadRefusal, refusingAs } from "./refusal.js";
+import { filledScopes } from "./scopes.js";
+
+export interface PluginSettings {
+  name: string;
+  bytes: Uint8Array;
+  config?: JsonObject;
+  serviceAccount?: ServiceAccount;
+  /** The connections that it may use, besides home. */
+  clusters?: string[];
+  limits?: { memory?: string | number; time?: string };
+  /** Where `config`, `clusters` and `limits` were written, for messages. */
+  place?: Place;
+}
+
+export function digestOf(bytes: Uint8Array): string {
+  return `sha256:${createHash("sha256").update(bytes).digest("hex")}`;
+}
+
+/** The manifest's scopes and the config, each with the other's values filled in. */
+export async function configure(
+  manifest: Manifest,
+  given: JsonObject,
+  place: Place,
+): Promise<Pick<PluginDefinition, "config" | "sensitiveConfig" | "reconcilers" | "reads" | "owns" | "patches">> {
+  const { config, sensitiveConfig } = await checkConfig(manifest.config, given, place);
+  const where = (): string => [place.where, "the module's manifest"].filter(Boolean).join(": ");
+  const document = { value: manifest as unknown as Json, where };
+  const { reconcilers, reads, owns, patches } = checkManifest(document, filledScopes(config, sensitiveConfig));
+  return { config, sensitiveConfig, reconcilers, reads, owns, patches };
+}
+
+/** Rejects with an InputError that says what to fix. The caller, or the engine, must unload the guest. */
+export async function definePlugin(settings: PluginSettings, sandbox: Sandbox): Promise<PluginDefinition> {
+  const { name, bytes, serviceAccount, clusters = [], place = new Place({ where: () => "" }) } = settings;
+  const limits = await refusingAs("InvalidSpec", () => callLimits(settings.limits ?? {}, place.at("limits")));
+  await refusingAs("InvalidModule", () => checkModule(bytes));
+  const manifest = await refusingAs("InvalidManifest", () => manifestOf(bytes));
+  const configured = await refusingAs("InvalidConfig", () =>
+    configure(manifest, settings.config ?? {}, place.at("config")),
+  );
+  for (const { cluster } of scopesOf(configured)) {
+    if (cluster === undefined || clusters.includes(cluster)) continue;
+    const problem = `the module uses cluster "${cluster}"; list it here to let the plugin use that connection`;
+    throw new LoadRefusal("ClusterNotGranted", place.at("clusters").describe(problem));
+  }
+  const guest = await refusingAs("InvalidModule", () => sandbox.load(bytes, limits));
+  return { name, digest: digestOf(bytes), guest, serviceAccount, ...configured };
+}

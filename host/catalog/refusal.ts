@@ -1,0 +1,33 @@
+import { InputError } from "../base/errors.js";
+
+export type RefusalReason =
+  | "InvalidSpec"
+  | "SourceUnavailable"
+  | "DigestMismatch"
+  | "Untrusted"
+  | "InvalidModule"
+  | "InvalidManifest"
+  | "InvalidConfig"
+  | "ClusterNotGranted"
+  | "InstallRefused";
+
+/** Why a plugin does not load. The reason goes into its Ready condition. */
+export class LoadRefusal extends InputError {
+  constructor(
+    readonly reason: RefusalReason,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+/** Runs one step of a load, and gives its InputError a reason if it has none. */
+export async function refusingAs<T>(reason: RefusalReason, step: () => T | Promise<T>): Promise<T> {
+  try {
+    return await step();
+  } catch (error) {
+    throw error instanceof InputError && !(error instanceof LoadRefusal)
+      ? new LoadRefusal(reason, error.message)
+      : error;
+  }
+}

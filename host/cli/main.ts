@@ -1,0 +1,40 @@
+#!/usr/bin/env node
+import { existsSync } from "node:fs";
+import { Command, CommanderError } from "commander";
+import { InputError } from "../base/errors.js";
+import { printable } from "../base/log.js";
+import { VERSION } from "../base/version.js";
+
+const COMMANDS = "run demo crd init build test dev generate pack inspect rbac push pull diff replay why".split(" ");
+
+/** Prints the error and gives the exit code. Only a fault of our own gets a stack trace. */
+function report(error: unknown): number {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
+  if (!(error instanceof Error)) throw error;
+  const explained = error instanceof InputError || ["Failure", "ApiError"].includes(error.name) || "syscall" in error;
+  const text = explained ? error.message : (error.stack ?? error.message);
+  console.error(`error: ${text.split("\n").map(printable).join("\n")}`);
+  return error instanceof InputError ? 2 : 1;
+}
+
+// A reader such as `head` may leave before the output ends.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on("error", (error: NodeJS.ErrnoException) => {
+    if (error.code !== "EPIPE") throw error;
+  });
+}
+
+const program = new Command("reconcilium")
+  .description("A Kubernetes operator that runs sandboxed WebAssembly plugins as controllers.")
+  .version(VERSION)
+  .exitOverride();
+
+const files = COMMANDS.map((name) => new URL(`./${name}.js`, import.meta.url)).filter((file) => existsSync(file));
+const commands = files.map((file) => import(file.href) as Promise<{ register(program: Command): void }>);
+for (const { register } of await Promise.all(commands)) register(program);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  process.exitCode = report(error);
+}
