@@ -7,6 +7,12 @@ export interface ApiRequest {
   accept?: string;
   /** The user name to act as. */
   impersonate?: string;
+  /** The ETag of a copy in hand: the answer may then be 304. */
+  ifNoneMatch?: string;
+  /** Never waits for a connection behind other requests. */
+  urgent?: boolean;
+  /** A transport that had to wait, for credentials or a connection, may ask again. Throwing cancels the request. */
+  beforeSend?(): void;
   timeoutMs?: number;
   signal?: AbortSignal;
 }
@@ -15,6 +21,7 @@ export interface ApiResponse {
   status: number;
   contentType?: string;
   retryAfterSeconds?: number;
+  etag?: string;
   body: string;
 }
 

@@ -1,0 +1,120 @@
+import { messageOf } from "../base/errors.js";
+import type { Logger } from "../base/log.js";
+import type { Cluster } from "../kube/cluster.js";
+import { objectKey, type KubeObject, type Resource } from "../kube/objects.js";
+import type { Entry, Index } from "./cache.js";
+import type { Selection } from "./list-watch.js";
+import { Mirror } from "./mirror.js";
+import { Reflector, type InformerState } from "./reflector.js";
+
+export type { Entry, Index, InformerState, Selection };
+
+export interface InformerListener<T> {
+  /** The cache and its indexes are up to date already. A new UID under an old name is a delete and then an add. */
+  changed?(before: T | undefined, after: T | undefined): void;
+  stateChanged?(): void;
+  /** The server went back in time, as after a restore: any resourceVersion remembered from before means nothing. */
+  rewound?(): void;
+}
+
+export interface InformerOptions {
+  log?: Logger;
+  /** A watch that says nothing for this long is replaced. */
+  silenceMs?: number;
+}
+
+/**
+ * A live copy of the objects in one selection. It keeps them while it is failing or forbidden. When its kind stops
+ * being served it says so first and then drops them, though they may live on under another version.
+ */
+export class Informer<T extends Entry> {
+  /** For Informers, which feeds it our own writes. */
+  readonly mirror: Mirror<T>;
+  private readonly reflector: Reflector<T>;
+  private readonly log: Logger;
+  /** Replaced, never changed, so that listeners can come and go during a notification. */
+  private listeners: InformerListener<T>[] = [];
+
+  constructor(
+    private readonly cluster: Cluster,
+    readonly selection: Selection,
+    decode: (object: KubeObject) => T,
+    options: InformerOptions = {},
+  ) {
+    const { kind, namespace } = selection;
+    this.log = (options.log ?? cluster.log).with({ cluster: cluster.name || undefined, kind, namespace });
+    const announce = (before?: T, after?: T): void => this.notify((listener) => listener.changed?.(before, after));
+    this.mirror = new Mirror(decode, announce, cluster.clock);
+    let troubled = false;
+    const state = (next: InformerState): void => {
+      if ("message" in next) this.log[next.phase === "notServed" ? "info" : "warn"](next.message);
+      else if (troubled) this.log.info("watching again");
+      troubled = "message" in next;
+      this.notify((listener) => listener.stateChanged?.());
+    };
+    const rewound = (): void => {
+      this.log.warn("the server's resourceVersions went backwards, as after a restore; the cache was rebuilt");
+      this.notify((listener) => listener.rewound?.());
+    };
+    this.reflector = new Reflector(cluster, selection, this.mirror, { state, rewound }, options.silenceMs);
+    void this.reflector.run();
+  }
+
+  get state(): InformerState {
+    return this.reflector.state;
+  }
+
+  get resource(): Resource | undefined {
+    return this.reflector.resource;
+  }
+
+  get size(): number {
+    return this.mirror.cache.size;
+  }
+
+  /** How long ago the server was last heard from. */
+  get silentMs(): number {
+    return this.cluster.clock.monotonic() - this.reflector.heardAt;
+  }
+
+  get(namespace: string, name: string): T | undefined {
+    return this.mirror.cache.get(objectKey(namespace, name));
+  }
+
+  values(): Iterable<T> {
+    return this.mirror.cache.values();
+  }
+
+  /** Shared by name and built on first use. `keysOf` must always give the same keys for the same entry. */
+  index(name: string, keysOf: (entry: T) => string[]): Index<T> {
+    return this.mirror.cache.index(name, keysOf);
+  }
+
+  /** Listeners run synchronously, and hear nothing of the past. */
+  subscribe(listener: InformerListener<T>): () => void {
+    this.listeners = [...this.listeners, listener];
+    return () => void (this.listeners = this.listeners.filter((other) => other !== listener));
+  }
+
+  /** Resolves when the cache holds all that the server had at the call, or the state is not ready. */
+  catchUp(): Promise<void> {
+    return this.reflector.catchUp();
+  }
+
+  stop(): void {
+    this.listeners = [];
+    this.reflector.stop();
+  }
+
+  private notify(tell: (listener: InformerListener<T>) => void): void {
+    const listeners = this.listeners;
+    for (const listener of listeners) {
+      if (listeners !== this.listeners && !this.listeners.includes(listener)) continue;
+      try {
+        tell(listener);
+      } catch (error) {
+        this.log.error(`a listener failed: ${messageOf(error)}`, { stack: (error as Error | undefined)?.stack });
+      }
+    }
+  }
+}

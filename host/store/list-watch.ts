@@ -1,0 +1,108 @@
+// The three requests that a reflector makes.
+import { isObject, member, parseJson, type Json } from "../base/json.js";
+import type { Cluster } from "../kube/cluster.js";
+import { ApiError, errorOfStatus } from "../kube/errors.js";
+import type { KubeObject, Resource } from "../kube/objects.js";
+import type { Target } from "../kube/request.js";
+
+export interface Selection {
+  apiVersion: string;
+  kind: string;
+  /** Ignored for a cluster-scoped kind. */
+  namespace?: string;
+  labelSelector?: string;
+  fieldSelector?: string;
+}
+
+export interface WatchHandlers {
+  opened(): void;
+  event(type: string, object: KubeObject): void;
+}
+
+interface Page {
+  metadata?: { resourceVersion?: string; continue?: string };
+  items?: KubeObject[] | null;
+}
+
+const PAGE_SIZE = "500";
+const PROBE_TIMEOUT_MS = 5_000;
+const EVENT_TYPES = new Set<Json | undefined>(["ADDED", "MODIFIED", "DELETED", "BOOKMARK"]);
+
+export class ListWatch {
+  constructor(
+    private readonly cluster: Cluster,
+    private readonly selection: Selection,
+    readonly resource: Resource,
+  ) {}
+
+  /** No resourceVersion is asked for: only the latest state is evidence that something is gone. */
+  async list(signal: AbortSignal, onPage: (items: KubeObject[], resourceVersion: string) => void): Promise<void> {
+    let token: string | undefined;
+    do {
+      const target = this.target({ limit: PAGE_SIZE, continue: token });
+      const { metadata, items } = await this.cluster.request<Page>({ method: "GET", ...target, signal });
+      if (!isObject(metadata) || items === undefined) throw new Error("the answer is not a list");
+      const typed = (items ?? []).map((item) => this.typed(item));
+      onPage(typed, metadata.resourceVersion ?? "");
+      token = metadata.continue || undefined;
+    } while (token);
+  }
+
+  async latestVersion(signal: AbortSignal): Promise<string> {
+    // The labels would make the server search for a match. The fields stay: a role may be limited to one name.
+    const target = this.target({ limit: "1", labelSelector: undefined });
+    const page = await this.cluster.request<Page>({ method: "GET", ...target, signal, timeoutMs: PROBE_TIMEOUT_MS });
+    return page.metadata?.resourceVersion ?? "";
+  }
+
+  /** Resolves when the server ends the watch. An ERROR event, a bad line or a handler's error ends it and is thrown. */
+  async watch(resourceVersion: string, stop: AbortController, handlers: WatchHandlers): Promise<void> {
+    const timeoutSeconds = String(300 + Math.floor(Math.random() * 300));
+    const target = this.target({ watch: "true", resourceVersion, allowWatchBookmarks: "true", timeoutSeconds });
+    let failure: unknown;
+    const line = (text: string): void => {
+      if (stop.signal.aborted) return;
+      try {
+        const { type, object } = parseEvent(text);
+        handlers.event(type, this.typed(object));
+      } catch (error) {
+        failure = error;
+        stop.abort();
+      }
+    };
+    await this.cluster.watch(target, stop.signal, { opened: handlers.opened, line }).catch((error: unknown) => {
+      failure ??= error;
+    });
+    if (failure) throw failure;
+  }
+
+  private target(query: Target["query"]): Target {
+    const { namespace, labelSelector, fieldSelector } = this.selection;
+    return {
+      resource: this.resource,
+      namespace: this.resource.namespaced ? namespace : undefined,
+      query: { labelSelector: labelSelector || undefined, fieldSelector: fieldSelector || undefined, ...query },
+    };
+  }
+
+  /** Items of a built-in kind come without these two keys. They go first, where a watch event has them. */
+  private typed(item: Partial<KubeObject>): KubeObject {
+    if (item.kind && item.apiVersion) return item as KubeObject;
+    return { kind: this.resource.kind, apiVersion: this.resource.apiVersion, ...item } as KubeObject;
+  }
+}
+
+function parseEvent(text: string): { type: string; object: KubeObject } {
+  let event: Json = null;
+  try {
+    event = parseJson(text);
+  } catch {
+    // Reported below: the parser's own message would quote the line, which may be a Secret's.
+  }
+  const type = member(event, "type");
+  const object = member(event, "object");
+  if (type === "ERROR") throw errorOfStatus(object);
+  if (EVENT_TYPES.has(type) && isObject(member(object, "metadata")))
+    return event as { type: string; object: KubeObject };
+  throw new ApiError(0, "Unavailable", "the stream holds something other than a watch event");
+}

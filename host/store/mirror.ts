@@ -1,0 +1,172 @@
+// A cache with two sources: the reflector, which is complete but late, and our own writes, which are early.
+import type { Clock } from "../base/clock.js";
+import type { KubeObject } from "../kube/objects.js";
+import { Cache, keyOf, type Entry } from "./cache.js";
+import { compareVersions } from "./versions.js";
+
+/** We know of an object's absence before the reflector does. */
+interface Tombstone {
+  resourceVersion: string;
+  /** Set where the object is gone for good, and has not merely left the selection. */
+  uid?: string;
+  at: number;
+}
+
+export interface Listing {
+  page(items: KubeObject[], resourceVersion: string): void;
+  /** Nothing changes before this. Says whether the server's versions had gone backwards. */
+  commit(): boolean;
+}
+
+// Far longer than a watch can lag before it is replaced.
+const TOMBSTONE_MS = 5 * 60_000;
+
+export function identityOf({ metadata }: KubeObject): Entry {
+  const { namespace = "", name, uid = "", resourceVersion = "" } = metadata;
+  return { namespace, name, uid, resourceVersion };
+}
+
+export function isSameVersion(held: Entry | undefined, seen: Entry): boolean {
+  return held?.resourceVersion === seen.resourceVersion && held.uid === seen.uid && seen.resourceVersion !== "";
+}
+
+export class Mirror<T extends Entry> {
+  readonly cache = new Cache<T>();
+  /** The reflector has delivered everything up to this version. */
+  position = "";
+  private newestWritten = "";
+  /** Oldest first. */
+  private readonly tombstones = new Map<string, Tombstone>();
+
+  constructor(
+    private readonly decode: (object: KubeObject) => T,
+    private readonly announce: (before: T | undefined, after: T | undefined) => void,
+    private readonly clock: Clock,
+  ) {}
+
+  /** Whether a server whose latest version is this one has lost changes that we saw. */
+  rewindCheck(): (latest: string) => boolean {
+    const seen = [this.position, this.newestWritten];
+    return (latest) => seen.some((version) => compareVersions(latest, version) < 0);
+  }
+
+  /** Call it before the first page is asked for. */
+  beginList(): Listing {
+    const isRewound = this.rewindCheck();
+    const outdated = new Set(this.tombstones.values());
+    const listed = new Map<string, T>();
+    let version: string | undefined;
+    let rewound = false;
+    return {
+      page: (items, resourceVersion) => {
+        version ??= resourceVersion;
+        rewound = isRewound(version);
+        for (const item of items) {
+          const seen = identityOf(item);
+          const key = keyOf(seen);
+          const held = this.cache.get(key);
+          listed.set(key, !rewound && isSameVersion(held, seen) ? held! : this.decode(item));
+        }
+      },
+      commit: () => {
+        // The list is newer than whatever we knew when it began.
+        for (const [key, stone] of this.tombstones) if (rewound || outdated.has(stone)) this.tombstones.delete(key);
+        if (rewound) this.newestWritten = "";
+        this.position = version ?? "";
+        this.replace(listed, (held) => !rewound && compareVersions(held.resourceVersion, this.position) > 0);
+        return rewound;
+      },
+    };
+  }
+
+  clear(): void {
+    this.position = this.newestWritten = "";
+    this.tombstones.clear();
+    this.replace(new Map(), () => false);
+  }
+
+  observe(type: string, object: KubeObject): void {
+    const seen = identityOf(object);
+    if (type !== "BOOKMARK") {
+      const key = keyOf(seen);
+      const held = this.cache.get(key);
+      const order = held ? compareVersions(seen.resourceVersion, held.resourceVersion) : NaN;
+      if (type === "DELETED") {
+        if (held && !(order < 0)) this.change(held, undefined);
+      } else if (!(order <= 0) && !isSameVersion(held, seen) && !this.isBuried(key, seen)) {
+        this.change(held, this.decode(object));
+      }
+    }
+    this.position = seen.resourceVersion || this.position;
+    if (this.tombstones.size > 0) this.sweep();
+  }
+
+  /** The server has just shown us this version. `entry` is absent where the object is outside the selection. */
+  learn(seen: Entry, entry: T | undefined): void {
+    if (!(compareVersions(seen.resourceVersion, this.position || "0") > 0)) return;
+    const key = keyOf(seen);
+    const held = this.cache.get(key);
+    if (held && compareVersions(seen.resourceVersion, held.resourceVersion) <= 0) return;
+    if (this.isBuried(key, seen)) return;
+    if (compareVersions(seen.resourceVersion, this.newestWritten || "0") > 0) this.newestWritten = seen.resourceVersion;
+    if (!entry) this.bury(key, seen.resourceVersion);
+    if (held || entry) this.change(held, entry);
+  }
+
+  learnGone(gone: Entry): void {
+    const key = keyOf(gone);
+    const held = this.cache.get(key);
+    const isReplaced =
+      held && held.uid !== gone.uid && !(compareVersions(held.resourceVersion, gone.resourceVersion) < 0);
+    if (isReplaced) return;
+    const before = this.tombstones.get(key)?.resourceVersion ?? "";
+    this.bury(key, compareVersions(before, gone.resourceVersion) > 0 ? before : gone.resourceVersion, gone.uid);
+    if (held) this.change(held, undefined);
+  }
+
+  private isBuried(key: string, seen: Entry): boolean {
+    const stone = this.tombstones.get(key);
+    if (!stone) return false;
+    // At the very same version the server's word stands: it knows its field selectors better than we do.
+    return stone.uid === seen.uid || compareVersions(seen.resourceVersion, stone.resourceVersion) < 0;
+  }
+
+  private bury(key: string, resourceVersion: string, uid?: string): void {
+    this.sweep();
+    this.tombstones.delete(key);
+    this.tombstones.set(key, { resourceVersion, uid: uid || undefined, at: this.clock.monotonic() });
+  }
+
+  private sweep(): void {
+    for (const [key, { at, uid, resourceVersion }] of this.tombstones) {
+      const isPassed = uid === undefined && compareVersions(resourceVersion, this.position) <= 0;
+      if (!isPassed && this.clock.monotonic() - at < TOMBSTONE_MS) return;
+      this.tombstones.delete(key);
+    }
+  }
+
+  private replace(listed: Map<string, T>, isNewerThanList: (held: T) => boolean): void {
+    const changes: [T | undefined, T | undefined][] = [];
+    for (const held of this.cache.values()) {
+      if (!listed.has(keyOf(held)) && !isNewerThanList(held)) changes.push([held, undefined]);
+    }
+    for (const [key, entry] of listed) {
+      const held = this.cache.get(key);
+      if (held === entry || (held && isNewerThanList(held)) || this.isBuried(key, entry)) continue;
+      changes.push([held, entry]);
+    }
+    for (const [before, after] of changes) this.cache.swap(before, after);
+    for (const [before, after] of changes) this.tell(before, after);
+  }
+
+  private change(before: T | undefined, after: T | undefined): void {
+    this.cache.swap(before, after);
+    this.tell(before, after);
+  }
+
+  private tell(before: T | undefined, after: T | undefined): void {
+    if (!before || !after || before.uid === after.uid) return this.announce(before, after);
+    this.announce(before, undefined);
+    this.announce(undefined, after);
+  }
+}
