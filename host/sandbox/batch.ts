@@ -1,0 +1,93 @@
+// Runs several calls of one module under one deadline, on whichever thread it is given.
+import { withDeadline } from "./deadline.js";
+import { runInstance, type Ending, type Executable } from "./instance.js";
+import type { GuestLog } from "./sandbox.js";
+
+// The main thread checks a call's guesses in one go, so there must not be many.
+const GUESSES_PER_CALL = 32;
+
+export interface Read {
+  query: string;
+  reply: string;
+}
+
+export interface Batch {
+  executable: Executable;
+  /** `known` holds the reads that earlier attempts at the call have had answered. */
+  calls: { request: string; known: Read[] }[];
+  /** Replies to use without asking. The main thread checks them before it accepts a result. */
+  guesses: Read[];
+  /** No call but the first begins later than this. */
+  startWithinMs: number;
+  deadlineMs: number;
+}
+
+/** The reads that the main thread may not have seen yet, each with its position among the call's reads. */
+export interface Progress {
+  guessed: [position: number, guess: number][];
+  asking?: [position: number, query: string];
+}
+
+export interface Attempt extends Progress {
+  /** Absent if the deadline cut it off. */
+  ending?: Ending;
+  logs: GuestLog[];
+  /** Time in the module, without waits for the main thread. */
+  ownMs: number;
+  waitedMs: number;
+}
+
+export type Ask = (call: number, progress: Progress) => Uint8Array | undefined;
+
+/** Gives an attempt for each call that began, in order. */
+export function runBatch(batch: Batch, ask: Ask): Attempt[] {
+  const attempts: Attempt[] = [];
+  const guessBytes: Uint8Array[] = [];
+  const batchStart = performance.now();
+  let callStart = batchStart;
+  let waitStart: number | undefined;
+
+  function endWait(attempt: Attempt): void {
+    if (waitStart !== undefined) attempt.waitedMs += performance.now() - waitStart;
+    waitStart = undefined;
+  }
+
+  function read(attempt: Attempt, known: Read[], position: number, query: string): Uint8Array | undefined {
+    const answered = known[position];
+    if (answered?.query === query) return Buffer.from(answered.reply);
+    const mayGuess = !answered && attempt.guessed.length < GUESSES_PER_CALL;
+    const guess = mayGuess ? batch.guesses.findIndex((candidate) => candidate.query === query) : -1;
+    if (guess >= 0) {
+      attempt.guessed.push([position, guess]);
+      return (guessBytes[guess] ??= Buffer.from(batch.guesses[guess]!.reply));
+    }
+    attempt.asking = [position, query];
+    waitStart = performance.now();
+    const reply = ask(attempts.length - 1, { guessed: attempt.guessed, asking: attempt.asking });
+    endWait(attempt);
+    attempt.asking = undefined;
+    return reply;
+  }
+
+  withDeadline(batch.deadlineMs, () => {
+    for (const { request, known } of batch.calls) {
+      const attempt: Attempt = { guessed: [], logs: [], ownMs: 0, waitedMs: 0 };
+      attempts.push(attempt);
+      let position = 0;
+      const host = { logs: attempt.logs, read: (query: string) => read(attempt, known, position++, query) };
+      const ending = runInstance(batch.executable, request, host);
+      const now = performance.now();
+      attempt.ownMs = now - callStart - attempt.waitedMs;
+      attempt.ending = ending;
+      callStart = now;
+      if (now - batchStart > batch.startWithinMs) return;
+    }
+  });
+
+  const last = attempts.at(-1);
+  if (last && !last.ending) {
+    endWait(last);
+    last.ownMs = performance.now() - callStart - last.waitedMs;
+  }
+  return attempts;
+}

@@ -1,0 +1,44 @@
+import { runBatch } from "./batch.js";
+import { keepLongStacks } from "./instance.js";
+import { Job } from "./job.js";
+import { compileProgram, type Program } from "./program.js";
+import type { Sandbox } from "./sandbox.js";
+
+// No read begins after the time limit, and this lets one that has begun finish: cut off, it could leave the
+// caller's state half changed.
+const READ_MARGIN_MS = 250;
+
+function runToEnd({ executable }: Program, job: Job): void {
+  for (let settled = false; !settled;) {
+    const calls = [{ request: job.call.request, known: job.known }];
+    const deadlineMs = job.fullDeadlineMs + READ_MARGIN_MS;
+    const lastRead = performance.now() + job.fullDeadlineMs;
+    const [attempt] = runBatch({ executable, calls, guesses: [], startWithinMs: 0, deadlineMs }, (_call, progress) => {
+      const reply = performance.now() < lastRead ? job.answer(progress, []) : undefined;
+      return reply === undefined ? undefined : Buffer.from(reply);
+    });
+    settled = attempt !== undefined && job.conclude(attempt, []);
+  }
+}
+
+/** Runs calls on the calling thread, which a slow call blocks. For fixtures and replays, not for a running host. */
+export function createInlineSandbox(): Sandbox {
+  keepLongStacks();
+  let closed = false;
+  return {
+    async load(bytes, limits) {
+      let program: Program | undefined = await compileProgram(bytes, limits);
+      return {
+        async call(call) {
+          // As on the pool, no read is made before `call` has returned.
+          await Promise.resolve();
+          const loaded = program;
+          if (!loaded || closed) return { end: "stopped", logs: [], durationMs: 0 };
+          return new Promise((settle) => runToEnd(loaded, new Job(loaded, call, settle)));
+        },
+        unload: () => void (program = undefined),
+      };
+    },
+    close: async () => void (closed = true),
+  };
+}

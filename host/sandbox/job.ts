@@ -1,0 +1,119 @@
+import { messageOf } from "../base/errors.js";
+import type { Attempt, Progress, Read } from "./batch.js";
+import { explainCrash } from "./crash.js";
+import type { Guesses } from "./guesses.js";
+import { formatBytes, LIMITS } from "./limits.js";
+import type { Program } from "./program.js";
+import type { Call, CallResult, FailureKind } from "./sandbox.js";
+
+type Verdict = { end: "stopped" } | { end: "failed"; kind: FailureKind; message: string };
+
+const LEAST_SLACK_MS = 10;
+
+/**
+ * One call, over however many attempts it takes. A plugin is a pure function, so an attempt that was cut off or given
+ * a wrong guess is simply made again with the answers so far. The caller sees each read once.
+ */
+export class Job {
+  readonly known: Read[] = [];
+  /** Set when the host ends the call, whatever the module goes on to do. */
+  private verdict?: Verdict;
+  private readBytes = 0;
+  private answeringMs = 0;
+  private slackMs = LEAST_SLACK_MS;
+
+  constructor(
+    private readonly program: Program,
+    readonly call: Call,
+    readonly settle: (result: CallResult | Promise<CallResult>) => void,
+    private readonly guesses?: Guesses,
+  ) {}
+
+  /** Enough for the whole time limit, and for waits as long as the last attempt's. */
+  get fullDeadlineMs(): number {
+    return this.program.limits.timeMs + this.slackMs;
+  }
+
+  /** The reply that a blocked attempt waits for. Undefined if the attempt is of no more use. */
+  answer(progress: Progress, guesses: Read[]): string | undefined {
+    return this.confirm(progress, guesses) && progress.asking ? this.read(...progress.asking) : undefined;
+  }
+
+  /** Settles the call and gives true, unless it needs another attempt. */
+  conclude(attempt: Attempt, guesses: Read[]): boolean {
+    const { ending, ownMs: durationMs } = attempt;
+    const confirmed = this.confirm(attempt, guesses);
+    if (confirmed && attempt.asking) this.read(...attempt.asking);
+    // What a run said after a wrong guess is about data that this call was never given.
+    const logs = confirmed ? attempt.logs : [];
+    if (confirmed && durationMs >= this.program.limits.timeMs) this.verdict ??= this.timeout();
+
+    if (this.verdict) this.settle({ ...this.verdict, logs, durationMs });
+    else if (confirmed && ending?.end === "plan") this.settle({ end: "plan", plan: ending.plan, logs, durationMs });
+    else if (confirmed && ending?.end === "crashed") {
+      this.settle(explainCrash(this.program, ending).then((why) => ({ end: "failed", ...why, logs, durationMs })));
+    } else {
+      this.slackMs = Math.max(this.slackMs, 2 * attempt.waitedMs);
+      return false;
+    }
+    return true;
+  }
+
+  stop(): void {
+    this.settle({ end: "stopped", logs: [], durationMs: 0 });
+  }
+
+  /** Its worker had to be abandoned, or died. */
+  lose(error: unknown, durationMs: number): void {
+    const crash: Verdict = { end: "failed", kind: "trap", message: `the call's worker was lost: ${messageOf(error)}` };
+    this.settle({ ...(durationMs >= this.program.limits.timeMs ? this.timeout() : crash), logs: [], durationMs });
+  }
+
+  private timeout(): Verdict {
+    const { timeMs } = this.program.limits;
+    const limit = timeMs >= 1000 ? `${timeMs / 1000}s` : `${timeMs}ms`;
+    const message = `the call timed out after ${limit}: look for an endless loop, or raise spec.limits.time`;
+    return { end: "failed", kind: "timeout", message };
+  }
+
+  private confirm({ guessed }: Progress, guesses: Read[]): boolean {
+    return guessed.every(([position, index]) => this.read(position, guesses[index]!.query) === guesses[index]!.reply);
+  }
+
+  private read(position: number, query: string): string | undefined {
+    const answered = this.known[position];
+    if (answered?.query === query) return answered.reply;
+    if (this.verdict) return undefined;
+    if (answered) return this.refuse("the plugin asked another query when it was run again on the same input");
+    if (position >= LIMITS.readsPerCall) {
+      return this.refuse(`the call made too many reads: the limit is ${LIMITS.readsPerCall}`);
+    }
+    const reply = this.ask(query);
+    if (reply === undefined) return void (this.verdict ??= { end: "stopped" });
+    if ((this.readBytes += query.length + reply.length) > LIMITS.readBytesPerCall) {
+      return this.refuse(`the call read too much: the limit is ${formatBytes(LIMITS.readBytesPerCall)}`);
+    }
+    if (this.answeringMs > LIMITS.answeringMsPerCall) {
+      return this.refuse(`the call's reads took too long to answer: the limit is ${LIMITS.answeringMsPerCall / 1000}s`);
+    }
+    const read = { query, reply };
+    this.known.push(read);
+    this.guesses?.learn(read);
+    return reply;
+  }
+
+  private ask(query: string): string | undefined {
+    const start = performance.now();
+    try {
+      return this.call.read(query);
+    } catch (error) {
+      return this.refuse(`the host could not answer a read: ${messageOf(error)}`);
+    } finally {
+      this.answeringMs += performance.now() - start;
+    }
+  }
+
+  private refuse(message: string): undefined {
+    this.verdict = { end: "failed", kind: "protocol", message };
+  }
+}

@@ -1,0 +1,42 @@
+const KiB = 1024;
+const MiB = 1024 * KiB;
+
+export const PAGE_BYTES = 64 * KiB;
+
+/** What no Plugin can raise. Memory and time for a call are in `spec.limits`. */
+export const LIMITS = {
+  moduleBytes: 8 * MiB,
+  sections: 100,
+  exports: 100,
+  functions: 50_000,
+  globals: 10_000,
+  /** Tables live outside the capped memory. */
+  tableEntries: 10_000,
+  /** Parameters and results of one function type. */
+  signatureValues: 100,
+  functionBytes: 512 * KiB,
+  functionLocals: 5_000,
+  nesting: 1_000,
+  /** Locals times blocks and branches: what the compiler's own memory grows with. */
+  functionComplexity: 4_000_000,
+  moduleComplexity: 50_000_000,
+  /** `memory.fill` and its like cannot be interrupted until the next loop or call. */
+  functionBulkOperations: 1_000,
+  sourceMapBytes: 2 * MiB,
+
+  planBytes: 16 * MiB,
+  queryBytes: 64 * KiB,
+  readsPerCall: 10_000,
+  /** All of one call's queries and replies together. */
+  readBytesPerCall: 256 * MiB,
+  /** The main thread's work in answering one call's reads. */
+  answeringMsPerCall: 10_000,
+  /** Further lines are dropped, and longer ones are cut. */
+  logsPerCall: 100,
+  logBytes: 4 * KiB,
+} as const;
+
+export function formatBytes(bytes: number): string {
+  if (bytes >= MiB) return `${Number((bytes / MiB).toFixed(1))} MiB`;
+  return bytes >= KiB ? `${Number((bytes / KiB).toFixed(1))} KiB` : `${bytes} bytes`;
+}

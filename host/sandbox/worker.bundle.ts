@@ -1,0 +1,34 @@
+// A worker keeps nothing of a plugin between tasks, so any worker can take any task and an unload needs no message.
+import { parentPort } from "node:worker_threads";
+import { runBatch, type Attempt, type Batch, type Progress } from "./batch.js";
+import { Channel } from "./channel.js";
+import { keepLongStacks } from "./instance.js";
+
+export interface Task {
+  id: number;
+  batch: Batch;
+  channel: SharedArrayBuffer;
+}
+
+/** Without `progress`, it asks for the next chunk of a long reply. */
+export interface Question {
+  task: number;
+  call: number;
+  progress?: Progress;
+}
+
+function post(question: Question): void {
+  parentPort!.postMessage(question);
+}
+
+keepLongStacks();
+
+export default function runTask({ id, batch, channel: shared }: Task): Attempt[] {
+  const channel = new Channel(shared);
+  return runBatch(batch, (call, progress) =>
+    channel.receive(
+      () => post({ task: id, call, progress }),
+      () => post({ task: id, call }),
+    ),
+  );
+}

@@ -1,0 +1,76 @@
+// The piscina pool: carries batches to workers, and their questions back.
+import { Piscina } from "piscina";
+import { messageOf } from "../base/errors.js";
+import type { Logger } from "../base/log.js";
+import type { Attempt, Batch, Progress } from "./batch.js";
+import { Channel } from "./channel.js";
+import type { Question, Task } from "./worker.bundle.js";
+
+// A worker ends its own batch on time. One that is this late is stuck where it cannot be interrupted.
+const STUCK_AFTER_MS = 10_000;
+const LAST_CHANCE_MS = 1_000;
+const LONGEST_WAIT_MS = 2 ** 31 - 1;
+
+type Answer = (call: number, progress: Progress) => string | undefined;
+
+interface Line {
+  channel: Channel;
+  abandon: AbortController;
+}
+
+export class Workers {
+  private readonly piscina: Piscina<Task, Attempt[]>;
+  private readonly running = new Map<number, { channel: Channel; answer: Answer }>();
+  private readonly freeLines: Line[] = [];
+  private nextTask = 0;
+
+  constructor(threads: number, log: Logger) {
+    this.piscina = new Piscina({
+      filename: new URL("./worker.bundle.js", import.meta.url).href,
+      // A further worker starts when it is first needed, and then stays.
+      minThreads: 1,
+      maxThreads: threads,
+      idleTimeout: Infinity,
+      // With its event loop free, an idle worker collects unloaded modules and grown memories.
+      atomics: "disabled",
+      env: {},
+      execArgv: [],
+      recordTiming: false,
+      resourceLimits: { maxYoungGenerationSizeMb: 4 },
+    });
+    this.piscina.on("error", (error) => log.error("a sandbox worker failed", { error: messageOf(error) }));
+    this.piscina.on("message", (question: Question) => this.reply(question));
+  }
+
+  /** Rejects if the worker is lost. The caller runs at most `threads` batches at once. */
+  async run(batch: Batch, answer: Answer): Promise<Attempt[]> {
+    const id = this.nextTask++;
+    const line = this.freeLines.pop() ?? { channel: new Channel(), abandon: new AbortController() };
+    const { channel, abandon } = line;
+    // Two timers: after a stall of this thread the first fires before the worker's result has been read.
+    let timer = setTimeout(
+      () => (timer = setTimeout(() => abandon.abort("it could not be interrupted"), LAST_CHANCE_MS)),
+      Math.min(batch.deadlineMs + STUCK_AFTER_MS, LONGEST_WAIT_MS),
+    );
+    this.running.set(id, { channel, answer });
+    try {
+      const attempts = await this.piscina.run({ id, batch, channel: channel.shared }, { signal: abandon.signal });
+      this.freeLines.push(line);
+      return attempts;
+    } finally {
+      clearTimeout(timer);
+      this.running.delete(id);
+    }
+  }
+
+  close(): Promise<void> {
+    return this.piscina.destroy();
+  }
+
+  private reply({ task, call, progress }: Question): void {
+    // A question can arrive after the result of a batch that its deadline cut off.
+    const asker = this.running.get(task);
+    if (progress) asker?.channel.send(asker.answer(call, progress));
+    else asker?.channel.sendMore();
+  }
+}
