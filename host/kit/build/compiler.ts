@@ -1,0 +1,37 @@
+import { Worker } from "node:worker_threads";
+import type { EntryPlan } from "./entry.js";
+
+export interface CompileJob {
+  dir: string;
+  entry: EntryPlan;
+}
+
+export type CompileResult = { bytes: Uint8Array; sourceMap: string; warnings: string[] } | { errors: string[] };
+
+// Loading the compiler costs as much as using it, so its thread is kept for the next build.
+let worker: Worker | undefined;
+let queue: Promise<unknown> = Promise.resolve();
+
+export function compile(job: CompileJob): Promise<CompileResult> {
+  const result = queue.then(() => compileNow(job));
+  queue = result;
+  return result;
+}
+
+function compileNow(job: CompileJob): Promise<CompileResult> {
+  // The parent's flags are not passed on: some, such as --input-type, stop a worker from starting.
+  const thread = (worker ??= new Worker(new URL("compiler-worker.js", import.meta.url), { execArgv: [] }));
+  return new Promise((resolve) => {
+    const finish = (result: CompileResult): void => {
+      thread.off("message", finish).off("error", crashed).off("exit", crashed).unref();
+      resolve(result);
+    };
+    const crashed = (cause: unknown): void => {
+      worker = undefined;
+      const detail = cause instanceof Error ? `: ${cause.message}` : "";
+      finish({ errors: [`the AssemblyScript compiler crashed on ${job.dir}${detail}`] });
+    };
+    thread.on("message", finish).on("error", crashed).on("exit", crashed).ref();
+    thread.postMessage(job);
+  });
+}

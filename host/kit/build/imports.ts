@@ -1,0 +1,32 @@
+import path from "node:path";
+import type { CallGraph } from "./call-graph.js";
+import { isAuthors } from "./locations.js";
+
+const IN_ABI = /^(host\.(input|read|output|log)|env\.abort)$/;
+
+const ADVICE: [RegExp, string][] = [
+  [/^env\.(seed|Math\.random|crypto\.)/, "a plugin has no Math.random or crypto: use randomBytes() or shortHash()"],
+  [/^env\.(Date|performance)\./, "a plugin has no clock, so no Date.now: use now() or nowMillis()"],
+  [/^env\.(trace$|console\.)/, "a plugin has no console or trace: use log.info()"],
+];
+
+/** One line for each place where the author's code leads to an import that no host offers. */
+export function explainForbiddenImports(graph: CallGraph, dir: string): string[] {
+  const complaints = new Set<string>();
+  for (const [name, imported] of graph.imports) {
+    if (IN_ABI.test(imported)) continue;
+    const advice = ADVICE.find(([pattern]) => pattern.test(imported))?.[1];
+    const reason = advice ? `${advice} from the SDK` : `this needs the import ${imported}, which no host offers`;
+    const leadingThere = new Set([name]);
+    for (const target of leadingThere) {
+      for (const [caller, calls] of graph.calls) {
+        for (const { callee, file, line } of calls) {
+          if (callee !== target) continue;
+          if (isAuthors(caller) && file) complaints.add(`${path.join(dir, file)}:${line}: error: ${reason}`);
+          else leadingThere.add(caller);
+        }
+      }
+    }
+  }
+  return [...complaints];
+}

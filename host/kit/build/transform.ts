@@ -1,0 +1,69 @@
+import path from "node:path";
+import * as as from "assemblyscript";
+import type binaryen from "assemblyscript/binaryen";
+import compiler from "assemblyscript/binaryen";
+import { ENTRY_FILE, entrySource, functionNamesFor, type EntryPlan } from "./entry.js";
+import { explainForbiddenImports } from "./imports.js";
+import { isAuthors } from "./locations.js";
+import { readCallGraph } from "./call-graph.js";
+
+/** Steps into the compiler twice: to add the entry, and to look over the module before it is optimised. */
+export class PluginTransform {
+  /** The export that serves each reconciler. */
+  functions: string[] = [];
+  private sources: as.Source[] = [];
+
+  constructor(
+    private readonly dir: string,
+    private readonly entry: EntryPlan,
+  ) {}
+
+  textOf(file: string): string | undefined {
+    return this.sources.find((source) => source.normalizedPath === file)?.text;
+  }
+
+  afterParse(parser: as.Parser): void {
+    this.sources = parser.sources;
+    const exported = this.exportsOf("index", new Set());
+    this.functions = this.entry.reconcilers.map(({ name }) => {
+      const choices = functionNamesFor(name);
+      const chosen = choices.find((choice) => exported.includes(choice));
+      if (chosen) return chosen;
+      throw new Error(
+        `${path.join(this.dir, "index.ts")} exports no function for the reconciler "${name}". Add\n` +
+          `  export function reconcile(object: Resource, plan: Plan): void\n` +
+          `or, for this reconciler alone, one named ${choices[0]} or ${choices[1]}.`,
+      );
+    });
+    parser.parseFile(entrySource(this.entry, this.functions), ENTRY_FILE, true);
+  }
+
+  afterCompile(module: binaryen.Module): void {
+    const graph = readCallGraph(module);
+    const complaints = explainForbiddenImports(graph, this.dir);
+    if (complaints.length > 0) throw new Error(complaints.join("\n"));
+    // A stack names the author's function and line only if neither it nor what it calls is inlined.
+    const authors = [...graph.calls.keys()].filter(isAuthors);
+    const callees = authors.flatMap((name) => graph.calls.get(name)!.map((call) => call.callee));
+    for (const name of new Set([...authors, ...callees])) {
+      compiler.setPassArgument("no-inline", name);
+      module.runPasses(["no-inline"]);
+    }
+    compiler.setPassArgument("no-inline", null);
+  }
+
+  private exportsOf(file: string, seen: Set<string>): string[] {
+    const source = this.sources.find(({ internalPath }) => internalPath === file || internalPath === `${file}/index`);
+    if (!source || seen.has(file)) return [];
+    seen.add(file);
+    return source.statements.flatMap((statement) => {
+      if (statement instanceof as.FunctionDeclaration) {
+        return statement.is(as.CommonFlags.Export) ? [statement.name.text] : [];
+      }
+      if (!(statement instanceof as.ExportStatement)) return [];
+      return (
+        statement.members?.map((member) => member.exportedName.text) ?? this.exportsOf(statement.internalPath!, seen)
+      );
+    });
+  }
+}

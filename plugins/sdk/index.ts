@@ -1,0 +1,44 @@
+// The SDK's whole surface. A plugin's index.ts imports it as "reconcilium/sdk" and exports
+//
+//   export function reconcile(object: Resource, plan: Plan): void
+//
+// or one such function for each reconciler in plugin.yaml, named after it: `config-map` calls `configMap` or
+// `reconcileConfigMap`. Each call starts afresh, reads what it needs, and says in the plan what should be true.
+
+// The call: the Plugin's config, the reconciler's name and the time.
+export { config, now, reconciler } from "./request";
+export { log } from "./log";
+
+// Objects: Resource.create(…), name, namespace, labels, terminating, get(key), at(path), set(key, value).
+export { Resource } from "./resource";
+
+// Reading, which is also subscribing: list("v1", "Namespace").labelled("team").select(".metadata.labels").all().
+export { get, list, Query, Reply } from "./query";
+export { Outcome, Outcomes, outcomes } from "./outcomes";
+
+// Deciding: own, keep, status, condition, apply, mergePatch, jsonPatch, event, warning, error, requeueAfter, hold.
+// A child that the plan does not name is removed, unless it says leaveChildrenAlone() or has an error.
+export { Child, Patch, Plan } from "./plan";
+export { setCondition } from "./conditions";
+
+// JSON: lazy and lossless. What you get is live, what you set is copied, and what is not there is missing.
+export { Json } from "./json/value";
+export { JsonType } from "./json/tree";
+export { View } from "./json/view";
+
+// Input that users wrote. Nothing here aborts: a Result has `ok`, `value` and `error`.
+export { Result } from "./result";
+export { parseJson } from "./json/parse";
+export { Path } from "./json/path";
+export { atPointer, escapePointer } from "./json/pointer";
+export { applyJsonPatch, applyMergePatch } from "./json/patch";
+export { Selector } from "./selector";
+
+// Bytes and names.
+export { decodeBase64, encodeBase64, randomBytes, toBytes, toHex, toText } from "./bytes";
+export { sha256 } from "./sha256";
+export { hashedName, isDnsLabel, isDnsSubdomain, isLabelKey, isLabelValue, shortHash, truncateName } from "./names";
+
+// Times and durations, in milliseconds, and quantities.
+export { DAY, formatDuration, formatTime, HOUR, MINUTE, nowMillis, parseDuration, parseTime, SECOND } from "./time";
+export { Quantity } from "./quantity";

@@ -1,0 +1,54 @@
+import { JsonType, Tree, treeOf } from "./tree";
+import { Json } from "./value";
+import { View } from "./view";
+import { utf8, Writer } from "./writer";
+
+/** A new tree that shares nothing changeable with `value`. The compiler keeps only the branch for T. */
+export function toTree<T>(value: T): Tree {
+  if (isNullable<T>()) {
+    if (changetype<usize>(value) == 0) return new Tree();
+  }
+  if (isString<T>()) return stringTree(changetype<string>(value));
+  else if (isBoolean<T>()) return literalTree(value ? "true" : "false");
+  else if (isInteger<T>()) return integerTree(<u64>value, isSigned<T>() && <i64>value < 0);
+  else if (isFloat<T>()) return floatTree(<f64>value);
+  else if (isArray<T>()) return arrayTree(changetype<valueof<T>[]>(value));
+  else if (changetype<nonnull<T>>(value) instanceof Json) return treeOf(changetype<Json>(value)).copy();
+  else if (changetype<nonnull<T>>(value) instanceof View) return treeOf(changetype<View>(value).json).copy();
+  else ERROR("JSON holds strings, booleans, numbers, Json values, resources and arrays of these");
+  return unreachable();
+}
+
+/** `text` is valid JSON with no space around it. */
+export function literalTree(text: string): Tree {
+  return writtenTree(utf8(text));
+}
+
+function writtenTree(writer: Writer): Tree {
+  return Tree.over(writer.start, writer.end);
+}
+
+function stringTree(text: string): Tree {
+  const writer = new Writer(text.length + 2);
+  writer.text(text, true);
+  return writtenTree(writer);
+}
+
+function integerTree(bits: u64, negative: bool): Tree {
+  const writer = new Writer(20);
+  writer.integer(negative ? 0 - bits : bits, negative);
+  return writtenTree(writer);
+}
+
+function floatTree(value: f64): Tree {
+  if (!isFinite(value)) return literalTree("null");
+  const text = value.toString();
+  // AssemblyScript prints 3 as "3.0", which an integer field would refuse.
+  return literalTree(text.endsWith(".0") ? text.substring(0, text.length - 2) : text);
+}
+
+function arrayTree<T>(values: T[]): Tree {
+  const array = Tree.empty(JsonType.Array);
+  for (let i = 0; i < values.length; i++) array.json.push<T>(values[i]);
+  return array;
+}

@@ -1,0 +1,2 @@
+export * from "./compute";
+export { scene, scene as reconcileRemoteScene } from "./scenes";
