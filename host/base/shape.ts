@@ -31,6 +31,9 @@ export class Place {
   }
 }
 
+/** The place of a value that came from no file. */
+export const NOWHERE = new Place({ where: () => "" });
+
 /** Gives the checked value, or throws an InputError. */
 export type Shape<T> = (value: Json, place: Place) => T;
 type Fields = Record<string, Shape<unknown>>;

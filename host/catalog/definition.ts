@@ -1,12 +1,12 @@
 // From a module and its settings to what the engine runs.
-import { createHash } from "node:crypto";
 import type { Json, JsonObject } from "../base/json.js";
-import { Place } from "../base/shape.js";
+import { NOWHERE, type Place } from "../base/shape.js";
 import type { PluginDefinition, ServiceAccount } from "../engine/plugin.js";
 import { checkModule } from "../sandbox/check.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
 import { checkConfig } from "./config.js";
-import { callLimits } from "./limits.js";
+import { digestOf } from "./digest.js";
+import { limitsOf } from "./limits.js";
 import { checkManifest, type Manifest, manifestOf, scopesOf } from "./manifest.js";
 import { LoadRefusal, refusingAs } from "./refusal.js";
 import { filledScopes } from "./scopes.js";
@@ -23,9 +23,7 @@ export interface PluginSettings {
   place?: Place;
 }
 
-export function digestOf(bytes: Uint8Array): string {
-  return `sha256:${createHash("sha256").update(bytes).digest("hex")}`;
-}
+export { digestOf };
 
 /** The manifest's scopes and the config, each with the other's values filled in. */
 export async function configure(
@@ -42,8 +40,8 @@ export async function configure(
 
 /** Rejects with an InputError that says what to fix. The caller, or the engine, must unload the guest. */
 export async function definePlugin(settings: PluginSettings, sandbox: Sandbox): Promise<PluginDefinition> {
-  const { name, bytes, serviceAccount, clusters = [], place = new Place({ where: () => "" }) } = settings;
-  const limits = await refusingAs("InvalidSpec", () => callLimits(settings.limits ?? {}, place.at("limits")));
+  const { name, bytes, serviceAccount, clusters = [], place = NOWHERE } = settings;
+  const limits = await refusingAs("InvalidSpec", () => limitsOf(settings));
   await refusingAs("InvalidModule", () => checkModule(bytes));
   const manifest = await refusingAs("InvalidManifest", () => manifestOf(bytes));
   const configured = await refusingAs("InvalidConfig", () =>

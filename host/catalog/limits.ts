@@ -1,5 +1,5 @@
 import type { Json } from "../base/json.js";
-import { type Place, record, type Shape } from "../base/shape.js";
+import { NOWHERE, type Place, record, type Shape } from "../base/shape.js";
 import type { CallLimits } from "../sandbox/sandbox.js";
 
 const BYTES: Record<string, number> = { "": 1, k: 1e3, M: 1e6, G: 1e9, Ki: 2 ** 10, Mi: 2 ** 20, Gi: 2 ** 30 };
@@ -30,3 +30,7 @@ export const callLimits: Shape<CallLimits> = (value, place) => {
   const given = record({}, { memory, time })(value, place);
   return { memoryBytes: given.memory ?? 64 * 2 ** 20, timeMs: given.time ?? 2000 };
 };
+
+export function limitsOf({ limits = {}, place = NOWHERE }: { limits?: Json; place?: Place }): CallLimits {
+  return callLimits(limits, place.at("limits"));
+}

@@ -31,3 +31,14 @@ export async function refusingAs<T>(reason: RefusalReason, step: () => T | Promi
       : error;
   }
 }
+
+/** Runs a step, and puts `subject` at the start of its InputError. */
+export async function naming<T>(subject: string, step: () => T | Promise<T>): Promise<T> {
+  try {
+    return await step();
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    const message = `${subject}: ${error.message}`;
+    throw error instanceof LoadRefusal ? new LoadRefusal(error.reason, message) : new InputError(message);
+  }
+}

@@ -1,0 +1,60 @@
+// Keeps a catalog in step with the files given by -f.
+import path from "node:path";
+import type { Cancel } from "../base/clock.js";
+import { messageOf } from "../base/errors.js";
+import { jsonEqual } from "../base/json.js";
+import type { Catalog, Feed } from "./catalog.js";
+import { digestOf } from "./digest.js";
+import { watchFiles } from "./file-watch.js";
+import { type PluginSpec, readPluginFiles } from "./spec.js";
+import { Task } from "./task.js";
+
+/** Hosts that run different files must not take each other's plugins for removed ones. */
+export function catalogOfFiles(files: string[]): string {
+  const paths = files.map((file) => path.resolve(file)).sort();
+  return `files-${digestOf(paths.join("\n")).slice(-12)}`;
+}
+
+export class FileFeed implements Feed {
+  private readonly reload: Task;
+  private readonly unwatch: Cancel;
+  private readable = true;
+
+  /** `specs` is what the catalog was started with. */
+  constructor(
+    private readonly files: string[],
+    private specs: PluginSpec[],
+    private readonly catalog: Catalog,
+  ) {
+    const { clock } = catalog.surroundings;
+    this.reload = new Task(clock, () => this.read());
+    this.unwatch = watchFiles(files, clock, () => void this.reload.run());
+  }
+
+  async catchUp(): Promise<boolean> {
+    return this.readable;
+  }
+
+  async close(): Promise<void> {
+    this.unwatch();
+    await this.reload.close();
+  }
+
+  private async read(): Promise<"done"> {
+    const before = new Map(this.specs.map((spec) => [spec.name, spec]));
+    try {
+      this.specs = await readPluginFiles(this.files);
+      this.readable = true;
+    } catch (error) {
+      this.readable = false;
+      this.catalog.surroundings.log.error("reload refused; the plugins stay as they are", { cause: messageOf(error) });
+      return "done";
+    }
+    for (const spec of this.specs) {
+      if (!jsonEqual({ ...spec, place: null }, { ...before.get(spec.name), place: null })) void this.catalog.set(spec);
+      before.delete(spec.name);
+    }
+    for (const name of before.keys()) void this.catalog.wish(name, undefined);
+    return "done";
+  }
+}

@@ -1,0 +1,37 @@
+// Modules on this machine: bundled ones, and files.
+import fs from "node:fs";
+import { fileURLToPath } from "node:url";
+import { InputError } from "../base/errors.js";
+import { readInput, writeOutput } from "../base/files.js";
+import { checkModule } from "../sandbox/check.js";
+import { digestOf } from "./digest.js";
+import { type Manifest, manifestOf, readManifestFile, withManifest } from "./manifest.js";
+import { naming } from "./refusal.js";
+
+const BUNDLED = fileURLToPath(new URL("../plugins/", import.meta.url));
+
+export function bundledNames(): string[] {
+  const files = fs.existsSync(BUNDLED) ? fs.readdirSync(BUNDLED) : [];
+  return files.filter((file) => file.endsWith(".wasm")).map((file) => file.slice(0, -".wasm".length));
+}
+
+export function readBundled(name: string): Promise<Uint8Array> {
+  const names = bundledNames();
+  if (!names.includes(name)) throw new InputError(`no such bundled plugin; there are: ${names.join(", ") || "none"}`);
+  return readInput(`${BUNDLED}${name}.wasm`);
+}
+
+/** Checks a module without running it. `origin` names it in a complaint. */
+export function examineModule(bytes: Uint8Array, origin: string): Promise<Manifest> {
+  return naming(origin, () => (checkModule(bytes), manifestOf(bytes)));
+}
+
+/** Writes the module with that manifest in place of any other, and gives its digest. */
+export async function packModule(moduleFile: string, manifestFile: string, output: string): Promise<string> {
+  const bare = await readInput(moduleFile);
+  await naming(moduleFile, () => checkModule(bare));
+  const packed = withManifest(bare, await readManifestFile(manifestFile));
+  await examineModule(packed, moduleFile);
+  await writeOutput(output, packed);
+  return digestOf(packed);
+}

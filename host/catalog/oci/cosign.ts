@@ -1,0 +1,95 @@
+// Signatures made by `cosign sign --key`, in both its layouts: the Sigstore bundle of cosign 3, and the `.sig` tag.
+import { createPublicKey, type KeyObject, verify } from "node:crypto";
+import { decodeText } from "../../base/documents.js";
+import { InputError } from "../../base/errors.js";
+import { readInput } from "../../base/files.js";
+import { member } from "../../base/json.js";
+import { DIGEST } from "../digest.js";
+import { LoadRefusal } from "../refusal.js";
+import { jsonIn, listAt } from "./http.js";
+import type { Repository } from "./repository.js";
+
+/** `payload` and `signature` are base64. A bundle's has a `payloadType`. */
+export interface Signature {
+  payload: string;
+  signature: string;
+  payloadType?: string;
+}
+
+const SIGNATURE_ANNOTATION = "dev.cosignproject.cosign/signature";
+const BUNDLE_TYPE = "application/vnd.dev.sigstore.bundle";
+const SIGN_PREDICATE = "https://sigstore.dev/cosign/sign/v1";
+const MOST_SIGNATURES = 64;
+const MOST_BYTES = 2 ** 20;
+
+export async function readTrustKey(file: string): Promise<KeyObject> {
+  const pem = decodeText(await readInput(file), file);
+  try {
+    if (pem.includes("PUBLIC KEY")) return createPublicKey(pem);
+  } catch {
+    // Reported below.
+  }
+  throw new InputError(`${file} is not a public key in PEM, such as cosign.pub`);
+}
+
+async function* bundled(repository: Repository, digest: string): AsyncGenerator<Signature> {
+  const index = await repository.referrers(digest);
+  for (const referrer of listAt(index && jsonIn(index), "manifests").slice(-MOST_SIGNATURES)) {
+    // The index's artifactType cannot be relied on: cosign fills it in differently with no referrers API.
+    const address = String(member(referrer, "digest"));
+    const manifest = DIGEST.test(address) ? await repository.manifest(address) : undefined;
+    const [layer] = listAt(manifest && jsonIn(manifest), "layers");
+    if (!String(member(layer, "mediaType")).startsWith(BUNDLE_TYPE)) continue;
+    if (Number(member(layer, "size")) > MOST_BYTES) continue;
+    const envelope = member(jsonIn(await repository.blob(String(member(layer, "digest")), MOST_BYTES)), "dsseEnvelope");
+    const [payload, payloadType] = [String(member(envelope, "payload")), String(member(envelope, "payloadType"))];
+    yield { payload, payloadType, signature: String(member(listAt(envelope, "signatures")[0], "sig")) };
+  }
+}
+
+async function* tagged(repository: Repository, digest: string): AsyncGenerator<Signature> {
+  const manifest = await repository.manifest(`${digest.replace(":", "-")}.sig`);
+  for (const layer of listAt(manifest && jsonIn(manifest), "layers").slice(-MOST_SIGNATURES)) {
+    const signature = member(member(layer, "annotations"), SIGNATURE_ANNOTATION);
+    if (typeof signature !== "string") continue;
+    const payload = await repository.blob(String(member(layer, "digest")), MOST_BYTES);
+    yield { payload: payload.toString("base64"), signature };
+  }
+}
+
+/** Whether one of the keys made this signature, and made it for this manifest. */
+export function vouchesFor(digest: string, signed: Signature, keys: KeyObject[]): boolean {
+  const { payloadType } = signed;
+  const payload = Buffer.from(signed.payload, "base64");
+  const claim = jsonIn(payload);
+  // An attestation is signed in the same way, and may well say that the module is unsafe.
+  const names =
+    payloadType === undefined
+      ? member(member(member(claim, "critical"), "image"), "docker-manifest-digest") === digest
+      : member(claim, "predicateType") === SIGN_PREDICATE &&
+        listAt(claim, "subject").some((subject) => `sha256:${member(member(subject, "digest"), "sha256")}` === digest);
+  const header = payloadType === undefined ? "" : `DSSEv1 ${payloadType.length} ${payloadType} ${payload.length} `;
+  const message = Buffer.concat([Buffer.from(header), payload]);
+  const signature = Buffer.from(signed.signature, "base64");
+  return names && keys.some((key) => hashesFor(key).some((hash) => verify(hash, message, key, signature)));
+}
+
+function hashesFor(key: KeyObject): (string | null)[] {
+  return key.asymmetricKeyType === "ed25519" ? [null] : ["sha256", "sha384", "sha512"];
+}
+
+export async function findTrustedSignature(
+  repository: Repository,
+  digest: string,
+  keys: KeyObject[],
+): Promise<Signature> {
+  let signed = false;
+  for (const layout of [bundled, tagged]) {
+    for await (const signature of layout(repository, digest)) {
+      if (vouchesFor(digest, signature, keys)) return signature;
+      signed = true;
+    }
+  }
+  const problem = signed ? "is signed, but not with a trusted key" : "is not signed; `cosign sign --key` signs it";
+  throw new LoadRefusal("Untrusted", `${digest} ${problem}`);
+}

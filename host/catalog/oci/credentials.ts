@@ -1,0 +1,76 @@
+// Registry credentials, from pull secrets and from Docker's config file.
+import { execFile } from "node:child_process";
+import { existsSync } from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { readDocuments } from "../../base/documents.js";
+import { InputError } from "../../base/errors.js";
+import { isObject, type Json, member } from "../../base/json.js";
+import { canonicalHost, DOCKER_HUB, type Reference } from "./reference.js";
+
+export type Credentials =
+  { username: string; password: string } | { identityToken: string } | { registryToken: string };
+
+const HELPER_TIMEOUT_MS = 30_000;
+
+function textAt(value: Json | undefined, key: string): string {
+  const found = member(value, key);
+  return typeof found === "string" ? found : "";
+}
+
+/** The entry whose key fits best. A key is a host, which may start with `*.`, and perhaps a scheme and a path. */
+function entryFor({ registry, repository }: Reference, entries: Json | undefined): Json | undefined {
+  const fitting = Object.entries(isObject(entries) ? entries : {}).flatMap(([key, entry]) => {
+    const [host = "", ...rest] = key.replace(/^https?:\/\//, "").split("/");
+    const prefix = rest.join("/").replace(/^v[12](\/|$)|\/$/g, "");
+    const exact = canonicalHost(host) === registry;
+    const hostFits = exact || host === registry.replace(/^[^.]+\./, "*.");
+    const pathFits = prefix === "" || `${repository}/`.startsWith(`${prefix}/`);
+    return hostFits && pathFits ? [{ entry, rank: prefix.length * 2 + Number(exact) }] : [];
+  });
+  return fitting.sort((a, b) => b.rank - a.rank)[0]?.entry;
+}
+
+/** `auths` is the map of that name in a Docker config. */
+export function storedCredentials(reference: Reference, auths: Json | undefined): Credentials | undefined {
+  const entry = entryFor(reference, auths);
+  const [registryToken, identityToken] = [textAt(entry, "registrytoken"), textAt(entry, "identitytoken")];
+  if (registryToken) return { registryToken };
+  if (identityToken) return { identityToken };
+  const pair = /^([^:]*):(.*)$/s.exec(Buffer.from(textAt(entry, "auth"), "base64").toString());
+  const [, username = textAt(entry, "username"), password = textAt(entry, "password")] = pair ?? [];
+  return username || password ? { username, password } : undefined;
+}
+
+function askHelper(helper: string, registry: string): Promise<Credentials | undefined> {
+  if (!/^[-\w.]+$/.test(helper)) throw new InputError("Docker's config names a credential helper with a path in it");
+  const program = `docker-credential-${helper}`;
+  return new Promise((resolve, reject) => {
+    // Its output is never quoted: it may hold the secret.
+    const child = execFile(program, ["get"], { timeout: HELPER_TIMEOUT_MS }, (error, stdout) => {
+      if (error && /credentials not found/i.test(stdout)) return resolve(undefined);
+      if (error) {
+        const cause = error.code === "ENOENT" ? "is not on PATH" : `failed (${error.signal ?? `exit ${error.code}`})`;
+        return reject(new InputError(`the credential helper ${program} ${cause}`));
+      }
+      try {
+        const answer = JSON.parse(stdout) as Json;
+        const [username, password] = [textAt(answer, "Username"), textAt(answer, "Secret")];
+        resolve(!password ? undefined : username === "<token>" ? { identityToken: password } : { username, password });
+      } catch {
+        reject(new InputError(`the credential helper ${program} did not answer in JSON`));
+      }
+    });
+    child.stdin?.on("error", () => {}).end(registry === DOCKER_HUB ? "https://index.docker.io/v1/" : registry);
+  });
+}
+
+/** What `docker login` left for this registry. */
+export async function dockerCredentials(reference: Reference): Promise<Credentials | undefined> {
+  const file = path.join(process.env.DOCKER_CONFIG || path.join(os.homedir(), ".docker"), "config.json");
+  if (!existsSync(file)) return undefined;
+  const config = (await readDocuments(file))[0]?.value;
+  const helper = entryFor(reference, member(config, "credHelpers")) ?? member(config, "credsStore");
+  const fromHelper = helper ? await askHelper(String(helper), reference.registry) : undefined;
+  return fromHelper ?? storedCredentials(reference, member(config, "auths"));
+}

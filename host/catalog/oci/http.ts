@@ -1,0 +1,113 @@
+// HTTP to a registry: bounded replies, and redirects that leave credentials behind.
+import { Agent, EnvHttpProxyAgent, request } from "undici";
+import { messageOf } from "../../base/errors.js";
+import { LoadRefusal } from "../refusal.js";
+
+/** The registry is down, rather than saying no: a cached copy may stand in. */
+export class Outage extends LoadRefusal {
+  constructor(
+    message: string,
+    readonly code?: string,
+  ) {
+    super("SourceUnavailable", message);
+  }
+}
+
+export interface Exchange {
+  method?: "GET" | "HEAD" | "POST" | "PUT";
+  headers?: Record<string, string>;
+  body?: Uint8Array | string;
+  /** Sent to the first URL's origin, and to no other. */
+  authorization?: string;
+  mostBytes?: number;
+  signal?: AbortSignal;
+}
+
+export interface Reply {
+  /** Where it came from, after redirects. */
+  url: URL;
+  status: number;
+  header(name: string): string;
+  body: Buffer;
+}
+
+const MOST_REDIRECTS = 5;
+const SMALL_REPLY_BYTES = 4 * 2 ** 20;
+const SILENCE_MS = 30_000;
+const WHOLE_EXCHANGE_MS = 300_000;
+const direct = new Agent();
+const proxied = new EnvHttpProxyAgent();
+
+export function isLoopback(url: URL): boolean {
+  return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(url.hostname);
+}
+
+/** A URL that a server named. It may not lead from HTTPS to anything less. */
+export function follow(from: URL, location: string): URL {
+  const url = URL.canParse(location, from.href) ? new URL(location, from) : undefined;
+  if (location && (url?.protocol === "https:" || url?.protocol === from.protocol)) return url;
+  throw new LoadRefusal("SourceUnavailable", `${from.host} pointed to an address that is not HTTPS`);
+}
+
+async function sendOnce(url: URL, exchange: Exchange): Promise<Reply> {
+  const { method = "GET", headers, body, authorization, mostBytes = SMALL_REPLY_BYTES, signal } = exchange;
+  const deadline = performance.now() + WHOLE_EXCHANGE_MS;
+  try {
+    const response = await request(url, {
+      method,
+      body,
+      signal,
+      headers: { "user-agent": "reconcilium", ...headers, ...(authorization && { authorization }) },
+      dispatcher: isLoopback(url) ? direct : proxied,
+      headersTimeout: SILENCE_MS,
+      bodyTimeout: SILENCE_MS,
+    });
+    const limit = response.statusCode === 200 ? mostBytes : SMALL_REPLY_BYTES;
+    const chunks: Buffer[] = [];
+    let size = 0;
+    for await (const chunk of response.body as AsyncIterable<Buffer>) {
+      size += chunk.length;
+      if (size > limit)
+        throw new LoadRefusal("InvalidModule", `${url.host} sent more than the ${limit} bytes expected`);
+      if (performance.now() > deadline) throw new Error("it answers too slowly");
+      chunks.push(chunk);
+    }
+    const header = (name: string): string => [response.headers[name] ?? []].flat().join(", ");
+    return { url, status: response.statusCode, header, body: Buffer.concat(chunks) };
+  } catch (error) {
+    if (error instanceof LoadRefusal || signal?.aborted) throw error;
+    const { code } = error as NodeJS.ErrnoException;
+    const cause = code?.startsWith("ERR_SSL") ? code : messageOf(error) || code;
+    throw new Outage(`cannot reach ${url.host}: ${cause}`, code);
+  }
+}
+
+export async function send(first: URL, exchange: Exchange): Promise<Reply> {
+  let url = first;
+  let { authorization } = exchange;
+  for (let hops = 0; hops <= MOST_REDIRECTS; hops++) {
+    const reply = await sendOnce(url, { ...exchange, authorization });
+    if (reply.status >= 500 || reply.status === 429) throw new Outage(`${url.host} answered HTTP ${reply.status}`);
+    if (![301, 302, 303, 307, 308].includes(reply.status)) return reply;
+    url = follow(url, reply.header("location"));
+    if (url.origin === first.origin) continue;
+    // A form carries a refresh token.
+    if (exchange.method === "POST" && exchange.body) return reply;
+    authorization = undefined;
+  }
+  throw new LoadRefusal("SourceUnavailable", `${first.host} redirected more than ${MOST_REDIRECTS} times`);
+}
+
+export function jsonIn(bytes: Uint8Array): unknown {
+  try {
+    return JSON.parse(Buffer.from(bytes).toString());
+  } catch {
+    return undefined;
+  }
+}
+
+/** The list under `key`, or an empty one: nothing that a registry sends can be relied on to have its shape. */
+export function listAt(value: unknown, key: string): unknown[] {
+  const found = (value as Record<string, unknown> | undefined)?.[key];
+  return Array.isArray(found) ? found : [];
+}

@@ -1,0 +1,126 @@
+// The Plugin document, from a file or from the cluster.
+import path from "node:path";
+import { type Document, parseDocuments } from "../base/documents.js";
+import { InputError } from "../base/errors.js";
+import { readInput } from "../base/files.js";
+import { isObject, member } from "../base/json.js";
+import {
+  anyMap,
+  anything,
+  check,
+  didYouMean,
+  flag,
+  listOf,
+  matching,
+  oneOf,
+  Place,
+  record,
+  refine,
+  type Shape,
+  text,
+} from "../base/shape.js";
+import type { PluginSettings } from "./definition.js";
+import { callLimits } from "./limits.js";
+import { namespaceName, objectName, shortName } from "./names.js";
+import { parseReference } from "./oci/reference.js";
+
+export const PLUGINS = { apiVersion: "reconcilium.dev/v1alpha1", kind: "Plugin", plural: "plugins" } as const;
+
+export type Source =
+  | { bundled: string }
+  | { file: string }
+  | { oci: string }
+  | { configMap: { namespace: string; name: string; key: string } }
+  | { bytes: Uint8Array };
+
+export interface PluginSpec extends Omit<PluginSettings, "bytes"> {
+  source: Source;
+  /** One with no namespace is in the host's. */
+  pullSecrets?: { namespace?: string; name: string }[];
+  suspend?: boolean;
+}
+
+const SOURCES = {
+  bundled: shortName,
+  file: matching(/./, "a path"),
+  oci: refine(text, (reference) => (parseReference(reference), reference)),
+  configMap: record({ namespace: namespaceName, name: objectName, key: matching(/^[-\w.]+$/, "a ConfigMap's key") }),
+};
+
+const source: Shape<Source> = (value, place) => {
+  const given = record({}, SOURCES)(value, place);
+  if (Object.keys(given).length !== 1) place.refuse(`expected exactly one of: ${Object.keys(SOURCES).join(", ")}`);
+  return given as Source;
+};
+
+const limits: Shape<PluginSettings["limits"]> = (value, place) => (
+  callLimits(value, place),
+  value as PluginSettings["limits"]
+);
+
+// What `kubectl get -o yaml` adds is allowed, and ignored.
+const OTHER_METADATA =
+  "labels annotations namespace generateName uid resourceVersion generation creationTimestamp deletionTimestamp " +
+  "deletionGracePeriodSeconds finalizers ownerReferences managedFields selfLink";
+
+const pluginDocument = record(
+  {
+    apiVersion: oneOf(PLUGINS.apiVersion),
+    kind: oneOf(PLUGINS.kind),
+    metadata: record({ name: objectName }, Object.fromEntries(OTHER_METADATA.split(" ").map((key) => [key, anything]))),
+    spec: record(
+      { source },
+      {
+        config: anyMap,
+        serviceAccount: record({ namespace: namespaceName, name: objectName }),
+        clusters: listOf(shortName),
+        limits,
+        pullSecrets: listOf(record({ name: objectName }, { namespace: namespaceName })),
+        suspend: flag,
+      },
+    ),
+  },
+  { status: anything },
+);
+
+export function checkPlugin(document: Document): PluginSpec & { place: Place } {
+  const { metadata, spec } = check(document, pluginDocument);
+  return { ...spec, name: metadata.name, place: new Place(document, ["spec"]) };
+}
+
+/** A file may hold a plugin's RBAC too. Anything that might be a mistyped Plugin is checked as one. */
+function isAnotherKind({ value }: Document): boolean {
+  const [apiVersion, kind] = [member(value, "apiVersion"), member(value, "kind")];
+  if (typeof apiVersion !== "string" || typeof kind !== "string") return false;
+  return !apiVersion.startsWith("reconcilium.") && !didYouMean(kind, [PLUGINS.kind]);
+}
+
+export function parsePluginFile(bytes: Uint8Array, file: string): PluginSpec[] {
+  // An editor or a shell's `>` empties a file before filling it, and that must not read as "remove every plugin".
+  if (bytes.length === 0) throw new InputError(`${file} is empty`);
+  const documents = parseDocuments(bytes, file);
+  const plugins = documents.filter((document) => !isAnotherKind(document));
+  if (plugins.length === 0 && documents.length > 0) throw new InputError(`${file} holds no Plugin document`);
+  return plugins.map((document) => {
+    if (isObject(document.value) && "abi" in document.value) {
+      new Place(document).refuse(
+        "this is a module's manifest; expected a document of kind Plugin that names the module",
+      );
+    }
+    const spec = checkPlugin(document);
+    if (!("file" in spec.source) || path.isAbsolute(spec.source.file)) return spec;
+    return { ...spec, source: { file: path.join(path.dirname(file), spec.source.file) } };
+  });
+}
+
+export async function readPluginFiles(files: string[]): Promise<PluginSpec[]> {
+  const specs = new Map<string, PluginSpec>();
+  for (const file of files) {
+    for (const spec of parsePluginFile(await readInput(file), file)) {
+      const first = specs.get(spec.name)?.place?.where;
+      if (first) throw new InputError(`${spec.place?.where}: Plugin "${spec.name}" is defined at ${first} too`);
+      specs.set(spec.name, spec);
+    }
+  }
+  return [...specs.values()];
+}

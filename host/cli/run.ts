@@ -1,0 +1,70 @@
+import { type Command, Option } from "commander";
+import { createLogger, LOG_LEVELS, type LogOptions } from "../base/log.js";
+import type { NamedKubeconfig } from "../kit/connections.js";
+import type { HostOptions } from "../kit/host.js";
+import { address, connection, label, port, positiveNumber, repeated, wholeNumber } from "./flags.js";
+
+interface Flags extends Omit<HostOptions, "log"> {
+  file?: string[];
+  cluster?: NamedKubeconfig[];
+  trustKey?: string[];
+  kubeApiQps?: number;
+  logLevel: LogOptions["level"];
+  logFormat?: LogOptions["format"];
+}
+
+export function register(program: Command): void {
+  program
+    .command("run")
+    .description("run the operator")
+    .option("-f, --file <FILE>", "run the Plugin documents in this file, not the cluster's (repeatable)", repeated)
+    .option("--kubeconfig <PATH>", "the home cluster's kubeconfig (default: as kubectl finds it)")
+    .option("--context <NAME>", "the kubeconfig's context")
+    .option("--cluster <NAME=PATH[#CONTEXT]>", "another cluster that plugins may be granted (repeatable)", connection)
+    .option("--namespace <NS>", "where Leases and records go (default: the Pod's own, else default)", label)
+    .addOption(
+      new Option("--listen <HOST:PORT>", "where /healthz, /readyz and /metrics are served")
+        .argParser(address)
+        .default(address("127.0.0.1:8080"), "127.0.0.1:8080"),
+    )
+    .option("--leader-elect", "work only while holding a Lease")
+    .option("--leader-elect-name <NAME>", "the Lease's name (default: reconcilium)", label)
+    .option("--leader-elect-lease-duration <SECONDS>", "how long a Lease lasts (default: 15)", wholeNumber(2, 3600))
+    .option("--shards <N>", "spread objects over replicas, with one Lease a shard", wholeNumber(1, 256))
+    .option("--kube-api-qps <N>", "most requests a second to each cluster (default: no limit)", positiveNumber)
+    .option("--max-writes <N>", "most writes in flight to each cluster (default: 16)", wholeNumber(1, 1024))
+    .option("--trust-key <FILE>", "admit only registry modules that cosign signed with this key (repeatable)", repeated)
+    .option("--plain-http <HOST[:PORT]>", "a registry that has no TLS (repeatable)", repeated)
+    .option("--cache-dir <DIR>", "where pulled modules are kept (default: in the user's cache folder)")
+    .addOption(new Option("--inspect [PORT]", "serve the inspector page on loopback").preset("8081").argParser(port))
+    .addOption(new Option("--log-level <LEVEL>", "the least that is logged").choices(LOG_LEVELS).default("info"))
+    .addOption(
+      new Option("--log-format <FORMAT>", "text on a terminal by default, else json").choices(["text", "json"]),
+    )
+    .action(run);
+}
+
+async function run({ file, cluster, trustKey, kubeApiQps, logLevel, logFormat, ...flags }: Flags): Promise<void> {
+  const log = createLogger({ level: logLevel, format: logFormat });
+  const stopping = new AbortController();
+  const stopped = new Promise((resolve) => stopping.signal.addEventListener("abort", resolve));
+  for (const signal of ["SIGTERM", "SIGINT"]) {
+    process.on(signal, () => {
+      if (stopping.signal.aborted) process.exit(1);
+      log.info("stopping", { signal });
+      stopping.abort();
+    });
+  }
+  const { startHost } = await import("../kit/host.js");
+  const options = { ...flags, files: file, clusters: cluster, trustKeys: trustKey, qps: kubeApiQps };
+  try {
+    const host = await startHost({ ...options, log, signal: stopping.signal });
+    // The address holds the token, so no log level may hide it.
+    if (host.inspectorUrl) createLogger({ format: logFormat }).info("inspector", { url: host.inspectorUrl });
+    await stopped;
+    await host.stop();
+  } catch (error) {
+    if (!stopping.signal.aborted || error !== stopping.signal.reason) throw error;
+  }
+  log.info("stopped");
+}
