@@ -3,7 +3,7 @@ import { InputError, messageOf } from "../base/errors.js";
 import { printable } from "../base/log.js";
 import { formatBytes, LIMITS } from "./limits.js";
 import {
-  BinaryReader,
+  BoundedReader,
   BinaryReaderState as State,
   ExternalKind,
   OperatorCode,
@@ -21,6 +21,7 @@ const HOST_FUNCTIONS = new Map([
   ["env.abort", "(i32, i32, i32, i32) -> ()"],
 ]);
 const ENTRY_SIGNATURE = /^\(i32\) -> /;
+const COLLECTED_TYPES = "the module defines garbage-collected types, which would escape the memory limit";
 
 const IMPORT_HINTS: [RegExp, string][] = [
   [/^env\.seed$/, "a plugin has no Math.random: ask the host for random bytes"],
@@ -62,7 +63,7 @@ function signatureOf({ params = [], returns = [] }: Wasm.ITypeEntry): string {
 
 class Checker {
   private readonly facts: ModuleFacts = { memory: { initial: 0 }, growSites: [] };
-  private readonly reader = new BinaryReader();
+  private readonly reader = new BoundedReader();
   private readonly types: Wasm.ITypeEntry[] = [];
   /** The type of each function, imported ones first. */
   private readonly functions: (Wasm.ITypeEntry | undefined)[] = [];
@@ -98,6 +99,8 @@ class Checker {
         return this.section(result as Wasm.ISectionInformation);
       case State.TYPE_SECTION_ENTRY:
         return this.type(result as Wasm.ITypeEntry);
+      case State.BEGIN_REC_GROUP:
+        throw new InputError(COLLECTED_TYPES);
       case State.IMPORT_SECTION_ENTRY:
         return this.import(result as Wasm.IImportEntry);
       case State.FUNCTION_SECTION_ENTRY: {
@@ -128,9 +131,7 @@ class Checker {
   }
 
   private type(type: Wasm.ITypeEntry): void {
-    if (type.form !== TypeKind.func) {
-      throw new InputError("the module defines garbage-collected types, which would escape the memory limit");
-    }
+    if (type.form !== TypeKind.func) throw new InputError(COLLECTED_TYPES);
     atMost(type.params!.length + type.returns!.length, LIMITS.signatureValues, "values in one function type");
     atMost(this.types.push(type), LIMITS.functions, "types");
   }

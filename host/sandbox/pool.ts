@@ -40,8 +40,10 @@ class Pool implements Sandbox {
     await this.workers.close();
   }
 
-  private guestOf(share: Share | undefined): Guest {
-    if (share && !this.closed) this.loaded.add(share);
+  private guestOf(loaded: Share): Guest {
+    if (!this.closed) this.loaded.add(loaded);
+    // Dropped on unload, since callers may keep the guest.
+    let share: Share | undefined = loaded;
     return {
       call: (call) => this.submit(share, call),
       unload: () => {
@@ -85,10 +87,11 @@ class Pool implements Sandbox {
   private next(): Share | undefined {
     if (this.running >= this.threads) return undefined;
     // Neither one plugin, nor all the slow ones together, may hold every worker.
-    const most = this.loaded.size > 1 ? this.threads - 1 : this.threads;
+    const most = this.threads - 1;
     let best: Share | undefined;
     for (const share of this.waiting) {
-      if (!share.wantsWorker || share.running >= most || (share.suspect && this.runningSuspects >= most)) continue;
+      if (!share.wantsWorker || share.running >= (share.spinning ? 1 : most)) continue;
+      if (share.suspect && this.runningSuspects >= most) continue;
       if (!best || share.usedMs < best.usedMs) best = share;
     }
     return best;
@@ -121,5 +124,7 @@ class Pool implements Sandbox {
 }
 
 export function createPool({ threads, log = silentLogger }: { threads?: number; log?: Logger } = {}): Sandbox {
-  return new Pool(Math.max(threads ?? Math.min(availableParallelism(), MOST_DEFAULT_THREADS), LEAST_THREADS), log);
+  // One more than the cores, so that a busy plugin can use them all and still leave a worker free.
+  const byDefault = Math.min(availableParallelism() + 1, MOST_DEFAULT_THREADS);
+  return new Pool(Math.max(threads ?? byDefault, LEAST_THREADS), log);
 }

@@ -8,6 +8,8 @@ const BATCH_CALLS = 64;
 const BATCH_MS = 5;
 /** A call that is still running by then is cut off and run again alone, so that its batch-mates need not wait. */
 const BATCH_DEADLINE_MS = 50;
+/** Less waiting work than this does not pay for a further worker. */
+const BACKLOG_MS = 25;
 /** A slow call gives way to its plugin's other calls for at most this long. */
 const SLOW_CALL_PATIENCE_MS = 1_000;
 
@@ -24,6 +26,8 @@ export class Share {
   /** Worker time used, on a scale common to all plugins. The least goes first. */
   usedMs = 0;
   running = 0;
+  /** A call has used up its time limit, and none has finished since. */
+  spinning = false;
   private quick: Job[] = [];
   private slow: Job[] = [];
   private slowWaitingSince = 0;
@@ -42,10 +46,9 @@ export class Share {
     return this.overran || this.slowIsNext();
   }
 
-  /** Waking a further worker costs more than a few small calls do. */
   get wantsWorker(): boolean {
     if (this.running === this.runningAlone || this.slow.length > 0) return this.waiting > 0;
-    return this.quick.length * this.typicalCallMs >= BATCH_MS;
+    return this.quick.length * this.typicalCallMs >= BACKLOG_MS;
   }
 
   add(job: Job): void {
@@ -81,7 +84,8 @@ export class Share {
       if (attempt) {
         this.usedMs += attempt.ownMs;
         this.typicalCallMs += (Math.min(attempt.ownMs, BATCH_MS) - this.typicalCallMs) / 8;
-        this.overran = attempt.ownMs >= BATCH_DEADLINE_MS / 2;
+        this.overran = attempt.ownMs >= (attempt.ending ? BATCH_DEADLINE_MS : BATCH_DEADLINE_MS / 2);
+        this.spinning = !attempt.ending && (this.spinning || attempt.ownMs >= this.program.limits.timeMs);
         if (job.conclude(attempt, turn.batch.guesses)) continue;
       }
       // A call that was cut off while it waited for a read is not to blame, and now has that answer.
