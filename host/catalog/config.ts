@@ -60,6 +60,13 @@ export async function checkConfig(
   return { config: exactly(answer.filled as Json, given, schema) as JsonObject, sensitiveConfig };
 }
 
+/** Like `checkConfig`, for a reader that needs only some of the config, and lets the rest be missing or wrong. */
+export async function withDefaults(schema: JsonObject | undefined, given: JsonObject): Promise<CheckedConfig> {
+  const answer = await runSchema({ schema: stringifyJson(schema ?? {}), config: stringifyJson(given) });
+  if ("invalid" in answer) return { config: given, sensitiveConfig: [] };
+  return { config: answer.filled as JsonObject, sensitiveConfig: answer.sensitive.map(stepsOf) };
+}
+
 /** The validator works on doubles. This puts the long integers back, from the config or from the schema's defaults. */
 function exactly(filled: Json, given: Json | undefined, schema: JsonObject): Json {
   if (Array.isArray(filled)) return filled.map((item, i) => exactly(item, (given as Json[] | undefined)?.[i], schema));

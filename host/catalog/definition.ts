@@ -26,7 +26,7 @@ export interface PluginSettings {
 export { digestOf };
 
 /** The manifest's scopes and the config, each with the other's values filled in. */
-export async function configure(
+async function configure(
   manifest: Manifest,
   given: JsonObject,
   place: Place,

@@ -10,7 +10,7 @@ import { naming } from "./refusal.js";
 
 const BUNDLED = fileURLToPath(new URL("../plugins/", import.meta.url));
 
-export function bundledNames(): string[] {
+function bundledNames(): string[] {
   const files = fs.existsSync(BUNDLED) ? fs.readdirSync(BUNDLED) : [];
   return files.filter((file) => file.endsWith(".wasm")).map((file) => file.slice(0, -".wasm".length));
 }
@@ -19,6 +19,11 @@ export function readBundled(name: string): Promise<Uint8Array> {
   const names = bundledNames();
   if (!names.includes(name)) throw new InputError(`no such bundled plugin; there are: ${names.join(", ") || "none"}`);
   return readInput(`${BUNDLED}${name}.wasm`);
+}
+
+/** What a command was pointed at: a file, or else the bundled plugin of that name. */
+export function readFileOrBundled(file: string): Promise<Uint8Array> {
+  return !fs.existsSync(file) && bundledNames().includes(file) ? readBundled(file) : readInput(file);
 }
 
 /** Checks a module without running it. `origin` names it in a complaint. */

@@ -20,6 +20,11 @@ interface PluginEntry extends Entry {
   status: PluginStatus;
 }
 
+interface StatusWriter {
+  task: Task;
+  wroteAt: number;
+}
+
 // A failing plugin's message can change with every call.
 const REWORD_AFTER_MS = 2000;
 
@@ -44,7 +49,7 @@ function wishOf({ name, spec }: PluginEntry): Wish {
 export class ResourceFeed implements Feed {
   private readonly informers: Informers<PluginEntry>;
   private readonly plugins: Informer<PluginEntry>;
-  private readonly writers = new Map<string, { task: Task; wroteAt: number }>();
+  private readonly writers = new Map<string, StatusWriter>();
   private readonly closing = new AbortController();
   private listed = false;
 
@@ -109,7 +114,7 @@ export class ResourceFeed implements Feed {
 
   private report(name: string): void {
     if (this.closing.signal.aborted || !this.plugins.get("", name)) return;
-    const writer = this.writers.get(name) ?? {
+    const writer: StatusWriter = this.writers.get(name) ?? {
       task: new Task(this.home.clock, () => this.writeStatus(name, writer)),
       wroteAt: -Infinity,
     };
@@ -117,7 +122,7 @@ export class ResourceFeed implements Feed {
     void writer.task.run();
   }
 
-  private async writeStatus(name: string, writer: { wroteAt: number }): Promise<"done" | "retry"> {
+  private async writeStatus(name: string, writer: StatusWriter): Promise<"done" | "retry"> {
     const { clock } = this.home;
     const [entry, state] = [this.plugins.get("", name), this.catalog.state(name)];
     if (!entry || !state || !this.catalog.leads()) return "done";

@@ -58,7 +58,7 @@ export function filledScopes(config: JsonObject, sensitive: string[][]): typeof 
     if (sensitive.some((secret) => secret.every((step, i) => step === path[i]))) {
       place.refuse(`config "${key}" is writeOnly, and a scope shows up in logs and URLs`);
     }
-    if (value === "") place.refuse(`config "${key}" is unset or empty; set spec.config.${key}`);
+    if (value === "") place.refuse(`config "${key}" is unset or empty`);
     if (typeof value === "object") place.refuse(`config "${key}" must be text or a number`);
     return String(value);
   };

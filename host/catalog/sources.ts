@@ -1,8 +1,10 @@
 // Where modules come from, and when they may have changed.
 import type { KeyObject } from "node:crypto";
+import path from "node:path";
 import { promisify } from "node:util";
 import { gunzip } from "node:zlib";
-import type { Cancel, Clock } from "../base/clock.js";
+import { cacheFolder } from "../base/cache-folder.js";
+import { type Cancel, systemClock } from "../base/clock.js";
 import { parseDocuments } from "../base/documents.js";
 import { InputError, messageOf } from "../base/errors.js";
 import { readInput } from "../base/files.js";
@@ -29,13 +31,12 @@ export interface Home {
 }
 
 export interface SourceOptions {
-  /** Awaited only by sources that need it, so that a bad file is reported even where there is no cluster. */
-  home: Promise<Home>;
-  cacheFolder: string;
-  trustKeys: KeyObject[];
+  /** Called only by sources that need it, so that a bad file is reported even where there is no cluster. */
+  home(): Promise<Home>;
+  cacheDir?: string;
+  trustKeys?: KeyObject[];
   /** Registries that have no TLS. */
-  plainHttp: string[];
-  clock: Clock;
+  plainHttp?: string[];
   log: Logger;
 }
 
@@ -69,9 +70,9 @@ export class Sources {
 
   /** `changed` may be called when nothing has. A registry is not watched. */
   async watch(source: Source, changed: () => void): Promise<Cancel> {
-    if ("file" in source) return watchFiles([source.file], this.options.clock, changed);
+    if ("file" in source) return watchFiles([source.file], systemClock, changed);
     if (!("configMap" in source)) return () => {};
-    const { cluster } = await this.options.home;
+    const { cluster } = await this.options.home();
     this.configMaps ??= new Informers(cluster, entryOf, { log: this.options.log });
     const { namespace, name } = source.configMap;
     const held = this.configMaps.acquire({
@@ -96,7 +97,7 @@ export class Sources {
     at: { namespace?: string; name: string },
     signal?: AbortSignal,
   ): Promise<KubeObject> {
-    const home = await this.options.home;
+    const home = await this.options.home();
     const { namespace = home.namespace, name } = at;
     try {
       return await home.cluster.request({
@@ -115,7 +116,7 @@ export class Sources {
     at: { namespace: string; name: string; key: string },
     signal?: AbortSignal,
   ): Promise<Uint8Array> {
-    if (this.options.trustKeys.length > 0) {
+    if (this.options.trustKeys?.length) {
       throw new LoadRefusal(
         "Untrusted",
         "this host has a --trust-key, and a ConfigMap bears no signature; use source.oci",
@@ -132,12 +133,12 @@ export class Sources {
   }
 
   private async pull(text: string, spec: PluginSpec, signal?: AbortSignal): Promise<Uint8Array> {
-    const { cacheFolder, trustKeys, plainHttp, log } = this.options;
+    const { cacheDir = path.join(cacheFolder(), "modules"), trustKeys, plainHttp = [], log } = this.options;
     const reference = parseReference(text);
     const credentials = (): Promise<Credentials | undefined> => this.pullSecretFor(reference, spec, signal);
     const { pullThroughCache } = await import("./oci/cache.js");
     const options = { trustKeys, plainHttp: plainHttp.includes(reference.registry), credentials, signal };
-    return pullThroughCache(reference, cacheFolder, options, log);
+    return pullThroughCache(reference, cacheDir, options, log);
   }
 
   private async pullSecretFor(

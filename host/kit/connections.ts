@@ -31,7 +31,7 @@ export class Connections {
 
   constructor(
     private readonly options: ConnectionOptions,
-    private readonly metrics: Metrics,
+    private readonly metrics?: Metrics,
   ) {
     this.opened = this.openAll();
     this.home = this.opened.then(async (home) => ({ ...home, version: await home.cluster.ping() }));
@@ -55,7 +55,7 @@ export class Connections {
   private async open(name: string, { kubeconfig, context }: Partial<NamedKubeconfig>): Promise<Home> {
     const { qps, maxWrites, log, namespace } = this.options;
     const { transport, podNamespace } = await connect({ kubeconfig, context });
-    const onResponse = this.metrics.requestCounter(transport.server);
+    const onResponse = this.metrics?.requestCounter(transport.server);
     const cluster = new Cluster(name, transport, {
       qps,
       maxWrites,

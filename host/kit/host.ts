@@ -1,6 +1,4 @@
 // A running host, put together from its rooms. `run`, `demo` and `dev` all start one here.
-import path from "node:path";
-import { cacheFolder } from "../base/cache-folder.js";
 import { systemClock as clock } from "../base/clock.js";
 import { VERSION } from "../base/version.js";
 import { Catalog } from "../catalog/catalog.js";
@@ -143,18 +141,15 @@ async function assemble(options: HostOptions, closers: Closers): Promise<Omit<Ru
 async function loadPlugins(
   specs: PluginSpec[],
   connections: Connections,
-  { log, signal, plainHttp = [], cacheDir, trustKeys: keyFiles = [] }: HostOptions,
+  { log, signal, plainHttp, cacheDir, trustKeys: keyFiles = [] }: HostOptions,
   closers: Closers,
 ): Promise<{ loader: Loader; loaded: Map<string, Loaded>; home: Awaited<Connections["home"]> }> {
   const trustKeys = [];
   for (const file of keyFiles) trustKeys.push(await (await import("../catalog/oci/cosign.js")).readTrustKey(file));
   const sandbox = createPool({ log });
   closers.push(() => sandbox.close());
-  const folder = cacheDir ?? path.join(cacheFolder(), "modules");
-  const loader = new Loader(
-    new Sources({ home: connections.home, cacheFolder: folder, trustKeys, plainHttp, clock, log }),
-    sandbox,
-  );
+  const sources = new Sources({ home: () => connections.home, cacheDir, trustKeys, plainHttp, log });
+  const loader = new Loader(sources, sandbox);
   const giveUp = (): void => void connections.close();
   signal?.throwIfAborted();
   signal?.addEventListener("abort", giveUp);

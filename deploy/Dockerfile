@@ -1,0 +1,22 @@
+# From the project's root: docker build -f deploy/Dockerfile -t IMAGE .
+FROM node:24-slim AS build
+WORKDIR /app
+COPY package.json package-lock.json .npmrc ./
+RUN npm ci --ignore-scripts
+COPY scripts/build.js scripts/
+COPY host host
+COPY plugins plugins
+RUN node scripts/build.js host plugins
+RUN npm prune --omit=dev --ignore-scripts
+
+FROM node:24-slim
+WORKDIR /app
+COPY LICENSE package.json ./
+COPY --from=build /app/node_modules node_modules
+COPY --from=build /app/dist dist
+ENV NODE_ENV=production
+# A number, so that the kubelet can tell that it is not root.
+USER 1000:1000
+EXPOSE 8080
+ENTRYPOINT ["node", "/app/dist/cli/main.js"]
+CMD ["run", "--listen=:8080"]
