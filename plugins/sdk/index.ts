@@ -24,7 +24,10 @@ export { setCondition } from "./conditions";
 // JSON: lazy and lossless. What you get is live, what you set is copied, and what is not there is missing.
 export { Json } from "./json/value";
 export { JsonType } from "./json/tree";
+
+// What `reconcilium generate` builds its classes from.
 export { View } from "./json/view";
+export { ListOf, MapOf } from "./json/typed";
 
 // Input that users wrote. Nothing here aborts: a Result has `ok`, `value` and `error`.
 export { Result } from "./result";

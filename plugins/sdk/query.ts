@@ -81,7 +81,10 @@ export class Query {
 
   /** `all`, through a generated class. */
   allAs<T extends Resource>(): T[] {
-    return this.all().map<T>((item: Resource): T => item.as<T>());
+    const items = this.all();
+    const typed = new Array<T>(items.length);
+    for (let i = 0; i < items.length; i++) typed[i] = items[i].as<T>();
+    return typed;
   }
 
   /** `all`, with what the host knows of the kind. */

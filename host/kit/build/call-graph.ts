@@ -1,4 +1,5 @@
 import type binaryen from "assemblyscript/binaryen";
+import { isAuthors } from "./locations.js";
 
 export interface CallSite {
   callee: string;
@@ -28,10 +29,11 @@ export function readCallGraph(module: binaryen.Module): CallGraph {
   for (const match of module.emitText().matchAll(LINE)) {
     const [, file, line, form, quoted, plain, from, field, quotedImport, plainImport] = match;
     const name = unescape(quoted ?? quotedImport) ?? plain ?? plainImport ?? "";
-    if (file) place = { file, line: Number(line) };
-    else if (form === "func") graph.calls.set(name, (calls = []));
-    else if (form === "call") calls.push({ callee: name, ...place });
-    else graph.imports.set(name, `${from}.${field}`);
+    // Library code that the compiler has inlined counts as part of the author's line around it.
+    if (file && isAuthors(file)) place = { file, line: Number(line) };
+    if (form === "func") graph.calls.set(name, (calls = []));
+    if (form === "call") calls.push({ callee: name, ...place });
+    if (from !== undefined) graph.imports.set(name, `${from}.${field}`);
   }
   return graph;
 }

@@ -3,6 +3,7 @@ import { decodedMappings, encodedMappings, TraceMap, type SourceMapSegment } fro
 import { readCustomSection, readVarint, sectionsOf, withCustomSection } from "../../sandbox/sections.js";
 import { isAuthors } from "./locations.js";
 
+const CODE_SECTION = 10;
 const FUNCTION_NAMES = 1;
 
 export function withDebugInfo(bytes: Uint8Array, sourceMap: string): Uint8Array {
@@ -10,7 +11,7 @@ export function withDebugInfo(bytes: Uint8Array, sourceMap: string): Uint8Array 
   // Custom sections follow the code, so no offset in the map moves.
   const codeEnd = [...sectionsOf(bytes)].findLast((section) => section.name === undefined)!.end;
   const named = withCustomSection(bytes.subarray(0, codeEnd), "name", names);
-  return withCustomSection(named, "reconcilium.sourcemap", Buffer.from(authorsLines(sourceMap)));
+  return withCustomSection(named, "reconcilium.sourcemap", Buffer.from(authorsLines(sourceMap, functionEnds(bytes))));
 }
 
 function functionNames(section: Uint8Array): Uint8Array {
@@ -41,17 +42,30 @@ function shorten(name: string): string {
   return isAuthors(name) ? plain : `~lib/${plain.slice(plain.lastIndexOf("/") + 1)}`;
 }
 
-/** The author's segments, and an empty one for each run of anything else. */
-function authorsLines(sourceMap: string): string {
+function functionEnds(bytes: Uint8Array): number[] {
+  const code = [...sectionsOf(bytes)].find((section) => section.id === CODE_SECTION)!;
+  const ends: number[] = [];
+  for (let [, at] = readVarint(bytes, code.content); at < code.end; ends.push(at)) {
+    const [size, body] = readVarint(bytes, at);
+    at = body + size;
+  }
+  return ends;
+}
+
+/**
+ * Only the author's segments, each running on to the next or to its function's end. A call that the optimiser rebuilt
+ * has lost its own place, and so gets that of its arguments.
+ */
+function authorsLines(sourceMap: string, ends: number[]): string {
   const full = new TraceMap(sourceMap);
   const sources = full.sources.filter((source) => isAuthors(source!));
-  const segments: SourceMapSegment[] = [];
-  for (const [offset, source, line, column] of decodedMappings(full)[0] ?? []) {
+  const located = (decodedMappings(full)[0] ?? []).flatMap(([offset, source, line, column]): SourceMapSegment[] => {
     const index = source === undefined ? -1 : sources.indexOf(full.sources[source]!);
-    const segment: SourceMapSegment = index < 0 ? [offset] : [offset, index, line!, column!];
-    const last = segments.at(-1);
-    if (index >= 0 || last?.length !== 1) segments.push(segment);
-  }
+    return index < 0 ? [] : [[offset, index, line!, column!]];
+  });
+  const segments = [...ends.map((end): SourceMapSegment => [end]), ...located]
+    .sort((a, b) => a[0] - b[0])
+    .filter((segment, i, all) => segment.length > 1 || (all[i - 1]?.length ?? 1) > 1);
   const map = { version: 3 as const, sources, names: [] };
   return JSON.stringify({ ...map, mappings: encodedMappings(new TraceMap({ ...map, mappings: [segments] })) });
 }

@@ -20,6 +20,13 @@ export function equalTrees(left: Tree, right: Tree): bool {
   return true;
 }
 
+/** The order in which Go, and so Kubernetes, writes keys. It differs from `<` for characters beyond U+FFFF. */
+function compareAsUtf8(left: string, right: string): i32 {
+  let i = 0;
+  while (i < left.length && left.charCodeAt(i) == right.charCodeAt(i)) i++;
+  return left.codePointAt(i) - right.codePointAt(i);
+}
+
 /** Strings are written afresh, so that two spellings of one string give one text. */
 export function sortedTree(tree: Tree): Tree {
   if (tree.type == JsonType.String) return toTree(tree.json.asString());
@@ -27,7 +34,7 @@ export function sortedTree(tree: Tree): Tree {
   const members = new Array<Tree>(tree.open().length);
   for (let i = 0; i < members.length; i++) members[i] = tree.open().at(i);
   const isObject = tree.type == JsonType.Object;
-  if (isObject) members.sort((a: Tree, b: Tree): i32 => (a.key < b.key ? -1 : 1));
+  if (isObject) members.sort((a: Tree, b: Tree): i32 => compareAsUtf8(a.key, b.key));
   const sorted = Tree.empty(tree.type);
   for (let i = 0; i < members.length; i++) {
     const member = sortedTree(members[i]);

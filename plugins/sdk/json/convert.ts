@@ -14,14 +14,16 @@ export function toTree<T>(value: T): Tree {
   else if (isFloat<T>()) return floatTree(<f64>value);
   else if (isArray<T>()) return arrayTree(changetype<valueof<T>[]>(value));
   else if (changetype<nonnull<T>>(value) instanceof Json) return treeOf(changetype<Json>(value)).copy();
-  else if (changetype<nonnull<T>>(value) instanceof View) return treeOf(changetype<View>(value).json).copy();
-  else ERROR("JSON holds strings, booleans, numbers, Json values, resources and arrays of these");
-  return unreachable();
+  else return viewTree(changetype<nonnull<T>>(value));
 }
 
 /** `text` is valid JSON with no space around it. */
 export function literalTree(text: string): Tree {
   return writtenTree(utf8(text));
+}
+
+function viewTree(view: View): Tree {
+  return treeOf(view.json).copy();
 }
 
 function writtenTree(writer: Writer): Tree {

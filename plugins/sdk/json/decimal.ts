@@ -48,6 +48,24 @@ export class Decimal {
     return this.negative ? -(<i64>this.magnitude()) : <i64>this.magnitude();
   }
 
+  /** The nearest float, which AssemblyScript's own parseFloat can miss. Uses this number up. */
+  toFloat(): f64 {
+    const sign: f64 = this.negative ? -1 : 1;
+    if (this.digits.length == 0 || this.point < -330) return sign * 0;
+    if (this.point > 310) return sign * Infinity;
+    // Halve or double until the whole part is the float's 53 bits.
+    let exponent = 0;
+    for (; this.point > 16 || this.magnitude() >= (<u64>1) << 53; exponent++) {
+      this.multiply(5);
+      this.point--;
+    }
+    for (; exponent > -1074 && this.magnitude() < (<u64>1) << 52; exponent--) this.multiply(2);
+    const bits = this.magnitude();
+    const next = this.point >= 0 && !this.isWhole ? this.digits[this.point] : 0;
+    const roundsUp = next == 5 && this.digits.length == this.point + 1 ? (bits & 1) == 1 : next >= 5;
+    return sign * NativeMath.scalbn(<f64>(bits + <u64>roundsUp), exponent);
+  }
+
   /** Multiplies by a small positive number. */
   multiply(factor: i32): void {
     let carry = 0;

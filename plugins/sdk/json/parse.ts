@@ -35,7 +35,7 @@ class Parser {
 
   constructor(text: string) {
     // The closing zero is part of no token, so every loop stops there.
-    const bytes = String.UTF8.encode(text, true);
+    const bytes = String.UTF8.encode(text + "\0");
     this.start = changetype<usize>(bytes);
     this.at = changetype<usize>(bytes);
     this.end = changetype<usize>(bytes) + bytes.byteLength - 1;

@@ -50,6 +50,8 @@ class Patcher {
     if (op != "remove" && !value.exists) return '"value" is required';
     if (op == "add") return this.put(path, value, true);
     const present = this.find(path, path.length);
+    // To the API server, too, a test for null passes on a missing value.
+    if (op == "test" && value.isNull && !present.exists) return "";
     if (!present.exists) return "the path does not exist";
     if (op == "test") return present.equals(value) ? "" : "the value differs";
     return this.put(path, value, false);

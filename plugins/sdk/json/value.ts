@@ -91,7 +91,7 @@ export class Json {
   }
 
   asFloat(fallback: f64 = 0): f64 {
-    return this.isNumber ? parseFloat(this.toString()) : fallback;
+    return this.isNumber ? Decimal.read(treeOf(this).start, treeOf(this).end).toFloat() : fallback;
   }
 
   /** The strings in an array. */

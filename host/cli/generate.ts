@@ -1,0 +1,44 @@
+import type { Command } from "commander";
+import type { KindSchema } from "../kit/generate/schemas.js";
+
+interface Options {
+  kind?: string[];
+  output?: string;
+  kubeconfig?: string;
+  context?: string;
+}
+
+export function register(program: Command): void {
+  program
+    .command("generate")
+    .description("write typed AssemblyScript classes for kinds, from CRD files or a cluster")
+    .argument("[files...]", "CRDs or OpenAPI v3 documents; with none, the cluster is asked")
+    .option(
+      "--kind <kind>",
+      "such as apps/v1/Deployment; may be repeated (default: every CRD's stored version)",
+      (kind: string, earlier: string[] = []) => [...earlier, kind],
+    )
+    .option("-o, --output <file>", "where to write (default: standard output)")
+    .option("--kubeconfig <path>", "the cluster's kubeconfig")
+    .option("--context <name>", "the context in it")
+    .action(async (files: string[], options: Options) => {
+      const { writeOutput } = await import("../base/files.js");
+      const { generateViews } = await import("../kit/generate/generate.js");
+      const source = generateViews(await findSchemas(files, options));
+      if (options.output) await writeOutput(options.output, source);
+      else process.stdout.write(source);
+    });
+}
+
+async function findSchemas(files: string[], { kind = [], kubeconfig, context }: Options): Promise<KindSchema[]> {
+  const { InputError } = await import("../base/errors.js");
+  const { schemasInCluster, schemasInFiles } = await import("../kit/generate/schemas.js");
+  if (files.length > 0) {
+    if (kubeconfig ?? context) throw new InputError("give either files or a cluster, not both");
+    return schemasInFiles(files, kind);
+  }
+  if (kind.length === 0) throw new InputError("name CRD files, or a cluster's kind as in --kind apps/v1/Deployment");
+  const { connect } = await import("../kube/kubeconfig.js");
+  const { transport } = await connect({ kubeconfig, context });
+  return schemasInCluster(transport, kind).finally(() => transport.close());
+}
