@@ -1,6 +1,6 @@
 // YAML and JSON as people save them, each value with the line that it came from.
 import { isAlias, isMap, isScalar, isSeq, LineCounter, parseAllDocuments, visit } from "yaml";
-import type { Document as YamlDocument, Node } from "yaml";
+import type { Document as YamlDocument, Node, YAMLError } from "yaml";
 import { InputError, messageOf } from "./errors.js";
 import { readInput } from "./files.js";
 import { isObject, type Json, member } from "./json.js";
@@ -83,7 +83,7 @@ function toJson(parsed: YamlDocument, placeOf: (offset?: number) => string): Jso
     throw new InputError(`${placeOf(node?.range?.[0])}: ${problem}`);
   };
   const [error] = parsed.errors;
-  if (error) throw new InputError(`${placeOf(error.pos[0])}: not valid YAML: ${error.message.replace(/: .*/s, "")}`);
+  if (error) throw new InputError(`${placeOf(error.pos[0])}: not valid YAML: ${withoutSource(error)}`);
   const anchors = new Map<string, Node>();
   try {
     visit(parsed, {
@@ -106,6 +106,11 @@ function toJson(parsed: YamlDocument, placeOf: (offset?: number) => string): Jso
     if (error instanceof InputError) throw error;
     return refuse(parsed.contents, `not valid YAML: ${messageOf(error)}`);
   }
+}
+
+function withoutSource({ code, message }: YAMLError): string {
+  if (code === "BAD_DQ_ESCAPE") return "a backslash in double quotes starts an escape; use single quotes";
+  return code === "TAG_RESOLVE_FAILED" ? "this tag is not known" : message.replace(/: .*/s, "");
 }
 
 function integerOf(value: bigint, source = ""): number | bigint {

@@ -7,7 +7,8 @@ const MILLISECONDS: Record<string, number> = { ms: 1, s: 1000, m: 60_000 };
 const DURATION_PART = /(\d+(?:\.\d+)?)(ms|s|m)/g;
 
 function memory(value: Json, place: Place): number {
-  const [, amount, unit = ""] = /^(\d+(?:\.\d+)?)([kMG]|[KMG]i)?$/.exec(String(value)) ?? [];
+  const [, amount, unit = ""] =
+    /^(\d+(?:\.\d+)?)([kMG]|[KMG]i)?$/.exec(typeof value === "object" ? "" : String(value)) ?? [];
   const bytes = Math.floor(Number(amount) * BYTES[unit]!);
   // One WebAssembly page, and all that an i32 pointer reaches.
   return bytes >= 2 ** 16 && bytes <= 2 ** 32
@@ -17,7 +18,7 @@ function memory(value: Json, place: Place): number {
 
 function time(value: Json, place: Place): number {
   let total = 0;
-  const rest = String(value).replace(DURATION_PART, (_all, amount: string, unit: string) => {
+  const rest = (typeof value === "string" ? value : "").replace(DURATION_PART, (_all, amount: string, unit: string) => {
     total += Number(amount) * MILLISECONDS[unit]!;
     return "";
   });

@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { Worker } from "node:worker_threads";
 import type { SchemaAnswer, SchemaQuestion } from "./schema-worker.bundle.js";
 
-const DEADLINE_MS = 10_000;
+const DEADLINE_MS = 5000;
 const IDLE_MS = 500;
 
 let worker: Worker | undefined;

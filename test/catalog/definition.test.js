@@ -1,0 +1,193 @@
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { definePlugin } from "#host/catalog/definition.js";
+import { limitsOf } from "#host/catalog/limits.js";
+import { manifestOf, readManifestFile } from "#host/catalog/manifest.js";
+import { parsePluginFile } from "#host/catalog/spec.js";
+import { createInlineSandbox } from "#host/sandbox/inline.js";
+import { withCustomSection } from "#host/sandbox/sections.js";
+import { scripted } from "../support/wat.js";
+import { CONFIG_MAPS, obedient } from "./modules.js";
+import { refused } from "./refused.js";
+import { saved, serve } from "./registry.js";
+
+const sandbox = createInlineSandbox();
+const define = (fields, settings) => definePlugin({ name: "p", bytes: obedient(fields), ...settings }, sandbox);
+const reading = (scope) => ({ reads: [{ ...CONFIG_MAPS, ...scope }] });
+const HEAD = "abi: 1\nname: a\nversion: 1.0.0\nreconcilers:\n  - name: r\n    for: {apiVersion: v1, kind: Pod}\n";
+const read = (rest) => readManifestFile(saved("plugin.yaml", HEAD + rest));
+
+test.after(() => sandbox.close());
+
+test("a manifest's mistakes are refused at their line", async () => {
+  await refused(() => read("    finaliser: a.b/c"), /plugin.yaml:7: .*did you mean "finalizer"/);
+  await refused(() => read("    finalizer: cleanup"), /plugin.yaml:7: .*with a domain/);
+  await refused(() => read("  - {name: r, for: {apiVersion: v1, kind: Node}}"), /:7: .*two reconcilers are named "r"/);
+  await refused(
+    () => read("owns:\n  - {apiVersion: v1, kind: Pod, labelSelector: 'a in'}"),
+    /:8: owns\[0\].labelSelector/,
+  );
+  await refused(() => read("  - {name: s, for: {apiVersion: v1, kind: Pod, select: ['.a[']}}"), /:7: .*select\[0\]/);
+  await refused(
+    () => read("config:\n  properties:\n    a: {type: strin}"),
+    /:9: config.properties.a.type: bad JSON Schema/,
+  );
+  await refused(() => read("config:\n  properties:\n    a: {writeonly: true}"), /:9: .*did you mean "writeOnly"/);
+});
+
+test("a module needs a manifest in JSON, for an ABI that the host has", async () => {
+  await refused(() => manifestOf(scripted({})), /no manifest; `reconcilium pack`/);
+  await refused(
+    () => manifestOf(withCustomSection(scripted({}), "reconcilium.manifest", Buffer.from("{"))),
+    /not JSON/,
+  );
+  await refused(() => manifestOf(obedient({ abi: 2 })), /abi: expected the number 1/);
+  await refused(() => manifestOf(obedient({ reconcilers: [] })), /at least one reconciler/);
+});
+
+test("only apiVersion and kind may be a wildcard, and not in `for`", async () => {
+  assert.is((await define(reading({ apiVersion: "*", kind: "*" }))).reads[0].kind, "*");
+  for (const key of ["cluster", "namespace", "name"]) {
+    await refused(() => define(reading({ [key]: "*" })), /cannot be "\*"/);
+    await refused(() => define(reading({ [key]: "${a}" }), { config: { a: "*" }, clusters: ["*"] }), /cannot be "\*"/);
+  }
+  await refused(() => define({ reconcilers: [{ name: "r", for: { apiVersion: "v1", kind: "*" } }] }), /one kind/);
+});
+
+test("${key} takes its value from the config, defaults included", async () => {
+  const config = { properties: { team: { default: "blue" } } };
+  const scope = reading({ namespace: "team-${team}", labelSelector: "shard=${at.shard}" });
+  const { reads } = await define({ config, ...scope }, { config: { at: { shard: 3 } } });
+  assert.equal(reads, [{ ...CONFIG_MAPS, namespace: "team-blue", labelSelector: "shard=3" }]);
+});
+
+test("a ${key} that is unset, empty or unfit fails the load, and never widens the scope", async () => {
+  const load = (config) => define(reading({ namespace: "${constructor}" }), { config });
+  for (const config of [{}, { constructor: "" }, { constructor: null }]) {
+    assert.is((await refused(() => load(config), /config "constructor" is unset or empty/)).reason, "InvalidConfig");
+  }
+  await refused(() => load({ constructor: ["a"] }), /must be text or a number/);
+  await refused(() => load({ constructor: "a/b" }), /a namespace's name.*into "a\/b"/);
+});
+
+test("a scope's cluster must be granted by the Plugin", async () => {
+  const { reason } = await refused(() => define(reading({ cluster: "hub" }), { clusters: ["edge"] }), /cluster "hub"/);
+  assert.is(reason, "ClusterNotGranted");
+  assert.is((await define(reading({ cluster: "hub" }), { clusters: ["hub"] })).reads[0].cluster, "hub");
+});
+
+test("defaults are filled in, long integers stay exact, and the given config is left alone", async () => {
+  const properties = {
+    a: { type: "integer" },
+    b: { default: 2n ** 63n - 1n },
+    c: { items: { properties: { d: { default: 1 } } } },
+  };
+  const given = { a: 2n ** 53n + 1n, c: [{}] };
+  const { config } = await define({ config: { properties } }, { config: given });
+  assert.equal(config, { a: 2n ** 53n + 1n, b: 2n ** 63n - 1n, c: [{ d: 1 }] });
+  assert.equal(given.c, [{}]);
+});
+
+test("writeOnly values are found behind references, in lists and in maps", async () => {
+  const secret = { $ref: "#/$defs/secret" };
+  const properties = { list: { items: secret }, map: { additionalProperties: secret }, open: { writeOnly: false } };
+  const given = { list: ["x"], map: { "a/b": "y" }, open: "z" };
+  const { sensitiveConfig } = await define(
+    { config: { $defs: { secret: { writeOnly: true } }, properties } },
+    { config: given },
+  );
+  assert.equal(sensitiveConfig, [
+    ["list", "0"],
+    ["map", "a/b"],
+  ]);
+});
+
+test("no error quotes a writeOnly value, or a key within one", async () => {
+  const rules = [
+    { type: "integer" },
+    { type: "string", pattern: "^a$" },
+    { enum: ["a"] },
+    { additionalProperties: false, minLength: 99 },
+  ];
+  for (const rule of rules) {
+    for (const token of ["hunter2", { hunter2: 1 }]) {
+      const config = { properties: { token: { writeOnly: true, ...rule } } };
+      assert.not.match(
+        (await refused(() => define({ config }, { config: { token } }), /config.token: must/)).message,
+        "hunter2",
+      );
+    }
+  }
+  const fields = { config: { properties: { token: { writeOnly: true } } }, ...reading({ name: "${token}" }) };
+  assert.not.match(
+    (await refused(() => define(fields, { config: { token: "hunter2" } }), /is writeOnly/)).message,
+    "hunter2",
+  );
+});
+
+const PLUGIN =
+  "apiVersion: reconcilium.dev/v1alpha1\nkind: Plugin\nmetadata: {name: p}\nspec:\n  source: {file: m.wasm}\n";
+const specs = (source) => parsePluginFile(Buffer.from(source), "in/p.yaml");
+
+test("a misspelt config key gets its file, its line and the nearest right name", async () => {
+  const config = { additionalProperties: false, required: ["replicas"], properties: { replicas: {} } };
+  await refused(
+    () => define({ config }, specs(`${PLUGIN}  config:\n    replica: 1`)[0]),
+    /^in\/p.yaml:7: spec.config.replica: unknown key "replica"; did you mean "replicas"\?/,
+  );
+});
+
+test("a schema may be in draft 7, and two may share an $id", async () => {
+  for (const fallback of [1, 2]) {
+    const properties = { pair: { items: [{ type: "string" }] }, n: { default: fallback } };
+    const config = { $schema: "http://json-schema.org/draft-07/schema#", $id: "urn:x:same", properties };
+    assert.is((await define({ config })).config.n, fallback);
+    await refused(() => define({ config }, { config: { pair: [1] } }), /config.pair.0: must be string/);
+  }
+});
+
+test("a schema's reference to another document is refused, not fetched", async () => {
+  let requests = 0;
+  const server = await serve((_request, response) => response.end(String(++requests)));
+  const loading = refused(
+    () => define({ config: { $ref: `http://${server.host}/schema` } }),
+    /can't resolve reference/,
+  );
+  assert.is((await loading.finally(server.stop)).reason, "InvalidManifest");
+  assert.is(requests, 0);
+});
+
+test("a schema that refers to itself for ever is refused", async () => {
+  await refused(() => define({ config: { allOf: [{ $ref: "#" }] } }), /bad config schema/);
+});
+
+test("limits have defaults, take Kubernetes's units, and refuse what is unclear", async () => {
+  assert.equal(limitsOf({}), { memoryBytes: 64 * 2 ** 20, timeMs: 2000 });
+  assert.equal(limitsOf({ limits: { memory: "1.5Gi", time: "1m30s" } }), {
+    memoryBytes: 1.5 * 2 ** 30,
+    timeMs: 90_000,
+  });
+  for (const memory of [64, "64m", "64MB", "5Gi", "-1Mi", ["1Mi"]])
+    await refused(() => limitsOf({ limits: { memory } }), /limits.memory/);
+  for (const time of [2, "0s", "2 s", "1h", "", ["1s"]])
+    await refused(() => limitsOf({ limits: { time } }), /limits.time/);
+});
+
+test("a module's path is relative to the document, and other kinds in the file are passed over", () => {
+  const [spec, ...rest] = specs(`apiVersion: v1\nkind: ServiceAccount\n---\n${PLUGIN}`);
+  assert.equal([spec.source, rest], [{ file: "in/m.wasm" }, []]);
+});
+
+test("a document that might be a mistyped Plugin is never passed over", async () => {
+  await refused(() => specs(`${PLUGIN}---\n${PLUGIN.replace("Plugin", "Plugn")}`), /:8: kind: expected "Plugin"/);
+  await refused(() => specs(PLUGIN.replace("reconcilium", "reconcilum")), /:1: apiVersion: expected/);
+  await refused(
+    () => specs(PLUGIN.replace("m.wasm", "m.wasm, bundled: b")),
+    /:5: spec.source: expected exactly one of/,
+  );
+  await refused(() => specs(HEAD), /this is a module's manifest/);
+  await refused(() => specs("apiVersion: v1\nkind: Pod"), /holds no Plugin/);
+  await refused(() => specs(""), /is empty/);
+});
+
+test.run();

@@ -1,0 +1,196 @@
+// The catalog alone, on a paused clock. What it asks of the engine is written down, not done.
+import fs from "node:fs";
+import fc from "fast-check";
+import { setImmediate as turn } from "node:timers/promises";
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { InputError } from "#host/base/errors.js";
+import { silentLogger } from "#host/base/log.js";
+import { ManualClock } from "#host/base/manual-clock.js";
+import { Catalog } from "#host/catalog/catalog.js";
+import { digestOf } from "#host/catalog/digest.js";
+import { watchFiles } from "#host/catalog/file-watch.js";
+import { Loader } from "#host/catalog/loader.js";
+import { LoadRefusal } from "#host/catalog/refusal.js";
+import { statusFor } from "#host/catalog/status.js";
+import { obedient } from "./modules.js";
+import { saved } from "./registry.js";
+
+const MODULES = { one: obedient({}, "1"), two: obedient({}, "2"), broken: Buffer.from("not a module") };
+const spec = (version, rest) => ({ name: "p", source: { bytes: MODULES[version] }, ...rest });
+
+function setUp() {
+  const rig = { clock: new ManualClock(), calls: [], guests: new Set(), watches: 0, leads: true };
+  const halt = (verb) => async (name) => {
+    await rig.beforeHalt?.();
+    rig.calls.push(`${verb} ${name}`);
+    rig.running?.guest.unload();
+    rig.running = undefined;
+  };
+  const engine = {
+    install(definition) {
+      rig.beforeInstall?.();
+      rig.calls.push(`install ${definition.name}`);
+      rig.running?.guest.unload();
+      rig.running = definition;
+    },
+    suspend: halt("suspend"),
+    remove: halt("remove"),
+    retireAbsent: async (present) => void rig.calls.push(`keep [${present}]`),
+    health: () => ({ state: "Ready" }),
+  };
+  const sources = {
+    fetch: async ({ source }, signal) => (await rig.beforeFetch?.(signal), source.bytes),
+    watch: async () => (rig.watches++, () => rig.watches--),
+  };
+  const sandbox = {
+    async load() {
+      const guest = { unload: () => rig.guests.delete(guest) };
+      rig.guests.add(guest);
+      await turn();
+      return guest;
+    },
+  };
+  rig.catalog = new Catalog(
+    { engine, loader: new Loader(sources, sandbox), clock: rig.clock, log: silentLogger },
+    () => rig.leads,
+  );
+  rig.pass = async (ms) => {
+    rig.clock.advance(ms);
+    for (let i = 0; i < 5; i++) await turn();
+  };
+  return rig;
+}
+
+test("an upgrade that does not load leaves the last good version running, and says so", async () => {
+  const { catalog, calls } = setUp();
+  await catalog.set(spec("one"));
+  await catalog.set(spec("broken"));
+  const { phase, reason, message, digest } = catalog.state("p");
+  assert.equal([phase, reason, digest], ["Refused", "InvalidModule", digestOf(MODULES.one)]);
+  assert.match(message, "is still running");
+  await catalog.set(spec("one"));
+  assert.is(catalog.state("p").phase, "Ready");
+  assert.equal(calls, ["install p"]);
+});
+
+test("a change of config, account or limits installs again", async () => {
+  const { catalog, calls } = setUp();
+  const changes = [
+    {},
+    { config: { a: 1 } },
+    { serviceAccount: { namespace: "a", name: "b" } },
+    { limits: { time: "1s" } },
+  ];
+  for (const change of changes) await catalog.set(spec("one", change));
+  assert.is(calls.length, changes.length);
+});
+
+test("a source that is unavailable is tried again, less and less often", async () => {
+  const rig = setUp();
+  rig.beforeFetch = () => Promise.reject(new LoadRefusal("SourceUnavailable", "down"));
+  await rig.catalog.set(spec("one"));
+  assert.ok(rig.catalog.readiness().ready);
+  const waits = [];
+  while (waits.length < 9) await rig.pass(waits[waits.push(rig.clock.untilNext()) - 1]);
+  assert.equal(waits, [500, 1000, 2000, 4000, 8000, 16_000, 32_000, 60_000, 60_000]);
+  rig.beforeFetch = undefined;
+  await rig.pass(60_000);
+  assert.is(rig.catalog.state("p").phase, "Ready");
+});
+
+test("a newer spec does not wait for the fetch of an older one", async () => {
+  const rig = setUp();
+  rig.beforeFetch = (signal) => new Promise((_resolve, reject) => signal.addEventListener("abort", reject));
+  void rig.catalog.set(spec("one"));
+  await rig.pass(0);
+  assert.not.ok(rig.catalog.readiness().ready);
+  rig.beforeFetch = undefined;
+  await rig.catalog.set(spec("two"));
+  assert.is(rig.running.digest, digestOf(MODULES.two));
+});
+
+test("a plugin that the engine refuses is unloaded, and installed once the clash has gone", async () => {
+  const rig = setUp();
+  rig.beforeInstall = () => {
+    throw new InputError("finalizer clash");
+  };
+  await rig.catalog.set(spec("one"));
+  assert.equal([rig.catalog.state("p").reason, rig.guests.size], ["InstallRefused", 0]);
+  rig.beforeInstall = undefined;
+  await rig.pass(500);
+  assert.is(rig.catalog.state("p").phase, "Ready");
+});
+
+test("a removal that fails is tried again until it is done", async () => {
+  const rig = setUp();
+  await rig.catalog.set(spec("one"));
+  rig.beforeHalt = () => Promise.reject(new Error("server down"));
+  await rig.catalog.wish("p", undefined);
+  rig.beforeHalt = undefined;
+  await rig.pass(500);
+  assert.equal([rig.calls, rig.clock.untilNext()], [["install p", "remove p"], undefined]);
+});
+
+test("absent plugins are retired only by the leader, on a current list that has the broken and the suspended too", async () => {
+  const rig = setUp();
+  let current = true;
+  await Promise.all([rig.catalog.set(spec("broken")), rig.catalog.set(spec("one", { name: "q", suspend: true }))]);
+  rig.leads = false;
+  rig.catalog.follow({ catchUp: async () => current });
+  await rig.pass(60_000);
+  [rig.leads, current] = [true, false];
+  rig.catalog.takeUp();
+  await rig.pass(0);
+  assert.equal(rig.calls, []);
+  current = true;
+  await rig.pass(500);
+  assert.equal(rig.calls, ["keep [p,q]"]);
+});
+
+test("after any run of changes the last one holds, and no guest or watch is left over", async () => {
+  const wishes = [spec("one"), spec("two"), spec("one", { suspend: true }), undefined];
+  const change = (choices) => fc.record({ index: fc.nat(choices - 1), turns: fc.nat(2) });
+  const holds = async (earlier, last) => {
+    const rig = setUp();
+    rig.beforeHalt = rig.beforeFetch = () => turn();
+    let settled;
+    for (const { index, turns } of [...earlier, last]) {
+      settled = rig.catalog.wish("p", [...wishes, spec("broken")][index]);
+      for (let i = 0; i < turns; i++) await turn();
+    }
+    await settled;
+    const live = Number(last.index < 2);
+    assert.is(rig.running?.digest, live ? digestOf(wishes[last.index].source.bytes) : undefined);
+    assert.is(rig.catalog.state("p")?.phase, ["Ready", "Ready", "Suspended", undefined][last.index]);
+    assert.equal([rig.guests.size, rig.watches], [live, live]);
+  };
+  await fc.assert(fc.asyncProperty(fc.array(change(5), { maxLength: 6 }), change(4), holds), { seed: 3, numRuns: 200 });
+});
+
+test("a file is reported only once it has held still", () => {
+  const [clock, file] = [new ManualClock(), saved("f", "")];
+  let reports = 0;
+  watchFiles([file], clock, () => reports++);
+  clock.advance(5000);
+  assert.is(reports, 1);
+  for (let i = 0; i < 5; i++) {
+    fs.appendFileSync(file, "more");
+    clock.advance(clock.untilNext());
+  }
+  assert.is(reports, 1);
+  clock.advance(5000);
+  assert.is(reports, 2);
+});
+
+test("a condition keeps its transition time until its status changes, and kstatus's appear only when true", () => {
+  const next = (before, phase, seconds) => statusFor({ phase, reason: phase, message: "" }, 1, before, seconds * 1000);
+  const summary = ({ conditions }) =>
+    conditions.map((c) => `${c.type} ${c.status} ${Date.parse(c.lastTransitionTime) / 1000}`);
+  const waiting = next({}, "Waiting", 1);
+  assert.equal(summary(waiting), ["Ready False 1", "Reconciling True 1"]);
+  assert.equal(summary(next(waiting, "Refused", 2)), ["Ready False 1", "Stalled True 2"]);
+  assert.equal(summary(next(waiting, "Ready", 3)), ["Ready True 3"]);
+});
+
+test.run();
