@@ -40,7 +40,8 @@ export { Selector } from "./selector";
 // Bytes and names.
 export { decodeBase64, encodeBase64, randomBytes, toBytes, toHex, toText } from "./bytes";
 export { sha256 } from "./sha256";
-export { hashedName, isDnsLabel, isDnsSubdomain, isLabelKey, isLabelValue, shortHash, truncateName } from "./names";
+export { hashedName, matchesGlob, shortHash, truncateName } from "./names";
+export { isDnsLabel, isDnsSubdomain, isLabelKey, isLabelValue } from "./names";
 
 // Times and durations, in milliseconds, and quantities.
 export { DAY, formatDuration, formatTime, HOUR, MINUTE, nowMillis, parseDuration, parseTime, SECOND } from "./time";

@@ -23,6 +23,22 @@ export function hashedName(prefix: string, identity: string, limit: i32 = 63): s
   return end > 0 ? `${prefix.substring(0, end)}-${hash}` : hash;
 }
 
+/** In `glob`, `*` stands for any run of characters, and nothing else is special. */
+export function matchesGlob(glob: string, text: string): bool {
+  const parts = glob.split("*");
+  if (parts.length < 2) return glob == text;
+  if (!text.startsWith(parts[0])) return false;
+  let at = parts[0].length;
+  for (let i = 1; i < parts.length - 1; i++) {
+    if (parts[i].length == 0) continue;
+    at = text.indexOf(parts[i], at);
+    if (at < 0) return false;
+    at += parts[i].length;
+  }
+  const last = parts[parts.length - 1];
+  return text.length - last.length >= at && text.endsWith(last);
+}
+
 /** Whether it can name a Namespace or a Service. */
 export function isDnsLabel(text: string): bool {
   return text.length <= 63 && isDnsPart(text, 0, text.length);

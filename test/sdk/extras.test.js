@@ -64,6 +64,11 @@ test("names and labels are judged by Kubernetes' rules", () =>
     assert.deepEqual(await compute("names", text), [isLabel, SUBDOMAIN.test(text), isKey, isValue(text)]);
   }));
 
+test("a glob matches what its regular expression matches", () =>
+  forAll(textOf([..."ab**"], 5), textOf([..."ab"], 5), async (glob, text) => {
+    assert.equal(await compute("glob", glob, text), new RegExp(`^${glob.replaceAll("*", ".*")}$`).test(text));
+  }));
+
 const date = fc.date({
   min: new Date("0000-01-01T00:00:00Z"),
   max: new Date("9999-12-31T23:59:59Z"),

@@ -13,6 +13,7 @@ import {
   isLabelKey,
   isLabelValue,
   Json,
+  matchesGlob,
   parseDuration,
   parseJson,
   parseTime,
@@ -66,6 +67,7 @@ function run(op: string, a: Json, b: Json): Json {
   if (op == "truncateName") return Json.of(truncateName(text, <i32>b.asInt()));
   if (op == "hashedName") return Json.of(hashedName(text, b.asString()));
   if (op == "names") return Json.of([isDnsLabel(text), isDnsSubdomain(text), isLabelKey(text), isLabelValue(text)]);
+  if (op == "glob") return Json.of(matchesGlob(text, b.asString()));
   if (op == "parseTime") return report(parseTime(text));
   if (op == "formatTime") return Json.of(formatTime(a.asInt()));
   if (op == "parseDuration") return report(parseDuration(text));
