@@ -56,7 +56,7 @@ const CONTENT = {
     metadata,
     spec: fc.record({ n: letter, deep: letters, list: fc.array(letter) }, { requiredKeys: ["n"] }),
   }),
-  Gadget: fc.record({
+  Gadget: some({
     spec: fc.record(
       {
         size: fc.nat(2),

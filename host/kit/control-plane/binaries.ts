@@ -1,8 +1,8 @@
 import { execFile } from "node:child_process";
 import fs from "node:fs";
-import os from "node:os";
 import path from "node:path";
 import { promisify } from "node:util";
+import { cacheFolder } from "../../base/cache-folder.js";
 import { Failure, messageOf } from "../../base/errors.js";
 
 export interface ControlPlaneBinaries {
@@ -23,12 +23,6 @@ export interface SearchOptions {
 const VERSION = "1.34.3";
 const CONDA_PACKAGES = [`kubernetes-server=${VERSION}`, `kubernetes-client=${VERSION}`, "etcd"];
 const ENVTEST_INDEX = "https://raw.githubusercontent.com/kubernetes-sigs/controller-tools/HEAD/envtest-releases.yaml";
-
-function cacheFolder(env: NodeJS.ProcessEnv): string {
-  if (env.XDG_CACHE_HOME) return path.join(env.XDG_CACHE_HOME, "reconcilium");
-  if (process.platform === "win32" && env.LOCALAPPDATA) return path.join(env.LOCALAPPDATA, "reconcilium");
-  return path.join(os.homedir(), process.platform === "darwin" ? "Library/Caches" : ".cache", "reconcilium");
-}
 
 function isProgram(file: string): boolean {
   try {

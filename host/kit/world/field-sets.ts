@@ -78,15 +78,17 @@ export function merge(live: Json | undefined, applied: Json, layout: Layout): Js
   return merged;
 }
 
+/** A map or list that loses its last entry becomes null, as on a real server. */
 export function without(value: Json, doomed: FieldSet, layout: Layout, path = ""): Json {
-  if (mergesByKey(value, layout)) {
-    return value.flatMap((item) => {
-      const itemPath = path + itemStep(item, layout);
-      return doomed.has(itemPath) ? [] : [without(item, doomed, itemLayout(layout), itemPath)];
-    });
+  if (mergesByKey(value, layout) && value.length > 0) {
+    const steps = value.map((item) => ({ item, at: path + itemStep(item, layout) }));
+    const kept = steps.filter(({ at }) => !doomed.has(at));
+    return kept.length > 0 ? kept.map(({ item, at }) => without(item, doomed, itemLayout(layout), at)) : null;
   }
   if (!mergesByField(value, layout)) return value;
-  const kept = Object.entries(value).filter(([key, item]) => item !== undefined && !doomed.has(path + pathOf(key)));
+  const fields = Object.entries(value).filter(([, item]) => item !== undefined);
+  const kept = fields.filter(([key]) => !doomed.has(path + pathOf(key)));
+  if (kept.length === 0 && fields.length > 0) return null;
   return Object.fromEntries(
     kept.map(([key, item]) => [key, without(item!, doomed, layout.field(key), path + pathOf(key))]),
   );

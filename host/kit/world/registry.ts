@@ -19,9 +19,10 @@ import {
   unreadablePatch,
 } from "./refusals.js";
 import { conform } from "./schema.js";
-import type { Storage } from "./storage.js";
+import { storageKey, type Storage } from "./storage.js";
 import { problemsWith, typeProblems } from "./validation.js";
 
+/** What a new object gets in place of the server's own values. */
 export type Identity = { uid?: string; generation?: number; creationTimestamp?: string };
 
 export interface Write {
@@ -31,8 +32,6 @@ export interface Write {
   subresource?: string;
   manager: string;
   dryRun?: boolean;
-  /** What a new object gets in place of the server's own values. */
-  identity?: Identity;
 }
 
 export interface DeleteOptions {
@@ -54,12 +53,17 @@ const isContainer = (kind: Kind): boolean => kind === NAMESPACES || kind === CRD
 
 export class Registry {
   private created = 0;
+  private readonly pins = new Map<string, Identity>();
 
   constructor(
     private readonly storage: Storage,
     private readonly clock: Clock,
     private readonly uidPrefix: string,
   ) {}
+
+  pin({ kind, namespace, name }: Write, identity: Identity): void {
+    if (!this.storage.get(kind, namespace, name)) this.pins.set(storageKey(kind, namespace, name), identity);
+  }
 
   create(write: Write, body: Json): KubeObject {
     const object = checkedBody(write, body);
@@ -133,8 +137,10 @@ export class Registry {
   }
 
   private insert(write: Write, given: KubeObject): KubeObject {
-    const { kind, namespace, name, identity = {} } = write;
+    const { kind, namespace, name } = write;
     if (namespace) this.checkNamespace(write, namespace);
+    const identity = this.pins.get(storageKey(kind, namespace, name)) ?? {};
+    this.pins.delete(storageKey(kind, namespace, name));
     const metadata: ObjectMeta = {
       ...given.metadata,
       uid: identity.uid ?? `${this.uidPrefix}-0000-4000-8000-${String(++this.created).padStart(12, "0")}`,

@@ -15,6 +15,9 @@ export interface Stored {
 
 const HISTORY_LENGTH = 10_000;
 
+export const storageKey = (kind: Kind, namespace: string | undefined, name: string): string =>
+  `${collectionOf(kind)} ${objectKey(namespace, name)}`;
+
 /** The objects and their recent changes. A stored object is never modified, so readers may share it. */
 export class Storage {
   // Never 1, which a client sends to say that an object must not exist.

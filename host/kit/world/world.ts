@@ -29,7 +29,7 @@ export type Reference = { apiVersion: string; kind: string } & (
   { namespace?: string; name: string } | { metadata: { namespace?: string; name: string } }
 );
 
-type WriteOptions = { manager?: string; subresource?: "status"; identity?: Identity };
+type WriteOptions = { manager?: string; subresource?: "status" };
 
 export const SYSTEM_NAMESPACES = ["default", "kube-node-lease", "kube-public", "kube-system"];
 
@@ -100,6 +100,11 @@ export class World implements Transport {
 
   delete(reference: Reference, options: DeleteOptions = {}): void {
     this.direct((registry) => registry.delete(this.writeTo(reference), options));
+  }
+
+  /** Fixes the identity of an object that is yet to be created. */
+  pin(reference: Reference, identity: Identity): void {
+    this.backend.registry.pin(this.writeTo(reference), identity);
   }
 
   /** Rises with each change to any object. */
@@ -187,9 +192,9 @@ export class World implements Transport {
     return kind;
   }
 
-  private writeTo(reference: Reference, { manager = "test", subresource, identity }: WriteOptions = {}): Write {
+  private writeTo(reference: Reference, { manager = "test", subresource }: WriteOptions = {}): Write {
     const kind = this.kindOf(reference);
     const { namespace = "default", name } = "metadata" in reference ? reference.metadata : reference;
-    return { kind, namespace: kind.namespaced ? namespace : undefined, name, manager, subresource, identity };
+    return { kind, namespace: kind.namespaced ? namespace : undefined, name, manager, subresource };
   }
 }

@@ -84,6 +84,7 @@ export class Client {
       .replace(/"\d{4}-\d\d-\d\dT[\d:]+Z"/g, '"time"')
       .replace(/"resourceVersion":"\d+"/g, '"resourceVersion":"some"');
     const copy = parseJson(text);
+    for (const entry of copy.metadata?.managedFields ?? []) delete entry.time;
     const rank = ({ manager, operation, subresource }) => `${manager} ${operation} ${subresource}`;
     copy.metadata?.managedFields?.sort((a, b) => rank(a).localeCompare(rank(b)));
     return copy;
