@@ -1,6 +1,6 @@
 import { runBatch } from "./batch.js";
 import { keepLongStacks } from "./instance.js";
-import { Job } from "./job.js";
+import { Job, notBegun } from "./job.js";
 import { compileProgram, type Program } from "./program.js";
 import type { Sandbox } from "./sandbox.js";
 
@@ -33,7 +33,7 @@ export function createInlineSandbox(): Sandbox {
           // As on the pool, no read is made before `call` has returned.
           await Promise.resolve();
           const loaded = program;
-          if (!loaded || closed) return { end: "stopped", logs: [], durationMs: 0 };
+          if (!loaded || closed) return notBegun();
           return new Promise((settle) => runToEnd(loaded, new Job(loaded, call, settle)));
         },
         unload: () => void (program = undefined),

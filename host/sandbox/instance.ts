@@ -21,10 +21,10 @@ export interface Crash {
   /** The file and line that an abort gave. */
   place?: string;
   stack: string;
-  pages: number;
 }
 
-export type Ending = { end: "plan"; plan: string } | { end: "stopped" } | Crash;
+type Outcome = { end: "plan"; plan: string } | { end: "stopped" } | Crash;
+export type Ending = Outcome & { pages: number };
 
 export interface Host {
   logs: GuestLog[];
@@ -47,7 +47,7 @@ const UNWIND = new Error("the call has ended");
 
 class Run {
   /** Kept on this side, since a module can catch what an import throws. */
-  ending?: Ending;
+  ending?: Outcome;
   plan?: string;
 
   constructor(
@@ -91,10 +91,10 @@ class Run {
 
   crash(kind: Crash["kind"], message: string, error: unknown = new Error()): Crash {
     const stack = (error instanceof Error && error.stack?.slice(0, STACK_CHARACTERS)) || "";
-    return { end: "crashed", kind, message, stack, pages: this.memory.buffer.byteLength / PAGE_BYTES };
+    return { end: "crashed", kind, message, stack };
   }
 
-  private finish(ending: Ending): never {
+  private finish(ending: Outcome): never {
     this.ending ??= ending;
     throw UNWIND;
   }
@@ -132,9 +132,7 @@ class Run {
   }
 }
 
-/** Has no time limit of its own: see `withDeadline`. */
-export function runInstance(executable: Executable, request: string, host: Host): Ending {
-  const memory = zeroedMemory(executable);
+function execute(module: WebAssembly.Module, memory: WebAssembly.Memory, request: string, host: Host): Outcome {
   const run = new Run(memory, Buffer.from(request), host);
   const { length } = run.pending;
   const imports = {
@@ -147,7 +145,7 @@ export function runInstance(executable: Executable, request: string, host: Host)
     },
   };
   try {
-    instantiateSync<{ reconcile(length: number): void }>(executable.module, imports).exports.reconcile(length);
+    instantiateSync<{ reconcile(length: number): void }>(module, imports).exports.reconcile(length);
   } catch (error) {
     const message =
       error instanceof RangeError && /call stack/.test(error.message) ? "stack overflow" : messageOf(error);
@@ -156,6 +154,12 @@ export function runInstance(executable: Executable, request: string, host: Host)
   if (run.ending) return run.ending;
   if (run.plan === undefined) return run.crash("protocol", "reconcile returned without calling host.output");
   return { end: "plan", plan: run.plan };
+}
+
+/** Has no time limit of its own: see `withDeadline`. */
+export function runInstance(executable: Executable, request: string, host: Host): Ending {
+  const memory = zeroedMemory(executable);
+  return { ...execute(executable.module, memory, request, host), pages: memory.buffer.byteLength / PAGE_BYTES };
 }
 
 /** The author's frame can lie under many of the library's. */

@@ -2,13 +2,17 @@ import { messageOf } from "../base/errors.js";
 import type { Attempt, Progress, Read } from "./batch.js";
 import { explainCrash } from "./crash.js";
 import type { Guesses } from "./guesses.js";
-import { formatBytes, LIMITS } from "./limits.js";
+import { formatBytes, LIMITS, PAGE_BYTES } from "./limits.js";
 import type { Program } from "./program.js";
 import type { Call, CallResult, FailureKind } from "./sandbox.js";
 
 type Verdict = { end: "stopped" } | { end: "failed"; kind: FailureKind; message: string };
 
 const LEAST_SLACK_MS = 10;
+
+export function notBegun(): CallResult {
+  return { end: "stopped", logs: [], durationMs: 0, memoryBytes: 0 };
+}
 
 /**
  * One call, over however many attempts it takes. A plugin is a pure function, so an attempt that was cut off or given
@@ -46,12 +50,13 @@ export class Job {
     if (confirmed && attempt.asking) this.read(...attempt.asking);
     // What a run said after a wrong guess is about data that this call was never given.
     const logs = confirmed ? attempt.logs : [];
+    const report = { logs, durationMs, memoryBytes: (ending?.pages ?? 0) * PAGE_BYTES };
     if (confirmed && durationMs >= this.program.limits.timeMs) this.verdict ??= this.timeout();
 
-    if (this.verdict) this.settle({ ...this.verdict, logs, durationMs });
-    else if (confirmed && ending?.end === "plan") this.settle({ end: "plan", plan: ending.plan, logs, durationMs });
+    if (this.verdict) this.settle({ ...this.verdict, ...report });
+    else if (confirmed && ending?.end === "plan") this.settle({ end: "plan", plan: ending.plan, ...report });
     else if (confirmed && ending?.end === "crashed") {
-      this.settle(explainCrash(this.program, ending).then((why) => ({ end: "failed", ...why, logs, durationMs })));
+      this.settle(explainCrash(this.program, ending).then((why) => ({ end: "failed", ...why, ...report })));
     } else {
       this.slackMs = Math.max(this.slackMs, 2 * attempt.waitedMs);
       return false;
@@ -60,13 +65,18 @@ export class Job {
   }
 
   stop(): void {
-    this.settle({ end: "stopped", logs: [], durationMs: 0 });
+    this.settle(notBegun());
   }
 
   /** Its worker had to be abandoned, or died. */
   lose(error: unknown, durationMs: number): void {
     const crash: Verdict = { end: "failed", kind: "trap", message: `the call's worker was lost: ${messageOf(error)}` };
-    this.settle({ ...(durationMs >= this.program.limits.timeMs ? this.timeout() : crash), logs: [], durationMs });
+    this.settle({
+      ...(durationMs >= this.program.limits.timeMs ? this.timeout() : crash),
+      logs: [],
+      durationMs,
+      memoryBytes: 0,
+    });
   }
 
   private timeout(): Verdict {

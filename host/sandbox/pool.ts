@@ -1,7 +1,7 @@
 // Shares the workers fairly between plugins. piscina never has more tasks than threads, so all waiting is here.
 import { availableParallelism } from "node:os";
 import { silentLogger, type Logger } from "../base/log.js";
-import { Job } from "./job.js";
+import { Job, notBegun } from "./job.js";
 import { compileProgram } from "./program.js";
 import type { Call, CallLimits, CallResult, Guest, Sandbox } from "./sandbox.js";
 import { Share } from "./share.js";
@@ -62,7 +62,7 @@ class Pool implements Sandbox {
 
   private submit(share: Share | undefined, call: Call): Promise<CallResult> {
     return new Promise((settle) => {
-      if (!share || !this.loaded.has(share)) return settle({ end: "stopped", logs: [], durationMs: 0 });
+      if (!share || !this.loaded.has(share)) return settle(notBegun());
       share.usedMs = Math.max(share.usedMs, this.floorMs);
       share.add(new Job(share.program, call, settle, share.guesses));
       this.waiting.add(share);

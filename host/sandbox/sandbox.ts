@@ -7,7 +7,8 @@ export interface Call {
   request: string;
   /**
    * Answers a query on the main thread, from memory. Undefined stops the call: the caller knows why.
-   * It runs in the order of the module's reads, and never after the call has settled.
+   * It runs once for each of the module's reads, in order, and never after the call has settled. It may run after the
+   * module has: a reply that keeps repeating is assumed, and checked here before the result counts.
    */
   read(query: string): string | undefined;
 }
@@ -20,9 +21,16 @@ export interface GuestLog {
 
 export type FailureKind = "abort" | "trap" | "timeout" | "memory" | "protocol";
 
-export type CallResult = { logs: GuestLog[]; durationMs: number } & (
-  { end: "plan"; plan: string } | { end: "stopped" } | { end: "failed"; kind: FailureKind; message: string }
-);
+export interface CallReport {
+  logs: GuestLog[];
+  /** Time in the module, without waits for a worker or for the answers to its reads. */
+  durationMs: number;
+  /** The size of its memory at the end. 0 if it did not run to an end. */
+  memoryBytes: number;
+}
+
+export type CallResult = CallReport &
+  ({ end: "plan"; plan: string } | { end: "stopped" } | { end: "failed"; kind: FailureKind; message: string });
 
 /** One plugin's module, checked and compiled. Each has its own fair share of the workers. */
 export interface Guest {

@@ -108,6 +108,7 @@ for (const [name, create] of Object.entries({ pool: createPool, inline: createIn
     const reply = Array.from({ length: 400_000 }, (_, index) => `${index}é`).join("");
     const result = await call(await load(joiner), "mine", (query) => (query === "shared" ? reply : "."));
     assert.ok(result.plan === `${reply}.`);
+    assert.ok(result.memoryBytes > Buffer.byteLength(reply) && result.memoryBytes <= limits.memoryBytes);
     assert.is(result.logs[0].message.at(-1), "…");
   });
 
