@@ -41,5 +41,5 @@ export default typescript.config(
   ...oneWayImports,
   { files: ["plugins/**"], rules: forbid("(^|/)(host|dist)/", "a plugin imports only the SDK and its own files") },
   // AssemblyScript's 64-bit literals are exact.
-  { files: ["plugins/**/*.ts", "test/plugins/**/*.ts"], rules: { "no-loss-of-precision": "off" } },
+  { files: ["plugins/**/*.ts", "test/**/*.ts", "host/kit/template/**/*.ts"], rules: { "no-loss-of-precision": "off" } },
 );

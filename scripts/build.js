@@ -48,7 +48,7 @@ async function host() {
 
 async function plugins() {
   const changedAt = (folders) => Math.max(...folders.flatMap(filesUnder).map((file) => fs.statSync(file).mtimeMs));
-  const toolsChangedAt = changedAt(["plugins/sdk", "host/kit/build"]);
+  const toolsChangedAt = Math.max(changedAt(["plugins/sdk", "host/kit/build"]), fs.statSync("asconfig.json").mtimeMs);
   for (const name of fs.readdirSync("plugins")) {
     const folder = path.join("plugins", name);
     const output = path.join("dist", "plugins", `${name}.wasm`);

@@ -45,6 +45,8 @@ export interface CallTrace {
   /** Time in the sandbox. */
   callMs: number;
   totalMs: number;
+  /** The module's memory at the end of the call. */
+  memoryBytes?: number;
   /**
    * `applied`: there was a plan; `errors` and `outcomes` say how it went.
    * `waiting`: dropped until something is known. `failed`: no usable plan.

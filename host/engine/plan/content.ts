@@ -1,0 +1,80 @@
+import { isObject, type Json, type JsonObject } from "../../base/json.js";
+import type { KubeObject, ObjectMeta, Resource } from "../../kube/objects.js";
+import { groupOf } from "../../kube/objects.js";
+
+const SERVER_SET = new Set([
+  "uid",
+  "resourceVersion",
+  "generation",
+  "creationTimestamp",
+  "deletionTimestamp",
+  "deletionGracePeriodSeconds",
+  "managedFields",
+  "selfLink",
+]);
+
+export function isSecret({ apiVersion, kind }: { apiVersion: string; kind: string }): boolean {
+  return kind === "Secret" && apiVersion === "v1";
+}
+
+/** The server folds `stringData` into `data` after it has noted who owns what, so keys dropped from it would stay. */
+export function foldStringData<T extends JsonObject>(secret: T): T {
+  const { stringData, ...rest } = secret;
+  if (!isObject(stringData)) return secret;
+  const encode = (value: Json | undefined): Json | undefined =>
+    typeof value === "string" ? Buffer.from(value).toString("base64") : value;
+  const encoded = Object.fromEntries(Object.entries(stringData).map(([key, value]) => [key, encode(value)]));
+  return { ...rest, data: { ...(isObject(secret.data) ? secret.data : {}), ...encoded } } as JsonObject as T;
+}
+
+/** A planned child as it is applied: in its namespace, and without what only the server sets. */
+export function childContent(object: KubeObject, resource: Resource, namespace: string | undefined): KubeObject {
+  const kept = Object.entries(object.metadata).filter(([key, value]) => value !== null && !SERVER_SET.has(key));
+  const content: KubeObject = { ...object, metadata: { ...(Object.fromEntries(kept) as ObjectMeta), namespace } };
+  if (resource.hasStatus) content.status = undefined;
+  return isSecret(object) ? foldStringData(content) : content;
+}
+
+// What others need in order to be created, or to start, goes first.
+const TIERS = [
+  [
+    "/Namespace",
+    "/PersistentVolume",
+    "apiextensions.k8s.io/CustomResourceDefinition",
+    "scheduling.k8s.io/PriorityClass",
+    "storage.k8s.io/StorageClass",
+    "policy/PodSecurityPolicy",
+  ],
+  // A binding to a role that is missing is refused, unless its author may bind any role.
+  ["Role", "ClusterRole"].map((kind) => `rbac.authorization.k8s.io/${kind}`),
+  ["RoleBinding", "ClusterRoleBinding"].map((kind) => `rbac.authorization.k8s.io/${kind}`),
+  ["/ServiceAccount", "/ResourceQuota", "/LimitRange", "networking.k8s.io/NetworkPolicy", "policy/PodDisruptionBudget"],
+  ["/Secret", "/ConfigMap", "/PersistentVolumeClaim"],
+  ["/Service"],
+  [
+    "/Pod",
+    "/ReplicationController",
+    ...["ReplicaSet", "Deployment", "DaemonSet", "StatefulSet"].map((kind) => `apps/${kind}`),
+    "batch/Job",
+    "batch/CronJob",
+    "autoscaling/HorizontalPodAutoscaler",
+  ],
+  [
+    "apiregistration.k8s.io/APIService",
+    "admissionregistration.k8s.io/MutatingWebhookConfiguration",
+    "admissionregistration.k8s.io/ValidatingWebhookConfiguration",
+    "admissionregistration.k8s.io/ValidatingAdmissionPolicy",
+    "admissionregistration.k8s.io/ValidatingAdmissionPolicyBinding",
+  ],
+];
+const TIER_OF = new Map(TIERS.flatMap((kinds, tier) => kinds.map((kind) => [kind, tier] as const)));
+
+/** Groups to be written one after another; those in a group go side by side. */
+export function inTiers<T>(items: T[], typeOf: (item: T) => { apiVersion: string; kind: string }): T[][] {
+  const tiers: T[][] = [];
+  for (const item of items) {
+    const { apiVersion, kind } = typeOf(item);
+    (tiers[TIER_OF.get(`${groupOf(apiVersion)}/${kind}`) ?? TIERS.length] ??= []).push(item);
+  }
+  return tiers.filter((tier) => tier.length > 0);
+}

@@ -1,0 +1,38 @@
+import type { OutcomeReason, Refusal } from "../abi.js";
+import type { WriteTrace } from "../trace.js";
+
+/** One request about one object. Unless it creates, it names the version that it was decided on. */
+export interface Write {
+  action: WriteTrace["action"];
+  type: "apply" | "merge" | "json" | "delete";
+  manager?: string;
+  subresource?: "status";
+  body: unknown;
+  /** For an apply: take contested fields from anyone, or only if each of their managers passes this test. */
+  force?: true | ((manager: string) => boolean);
+  /** It only prepares the object, which is then decided on again. */
+  preparatory?: true;
+  /** What to send instead, should fields stay contested. */
+  ifContested?: Write;
+}
+
+/** Undefined: the object is as it should be. */
+export type Decision = Write | Refusal | undefined;
+
+export function refuse(reason: OutcomeReason, message: string): Refusal {
+  return { reason, message };
+}
+
+export function isRefusal(value: object | undefined): value is Refusal {
+  return value !== undefined && "reason" in value;
+}
+
+/** The plugin broke a rule that fails its whole call. */
+export class Violation extends Error {
+  constructor(
+    readonly kind: "scope" | "plan",
+    message: string,
+  ) {
+    super(message);
+  }
+}

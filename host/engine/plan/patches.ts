@@ -1,0 +1,124 @@
+// The planner for status and patches: what they would change, and the write that does it.
+import { InputError } from "../../base/errors.js";
+import { isObject, type Json, jsonEqual, type JsonObject, member, stringifyJson } from "../../base/json.js";
+import type { KubeObject, Resource } from "../../kube/objects.js";
+import { applyJsonPatch, applyMergePatch, diffAsJsonPatch } from "../../kube/patches.js";
+import type { PlannedPatch, Refusal } from "../abi.js";
+import type { Snapshot } from "../read/snapshot.js";
+import { foldStringData, isSecret } from "./content.js";
+import { type Decision, refuse, type Write } from "./decision.js";
+import { appliedFields, applyWouldChange, managedPart } from "./fields.js";
+import { digest, MARK_PREFIX } from "./marks.js";
+
+/** A body that was sent, and what it left. A server that rewrites values would otherwise be sent it again and again. */
+export interface Settled {
+  body: string;
+  resourceVersion: string;
+  fields: string;
+}
+
+function fieldsDigest(live: Snapshot, manager: string): string {
+  const fields = appliedFields(live, manager);
+  return fields ? digest(JSON.stringify(fields)) : "";
+}
+
+export function settle(body: Json, manager: string, result: Snapshot): Settled {
+  const { resourceVersion } = result;
+  return { body: digest(stringifyJson(body)), resourceVersion, fields: fieldsDigest(result, manager) };
+}
+
+export function isSettled(settled: Settled | undefined, body: Json, manager: string, live: Snapshot): boolean {
+  if (!settled || settled.body !== digest(stringifyJson(body))) return false;
+  return (
+    settled.resourceVersion === live.resourceVersion ||
+    (settled.fields !== "" && settled.fields === fieldsDigest(live, manager))
+  );
+}
+
+function decideApply(action: Write["action"], body: JsonObject, live: Snapshot, manager: string): Write | undefined {
+  const { apiVersion, kind, name, uid, resourceVersion } = live;
+  // Without the UID, an apply that lands after a delete would create the object again.
+  const identity = { name, namespace: live.namespace || undefined, uid, resourceVersion };
+  const metadata = { ...(isObject(body.metadata) ? body.metadata : {}), ...identity };
+  const object = { ...body, apiVersion, kind, metadata };
+  if (!applyWouldChange(appliedFields(live, manager), managedPart(object), live.object)) return undefined;
+  return { action, type: "apply", manager, body: object, force: true };
+}
+
+export function decideStatus(
+  status: JsonObject,
+  live: Snapshot,
+  resource: Resource,
+  manager: string,
+): Write | undefined {
+  const write = decideApply("status", Object.keys(status).length > 0 ? { status } : {}, live, manager);
+  return write && { ...write, subresource: resource.hasStatus ? "status" : undefined };
+}
+
+/** The part of an object that a write to this endpoint can change. */
+function reachable(object: JsonObject, patch: PlannedPatch, resource: Resource, rest: JsonObject): JsonObject {
+  if (patch.subresource) return { ...rest, status: object.status };
+  return resource.hasStatus ? { ...object, status: rest.status } : object;
+}
+
+/** The object after the patch, as plugins see it. For an apply it is close enough to check scopes with. */
+export function patched(patch: PlannedPatch, live: Snapshot, resource: Resource): KubeObject | Refusal {
+  try {
+    const result = (patch.type === "json" ? applyJsonPatch : applyMergePatch)(live.object, patch.body);
+    if (!isObject(result) || !isObject(result.metadata)) return refuse("Invalid", "the patch leaves no metadata");
+    const after = reachable(result, patch, resource, live.object) as KubeObject;
+    return isSecret(live) ? foldStringData(after) : after;
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    return refuse(/the test of|there is no/.test(error.message) ? "Conflict" : "Invalid", error.message);
+  }
+}
+
+export function isPatched(result: KubeObject | Refusal): result is KubeObject {
+  return "metadata" in result;
+}
+
+/** What in this metadata only the host may set, if anything. */
+export function reservedIn(metadata: Json | undefined): string | undefined {
+  for (const field of ["labels", "annotations"]) {
+    const map = member(metadata, field);
+    const key = isObject(map) ? Object.keys(map).find((name) => name.startsWith(MARK_PREFIX)) : undefined;
+    if (key) return `the ownership mark "${key}"`;
+  }
+  return undefined;
+}
+
+/** Puts the hidden marks back, so that replacing a whole map of annotations does not take them along. */
+function withMarks(object: KubeObject, live: Snapshot): KubeObject {
+  const metadata = { ...object.metadata };
+  const hidden = live.bookkeeping();
+  for (const field of ["labels", "annotations"] as const) {
+    if (hidden[field]) metadata[field] = { ...metadata[field], ...hidden[field] };
+  }
+  return { ...object, metadata };
+}
+
+/**
+ * Merge and JSON patches are worked out here and sent as their effect, under the version that they were worked out on.
+ * So what the host has checked is exactly what the server does.
+ */
+export function decidePatch(patch: PlannedPatch, live: Snapshot, resource: Resource, manager: string): Decision {
+  const subresource = resource.hasStatus ? patch.subresource : undefined;
+  let write: Write | undefined;
+  if (patch.type === "merge" || patch.type === "json") {
+    const after = patched(patch, live, resource);
+    if (!isPatched(after)) return after;
+    if (jsonEqual(after, live.object)) return undefined;
+    const guard = { op: "replace", path: "/metadata/resourceVersion", value: live.resourceVersion };
+    const body = [...diffAsJsonPatch(withMarks(live.object, live), withMarks(after, live)), guard];
+    write = { action: "patch", type: "json", manager, body };
+  } else {
+    const body = reachable(patch.body as JsonObject, patch, resource, {});
+    write = decideApply("patch", isSecret(live) ? foldStringData(body) : body, live, manager);
+  }
+  const expected = patch.target.resourceVersion;
+  if (write && expected && expected !== live.resourceVersion) {
+    return refuse("Conflict", "it has changed since the resourceVersion that the patch names");
+  }
+  return write && { ...write, subresource };
+}

@@ -1,0 +1,186 @@
+import { jsonEqual, member, stringifyJson } from "../../base/json.js";
+import type { Outcome, PlannedPatch, Refusal } from "../abi.js";
+import { isSecret } from "../plan/content.js";
+import { type Decision, refuse, Violation } from "../plan/decision.js";
+import { digest, fieldManager } from "../plan/marks.js";
+import { decidePatch, isPatched, isSettled, patched, reservedIn, settle } from "../plan/patches.js";
+import { HOME, type ServiceAccount } from "../plugin.js";
+import type { Answers } from "../read/answers.js";
+import type { Snapshot } from "../read/snapshot.js";
+import { escalationCheck, requireRights } from "../rights/executor.js";
+import { describe, hasSelectors, matchesSelectors } from "../scopes.js";
+import type { Memory } from "../subject.js";
+import type { Turn } from "../turn.js";
+import { allDone } from "./children.js";
+import { outcomeOf } from "./refusals.js";
+import { cached, discover, locate, type Located, type Lost, outside, unreadable } from "./targets.js";
+import { refusalOf } from "./writer.js";
+
+interface Placed {
+  patch: PlannedPatch;
+  target: Located;
+  uid: string | undefined;
+  manager: string;
+}
+
+export type CheckedPatches = (Placed | Lost)[];
+
+/** The rule that this patch would break on this version of its target, if any. */
+function violationOn(turn: Turn, { patch, target }: Placed, live: Snapshot): Violation | undefined {
+  const { ref, scopes, resource } = target;
+  if (!scopes.some((scope) => matchesSelectors(scope, live.object))) {
+    return outside(ref, "patches", ": it does not match the scope's selector");
+  }
+  const after = patched(patch, live, resource);
+  if (!isPatched(after)) return undefined;
+  if (!scopes.some((scope) => matchesSelectors(scope, after))) {
+    return outside(ref, "patches", ": afterwards it would not match the scope's selector");
+  }
+  // An apply adds to the list and takes nothing from it.
+  const applies = (patch.type ?? "apply") === "apply";
+  const finalizers = Array.isArray(after.metadata.finalizers) ? after.metadata.finalizers : [];
+  const finalizer = turn.post.surroundings
+    .finalizersOn(ref)
+    .find((name) =>
+      finalizers.includes(name) ? !live.finalizers.includes(name) : !applies && live.finalizers.includes(name),
+    );
+  const forged =
+    reservedIn(member(patch.body, "metadata")) ??
+    reservedIn(after.metadata) ??
+    (finalizer && `the finalizer "${finalizer}"`) ??
+    ("managedFields" in after.metadata ? "managedFields" : undefined);
+  return forged
+    ? new Violation("plan", `its patch to ${describe(ref)} changes ${forged}, which only the host may`)
+    : undefined;
+}
+
+async function refusalAhead(
+  turn: Turn,
+  entry: Placed,
+  executor: ServiceAccount | undefined,
+): Promise<Refusal | undefined> {
+  const { patch, target } = entry;
+  const right = { verbs: ["patch"], subresource: target.resource.hasStatus ? patch.subresource : undefined };
+  const account = target.link.name === HOME ? turn.post.definition.serviceAccount : undefined;
+  // Asked first, though the server would refuse the write: whether a patch is needed says something of its target.
+  const refusal =
+    (await unreadable(turn, target)) ??
+    (account && (await requireRights(turn, account, target, { ...right, reason: "Forbidden" }))) ??
+    (executor && (await requireRights(turn, executor, target, { ...right, reason: "ExecutorDenied" })));
+  if (refusal) return refusal;
+  let live = cached(target);
+  try {
+    // The cache cannot tell a missing object from one that its selector leaves out.
+    if (!live && target.scopes.every(hasSelectors)) live = await target.link.fetch(target.resource, target.ref);
+  } catch (error) {
+    return refusalOf(error);
+  }
+  const violation = live && violationOn(turn, entry, live);
+  if (violation) throw violation;
+  return undefined;
+}
+
+/** Places every patch, and throws if any of them breaks a rule that fails the whole plan. Nothing is written. */
+export async function checkPatches(
+  turn: Turn,
+  patches: PlannedPatch[],
+  answers: Answers,
+  executor: ServiceAccount | undefined,
+): Promise<CheckedPatches> {
+  await Promise.all(patches.map(({ target }) => discover(turn, target, "patches")));
+  const earlier = new Map<string, number>();
+  const entries = patches.map((patch): Placed | Lost => {
+    const { uid, resourceVersion, ...named } = patch.target;
+    const target = locate(turn, named, "patches");
+    if ("refusal" in target) return target;
+    if (isSecret(named)) turn.redactor.addSecrets(() => [patch.body]);
+    const ordinal = earlier.get(target.identity) ?? 0;
+    earlier.set(target.identity, ordinal + 1);
+    const id = turn.ownerOn(target.link.name).id + (ordinal ? `-${ordinal}` : "");
+    const manager = fieldManager(turn.post.definition.name, "patch", id);
+    return { patch, target, uid: uid ?? answers.shown(target.ref)?.uid, manager };
+  });
+  return allDone(
+    entries.map(async (entry) => {
+      if (!("patch" in entry)) return entry;
+      const refusal = await refusalAhead(turn, entry, executor);
+      return refusal ? { ref: entry.target.ref, refusal } : entry;
+    }),
+  );
+}
+
+/** Wakes the object when someone undoes the patch. It outlives the turn, so it holds on to as little as it can. */
+function watchForDrift(turn: Turn, { patch, target: { feeds, ref, resource }, manager }: Placed): void {
+  const name = `${manager} ${digest(stringifyJson(patch))}`;
+  for (const feed of feeds) {
+    feed.trackObject(turn.subject.dependencies, ref, name, undoes.bind(undefined, patch, resource, manager));
+  }
+}
+
+function undoes(
+  patch: PlannedPatch,
+  resource: Located["resource"],
+  manager: string,
+  { before, after }: { before?: Snapshot; after?: Snapshot },
+): boolean {
+  const needed = (live: Snapshot): boolean => decidePatch(patch, live, resource, manager) !== undefined;
+  return (
+    after !== undefined &&
+    needed(after) &&
+    (!before || !needed(before) || !jsonEqual(before.generation, after.generation))
+  );
+}
+
+async function applyPatch(
+  turn: Turn,
+  memory: Memory,
+  entry: Placed,
+  executor: ServiceAccount | undefined,
+): Promise<Refusal | undefined> {
+  const { patch, target, uid, manager } = entry;
+  const key = `${manager} ${target.identity}`;
+  let sent = false;
+  const decide = (live: Snapshot | undefined): Decision => {
+    if (!live) return refuse("Conflict", "it does not exist, and a patch never creates");
+    if (uid && uid !== live.uid) return refuse("Conflict", "it has been replaced by another object of that name");
+    if (isSettled(memory.settled?.get(key), patch.body, manager, live)) return undefined;
+    const violation = violationOn(turn, entry, live);
+    const decision = violation
+      ? refuse("Conflict", violation.message)
+      : decidePatch(patch, live, target.resource, manager);
+    sent = decision !== undefined;
+    return decision;
+  };
+  const vet = escalationCheck(turn, executor, target);
+  const { live, refusal } = await turn.writer.converge(target, cached(target), decide, vet);
+  if (refusal?.reason === "Conflict")
+    for (const feed of target.feeds) feed.trackObject(turn.subject.dependencies, target.ref);
+  if (refusal || turn.post.surroundings.preview) return refusal;
+  // Making a JSON patch twice may not be the same as making it once.
+  if (patch.type !== "json") watchForDrift(turn, entry);
+  if (sent && live) (memory.settled ??= new Map()).set(key, settle(patch.body, manager, live));
+  return undefined;
+}
+
+/** Patches go side by side, but in the plan's order where they have the same target. */
+export async function applyPatches(
+  turn: Turn,
+  memory: Memory,
+  entries: CheckedPatches,
+  executor: ServiceAccount | undefined,
+): Promise<Outcome[]> {
+  const latest = new Map<string, Promise<unknown>>();
+  const keys = new Set(
+    entries.flatMap((entry) => ("patch" in entry ? `${entry.manager} ${entry.target.identity}` : [])),
+  );
+  for (const key of memory.settled?.keys() ?? []) if (!keys.has(key)) memory.settled!.delete(key);
+  return allDone(
+    entries.map(async (entry) => {
+      if (!("patch" in entry)) return outcomeOf(turn, "patch", entry.ref, entry.refusal);
+      const { identity, ref } = entry.target;
+      const applied = Promise.resolve(latest.get(identity)).then(() => applyPatch(turn, memory, entry, executor));
+      latest.set(identity, applied);
+      return outcomeOf(turn, "patch", ref, await applied);
+    }),
+  );
+}

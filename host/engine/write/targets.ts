@@ -1,0 +1,99 @@
+import type { ObjectRef, Refusal } from "../abi.js";
+import { refuse, Violation } from "../plan/decision.js";
+import { HOME, type Scope } from "../plugin.js";
+import { unknownFrom } from "../read/answers.js";
+import type { Feed } from "../read/feed.js";
+import { firstAnswer } from "../read/loaded.js";
+import type { Snapshot } from "../read/snapshot.js";
+import { coversKind, coversPlace, describe, identityOf, isWildcard } from "../scopes.js";
+import type { Turn } from "../turn.js";
+import type { Target } from "./writer.js";
+
+/** An object that a plan names, in its place. */
+export interface Located extends Target {
+  scopes: Scope[];
+  feeds: Feed[];
+}
+
+/** One whose kind cannot be looked up just now. */
+export interface Lost {
+  ref: ObjectRef;
+  refusal: Refusal;
+}
+
+export type ScopeList = "owns" | "patches";
+
+export function outside(ref: ObjectRef, list: ScopeList, detail = ""): Violation {
+  return new Violation("scope", `it wrote ${describe(ref)}, which is outside \`${list}\` in its manifest${detail}`);
+}
+
+function scopesOfKind(turn: Turn, ref: ObjectRef, list: ScopeList): Scope[] {
+  const scopes = turn.post.definition[list].filter((scope) => coversKind(scope, ref));
+  if (scopes.length === 0) throw outside(ref, list);
+  return scopes;
+}
+
+/** Waits a short while for discovery, where it does not know the kind yet. */
+export function discover(turn: Turn, ref: ObjectRef, list: ScopeList): Promise<void> | undefined {
+  const { sources, surroundings } = turn.post;
+  const [scope] = scopesOfKind(turn, ref, list);
+  if (surroundings.link(ref.cluster).cluster.discovery.lookup(ref.apiVersion, ref.kind).state === "served")
+    return undefined;
+  return firstAnswer(turn.hold(sources.feed(scope!, ref)).informer, surroundings.clock);
+}
+
+/** The namespace that a namespaced object gets where the plan names none. */
+export function inheritedNamespace(turn: Turn, ref: ObjectRef): string | undefined {
+  return ((ref.cluster ?? HOME) === turn.post.link.name && turn.subject.namespace) || undefined;
+}
+
+/** Throws where no scope in the list holds the object. */
+export function locate(turn: Turn, named: ObjectRef, list: ScopeList): Located | Lost {
+  const { sources, surroundings } = turn.post;
+  const candidates = scopesOfKind(turn, named, list);
+  const link = surroundings.link(named.cluster);
+  const lookup = link.cluster.discovery.lookup(named.apiVersion, named.kind);
+  if (lookup.state !== "served") {
+    const feed = sources.feed(candidates[0]!, named);
+    feed.trackState(turn.subject.dependencies);
+    const { reason = "Unavailable", message } = unknownFrom(feed.informer.state, describe(named));
+    return { ref: named, refusal: refuse(reason, message) };
+  }
+  const { resource } = lookup;
+  const namespace = resource.namespaced ? named.namespace || inheritedNamespace(turn, named) : undefined;
+  const ref = {
+    cluster: link.name || undefined,
+    apiVersion: named.apiVersion,
+    kind: named.kind,
+    namespace,
+    name: named.name,
+  };
+  if (resource.namespaced && !namespace) return { ref, refusal: refuse("Invalid", "it needs a namespace") };
+  const scopes = candidates.filter((scope) => coversPlace(scope, ref));
+  if (scopes.length === 0) throw outside(ref, list);
+  const feeds = scopes.map((scope) =>
+    isWildcard(scope) ? turn.hold(sources.feed(scope, ref)) : sources.feed(scope, ref),
+  );
+  return { ref, identity: identityOf(ref), link, resource, scopes, feeds };
+}
+
+/** Why the cache cannot speak for this object, if so. The object is woken when that changes. */
+export async function unreadable(turn: Turn, { feeds, scopes, ref }: Located): Promise<Refusal | undefined> {
+  for (const [index, feed] of feeds.entries()) {
+    if (!feed.ready) await firstAnswer(feed.informer, turn.post.surroundings.clock);
+    // A wildcard's feed would otherwise stop with this turn, and be listed again for the next.
+    if (!feed.ready || isWildcard(scopes[index]!)) feed.trackState(turn.subject.dependencies);
+    if (feed.ready) continue;
+    const { reason = "Unavailable", message } = unknownFrom(feed.informer.state, describe(ref));
+    return refuse(reason, message);
+  }
+  return undefined;
+}
+
+export function cached({ feeds, ref }: Located): Snapshot | undefined {
+  for (const { informer } of feeds) {
+    const live = informer.get(ref.namespace ?? "", ref.name);
+    if (live) return live;
+  }
+  return undefined;
+}
