@@ -1,0 +1,89 @@
+// What an object reads, the object, and what it owns, joined by lines.
+import type { ReadView, Reconciled, TargetView } from "../views.js";
+import { h, type Child } from "./dom.js";
+import { addressOf, clusterTag } from "./parts.js";
+import { DONE, placeOf } from "./words.js";
+
+/** A node's height and gap in object.css. */
+const ROW = 54;
+const MOST_NODES = 6;
+
+interface Item {
+  tone: string;
+  node: Element;
+}
+
+function face(title: string, cluster: string | undefined, note: string | undefined, line: string): Child {
+  return [
+    h("span.head", {}, h("b", {}, title), clusterTag(cluster), note && h("small", {}, note)),
+    h("span.line", {}, line),
+  ];
+}
+
+function readItem({ subject, cluster, filter, found, causedWrite }: ReadView): Item {
+  const tone = causedWrite ? "accent" : "plain";
+  const line = [filter, found !== undefined && `${found.toLocaleString("en")} found`].filter(Boolean).join(" · ");
+  return {
+    tone,
+    node: h(`li.node.${tone}`, { title: line }, face(subject, cluster, causedWrite ? "cause" : undefined, line)),
+  };
+}
+
+function targetItem({ target, problem, lastAction }: TargetView): Item {
+  const tone = problem ? "failing" : lastAction ? "accent" : "plain";
+  const note = problem ? problem.split(":")[0] : lastAction && DONE[lastAction];
+  const attributes = { href: addressOf(target), title: problem ?? placeOf(target) };
+  return {
+    tone,
+    node: h("li", {}, h(`a.node.${tone}`, attributes, face(target.kind, target.cluster, note, placeOf(target)))),
+  };
+}
+
+function fold(items: Item[], unlisted: number, unfolded: boolean): Item[] {
+  const folded = !unfolded && items.length > MOST_NODES;
+  const shown = folded ? items.slice(0, MOST_NODES - 1) : items;
+  const rest = items.length - shown.length + unlisted;
+  if (rest === 0) return shown;
+  const more = h("button.node.more", { "data-unfold": true, disabled: !folded }, `${rest.toLocaleString("en")} more`);
+  return [...shown, { tone: "plain", node: h("li", {}, more) }];
+}
+
+function wires(items: Item[], rows: number, side: "in" | "out"): Element {
+  const height = rows * ROW;
+  const paths = items.map(({ tone }, index) => {
+    const y = height / 2 + (index - (items.length - 1) / 2) * ROW;
+    const [from, to] = side === "in" ? [y, height / 2] : [height / 2, y];
+    return h(`path.${tone}`, { d: `M0 ${from}C50 ${from} 50 ${to} 100 ${to}` });
+  });
+  return h(
+    "svg.wires",
+    { height, viewBox: `0 0 100 ${height}`, preserveAspectRatio: "none", "aria-hidden": "true" },
+    paths,
+  );
+}
+
+function column(label: string, items: Item[], empty: string): Element {
+  const nodes = items.map(({ node }) => node);
+  return h("ul", { "aria-label": label }, nodes.length > 0 ? nodes : h("li.nothing", {}, empty));
+}
+
+export function picture({ object, state, reads, targets, moreTargets, calls }: Reconciled, unfolded: boolean): Element {
+  const left = fold(reads.map(readItem), 0, unfolded);
+  const right = fold(targets.map(targetItem), moreTargets, unfolded);
+  const rows = Math.max(left.length, right.length, 1);
+  return h(
+    "div.card.picture",
+    {},
+    h("h3", {}, "Reads"),
+    h("h3.right", {}, "Owns and patches"),
+    column("Reads", left, calls.some(({ recorded }) => recorded) ? "Nothing but itself" : "No longer on record"),
+    wires(left, rows, "in"),
+    h(
+      `div.node.centre.${state}`,
+      { title: placeOf(object) },
+      face(object.kind, object.cluster, undefined, placeOf(object)),
+    ),
+    wires(right, rows, "out"),
+    column("Owns and patches", right, "Nothing"),
+  );
+}
