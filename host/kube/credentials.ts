@@ -69,8 +69,9 @@ export class Credentials {
     const basic = options.auth ? `Basic ${Buffer.from(options.auth).toString("base64")}` : undefined;
     const header = token ? `Bearer ${token}` : (member(options.headers, "Authorization") as string | undefined);
     const tls = { ca, cert, key };
+    if (!cert !== !key) throw new Error("a client certificate and its key must be given together");
     // Throws for a key that is not the certificate's, as when only one of the two has been rotated so far.
-    if (cert ?? key) createSecureContext(tls);
+    if (cert) createSecureContext(tls);
     return { authorization: header?.trim() ?? basic, tls };
   }
 

@@ -1,12 +1,12 @@
 import { createSecureContext } from "node:tls";
-import type { Dispatcher } from "undici";
+import type { Dispatcher, ProxyAgent } from "undici";
 import { jsonEqual } from "../base/json.js";
 import { VERSION } from "../base/version.js";
 import type { Credential, Credentials } from "./credentials.js";
 import { Exchange } from "./exchange.js";
 import type { Profile, UserConfig } from "./kubeconfig-files.js";
 import type { ApiRequest, ApiResponse, Transport, WatchListener } from "./transport.js";
-import { Pool, ProxyAgent } from "./undici.bundle.js";
+import { Pool } from "./undici.bundle.js";
 
 interface Connections {
   tls: Credential["tls"];
@@ -33,7 +33,7 @@ export class HttpTransport implements Transport {
   constructor(
     private readonly profile: Profile,
     private readonly credentials: Credentials,
-    private readonly proxy: URL | undefined,
+    private readonly proxy: { url: URL; Agent: typeof ProxyAgent } | undefined,
   ) {
     this.server = profile.cluster.server;
     this.origin = new URL(this.server).origin;
@@ -127,7 +127,7 @@ export class HttpTransport implements Transport {
     const open = (connections?: number): Dispatcher => {
       // Each exchange keeps its own deadline. Idle connections go before a load balancer would drop them in silence.
       const options = { connections, headersTimeout: 0, bodyTimeout: 0, keepAliveTimeout: 30_000 };
-      if (this.proxy) return new ProxyAgent({ ...options, uri: this.proxy.href, requestTls: connect });
+      if (this.proxy) return new this.proxy.Agent({ ...options, uri: this.proxy.url.href, requestTls: connect });
       return new Pool(this.origin, { ...options, connect });
     };
     return (this.connections = { tls, shared: open(MOST_SHARED_CONNECTIONS), dedicated: open() });

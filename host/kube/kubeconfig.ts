@@ -39,7 +39,8 @@ export async function connect(options: ConnectOptions = {}): Promise<Connection>
   await credentials.readFiles().catch((error: unknown) => {
     throw new InputError(`${profile.origin}: cannot use its credentials: ${messageOf(error)}`);
   });
-  const proxy = proxyFor(new URL(profile.cluster.server), profile.cluster["proxy-url"], env);
+  const url = proxyFor(new URL(profile.cluster.server), profile.cluster["proxy-url"], env);
+  const proxy = url && { url, Agent: (await import("undici")).ProxyAgent };
   const namespaceFile = path.join(serviceAccountFolder, "namespace");
   const isInPod = env.KUBERNETES_SERVICE_HOST && existsSync(namespaceFile);
   return {

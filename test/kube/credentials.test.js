@@ -1,0 +1,305 @@
+// Against a TLS server of our own on loopback, which says who it took the caller for.
+import { execFileSync } from "node:child_process";
+import { once } from "node:events";
+import fs from "node:fs";
+import http from "node:http";
+import https from "node:https";
+import net from "node:net";
+import os from "node:os";
+import path from "node:path";
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { stringify } from "yaml";
+import { InputError } from "#host/base/errors.js";
+import { ManualClock } from "#host/base/manual-clock.js";
+import { Cluster } from "#host/kube/cluster.js";
+import { connect } from "#host/kube/kubeconfig.js";
+import { proxyFor } from "#host/kube/proxies.js";
+
+const folder = fs.mkdtempSync(path.join(os.tmpdir(), "reconcilium-credentials-"));
+const inFolder = (name) => path.join(folder, name);
+const read = (name) => fs.readFileSync(inFolder(name), "utf8");
+const refusal = (promise) =>
+  promise.then(
+    () => assert.unreachable(),
+    (error) => error,
+  );
+const revoked = new Set();
+const opened = [];
+let server,
+  address,
+  clock,
+  handshakes = 0;
+
+function write(name, content) {
+  fs.mkdirSync(path.dirname(inFolder(name)), { recursive: true });
+  fs.writeFileSync(inFolder(name), content);
+  return inFolder(name);
+}
+
+function certify(name, alternativeNames = `DNS:${name}`) {
+  const key = ["-newkey", "rsa:2048", "-nodes", "-keyout", `${name}.key`];
+  const subject = ["-subj", `/CN=${name}`, "-addext", `subjectAltName=${alternativeNames}`];
+  execFileSync("openssl", ["req", "-x509", ...key, ...subject, "-out", `${name}.crt`], { cwd: folder, stdio: "pipe" });
+}
+
+function echo({ headers, url, socket }, response) {
+  if (url.endsWith("/never")) return;
+  response.statusCode = revoked.has(headers.authorization) ? 401 : 200;
+  const certificate = socket.getPeerCertificate?.().subject?.CN;
+  response.end(JSON.stringify({ ...headers, url, certificate, servername: socket.servername }));
+}
+
+async function listening(listener) {
+  await once(listener.listen(0, "127.0.0.1"), "listening");
+  return `127.0.0.1:${listener.address().port}`;
+}
+
+const configOf = (user, cluster) => ({
+  clusters: [{ name: "c", cluster: { server: address, "certificate-authority": inFolder("server.crt"), ...cluster } }],
+  users: [{ name: "u", user }],
+  contexts: [{ name: "x", context: { cluster: "c", user: "u" } }],
+  "current-context": "x",
+});
+
+/** Every place where a cluster could be found is inside the test's folder. */
+async function open({ env, ...options }) {
+  const connection = await connect({
+    clock,
+    serviceAccountFolder: inFolder("pod"),
+    env: { HOME: folder, ...env },
+    ...options,
+  });
+  const cluster = new Cluster("", connection.transport);
+  opened.push(cluster);
+  const ask = (more) => cluster.request({ method: "GET", resource: { apiVersion: "v1", plural: "echo" }, ...more });
+  return { ...connection, cluster, ask, token: async () => (await ask()).authorization?.replace("Bearer ", "") };
+}
+
+const openAs = (user, cluster) => open({ kubeconfig: write("config", stringify(configOf(user, cluster))) });
+
+test.before(async () => {
+  certify("server", "IP:127.0.0.1,DNS:api.test");
+  for (const name of ["alice", "bob"]) certify(name);
+  server = https.createServer(
+    { cert: read("server.crt"), key: read("server.key"), requestCert: true, rejectUnauthorized: false },
+    echo,
+  );
+  server.on("secureConnection", () => handshakes++);
+  address = `https://${await listening(server)}`;
+});
+test.before.each(() => void (clock = new ManualClock()));
+test.after.each(() => Promise.all(opened.splice(0).map((cluster) => cluster.close())));
+test.after(() => {
+  server.close();
+  fs.rmSync(folder, { recursive: true });
+});
+
+test("in KUBECONFIG the first definition wins, a missing file is skipped, and paths follow their own file", async () => {
+  const first = write(
+    "one/config",
+    stringify({ "current-context": "x", users: [{ name: "u", user: { tokenFile: "token" } }] }),
+  );
+  write("one/token", "first\n");
+  const second = write(
+    "config",
+    stringify({ ...configOf({ token: "second" }, { "certificate-authority": "server.crt" }), "current-context": "y" }),
+  );
+  const { token } = await open({ env: { KUBECONFIG: [inFolder("missing"), first, "", second].join(path.delimiter) } });
+  assert.is(await token(), "first");
+});
+
+test("a kubeconfig saved as UTF-16 with CRLF works", async () => {
+  const text = `\ufeff${stringify(configOf({ token: "t" })).replaceAll("\n", "\r\n")}`;
+  assert.is(await (await open({ kubeconfig: write("config", Buffer.from(text, "utf16le")) })).token(), "t");
+});
+
+test("no server is ever guessed, and each mistake is named with its place", async () => {
+  const good = write("good", stringify(configOf({})));
+  const cases = [
+    [() => open({}), /no cluster to connect to/],
+    [() => open({ kubeconfig: "", env: { KUBECONFIG: good } }), /is empty/],
+    [() => open({ kubeconfig: inFolder("absent"), env: { KUBECONFIG: good } }), /absent/],
+    [() => open({ kubeconfig: write("blank", "") }), /defines no context/],
+    [() => open({ kubeconfig: write("pod.yaml", "kind: Pod") }), /not a kubeconfig/],
+    [() => open({ kubeconfig: good, context: "y" }), /no context "y"; the contexts are: x/],
+    [() => openAs({}, { server: undefined }), /config:\d+: server must be a URL/],
+    [() => openAs({ token: ["t"] }), /config:\d+: token must be a string/],
+    [() => openAs({ tokenFile: "nowhere" }), /context "x".*nowhere/],
+    [() => openAs({ "client-certificate": "alice.crt", "client-key": "bob.key" }), /cannot use its credentials/],
+    [() => openAs({ "client-certificate": "alice.crt" }), /certificate and its key/],
+    [() => openAs({ exec: { command: "x" } }), /exec.apiVersion/],
+    [
+      () => openAs({}, { "proxy-url": "ftp://user:hunter2@127.0.0.1" }),
+      /^proxy-url must be an http, https or socks5 URL$/,
+    ],
+  ];
+  for (const [attempt, message] of cases) {
+    const error = await refusal(attempt());
+    assert.instance(error, InputError);
+    assert.match(error.message, message);
+  }
+});
+
+test("in a Pod the token is trimmed, and read again each minute and after a 401", async () => {
+  write("pod/ca.crt", read("server.crt"));
+  write("pod/namespace", "ops\n");
+  write("pod/token", "one\n");
+  const { token, podNamespace } = await open({
+    env: { KUBERNETES_SERVICE_HOST: "127.0.0.1", KUBERNETES_SERVICE_PORT: new URL(address).port },
+  });
+  assert.equal([podNamespace, await token()], ["ops", "one"]);
+  write("pod/token", "two\n");
+  assert.is(await token(), "one");
+  clock.advance(60_000);
+  assert.is(await token(), "two");
+  write("pod/token", "three\n");
+  revoked.add("Bearer two");
+  assert.is(await token(), "three");
+  fs.rmSync(inFolder("pod/token"));
+  clock.advance(60_000);
+  assert.is(await token(), "three");
+});
+
+test("a token that stays refused gives the 401", async () => {
+  revoked.add("Bearer bad");
+  assert.match((await refusal((await openAs({ token: "bad" })).cluster.ping())).message, "refused the credentials");
+});
+
+test("a rotated certificate is used once its key has followed", async () => {
+  const rotate = (from, suffix) => write(`client.${suffix}`, read(`${from}.${suffix}`));
+  const { ask } = await openAs({ "client-certificate": rotate("alice", "crt"), "client-key": rotate("alice", "key") });
+  const seen = [(await ask()).certificate];
+  for (const suffix of ["crt", "key"]) {
+    rotate("bob", suffix);
+    clock.advance(60_000);
+    seen.push((await ask()).certificate);
+  }
+  assert.equal(seen, ["alice", "alice", "bob"]);
+});
+
+function plugin(status, more) {
+  const script = `const fs = require("fs"), info = JSON.parse(process.env.KUBERNETES_EXEC_INFO);
+    fs.appendFileSync(process.env.RUNS, "x");
+    const runs = fs.readFileSync(process.env.RUNS).length;
+    console.log(JSON.stringify({ apiVersion: info.apiVersion, kind: info.kind, status: ${status} }));`;
+  const env = [{ name: "RUNS", value: write("runs", "") }];
+  return {
+    exec: {
+      apiVersion: "client.authentication.k8s.io/v1",
+      command: process.execPath,
+      args: [write("plugin.cjs", script)],
+      env,
+      ...more,
+    },
+  };
+}
+
+test("an exec plugin runs once for many requests, and again only after a 401", async () => {
+  const { token } = await openAs(plugin("{ token: `run${runs}` }"));
+  assert.equal(await Promise.all([token(), token(), token()]), ["run1", "run1", "run1"]);
+  clock.advance(3600_000);
+  assert.is(await token(), "run1");
+  revoked.add("Bearer run1");
+  assert.is(await token(), "run2");
+});
+
+test("an exec plugin's certificate is replaced when it expires, and the plugin can be told of the cluster", async () => {
+  const pem = (suffix) =>
+    `fs.readFileSync(${JSON.stringify(folder)} + (runs == 1 ? "/alice" : "/bob") + ".${suffix}", "utf8")`;
+  const expiry = new Date(clock.now() + 5000).toISOString();
+  const status = `{ token: info.spec.cluster.server, clientCertificateData: ${pem("crt")}, clientKeyData: ${pem("key")}, expirationTimestamp: "${expiry}" }`;
+  const { ask, token } = await openAs(plugin(status, { provideClusterInfo: true }));
+  assert.equal([(await ask()).certificate, await token()], ["alice", address]);
+  clock.advance(5000);
+  assert.is((await ask()).certificate, "bob");
+});
+
+test("an exec plugin that is missing or gives nothing is named", async () => {
+  const missing = await openAs(plugin("{}", { command: "./absent", installHint: "Install it." }));
+  assert.match((await refusal(missing.ask())).message, `"${inFolder("absent")}" was not found. Install it.`);
+  assert.match((await refusal((await openAs(plugin("{}"))).ask())).message, "must give a token");
+});
+
+test("a request's own impersonation replaces the kubeconfig's, groups and all", async () => {
+  const { ask } = await openAs({ username: "u", password: "p", as: "ann", "as-groups": ["a", "b"], "as-uid": "1" });
+  const who = (seen) => ["user", "group", "uid"].map((part) => seen[`impersonate-${part}`]);
+  assert.equal(who(await ask()), ["ann", "a, b", "1"]);
+  assert.equal(who(await ask({ impersonate: "robot" })), ["robot", undefined, undefined]);
+  assert.is((await ask()).authorization, `Basic ${btoa("u:p")}`);
+});
+
+test("the server is verified against the CA, under tls-server-name where that is given", async () => {
+  const { ask } = await openAs(undefined, { "tls-server-name": "api.test", server: `${address}/prefix/` });
+  const { servername, url } = await ask();
+  assert.equal([servername, url], ["api.test", "/prefix/api/v1/echo"]);
+  assert.match((await refusal((await openAs({}, { "tls-server-name": "other.test" })).ask())).message, "other.test");
+  assert.match(
+    (await refusal((await openAs({}, { "certificate-authority": "bob.crt" })).ask())).message,
+    "certificate",
+  );
+  assert.ok(await (await openAs({}, { "certificate-authority": undefined, "insecure-skip-tls-verify": true })).ask());
+});
+
+test("plain HTTP works, and carries no credential", async () => {
+  const plain = http.createServer(echo).unref();
+  assert.is(await (await openAs({ token: "t" }, { server: `http://${await listening(plain)}` })).token(), undefined);
+  plain.close();
+});
+
+test("connections are kept alive, and a request that gets no answer times out", async () => {
+  const { ask } = await openAs({});
+  const before = handshakes;
+  for (let i = 0; i < 30; i++) await ask({ method: "DELETE", body: {} });
+  assert.ok(handshakes - before <= 2, `${handshakes - before} handshakes`);
+  assert.match((await refusal(ask({ name: "never", timeoutMs: 50 }))).message, "no answer in 0.05 s");
+});
+
+test("a write is asked once more when its connection is ready", async () => {
+  const { ask } = await openAs({});
+  const lost = new Error("no longer ours");
+  let isOurs = true;
+  const sending = ask({
+    method: "POST",
+    body: {},
+    beforeSend() {
+      if (!isOurs) throw lost;
+    },
+  });
+  isOurs = false;
+  assert.is(await refusal(sending), lost);
+});
+
+test("proxy-url tunnels the connection, with its own password", async () => {
+  const tunnels = [];
+  const proxy = http
+    .createServer()
+    .unref()
+    .on("connect", ({ url, headers }, client) => {
+      tunnels.push([url, headers["proxy-authorization"]]);
+      const upstream = net.connect(server.address().port, "127.0.0.1", () => client.write("HTTP/1.1 200 OK\r\n\r\n"));
+      for (const [from, to] of [
+        [client, upstream],
+        [upstream, client],
+      ])
+        from.on("error", () => to.destroy()).pipe(to);
+    });
+  const { token } = await openAs({ token: "t" }, { "proxy-url": `http://me:pw@${await listening(proxy)}` });
+  assert.is(await token(), "t");
+  assert.equal(tunnels, [[new URL(address).host, `Basic ${btoa("me:pw")}`]]);
+  proxy.close();
+});
+
+test("NO_PROXY exempts domains, addresses, ports and CIDRs, and loopback is always exempt", () => {
+  const env = { https_proxy: "proxy.test:3128", NO_PROXY: "a.test, .b.test,192.0.2.0/25,c.test:6443,2001:db8::/32" };
+  const isProxied = (host) => proxyFor(new URL(`https://${host}`), undefined, env)?.href === "http://proxy.test:3128/";
+  assert.equal(
+    ["a.test", "x.a.test", "x.b.test", "192.0.2.9", "c.test:6443", "[2001:db8::1]", "localhost", "127.0.0.1"].filter(
+      isProxied,
+    ),
+    [],
+  );
+  assert.ok(["xa.test", "b.test", "192.0.2.200", "c.test"].every(isProxied));
+});
+
+test.run();
