@@ -39,7 +39,7 @@ metadata: {{- include "reconcilium.metadata" . | nindent 2 }}
 rules:
   - { apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, list, watch, create, update, delete] }
   # The records of the finalizers and kinds that each plugin has used.
-  - { apiGroups: [""], resources: [configmaps], verbs: [get, list, create, update, patch, delete] }
+  - { apiGroups: [""], resources: [configmaps], verbs: [get, list, create, update, delete] }
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
