@@ -1,0 +1,93 @@
+import { applyJsonPatch, atPointer, Json, Path, Plan, Resource, shortHash } from "reconcilium/sdk";
+import { Manifest } from "./manifest";
+import { isOrphaned, settingFor } from "./options";
+
+const SPEC_HASH = "open-cluster-management.io/config-spec-hash";
+
+/** Makes the manifest a child in the way that its update strategy says, or sets its problem. */
+export function planManifest(work: Resource, manifest: Manifest, plan: Plan): void {
+  const strategy = settingFor(work, manifest, "updateStrategy");
+  const type = strategy.get("type").asString("Update");
+  const orphaned = isOrphaned(work, manifest);
+  if (type == "ReadOnly") {
+    plan.keep(manifest.object).orphanOnRemoval(orphaned);
+    return;
+  }
+
+  const content = new Content(manifest.object, type == "CreateOnly");
+  let force = true;
+  if (type == "ServerSideApply") {
+    force = strategy.at(".serverSideApply.force").asBool();
+    manifest.problem = content.ignore(strategy.at(".serverSideApply.ignoreFields").items(), manifest);
+    if (manifest.problem != "") manifest.problemReason = "AppliedManifestSSAIgnoreFieldError";
+  } else if (type == "Update") content.object.metadata.remove("ownerReferences");
+  else if (type != "CreateOnly") manifest.problem = `"${type}" is not an update strategy`;
+  if (manifest.problem != "") return;
+  plan.own(content.object).adopt().shared().force(force).createOnly(content.createOnly).orphanOnRemoval(orphaned);
+}
+
+/** What is sent for a manifest, and whether an object that exists is left as it is. */
+class Content {
+  object: Resource;
+
+  constructor(
+    manifest: Resource,
+    public createOnly: bool,
+  ) {
+    this.object = manifest.copy();
+    dropUnsendableKeys(this.object.labels);
+    dropUnsendableKeys(this.object.annotations);
+  }
+
+  /** With `ignoreFields`, the object is applied again only when the manifest changes. Gives a problem, or "". */
+  ignore(rules: Json[], manifest: Manifest): string {
+    if (rules.length == 0) return "";
+    let reduced = this.object.json.copy();
+    for (let i = 0; i < rules.length; i++) {
+      if (rules[i].get("condition").is("OnSpokeChange")) continue;
+      if (rules[i].get("jqPathExpressions").length > 0) return "jqPathExpressions are not supported";
+      const paths = rules[i].get("jsonPaths").asStrings();
+      for (let p = 0; p < paths.length; p++) {
+        const path = Path.parse(paths[p]);
+        if (!path.ok) return path.error;
+        path.value.set(reduced, Json.missing());
+      }
+      const pointers = rules[i].get("jsonPointers").asStrings();
+      for (let p = 0; p < pointers.length; p++) reduced = without(reduced, pointers[p]);
+    }
+    const rest = new Resource(reduced);
+    const whole = this.object;
+    if (
+      rest.apiVersion != whole.apiVersion ||
+      rest.kind != whole.kind ||
+      rest.name != whole.name ||
+      rest.namespace != whole.namespace
+    ) {
+      return "ignoreFields may not take away the object's identity";
+    }
+    if (whole.annotations.exists && !whole.annotations.isObject && !whole.annotations.isNull)
+      return "annotations must be a map";
+
+    const hash = shortHash(reduced.sorted().toString(), 32);
+    const reply = manifest.query().select(`.metadata.annotations['${SPEC_HASH}']`).optional();
+    if (!reply.known) return reply.error;
+    const live = reply.first;
+    this.createOnly = !live || live.annotation(SPEC_HASH) == hash;
+    if (!this.createOnly) this.object = rest;
+    this.object.annotations.set(SPEC_HASH, hash);
+    return "";
+  }
+}
+
+function without(document: Json, pointer: string): Json {
+  if (!atPointer(document, pointer).exists) return document;
+  return applyJsonPatch(document, Json.array().push(Json.object().set("op", "remove").set("path", pointer))).value;
+}
+
+/** `key-` is OCM's way to ask for a key's removal. The host's marks come with a manifest that was exported. */
+function dropUnsendableKeys(map: Json): void {
+  const keys = map.keys();
+  for (let i = 0; i < keys.length; i++) {
+    if (keys[i].endsWith("-") || keys[i].startsWith("owner.reconcilium.dev/")) map.remove(keys[i]);
+  }
+}
