@@ -33,8 +33,10 @@ function writableFields(object: KubeObject | undefined, { kind, subresource }: W
 }
 
 function compare(before: Map<string, Field>, after: Map<string, Field>): { changed: string[]; removed: string[] } {
+  // Null stands for an empty map or list, whose entries tell the difference.
+  const holdsEntries = ({ leaf, value }: Field): boolean => !leaf || value === null;
   const differs = (old: Field | undefined, now: Field): boolean =>
-    !old || ((old.leaf || now.leaf) && !jsonEqual(old.value, now.value));
+    !old || (!(holdsEntries(old) && holdsEntries(now)) && !jsonEqual(old.value, now.value));
   return {
     changed: [...after].filter(([path, field]) => differs(before.get(path), field)).map(([path]) => path),
     removed: [...before.keys()].filter((path) => !after.has(path)),

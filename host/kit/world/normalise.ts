@@ -51,5 +51,6 @@ export function normalise(kind: Kind, object: KubeObject): KubeObject {
   result.metadata = sorted(result.metadata, false) as KubeObject["metadata"];
   for (const key of OMITTED_WHEN_EMPTY) if (isEmpty(result.metadata[key])) delete result.metadata[key];
   if (!kind.schema) for (const key of ["data", "binaryData"]) if (isEmpty(result[key])) delete result[key];
-  return result;
+  // The server writes a built-in kind's `kind` first.
+  return kind.schema ? result : Object.assign({ kind: result.kind }, result);
 }

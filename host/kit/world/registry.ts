@@ -200,7 +200,10 @@ export class Registry {
   /** Unlike an apply, an update comes to own the defaults that it causes. */
   private updated(write: Write, live: KubeObject | undefined, given: KubeObject): KubeObject {
     const { kind } = write;
-    const next = normalise(kind, kind.schema ? (conform(given, kind.schema).value as KubeObject) : given);
+    const next = normalise(
+      kind,
+      kind.schema ? (conform(given, kind.schema, { dropsNull: true }).value as KubeObject) : given,
+    );
     next.metadata.managedFields = given.metadata.managedFields ?? undefined;
     return trackUpdate(live, next, this.writer(write));
   }

@@ -41,8 +41,8 @@ function typeOf(value: Json): string {
   return value === null ? "null" : typeof value;
 }
 
-/** The object as the server would store it, and what is wrong with it. */
-export function conform(object: JsonObject, root: Schema): Conformed {
+/** The object as the server would store it, and what is wrong with it. Null is dropped only as a body is decoded. */
+export function conform(object: JsonObject, root: Schema, { dropsNull = false } = {}): Conformed {
   const unknown: string[] = [];
   const problems: Cause[] = [];
 
@@ -69,7 +69,8 @@ export function conform(object: JsonObject, root: Schema): Conformed {
     for (const key of new Set([...Object.keys(value), ...Object.keys(schema.properties ?? {})])) {
       const field = fieldSchema(schema, key);
       let item = member(value, key);
-      if (field && (item === undefined || (item === null && !field.nullable))) item = field.default;
+      if (field && (item === undefined || (item === null && !field.nullable)))
+        item = field.default ?? (dropsNull ? undefined : item);
       if (item === undefined) continue;
       if (isResource && ENVELOPE.includes(key)) setMember(result, key, item);
       else if (field) setMember(result, key, visit(item, field, at(key)));

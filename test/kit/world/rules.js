@@ -144,6 +144,7 @@ export const RULES = {
     const gadget = (spec) => object("Gadget", "g", { spec });
     assert.is((await api.apply(gadget({ typo: 1 }))).code, 500);
     assert.is((await api.apply(gadget({ mode: "dim" }))).code, 422);
+    assert.is((await api.apply(gadget({ mode: null }))).code, 422);
     assert.is((await api.create(gadget({ size: "big" }))).code, 422);
     assert.equal((await api.create(gadget({ typo: 1, mode: null }))).spec, { size: 1 });
   },
