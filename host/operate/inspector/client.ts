@@ -35,9 +35,9 @@ export async function askWhy({ inspector, object, namespace, cluster }: Question
   const body = (await response.json().catch(() => undefined)) as (Explanation & { error?: string }) | undefined;
   if (typeof body?.error === "string") throw new Failure(body.error);
   if (!body?.reconciled) throw new Failure(`${url.origin} is not an inspector: it answered ${response.status}`);
-  if (body.reconciled.length + body.written.length > 0) return body;
+  if (body.reconciled.length + body.written.length + body.woke.length > 0) return body;
   throw new Failure(
     `this host has no record of ${object}${namespace ? ` in namespace "${namespace}"` : ""}: ` +
-      "no plugin has reconciled it or written to it here, as far as the recorder goes back",
+      "no plugin has reconciled it, written to it or been woken by it, as far as the recorder goes back",
   );
 }

@@ -8,7 +8,7 @@ import type { History, RecordedCall, Recorder } from "../recorder/recorder.js";
 import { maskFor } from "../recorder/recording.js";
 import { rowOf } from "./lists.js";
 import { callView, itemsOf } from "./timeline.js";
-import type { Explanation, ReadView, Reconciled, TargetView, Written } from "./views.js";
+import type { Explanation, ReadView, Reconciled, TargetView, Waking, Written } from "./views.js";
 
 const MOST_MATCHES = 20;
 const MOST_READS = 100;
@@ -130,16 +130,34 @@ function wantedTargets({ calls }: History, wanted: Wanted): ObjectRef[] {
   return [...found.values()];
 }
 
+function lastWaking({ calls }: History, wanted: Wanted): Omit<Waking, "reader"> | undefined {
+  for (const { trace } of calls.toReversed()) {
+    const cause = trace.causes.find(
+      ({ type, object }) => type === "read" && object && isWanted(object, wanted),
+    )?.object;
+    if (cause) return { cause, at: trace.startedAt, writes: trace.writes.filter(({ refusal }) => !refusal).length };
+  }
+  return undefined;
+}
+
 export function explain(recorder: Recorder, wanted: Wanted): Explanation {
   const reconciled: History[] = [];
   const written: [History, ObjectRef][] = [];
+  const woke: [History, Omit<Waking, "reader">][] = [];
   for (const history of recorder.histories()) {
-    if (isWanted(history.calls[0]!.trace.object, wanted)) reconciled.push(history);
-    for (const target of wantedTargets(history, wanted)) written.push([history, target]);
+    const isItself = isWanted(history.calls[0]!.trace.object, wanted);
+    if (isItself) reconciled.push(history);
+    const targets = wantedTargets(history, wanted);
+    for (const target of targets) written.push([history, target]);
+    const waking = isItself || targets.length > 0 ? undefined : lastWaking(history, wanted);
+    if (waking) woke.push([history, waking]);
   }
+  woke.sort(([, left], [, right]) => right.at - left.at);
   return {
     reconciled: reconciled.slice(0, MOST_MATCHES).map((history) => reconciledView(recorder, history)),
     written: written.slice(0, MOST_MATCHES).map(([history, target]) => writtenView(recorder, history, target)),
+    woke: woke.slice(0, MOST_MATCHES).map(([history, waking]) => ({ ...waking, reader: rowOf(recorder, history) })),
+    moreWoken: Math.max(0, woke.length - MOST_MATCHES),
     truncated: Math.max(reconciled.length, written.length) > MOST_MATCHES,
   };
 }

@@ -3,7 +3,7 @@ import { printable } from "../../base/log.js";
 import type { ObjectRef } from "../../engine/abi.js";
 import { formatChange } from "../recorder/changes.js";
 import { ago, count, LEVELS, NO_WRITE, placeOf, relationOf, resultOf, timingOf, verbOf } from "./page/words.js";
-import type { CallView, Diff, Explanation, Reconciled, Written } from "./views.js";
+import type { CallView, Diff, Explanation, Reconciled, Waking, Written } from "./views.js";
 
 const MOST_CHANGES = 8;
 const MOST_LISTED = 10;
@@ -75,8 +75,14 @@ function writtenLines(written: Written): string[] {
   ];
 }
 
-export function formatExplanation({ reconciled, written, truncated }: Explanation, mostCalls: number): string {
+function wakingLine({ cause, reader, at, writes }: Waking): string {
+  return `${nameOf(cause)} woke ${nameOf(reader.object)} (${reader.plugin}) ${ago(at)}: ${count(writes, "write")}`;
+}
+
+export function formatExplanation(explanation: Explanation, mostCalls: number): string {
+  const { reconciled, written, woke, moreWoken, truncated } = explanation;
   const blocks = [...reconciled.map((view) => reconciledLines(view, mostCalls)), ...written.map(writtenLines)];
+  if (woke.length > 0) blocks.push(atMost(woke.map(wakingLine), MOST_LISTED, moreWoken));
   if (truncated) blocks.push(["More objects match. Narrow it down with --namespace or --cluster."]);
   return blocks.map((lines) => lines.map(printable).join("\n")).join("\n\n");
 }

@@ -1,6 +1,7 @@
 // One recorded call, told as what woke it and what it changed.
 import { isObject, member, type Json } from "../../base/json.js";
 import type { ObjectRef } from "../../engine/abi.js";
+import { identityOf } from "../../engine/scopes.js";
 import type { CallTrace, Cause, WriteTrace } from "../../engine/trace.js";
 import { changesBetween } from "../recorder/changes.js";
 import { parseOrText, type Mask } from "../recorder/mask.js";
@@ -56,6 +57,17 @@ function causeView(mask: Mask, { trace, history, id }: RecordedCall, cause: Caus
   return { text, object, diff: before !== undefined && after ? diffOf(before ?? undefined, after) : undefined };
 }
 
+/** One change can wake an object in several ways: as itself, as a child, and through each read that shows it. */
+function causeViews(mask: Mask, call: RecordedCall): CauseView[] {
+  const views = new Map<string, CauseView>();
+  for (const cause of call.trace.causes.slice(0, MOST_CAUSES)) {
+    const view = causeView(mask, call, cause);
+    const key = `${view.object && identityOf(view.object)} ${view.text}`;
+    if (!views.get(key)?.diff?.changes.length) views.set(key, view);
+  }
+  return [...views.values()];
+}
+
 function writeView(mask: Mask, trace: CallTrace, write: WriteTrace): WriteView {
   const { action, target, refusal, before, after } = mask.numbering(() => mask.write(trace, write));
   if (after === undefined || action === "delete") return { action, target, refusal };
@@ -84,7 +96,7 @@ export function callView(mask: Mask, call: RecordedCall, writes = call.trace.wri
     skippedWrites: trace.skippedWrites,
     requeueAfter: trace.requeueAfter,
     slowedMs: trace.slowedMs,
-    causes: trace.causes.slice(0, MOST_CAUSES).map((cause) => causeView(mask, call, cause)),
+    causes: causeViews(mask, call),
     writes: refusedFirst.slice(0, MOST_WRITES).map((write) => writeView(mask, trace, write)),
     moreWrites: Math.max(0, writes.length - MOST_WRITES),
     events: trace.events.map((event) => ({ ...event, message: mask.prose(trace, event.message) })),

@@ -112,9 +112,20 @@ export interface Written {
   lastWrite?: CallView;
 }
 
+/** A change to `cause` woke `reader`. */
+export interface Waking {
+  cause: ObjectRef;
+  reader: ObjectRow;
+  at: number;
+  writes: number;
+}
+
 export interface Explanation {
   reconciled: Reconciled[];
   written: Written[];
+  /** Newest first, and at most one for each reader. */
+  woke: Waking[];
+  moreWoken: number;
   /** More objects matched than are given. */
   truncated: boolean;
 }

@@ -1,6 +1,8 @@
 import { isObject, jsonEqual, member, stringifyJson, type Json } from "../../base/json.js";
 
 const VALUE_CHARACTERS = 400;
+const WHOLE_TEXT_CHARACTERS = 80;
+const CONTEXT_CHARACTERS = 12;
 
 /** One field that differs, with its values as JSON. A value is absent where the field is. */
 export interface Change {
@@ -19,6 +21,17 @@ function show(value: Json | undefined): string | undefined {
   return text.length > VALUE_CHARACTERS ? `${text.slice(0, VALUE_CHARACTERS)}…` : text;
 }
 
+/** Of two long texts, only the part that differs, with a little around it. */
+function narrow(before: string, after: string): string[] {
+  const shorter = Math.min(before.length, after.length);
+  if (shorter <= WHOLE_TEXT_CHARACTERS) return [before, after];
+  let [head, tail] = [0, 0];
+  while (head < shorter && before[head] === after[head]) head++;
+  while (head + tail < shorter && before.at(-1 - tail) === after.at(-1 - tail)) tail++;
+  const [start, end] = [head, tail].map((same) => Math.max(0, same - CONTEXT_CHARACTERS)) as [number, number];
+  return [before, after].map((text) => `${start ? "…" : ""}${text.slice(start, text.length - end)}${end ? "…" : ""}`);
+}
+
 /** Down to single values, also inside what was added or removed whole. */
 export function changesBetween(before: Json | undefined, after: Json | undefined, path = ""): Change[] {
   if (jsonEqual(before, after)) return [];
@@ -32,7 +45,9 @@ export function changesBetween(before: Json | undefined, after: Json | undefined
     const longer = left.length > right.length ? left : right;
     return longer.flatMap((_item, index) => changesBetween(left[index], right[index], `${path}[${index}]`));
   }
-  return [{ path: path || ".", before: show(before), after: show(after) }];
+  const [left, right] =
+    typeof before === "string" && typeof after === "string" ? narrow(before, after) : [before, after];
+  return [{ path: path || ".", before: show(left), after: show(right) }];
 }
 
 export function formatChange({ path, before, after }: Change): string {

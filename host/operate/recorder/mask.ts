@@ -99,7 +99,12 @@ export class Mask {
   }
 
   query(trace: CallTrace, query: string): string {
-    return this.sensitive.has(trace) ? this.allBut(query, QUERY_IDENTITY) : this.json(query);
+    return this.sensitive.has(trace) ? this.queryShape(query) : this.json(query);
+  }
+
+  /** A query, masked as a sensitive call's is. */
+  queryShape(query: string): string {
+    return this.allBut(query, QUERY_IDENTITY);
   }
 
   reply(trace: CallTrace, { query, reply }: ReadTrace): string {
@@ -112,7 +117,7 @@ export class Mask {
 
   plan(trace: CallTrace): string | undefined {
     if (trace.plan === undefined) return undefined;
-    return this.sensitive.has(trace) ? this.allBut(trace.plan, PLAN_IDENTITY) : this.json(trace.plan);
+    return this.sensitive.has(trace) ? this.planShape(trace.plan) : this.json(trace.plan);
   }
 
   /** A plan, masked as a sensitive call's is. */

@@ -65,7 +65,7 @@ function body(call: CallView): Element {
   return h(
     "dl",
     {},
-    section("Woken by", call.causes.map(cause)),
+    section("Woken by", call.causes.length > 1 || call.causes[0]?.object ? call.causes.map(cause) : []),
     section(
       call.result === "waiting" ? "Waits for" : "Errors",
       problems.map((text) => h(`p.problem.${tone}`, {}, text)),

@@ -1,10 +1,10 @@
 import type { ObjectRef } from "../../../engine/abi.js";
-import type { Explanation, Reconciled, Written } from "../views.js";
+import type { Explanation, Reconciled, Waking, Written } from "../views.js";
 import { timeline } from "./calls.js";
 import { h, type Child } from "./dom.js";
-import { addressOf, clusterTag, notice, pill, refLink } from "./parts.js";
+import { addressOf, clusterTag, notice, pill, refLink, time } from "./parts.js";
 import { picture } from "./picture.js";
-import { NO_WRITE, placeOf, relationOf } from "./words.js";
+import { count, NO_WRITE, placeOf, relationOf } from "./words.js";
 
 const STATES = { ok: "In sync", failing: "Failing", waiting: "Waiting", gone: "Gone" };
 
@@ -40,17 +40,32 @@ function writtenSection(view: Written): Element {
   );
 }
 
-export function objectPage({ reconciled, written, truncated }: Explanation, wanted: string, unfolded: boolean): Child {
-  const ref = reconciled[0]?.object ?? written[0]?.target;
+function wokeSection({ woke, moreWoken }: Explanation): Element {
+  const row = ({ reader, at, writes }: Waking): Element =>
+    h(
+      "li",
+      {},
+      h("span.headline", {}, refLink(reader.object), " through ", byWhom(reader)),
+      pill(writes > 0 ? "ok" : "plain", count(writes, "write")),
+      time(at),
+    );
+  const more = moreWoken > 0 && h("li.muted", {}, `and ${count(moreWoken, "more object")}`);
+  return h("section", {}, h("h3", {}, "Its changes woke"), h("ul.card.woken", {}, woke.map(row), more));
+}
+
+export function objectPage(explanation: Explanation, wanted: string, unfolded: boolean): Child {
+  const { reconciled, written, woke, truncated } = explanation;
+  const ref = reconciled[0]?.object ?? written[0]?.target ?? woke[0]?.cause;
   if (!ref)
     return notice(
       wanted,
-      "No plugin on this host has reconciled it or written to it, as far as the recorder goes back.",
+      "No plugin on this host has reconciled it, written to it or been woken by it, as far as the recorder goes back.",
     );
   return [
     title(ref),
     reconciled.map((view) => reconciledSection(view, unfolded)),
     written.map(writtenSection),
+    woke.length > 0 && wokeSection(explanation),
     truncated && h("p.muted", {}, "More plugins or owners are at work on it than are shown."),
   ];
 }

@@ -1,0 +1,16 @@
+import { type Command, Option } from "commander";
+import type { ReplayFlags } from "../kit/replay/command.js";
+
+export function register(program: Command): void {
+  program
+    .command("replay")
+    .description("run one recorded call again, offline")
+    .argument("<FILE>", "a recording, downloaded from the inspector")
+    .option("--module <PATH>", "run this .wasm file or plugin folder instead of the recorded module")
+    .option("--fixture [FILE]", "turn the call into a fixture (default: on stdout)")
+    .addOption(new Option("--plan", "print the plan's bytes").conflicts("fixture"))
+    .action(async (file: string, flags: ReplayFlags) => {
+      const { replayCommand } = await import("../kit/replay/command.js");
+      process.exitCode = await replayCommand(file, flags);
+    });
+}
