@@ -30,11 +30,12 @@ export interface ReflectorEvents {
 
 const DISCOVER: Step = { at: "discover" };
 // Bookmarks come about once a minute. With the check that follows, a dead watch is replaced within 90 s.
-export const DEFAULT_SILENCE_MS = 80_000;
+const DEFAULT_SILENCE_MS = 80_000;
 const SHORTEST_HEALTHY_WATCH_MS = 1_000;
 const FIRST_BACKOFF_MS = 250;
 const LONGEST_BACKOFF_MS = 8_000;
 const FAILING_AFTER_MS = 3_000;
+const SLOWEST_PAGE_MS = 10_000;
 const FORBIDDEN_RETRY_MS = 1_000;
 const POLL_MS = 30_000;
 
@@ -73,7 +74,8 @@ export class Reflector<T extends Entry> {
       const next = await this.take(step).catch((error: unknown) =>
         this.redirect || this.stopped ? DISCOVER : this.recover(step, error),
       );
-      this.step = this.redirect ?? next;
+      // Whoever asked to catch up during a list, or just after it, needs another.
+      this.step = this.redirect ?? (next.at === "watch" && this.catchingUp.length > 0 ? DISCOVER : next);
       this.redirect = undefined;
     }
     unsubscribe();
@@ -124,14 +126,28 @@ export class Reflector<T extends Entry> {
     const { signal } = this.interrupt;
     const waiting = this.catchingUp.length;
     const listing = this.mirror.beginList();
-    await source.list(signal, listing.page);
+    // Nothing is watched meanwhile, so a cache that claims to be ready may not wait long for a page.
+    const stalled = (): void => {
+      const message = `cannot list ${this.describe()}: no answer in ${SLOWEST_PAGE_MS / 1000} s`;
+      if (this.state.phase === "ready") this.enter({ phase: "failing", message });
+    };
+    let cancel = this.clock.after(SLOWEST_PAGE_MS, stalled);
+    try {
+      await source.list(signal, (items, resourceVersion) => {
+        cancel();
+        cancel = this.clock.after(SLOWEST_PAGE_MS, stalled);
+        listing.page(items, resourceVersion);
+      });
+    } finally {
+      cancel();
+    }
     signal.throwIfAborted();
     this.heardAt = this.clock.monotonic();
     if (listing.commit()) this.events.rewound();
     // After a failure only an open watch proves recovery, or a kind that can only be listed would flap.
     if (this.state.phase === "loading" || this.state.phase === "notServed") this.enter({ phase: "ready" });
     this.caughtUp(waiting);
-    return { at: this.catchingUp.length > 0 ? "list" : "watch", source };
+    return { at: "watch", source };
   }
 
   private async watch(source: ListWatch): Promise<Step> {
@@ -211,7 +227,6 @@ export class Reflector<T extends Entry> {
   }
 
   private discoveryChanged(): void {
-    if (this.step.at === "discover") return;
     const found = this.cluster.discovery.lookup(this.selection.apiVersion, this.selection.kind);
     if (found.state === "failing") return;
     const moved = !jsonEqual(found.state === "served" ? found.resource : undefined, this.resource);

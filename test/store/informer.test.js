@@ -211,6 +211,35 @@ test("catching up does not rely on a list that began before it was asked for", a
   assert.is(await second, 1);
 });
 
+test("catching up ends, at whichever moment after a list it is asked for", async () => {
+  for (let turns = 0; turns < 8; turns++) {
+    const { informers } = await rig();
+    const { informer } = informers.acquire({ ...TYPE, namespace: "default" });
+    let ended = false;
+    const stateChanged = async () => {
+      for (let i = 0; i < turns; i++) await null;
+      await informer.catchUp();
+      ended = true;
+    };
+    informer.subscribe({ stateChanged });
+    await settle();
+    assert.ok(ended, `after ${turns} turns`);
+  }
+});
+
+test("a server that has stopped answering does not hold up those who catch up", async () => {
+  const { link, clock, informer, news } = await rig();
+  let answerAtLast;
+  link.intercept = () => new Promise((resolve) => (answerAtLast = resolve));
+  const caughtUp = informer.catchUp();
+  await pass(clock, 10_000);
+  assert.is(await news(), "failing");
+  await caughtUp;
+  link.intercept = () => undefined;
+  answerAtLast();
+  assert.is(await news(), "ready");
+});
+
 test("however watches lag, the cache never goes behind our own writes and ends equal to the server", async () => {
   const action = fc.record({
     what: fc.constantFrom("in", "in", "out", "delete", "deliver", "relist"),

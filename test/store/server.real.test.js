@@ -6,6 +6,7 @@ import { startCluster } from "../support/cluster.js";
 import { startProxy } from "../support/proxy.js";
 import { faultTests, outageTests } from "./real/faults.js";
 import { kindTests } from "./real/kinds.js";
+import { manualTests } from "./real/manual.js";
 import { requestTests } from "./real/requests.js";
 import { storeTests } from "./real/store.js";
 
@@ -34,6 +35,7 @@ test.after(async () => {
   await real.admin?.stop();
 });
 
-for (const addTests of [requestTests, faultTests, storeTests, kindTests, outageTests]) addTests(test, real);
+for (const addTests of [requestTests, faultTests, storeTests, kindTests, manualTests, outageTests])
+  addTests(test, real);
 
 test.run();

@@ -41,6 +41,11 @@ export async function startProxy(cluster) {
   return proxy;
 }
 
+/** The API server's own certificate and key, as options for a TLS server. */
+export function serverIdentity({ plane: { folder, certificate } }) {
+  return { cert: certificate, key: fs.readFileSync(path.join(folder, "certificates/apiserver.key")) };
+}
+
 function describe({ method, url, headers }, body) {
   const { pathname, searchParams } = new URL(url, "https://proxy");
   const query = Object.fromEntries(searchParams);
@@ -78,11 +83,9 @@ class FaultProxy {
 
   constructor(cluster) {
     this.#cluster = cluster;
-    const { folder, certificate } = cluster.plane;
     // With the API server's own key, so that its kubeconfigs need only another address.
-    const keyFile = fs.readdirSync(folder, { recursive: true }).find((file) => file.endsWith("apiserver.key"));
-    const options = { cert: certificate, key: fs.readFileSync(path.join(folder, keyFile)), keepAliveTimeout: 0 };
-    this.#agent = new https.Agent({ ca: certificate, keepAlive: true });
+    const options = { ...serverIdentity(cluster), keepAliveTimeout: 0 };
+    this.#agent = new https.Agent({ ca: options.cert, keepAlive: true });
     this.#listener = https.createServer(options, (incoming, outgoing) => {
       this.#serve(incoming, outgoing).catch(() => outgoing.destroy());
     });

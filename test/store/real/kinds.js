@@ -1,5 +1,8 @@
+import { once } from "node:events";
+import https from "node:https";
 import * as assert from "uvu/assert";
 import { standInCrd } from "../../support/cluster.js";
+import { serverIdentity } from "../../support/proxy.js";
 import { until } from "../../support/until.js";
 import { CONFIG_MAP, openStore, record, refusal } from "./helpers.js";
 
@@ -51,21 +54,8 @@ export function kindTests(test, real) {
   });
 
   test("an aggregated API that does not answer is unknown, not empty, and holds up no other kind", async () => {
-    const [group, version] = ["broken.example.com", "v1"];
-    const spec = {
-      group,
-      version,
-      service: { namespace: real.namespace, name: "absent" },
-      groupPriorityMinimum: 100,
-      versionPriority: 100,
-    };
-    const service = await real.admin.create({
-      apiVersion: "apiregistration.k8s.io/v1",
-      kind: "APIService",
-      metadata: { name: `${version}.${group}` },
-      spec,
-    });
-    const kind = { apiVersion: `${group}/${version}`, kind: "Thing" };
+    const kind = { apiVersion: "broken.example.com/v1", kind: "Thing" };
+    const service = await real.admin.create(apiService(kind, { namespace: real.namespace, name: "absent" }));
     await until(
       "discovery shows it",
       async () => (await real.cluster.discovery.resolve(kind.apiVersion, kind.kind)).state === "failing",
@@ -81,4 +71,66 @@ export function kindTests(test, real) {
     await starting;
     assert.is(store.state(kind).phase, "notServed");
   });
+
+  test("a kind that an aggregated API serves needs no CRD", async () => {
+    const { admin, namespace } = real;
+    const kind = { apiVersion: "aggregated.example.com/v1", kind: "Reading" };
+    const store = openStore(real, { kinds: [kind] });
+    await store.start();
+
+    const resources = [
+      { name: "readings", singularName: "reading", kind: kind.kind, namespaced: false, verbs: ["list", "watch"] },
+    ];
+    const answers = {
+      [`/apis/${kind.apiVersion}`]: {
+        kind: "APIResourceList",
+        apiVersion: "v1",
+        groupVersion: kind.apiVersion,
+        resources,
+      },
+      [`/apis/${kind.apiVersion}/readings`]: {
+        metadata: { resourceVersion: "z" },
+        items: [{ metadata: { name: "a", resourceVersion: "z" } }],
+      },
+    };
+    const event = { type: "MODIFIED", object: { metadata: { name: "a", resourceVersion: "b" }, value: 2 } };
+    const backend = https.createServer(serverIdentity(admin), ({ url }, response) => {
+      const answer = answers[url.split("?")[0]];
+      response.writeHead(answer ? 200 : 404, { "content-type": "application/json" });
+      if (url.includes("watch=true")) response.write(`${JSON.stringify(event)}\n`);
+      else response.end(JSON.stringify(answer ?? {}));
+    });
+    await once(backend.listen(0, "127.0.0.1"), "listening");
+    real.cleanUps.push(() => backend.close().closeAllConnections());
+    await admin.create({
+      apiVersion: "v1",
+      kind: "Service",
+      metadata: { namespace, name: "backend" },
+      spec: { type: "ExternalName", externalName: "127.0.0.1" },
+    });
+    const service = await admin.create(apiService(kind, { namespace, name: "backend", port: backend.address().port }));
+    real.cleanUps.push(() => admin.delete(service));
+    await until(
+      "the watch's change arrives, though its versions have no order",
+      () => store.get(kind, "a")?.value === 2,
+    );
+  });
+}
+
+function apiService({ apiVersion }, service) {
+  const [group, version] = apiVersion.split("/");
+  const spec = {
+    group,
+    version,
+    service,
+    insecureSkipTLSVerify: true,
+    groupPriorityMinimum: 100,
+    versionPriority: 100,
+  };
+  return {
+    apiVersion: "apiregistration.k8s.io/v1",
+    kind: "APIService",
+    metadata: { name: `${version}.${group}` },
+    spec,
+  };
 }

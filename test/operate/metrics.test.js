@@ -1,0 +1,87 @@
+import { spawnSync } from "node:child_process";
+import fs from "node:fs";
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { Metrics } from "#host/operate/metrics.js";
+import { tool } from "../support/tools.js";
+
+const queue = { depth: 3, active: 1, adds: 9, retries: 2, unfinishedMs: 1500, longestRunningMs: 1500 };
+const report = {
+  plugins: [{ name: "copy", health: { state: "Ready" }, reconcilers: [{ name: "main", objects: 5, queue }] }],
+  caches: [{ cluster: "", apiVersion: "v1", kind: "Secret", scope: 'a"b\\\n} 1', objects: 7, silentMs: 2000 }],
+  reviews: { entries: 1, hits: 4, misses: 1 },
+};
+const duty = { name: "reconcilium", shards: 4, held: [0, 3] };
+
+function busy() {
+  const metrics = new Metrics();
+  const base = { plugin: "copy", reconciler: "main", result: "applied", queuedMs: 1, callMs: 250, totalMs: 500 };
+  const call = (more) => metrics.call({ ...base, writes: [], skippedWrites: 0, errors: [], ...more });
+  call({ writes: [{ action: "create" }, { action: "create" }], skippedWrites: 3, memoryBytes: 131072 });
+  call({ requeueAfter: 30, memoryBytes: 65536, slowedMs: 100 });
+  call({ errors: ["hunter2"], writes: [{ action: "create", refusal: { reason: "Forbidden", message: "hunter2" } }] });
+  call({ result: "failed", failure: "timeout", totalMs: 100_000 });
+  call({ result: "waiting" });
+  const count = metrics.requestCounter("https://127.0.0.1:6443");
+  for (const code of [200, 200, 0]) count("GET", code);
+  return metrics;
+}
+
+test("calls, queues and requests appear under controller-runtime's names", async () => {
+  const lines = (await busy().render(report, duty)).split("\n");
+  const [controller, reconciler] = ['controller="copy/main"', 'plugin="copy",reconciler="main"'];
+  const expected = [
+    `controller_runtime_reconcile_total{${controller},result="success"} 1`,
+    `controller_runtime_reconcile_total{${controller},result="requeue_after"} 1`,
+    `controller_runtime_reconcile_total{${controller},result="requeue"} 1`,
+    `controller_runtime_reconcile_errors_total{${controller}} 2`,
+    `controller_runtime_reconcile_time_seconds_bucket{${controller},le="0.25"} 0`,
+    `controller_runtime_reconcile_time_seconds_bucket{${controller},le="0.5"} 4`,
+    `controller_runtime_reconcile_time_seconds_bucket{${controller},le="+Inf"} 5`,
+    `controller_runtime_reconcile_time_seconds_sum{${controller}} 102`,
+    `workqueue_depth{name="copy/main",${controller}} 3`,
+    'rest_client_requests_total{code="200",host="127.0.0.1:6443",method="GET"} 2',
+    'rest_client_requests_total{code="<error>",host="127.0.0.1:6443",method="GET"} 1',
+    'leader_election_master_status{name="reconcilium"} 1',
+    `reconcilium_plugin_cpu_seconds_total{${reconciler}} 1.25`,
+    `reconcilium_plugin_memory_peak_bytes{${reconciler}} 131072`,
+    `reconcilium_plugin_failures_total{${reconciler},cause="timeout"} 1`,
+    `reconcilium_plugin_writes_total{${reconciler},action="create"} 2`,
+    `reconcilium_plugin_writes_refused_total{${reconciler},reason="Forbidden"} 1`,
+    `reconcilium_plugin_writes_skipped_total{${reconciler}} 3`,
+  ];
+  assert.equal(
+    expected.filter((line) => !lines.includes(line)),
+    [],
+  );
+  assert.not.match(lines.join(), "hunter2");
+});
+
+test("promtool finds nothing wrong, with an awkward label or with nothing to show", async () => {
+  const empty = { ...report, plugins: [], caches: [] };
+  for (const input of [await busy().render(report, duty), await new Metrics().render(empty)]) {
+    const { status, stdout, stderr } = spawnSync(await tool("promtool"), ["check", "metrics"], {
+      input,
+      encoding: "utf8",
+    });
+    assert.is(status, 0, stdout + stderr);
+  }
+});
+
+test("a removed plugin's counts are forgotten, and a new one starts at zero", async () => {
+  const metrics = busy();
+  metrics.removed("copy");
+  assert.not.match(await metrics.render({ ...report, plugins: [] }), "copy");
+  assert.match(await metrics.render(report), 'controller_runtime_reconcile_errors_total{controller="copy/main"} 0');
+});
+
+test("the manual lists exactly the host's own metrics", async () => {
+  const names = (text, pattern) => [...new Set([...text.matchAll(pattern)].map(([, name]) => name))].sort();
+  const manual = fs.readFileSync(new URL("../../docs/metrics.md", import.meta.url), "utf8");
+  assert.equal(
+    names(manual, /^\| `(\w+)`/gm),
+    names(await busy().render(report, duty), /^# TYPE (?!process_|nodejs_)(\w+)/gm),
+  );
+});
+
+test.run();
