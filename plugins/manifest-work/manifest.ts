@@ -9,6 +9,8 @@ export class Manifest {
   /** Why it cannot be applied, or "". */
   problem: string = "";
   problemReason: string = "AppliedManifestFailed";
+  /** Whether it names one object of this cluster. */
+  mapped: bool = false;
   /** The object's identity, if it exists. */
   live: Resource | null = null;
   /** Why it is unknown whether the object exists, or "". */
@@ -69,6 +71,7 @@ export class Manifest {
     if (!reply.namespaced) object.namespace = "";
     else if (object.namespace == "") return `a ${object.kind} needs a namespace`;
     else if (!hasNamespace) return `"${object.namespace}" is not a namespace's name`;
+    this.mapped = true;
     this.live = reply.first;
     this.readError = reply.error;
     return "";

@@ -68,7 +68,7 @@ class Entry {
 
   private setAvailable(): Json {
     const manifest = this.manifest;
-    if (manifest.resource == "") {
+    if (!manifest.mapped) {
       return this.set("Available", "Unknown", "IncompleteResourceMeta", "Resource meta is incomplete");
     }
     // The plugin reads with its own rights, so it tells a work nothing that its executor is not known to be allowed.
