@@ -136,6 +136,20 @@ test("edits agree with a model in which every set copies", () => {
   });
 });
 
+test("an object with many keys agrees with a Map through sets and removals", () => {
+  const edit = fc.record({
+    key: fc.nat(99).map((n) => `k${n}`),
+    value: fc.option(fc.nat(9), { nil: undefined, freq: 3 }),
+  });
+  return forAll(fc.array(edit, { maxLength: 100, size: "max" }), async (edits) => {
+    const model = new Map(Array.from({ length: 70 }, (_item, n) => [`k${n}`, n]));
+    const print = () => JSON.stringify(Object.fromEntries(model));
+    const result = await computeText("edit", print(), JSON.stringify(edits));
+    for (const { key: name, value } of edits) model[value === undefined ? "delete" : "set"](name, value);
+    assert.equal(result, print());
+  });
+});
+
 test("any key can be reached through an escaped pointer", () =>
   forAll(anyText, async (name) => assert.equal(await compute("pointer", { [name]: 7, [`${name}x`]: 8 }, name), 7)));
 

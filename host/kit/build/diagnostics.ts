@@ -17,6 +17,7 @@ const HINTS: [RegExp, string][] = [
     /assignable to type '.*\/View'/,
     "JSON holds only strings, booleans, numbers, Json values, views and arrays of these.",
   ],
+  [/^Expression expected.*\n.*\?[.?]/, "There is no ?. or ??. Test for null with if."],
   [/Cannot find name 'JSON'/, "Use the SDK's parseJson(text) and value.toString()."],
   [/Cannot find name 'undefined'/, "There is no undefined. Ask value.exists."],
   [/File '~lib\/reconcilium/, 'The SDK is imported from "reconcilium/sdk".'],
@@ -37,10 +38,10 @@ export interface Report {
 
 /** In the form `file:line:column: error: …` that editors and terminals link, with the line beneath. */
 export function describeDiagnostic(diagnostic: DiagnosticMessage, compilation: Compilation): Report | undefined {
-  const { category, message, range } = diagnostic;
-  const fatal = category === as.DiagnosticCategory.Error;
+  const { message, range } = diagnostic;
+  const fatal = as.isError(diagnostic as as.DiagnosticMessage);
   const file = range?.source.normalizedPath ?? "";
-  if (!fatal && (category !== as.DiagnosticCategory.Warning || !isAuthors(file))) return undefined;
+  if (!fatal && (!as.isWarning(diagnostic as as.DiagnosticMessage) || !isAuthors(file))) return undefined;
   const severity = fatal ? "error" : "warning";
   if (!range) return { fatal, text: `${severity}: ${message}` };
 
@@ -54,7 +55,7 @@ export function describeDiagnostic(diagnostic: DiagnosticMessage, compilation: C
   const source = text.split("\n")[line - 1] ?? "";
   const width = Math.max(1, Math.min(range.end - range.start, source.length - column + 1));
   const marker = source.slice(0, column - 1).replace(/[^\t]/g, " ") + "^".repeat(width);
-  const hint = HINTS.find(([pattern]) => pattern.test(message))?.[1];
+  const hint = HINTS.find(([pattern]) => pattern.test(`${message}\n${source}`))?.[1];
   const heading = `${displayName(compilation.dir, file)}:${line}:${column}: ${severity}: ${shorten(message)}`;
   return { fatal, text: [heading, `  ${source}`, `  ${marker}`, ...(hint ? [`  ${hint}`] : [])].join("\n") };
 }

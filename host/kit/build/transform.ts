@@ -1,11 +1,13 @@
 import path from "node:path";
 import * as as from "assemblyscript";
-import type binaryen from "assemblyscript/binaryen";
-import compiler from "assemblyscript/binaryen";
+import binaryen from "assemblyscript/binaryen";
 import { ENTRY_FILE, entrySource, functionNamesFor, type EntryPlan } from "./entry.js";
 import { explainForbiddenImports } from "./imports.js";
 import { isAuthors } from "./locations.js";
 import { readCallGraph } from "./call-graph.js";
+
+// Declared as a const enum, which a file that is compiled alone cannot name.
+const EXPORTED = (Reflect.get(as, "CommonFlags") as { Export: as.CommonFlags }).Export;
 
 /** Steps into the compiler twice: to add the entry, and to look over the module before it is optimised. */
 export class PluginTransform {
@@ -46,10 +48,10 @@ export class PluginTransform {
     const authors = [...graph.calls.keys()].filter(isAuthors);
     const callees = authors.flatMap((name) => graph.calls.get(name)!.map((call) => call.callee));
     for (const name of new Set([...authors, ...callees])) {
-      compiler.setPassArgument("no-inline", name);
+      binaryen.setPassArgument("no-inline", name);
       module.runPasses(["no-inline"]);
     }
-    compiler.setPassArgument("no-inline", null);
+    binaryen.setPassArgument("no-inline", null);
   }
 
   private exportsOf(file: string, seen: Set<string>): string[] {
@@ -58,7 +60,7 @@ export class PluginTransform {
     seen.add(file);
     return source.statements.flatMap((statement) => {
       if (statement instanceof as.FunctionDeclaration) {
-        return statement.is(as.CommonFlags.Export) ? [statement.name.text] : [];
+        return statement.is(EXPORTED) ? [statement.name.text] : [];
       }
       if (!(statement instanceof as.ExportStatement)) return [];
       return (

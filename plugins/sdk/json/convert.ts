@@ -8,6 +8,10 @@ export function toTree<T>(value: T): Tree {
   if (isNullable<T>()) {
     if (changetype<usize>(value) == 0) return new Tree();
   }
+  // The compiler types a bare `null` as a usize, which would be written as 0.
+  if (isInteger<T>() && !isSigned<T>()) {
+    if (!value && nameof<T>() == "usize") return literalTree("null");
+  }
   if (isString<T>()) return stringTree(changetype<string>(value));
   else if (isBoolean<T>()) return literalTree(value ? "true" : "false");
   else if (isInteger<T>()) return integerTree(<u64>value, isSigned<T>() && <i64>value < 0);

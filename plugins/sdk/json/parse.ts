@@ -55,10 +55,8 @@ class Parser {
     let tree: Tree | null;
     if (this.take(OPEN_OBJECT)) tree = this.container(JsonType.Object, depth + 1);
     else if (this.take(OPEN_ARRAY)) tree = this.container(JsonType.Array, depth + 1);
-    else if (this.next == QUOTE) {
-      const text = this.string();
-      tree = text === null ? null : toTree(text);
-    } else tree = this.scalar();
+    else if (this.next == QUOTE) tree = this.string();
+    else tree = this.scalar();
     this.skipSpace();
     return tree;
   }
@@ -68,50 +66,37 @@ class Parser {
     const isObject = type == JsonType.Object;
     const close = isObject ? CLOSE_OBJECT : CLOSE_ARRAY;
     const tree = Tree.empty(type);
-    const members = tree.open();
     this.skipSpace();
     if (this.take(close)) return tree;
-    const places = isObject ? new Map<string, i32>() : null;
     do {
-      const key = isObject ? this.key() : "";
-      if (key === null) return null;
+      const key = isObject ? this.key() : null;
+      if (isObject && !key) return null;
       const member = this.value(depth);
       if (!member) return null;
-      member.name = key;
-      if (places && places.has(key)) members.replace(places.get(key), member);
-      else {
-        if (places) places.set(key, members.length);
-        members.insert(members.length, member);
-      }
+      if (key) tree.put(key.json.asString(), member);
+      else tree.open().insert(tree.open().length, member);
     } while (this.take(COMMA));
     return this.take(close) ? tree : this.expected(isObject ? '"," or "}"' : '"," or "]"');
   }
 
-  private key(): string | null {
+  private key(): Tree | null {
     this.skipSpace();
-    if (this.next != QUOTE) {
-      this.expected("a key in double quotes");
-      return null;
-    }
-    const key = this.string();
+    const key = this.next == QUOTE ? this.string() : this.expected("a key in double quotes");
     this.skipSpace();
-    if (key === null || this.take(COLON)) return key;
-    this.expected('":"');
-    return null;
+    return !key || this.take(COLON) ? key : this.expected('":"');
   }
 
-  private string(): string | null {
+  private string(): Tree | null {
     const start = this.at++;
+    // Half of a surrogate pair begins with 0xED here, and has to be written again as an escape.
+    let mayBeUnpaired = false;
     while (this.next >= 0x20) {
-      if (this.take(QUOTE)) return readString(start, this.at);
+      if (this.take(QUOTE)) return mayBeUnpaired ? toTree(readString(start, this.at)) : Tree.over(start, this.at);
+      if (this.next == 0xed) mayBeUnpaired = true;
       if (!this.take(BACKSLASH)) this.at++;
-      else if (!this.escape()) {
-        this.expected("a valid escape");
-        return null;
-      }
+      else if (!this.escape()) return this.expected("a valid escape");
     }
-    this.expected("a closing quote");
-    return null;
+    return this.expected("a closing quote");
   }
 
   private escape(): bool {
@@ -159,7 +144,7 @@ class Parser {
   }
 
   private expected(what: string): Tree | null {
-    this.error = `invalid JSON: expected ${what} at byte ${Json.of(this.at - this.start).toString()}`;
+    this.error = `invalid JSON: expected ${what} at byte ${Json.of(<i32>(this.at - this.start)).toString()}`;
     return null;
   }
 }

@@ -1,4 +1,5 @@
 // What lies under `Json`: a value is a span of text until something inside it is asked for.
+import { Members } from "./members";
 import {
   CLOSE_ARRAY,
   CLOSE_OBJECT,
@@ -11,7 +12,6 @@ import {
   skipSeparators,
   skipString,
   skipValue,
-  stringIs,
 } from "./text";
 import { Json } from "./value";
 import { Writer } from "./writer";
@@ -166,53 +166,6 @@ export class Tree {
 
 export function treeOf(value: Json): Tree {
   return changetype<Tree>(value);
-}
-
-/** Like an array of trees, at half the allocations. Callers keep within its bounds. */
-@final
-export class Members {
-  length: i32 = 0;
-  private capacity: i32 = 0;
-  private slots: usize = 0;
-  /** Where the last search ended. The next begins there, so that a loop over the keys is not quadratic. */
-  private cursor: i32 = 0;
-
-  at(index: i32): Tree {
-    return load<Tree>(this.slot(index));
-  }
-
-  replace(index: i32, member: Tree): void {
-    store<Tree>(this.slot(index), member);
-  }
-
-  insert(index: i32, member: Tree): void {
-    if (this.length == this.capacity) {
-      this.capacity = max(this.capacity << 1, 7);
-      const size = <usize>this.capacity * sizeof<usize>();
-      this.slots = this.slots ? heap.realloc(this.slots, size) : heap.alloc(size);
-    }
-    for (let i = this.length++; i > index; i--) this.replace(i, this.at(i - 1));
-    this.replace(index, member);
-  }
-
-  remove(index: i32): void {
-    this.length--;
-    for (let i = index; i < this.length; i++) this.replace(i, this.at(i + 1));
-  }
-
-  find(key: string): i32 {
-    for (let tried = 0, index = this.cursor; tried < this.length; tried++, index++) {
-      if (index >= this.length) index = 0;
-      const member = this.at(index);
-      const name = member.name;
-      if (name !== null ? name == key : stringIs(member.keyStart, member.keyEnd, key)) return (this.cursor = index);
-    }
-    return -1;
-  }
-
-  private slot(index: i32): usize {
-    return this.slots + <usize>index * sizeof<usize>();
-  }
 }
 
 function typeOf(firstByte: u8): JsonType {

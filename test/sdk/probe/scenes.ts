@@ -43,7 +43,7 @@ function children(child: Resource, plan: Plan): void {
 
 function patches(object: Resource, plan: Plan): void {
   plan.apply(object, Json.object().setAt(".status.ok", true)).toStatus();
-  plan.mergePatch(Resource.create("v1", "Node", "n"), Json.object().set("spec", Json.null())).inCluster("edge");
+  plan.mergePatch(Resource.create("v1", "Node", "n"), Json.object().set("spec", null)).inCluster("edge");
   plan.jsonPatch(object, Json.array()).ifUnchanged();
 }
 
