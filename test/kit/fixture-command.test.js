@@ -5,10 +5,11 @@ import { fileURLToPath } from "node:url";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { parse, stringify } from "yaml";
-import { readFixtures } from "#host/testing.js";
+import { createHarness, readFixtures } from "#host/testing.js";
 import { reconcilium, scratchFolder } from "../support/host.js";
 import { until } from "../support/until.js";
-import { child, parent, planning, widget } from "./fixture/modules.js";
+import { scripted } from "../support/wat.js";
+import { WIDGET, child, parent, planning, widget } from "./fixture/modules.js";
 
 const fixture = (name, expect) => stringify({ name, objects: [widget()], expect });
 const [PASSING, FAILING] = [fixture("passes", { writes: 1 }), fixture('fails <&"> # \u001b[2J', { writes: 2 })];
@@ -95,6 +96,17 @@ test("a fixture reads the same however it was saved, and includes a List", async
     ["plain", [widget()], 1],
     ["windows", [widget()], 1],
   ]);
+});
+
+test("the library takes a module from any toolchain, with its manifest beside it", async () => {
+  const { dir, write } = pluginFolder({}, scripted({ status: { ready: true } }));
+  write("plugin.yaml", stringify({ abi: 1, name: "bare", version: "1", reconcilers: [{ name: "w", for: WIDGET }] }));
+  const harness = await createHarness({
+    module: path.join(dir, "plugin.wasm"),
+    manifest: path.join(dir, "plugin.yaml"),
+  });
+  const { ok, calls } = await harness.run(fixture("reports", { objects: [widget({}, { status: { ready: true } })] }));
+  assert.equal([ok, calls[0].plugin], [true, "bare"]);
 });
 
 test.run();

@@ -8,6 +8,9 @@ const VERBS = ["create", "delete", "get", "list", "patch", "update", "watch"];
 const STATUS_VERBS = ["get", "patch", "update"];
 const VERSION = { major: "1", minor: "34", gitVersion: "v1.34.0+memory" };
 
+// Most worlds serve the very same list, and each new client asks for it.
+const documents = new WeakMap<readonly Kind[], Map<string, ApiResponse>>();
+
 const distinct = (values: string[]): string[] => [...new Set(values)];
 const verbsOf = (kind: Kind): string[] => (kind.kind.endsWith("AccessReview") ? ["create"] : VERBS);
 
@@ -65,6 +68,14 @@ function resourceList(kinds: readonly Kind[], groupVersion: string): ApiResponse
 export function discover(kinds: readonly Kind[], pathWithQuery: string, accept = ""): ApiResponse {
   const path = pathWithQuery.replace(/\/?(\?.*)?$/, "");
   const wantsAggregated = accept.includes("g=apidiscovery.k8s.io;v=v2;");
+  const known = documents.get(kinds) ?? new Map<string, ApiResponse>();
+  const key = `${path} ${wantsAggregated}`;
+  documents.set(kinds, known);
+  if (!known.has(key)) known.set(key, documentAt(kinds, path, wantsAggregated));
+  return known.get(key)!;
+}
+
+function documentAt(kinds: readonly Kind[], path: string, wantsAggregated: boolean): ApiResponse {
   if (path === "/version") return jsonResponse(200, VERSION);
   if (path === "/api") {
     return wantsAggregated ? aggregated(kinds, [""]) : jsonResponse(200, { kind: "APIVersions", versions: ["v1"] });

@@ -18,6 +18,7 @@ export interface Access {
 export interface WriteFault extends Access {
   /** An apply counts as `create` when it may only create, and as `update` otherwise. */
   verb?: "create" | "update" | "delete";
+  except?: Access;
   /** 500 by default. 0 breaks the connection. */
   code?: number;
   message?: string;
@@ -32,6 +33,9 @@ const WRITE_VERBS = { POST: "create", PUT: "update", PATCH: "patch", DELETE: "de
 
 const covers = (rule: Access, access: Access): boolean =>
   ACCESS_KEYS.every((key) => rule[key] === undefined || rule[key] === (access[key] ?? ""));
+
+const strikes = (fault: WriteFault, write: Access): boolean =>
+  fault.times !== 0 && covers(fault, write) && !(fault.except && covers(fault.except, write));
 
 function accessOf({ method, impersonate }: ApiRequest, route: Route): Access {
   const { apiVersion, plural, subresource, namespace, name, query } = route;
@@ -73,7 +77,7 @@ export class FaultyTransport implements Transport {
     if (refusal) return refusal;
 
     const write = creation[0] ?? (access.verb === "patch" ? { ...access, verb: "update" } : access);
-    const fault = request.method !== "GET" && this.failing.find((rule) => rule.times !== 0 && covers(rule, write));
+    const fault = request.method !== "GET" && this.failing.find((rule) => strikes(rule, write));
     if (!fault) return this.inner.send(request);
     const { code = 500, message = "this write was made to fail" } = fault;
     if (fault.times !== undefined) fault.times--;

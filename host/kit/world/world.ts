@@ -7,7 +7,7 @@ import type { ApiRequest, ApiResponse, Transport, WatchListener } from "../../ku
 import { choresFor, type Chore } from "./collector.js";
 import { discover } from "./discovery.js";
 import { serve, type Backend } from "./endpoints.js";
-import { CRDS, Kinds, collectionOf, kindsOfCrd, type Kind, type KindDeclaration } from "./kinds.js";
+import { CRDS, Kinds, NAMESPACES, collectionOf, kindsOfCrd, type Kind, type KindDeclaration } from "./kinds.js";
 import { Reads } from "./reads.js";
 import { Refusal, noSuchPath } from "./refusals.js";
 import { Registry, type DeleteOptions, type Identity, type Write } from "./registry.js";
@@ -52,7 +52,8 @@ export class World implements Transport {
     this.kinds = new Kinds(options.kinds);
     this.backend = { storage, registry: new Registry(storage, clock, uidPrefix), reads: new Reads(storage) };
     storage.subscribe((change) => this.changed(change));
-    for (const name of SYSTEM_NAMESPACES) this.create({ apiVersion: "v1", kind: "Namespace", metadata: { name } });
+    for (const name of SYSTEM_NAMESPACES)
+      this.backend.registry.create({ kind: NAMESPACES, name, manager: "kube-apiserver" }, {});
   }
 
   async send(request: ApiRequest): Promise<ApiResponse> {
