@@ -1,0 +1,64 @@
+# The demo's clusters, and what it shows of each plugin. A table is done once it has `rows` rows and no empty cell.
+clusters:
+  - name: hub
+    crds: [clusters, clusteroverridepolicies, works, managedclusters, manifestworks]
+    plugins:
+      - { name: namespace-sync }
+  - name: managed
+    crds: [clusterclaims]
+    plugins:
+      - { name: manifest-work, clusters: [hub], config: { clusterName: edge-1 } }
+      - { name: cluster-claims, clusters: [hub], config: { clusterName: edge-1 } }
+      - { name: reloader }
+stops:
+  - title: namespace-sync made a Work for each namespace and Cluster, with a policy's overrides
+    from: { cluster: hub, apiVersion: work.karmada.io/v1alpha1, plural: works }
+    items: .items[*]
+    rows: 4
+    columns:
+      NAMESPACE: .metadata.namespace
+      WORK: .metadata.name
+      QUOTA: .spec.workload.manifests[*].metadata.labels.quota
+    suggestion: Add a namespace, promote a cluster, and see the Works follow
+    commands:
+      - hub create namespace billing
+      - hub label clusters tokyo tier=gold
+      - hub get works -A -o 'custom-columns=IN:.metadata.namespace,WORK:.metadata.name,QUOTA:..labels.quota'
+  - title: manifest-work applied the hub's ManifestWork to the managed cluster
+    from: { cluster: hub, apiVersion: work.open-cluster-management.io/v1, plural: manifestworks }
+    items: .items[*].status.resourceStatus.manifests[*]
+    rows: 3
+    columns:
+      KIND: .resourceMeta.kind
+      NAME: .resourceMeta.name
+      APPLIED: .conditions[?(@.reason=="AppliedManifestComplete")].status
+      AVAILABLE: .conditions[?(@.reason=="ResourceAvailable")].status
+    suggestion: Delete what a work applied, and see it come back
+    commands:
+      - managed -n shop delete deployment web --wait=false
+      - managed -n shop get deployments
+  - title: reloader stamped the Deployment's Pods with a hash of their config
+    from: { cluster: managed, apiVersion: apps/v1, plural: deployments }
+    items: .items[*]
+    rows: 1
+    columns:
+      DEPLOYMENT: .metadata.name
+      CONFIG HASH: .spec.template.metadata.annotations['reconcilium.dev/config-hash']
+    suggestion: Edit the config, and see the hash change and the hub hear of it
+    commands:
+      - |-
+        managed -n shop patch configmap settings -p '{"data":{"colour":"blue"}}'
+      - managed -n shop get deployment web -o 'custom-columns=PODS:.spec.template.metadata.annotations'
+      - hub -n edge-1 get manifestwork shop -o 'custom-columns=COLOUR:.status..fieldValue.string'
+  - title: cluster-claims reported the managed cluster's claims to the hub
+    from: { cluster: hub, apiVersion: cluster.open-cluster-management.io/v1, plural: managedclusters }
+    items: .items[*].status.clusterClaims[*]
+    rows: 2
+    columns:
+      CLAIM: .name
+      VALUE: .value
+    suggestion: Change a claim, and read it on the hub
+    commands:
+      - |-
+        managed patch clusterclaim city --type merge -p '{"spec":{"value":"bergen"}}'
+      - hub get managedcluster edge-1 -o 'custom-columns=CLAIMS:.status.clusterClaims[*].value'
