@@ -30,9 +30,16 @@ const orReset = (entries: ManagedFieldsEntry[]): JsonObject[] => (entries.length
 const orNull = <T>(list: T[]): T[] | null => (list.length > 0 ? list : null);
 
 export function writeMark(live: Snapshot, mark: Mark, references?: OwnerReference[]): Write {
-  return metadataPatch("mark", live, childManager(mark), {
-    annotations: { [MARK_PREFIX + mark.id]: formatMark(mark.value) },
+  const manager = childManager(mark);
+  const key = MARK_PREFIX + mark.id;
+  // The server does not note who patched an object that has no managedFields, and the mark would be left unproved.
+  const untracked = live.bookkeeping().managedFields?.length === 0;
+  const fieldsV1 = { "f:metadata": { "f:annotations": { [`f:${key}`]: {} } } };
+  const entry = { manager, operation: "Update", apiVersion: live.apiVersion, fieldsType: "FieldsV1", fieldsV1 };
+  return metadataPatch("mark", live, manager, {
+    annotations: { [key]: formatMark(mark.value) },
     ownerReferences: references && orNull(references),
+    managedFields: untracked ? [entry] : undefined,
   });
 }
 

@@ -35,15 +35,15 @@ export class Snapshot implements Entry {
   readonly owners: readonly Mark[];
   /** The object as plugins see it: no managedFields, no marks. */
   readonly text: string;
-  /** What `text` leaves out. managedFields are kept only on objects that the host has written to. */
+  /** What `text` leaves out. Of managedFields, it has those that name the host, or that there are none. */
   private readonly hidden: string | undefined;
 
   /** Takes the object apart. */
   constructor(object: KubeObject) {
     const { metadata } = object;
-    const managedFields = metadata.managedFields?.some(({ manager }) => manager?.startsWith(MANAGER_PREFIX))
-      ? metadata.managedFields
-      : undefined;
+    const entries = metadata.managedFields ?? [];
+    const worthKeeping = entries.length === 0 || entries.some(({ manager }) => manager?.startsWith(MANAGER_PREFIX));
+    const managedFields = worthKeeping ? entries : undefined;
     metadata.managedFields = undefined;
     const labels = takeMarks(metadata, "labels");
     const annotations = takeMarks(metadata, "annotations");
