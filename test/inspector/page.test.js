@@ -1,0 +1,116 @@
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { startBrowser } from "./browser.js";
+import { definition, inspect, limits, read, ref, trace, write } from "./traces.js";
+
+const MARKUP = '<img src=x onerror="document.title=1">"&#';
+const queue = { depth: 1234, active: 2 };
+const health = { state: "Waiting", reason: "Forbidden", message: MARKUP };
+const inspector = await inspect([{ name: "copier", health, reconcilers: [{ name: "main", objects: 10_001, queue }] }]);
+const { recorder } = inspector;
+const browser = await startBrowser();
+
+const owns = [{ apiVersion: "v1", kind: "Secret", cluster: "edge" }];
+recorder.installed(
+  definition({ owns, serviceAccount: { namespace: "ops", name: "copier" } }),
+  new Uint8Array(),
+  limits,
+);
+for (let index = 0; index < 10_000; index++) recorder.call(trace(`app-${index}`));
+recorder.call(
+  trace(`z${MARKUP}`, {
+    errors: [MARKUP],
+    logs: [{ level: 1, message: MARKUP }],
+    reads: [read({ kind: MARKUP, name: MARKUP }, { items: [] })],
+    writes: [write("update", MARKUP, { [MARKUP]: 1 }, { [MARKUP]: MARKUP })],
+    outcomes: Array.from({ length: 9 }, (_, index) => ({ ...ref(`${MARKUP}${index}`), cluster: "edge", ok: true })),
+  }),
+);
+
+let page;
+test.before.each(async () => void (page = await browser.open(inspector.url)));
+test.after.each(() => page.close());
+test.after(async () => {
+  await browser.close();
+  await inspector.close();
+});
+
+test("a plugin's card shows its health, rights, queue and charts", async () => {
+  const card = page.getByRole("region", { name: "copier" });
+  assert.match(await card.innerText(), /Forbidden.*1,234 queued.*10,001 calls.*owns\s+Secret\s+edge.*ops\/copier/s);
+  for (const path of await card.locator(".chart path").all()) assert.match(await path.getAttribute("d"), /^M/);
+  assert.equal(page.problems, []);
+});
+
+test("of 10,000 objects the failing one is first, and any is found by keyboard", async () => {
+  await page.getByText("10,001 objects").first().waitFor();
+  assert.match(await page.locator(".row").first().innerText(), "default/z<img");
+  assert.is(await page.locator(".row").count(), 100);
+  await page.keyboard.press("/");
+  await page.keyboard.type("app-777");
+  await page.getByText("11 objects").waitFor();
+  for (const key of ["ArrowDown", "ArrowDown", "Enter"]) await page.keyboard.press(key);
+  await page.getByRole("heading", { name: "ConfigMap default/app-7770" }).waitFor();
+  for (const key of ["Tab", "Tab"]) await page.keyboard.press(key);
+  const [download] = await Promise.all([page.waitForEvent("download"), page.keyboard.press("Enter")]);
+  assert.match(download.suggestedFilename(), /^configmap-app-7770-\d+\.json$/);
+  await page.keyboard.press("Escape");
+  await page.getByRole("heading", { name: "Plugins" }).waitFor();
+});
+
+test("a cluster's text is shown as text, and links to children on other clusters work", async () => {
+  await page.locator(".row").first().click();
+  await page.getByRole("button", { name: "4 more" }).click();
+  for (const part of ["h1", ".node b", ".problem", ".log", "ins", ".path"]) {
+    assert.match(await page.locator(`main ${part}`).first().innerText(), "<img src=x");
+  }
+  assert.is(await page.locator("img").count(), 1);
+  await page.locator("a.node", { hasText: `${MARKUP}8` }).click();
+  await page.getByRole("heading", { name: /^Owned by ConfigMap default\/z</ }).waitFor();
+  assert.equal(page.problems, []);
+});
+
+test("a new call appears by itself, and leaves focus and open sections as they were", async () => {
+  await page.goto(`${inspector.origin}/#kind=ConfigMap&name=app-5`);
+  const button = page.getByRole("button", { name: "Download recording" });
+  await button.focus();
+  const id = await button.getAttribute("data-download");
+  recorder.call(trace("app-5", { causes: [{ type: "requeue" }] }));
+  await page.getByText("Its requeueAfter time came").waitFor();
+  assert.equal(
+    await page.evaluate(() => [document.activeElement.dataset.download, document.activeElement.checkVisibility()]),
+    [id, true],
+  );
+});
+
+test("the token leaves the address bar and outlasts a reload; without it the page is locked", async () => {
+  await page.reload();
+  await page.getByText("Live").waitFor();
+  assert.not.match(page.url(), "token");
+  const stranger = await browser.open(page.url());
+  await stranger.getByText("This page needs its token").waitFor();
+  assert.is(await stranger.locator(".row").count(), 0);
+  await stranger.close();
+});
+
+test("it follows the system's light or dark scheme", async () => {
+  const redOf = (property) =>
+    page.evaluate((name) => Number(/\d+/.exec(getComputedStyle(document.body)[name])), property);
+  for (const [colorScheme, sign] of [
+    ["light", 1],
+    ["dark", -1],
+  ]) {
+    await page.emulateMedia({ colorScheme });
+    assert.ok(sign * ((await redOf("backgroundColor")) - (await redOf("color"))) > 150);
+  }
+});
+
+test("it says so when the host stops answering", async () => {
+  const brief = await inspect();
+  await page.goto(brief.url);
+  await page.getByText("No plugins are running").waitFor();
+  await brief.close();
+  await page.getByText("The host does not answer").waitFor();
+});
+
+test.run();

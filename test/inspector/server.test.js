@@ -1,0 +1,86 @@
+import http from "node:http";
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { silentLogger } from "#host/base/log.js";
+import { startInspector } from "#host/operate/inspector/server.js";
+import { reconcilium } from "../support/host.js";
+import { inspect, trace } from "./traces.js";
+
+const inspector = await inspect();
+const { origin, authorization } = inspector;
+inspector.recorder.call(trace("settings", { errors: ["red \u001b[31m\nforged line"] }));
+test.after(() => inspector.close());
+
+function statusOf(path, headers = {}, method = "GET") {
+  return new Promise((resolve, reject) => {
+    const options = { path, headers, method, agent: false };
+    http
+      .request(origin, options, (response) => resolve(response.resume().statusCode))
+      .on("error", reject)
+      .end();
+  });
+}
+
+test("no data is given without the token", async () => {
+  for (const path of [
+    "/api/plugins",
+    "/api/objects",
+    "/api/why?kind=ConfigMap&name=settings",
+    "/api/recording?call=1",
+  ]) {
+    const attempts = [{}, { authorization: "Bearer " }, { authorization: `${authorization}x` }, { authorization }];
+    assert.equal(await Promise.all(attempts.map((headers) => statusOf(path, headers))), [401, 401, 401, 200]);
+  }
+});
+
+test("a foreign Host header is refused, and a forwarded port is not", async () => {
+  const hosts = ["rebound.example", "localhost.example", "127.0.0.1.example:80", "localhost:9999"];
+  for (const path of ["/", "/api/objects"]) {
+    assert.equal(await Promise.all(hosts.map((host) => statusOf(path, { host, authorization }))), [403, 403, 403, 200]);
+  }
+});
+
+test("it only reads, and serves no file but the page's", async () => {
+  assert.is(await statusOf("/api/objects", { authorization }, "POST"), 405);
+  for (const path of ["/../server.js", "/..%2fserver.js", "/%2e%2e/lists.js", "/api/recording?call=99"]) {
+    assert.is(await statusOf(path, { authorization }), 404);
+  }
+  assert.is(await statusOf("//", { authorization }), 400);
+});
+
+test("a port that is taken is named, with the flag that chooses another", async () => {
+  const error = await startInspector({ port: Number(new URL(origin).port), log: silentLogger }).catch(
+    (thrown) => thrown,
+  );
+  assert.match(`${error.name}: ${error.message}`, /^InputError: .*in use; --inspect PORT/);
+});
+
+test("why prints a cluster's text as text, or as JSON", async () => {
+  const env = { RECONCILIUM_INSPECTOR: inspector.url };
+  const { code, stdout } = await reconcilium(["why", "configmap/settings", "-n", "default"], { env });
+  assert.is(code, 0);
+  assert.match(stdout, "ConfigMap default/settings: failing");
+  assert.match(stdout, "error: red \\u001b[31m\\nforged line");
+  const json = await reconcilium(["why", "ConfigMap/settings", "-o", "json"], { env });
+  assert.is(JSON.parse(json.stdout).reconciled[0].state, "failing");
+});
+
+test("why says what is wrong with a question that it cannot answer", async () => {
+  const closed = await inspect();
+  await closed.close();
+  const cases = [
+    [["settings", "--inspector", inspector.url], 2, /expected KIND\/NAME/],
+    [["a/b"], 2, /--inspector/],
+    [["a/b", "--inspector", origin], 2, /the whole address/],
+    [["a/b", "--inspector", `${origin}/#token=old`], 1, /token is missing or wrong/],
+    [["a/b", "--inspector", closed.url], 1, /no inspector answers/],
+    [["configmap/settings", "-n", "other", "--inspector", inspector.url], 1, /no record of configmap\/settings/],
+  ];
+  for (const [args, expected, message] of cases) {
+    const { code, stderr } = await reconcilium(["why", ...args]);
+    assert.is(code, expected);
+    assert.match(stderr, message);
+  }
+});
+
+test.run();

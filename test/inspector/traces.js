@@ -1,0 +1,74 @@
+// Made-up calls, for suites that need no engine.
+import { silentLogger } from "#host/base/log.js";
+import { startInspector } from "#host/operate/inspector/server.js";
+import { Recorder } from "#host/operate/recorder/recorder.js";
+
+export const limits = { memoryBytes: 64 * 1024 * 1024, timeMs: 30_000 };
+export const ref = (name, kind = "ConfigMap") => ({ apiVersion: "v1", kind, namespace: "default", name });
+export const object = (name, fields, kind = "ConfigMap") => ({
+  apiVersion: "v1",
+  kind,
+  metadata: { namespace: "default", name },
+  ...fields,
+});
+export const read = (query, reply) => ({
+  query: JSON.stringify(query),
+  reply: JSON.stringify(reply),
+  sensitive: false,
+});
+
+export function write(action, name, before, after, kind) {
+  const text = (fields) => fields && JSON.stringify(object(name, fields, kind));
+  return { action, target: ref(name, kind), before: text(before), after: text(after) };
+}
+
+export function trace(name, { self = object(name), config = {}, plan = {}, ...fields } = {}) {
+  return {
+    plugin: "copier",
+    digest: "sha256:1",
+    reconciler: "main",
+    object: ref(name, self.kind),
+    causes: [{ type: "start" }],
+    startedAt: Date.now(),
+    queuedMs: 1,
+    callMs: 1,
+    totalMs: 3,
+    result: "applied",
+    sensitive: false,
+    request: JSON.stringify({ reconciler: "main", object: self, config, now: "2030-01-01T00:00:00Z" }),
+    plan: fields.result ? undefined : typeof plan === "string" ? plan : JSON.stringify(plan),
+    reads: [],
+    logs: [],
+    writes: [],
+    skippedWrites: 0,
+    outcomes: [],
+    errors: [],
+    events: [],
+    ...fields,
+  };
+}
+
+export function definition(fields) {
+  const reconcilers = [{ name: "main", for: { apiVersion: "v1", kind: "ConfigMap" } }];
+  return {
+    name: "copier",
+    digest: "sha256:1",
+    sensitiveConfig: [],
+    reconcilers,
+    reads: [],
+    owns: [],
+    patches: [],
+    ...fields,
+  };
+}
+
+/** An inspector over a recorder that the test fills. `get` gives an API answer. */
+export async function inspect(plugins = []) {
+  const recorder = new Recorder();
+  const report = () => ({ plugins, caches: [], reviews: {} });
+  const inspector = await startInspector({ recorder, report, port: 0, log: silentLogger });
+  const { origin, hash } = new URL(inspector.url);
+  const authorization = `Bearer ${hash.replace("#token=", "")}`;
+  const get = async (path) => (await fetch(`${origin}/api/${path}`, { headers: { authorization } })).json();
+  return { ...inspector, recorder, origin, authorization, get };
+}
