@@ -7,7 +7,7 @@ import { isAuthors } from "./locations.js";
 import { readCallGraph } from "./call-graph.js";
 
 // Declared as a const enum, which a file that is compiled alone cannot name.
-const EXPORTED = (Reflect.get(as, "CommonFlags") as { Export: as.CommonFlags }).Export;
+const EXPORTED = (as as unknown as { CommonFlags: { Export: number } }).CommonFlags.Export;
 
 /** Steps into the compiler twice: to add the entry, and to look over the module before it is optimised. */
 export class PluginTransform {
