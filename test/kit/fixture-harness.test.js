@@ -74,16 +74,7 @@ test("a trap fails a fixture, unless it is expected", async () => {
 });
 
 test("a plan whose every write causes another call never settles", async () => {
-  const body = [
-    { op: "test", path: "/kind", value: "Widget" },
-    { op: "add", path: "/spec/seen/-", value: 1 },
-  ];
-  const patches = [{ target: { ...WIDGET, namespace: "shop", name: "w" }, type: "json", body }];
-  const objects = [widget({}, { spec: { seen: [] } })];
-  assert.match(
-    await reportOf(planning({ patches }, { patches: [WIDGET] }), { ...calm, objects }),
-    /never settles[^]*\.spec\.seen/,
-  );
+  assert.match(await reportOf(reporting({ random: 8 }), calm), /never settles[^]*\.status\.base64: /);
 });
 
 test("a plan that stamps the time on each call never settles, though the clock is paused", async () => {

@@ -28,6 +28,19 @@ export function fieldSchema(schema: Schema | undefined, key: string): Schema | u
   return declaredField(schema, key) ?? (typeof others === "object" ? others : undefined);
 }
 
+/** What would make the schema itself unusable. */
+export function* schemaProblems(schema: Json | undefined, path: string): Iterable<Cause> {
+  if (schema === undefined || typeof schema === "boolean") return;
+  if (!isObject(schema)) return yield invalidValue(path, schema, "must be a schema");
+  for (const key of ["required", "enum", "x-kubernetes-list-map-keys"]) {
+    if (!Array.isArray(schema[key] ?? [])) yield invalidValue(`${path}.${key}`, schema[key], "must be a list");
+  }
+  for (const key of ["items", "additionalProperties"]) yield* schemaProblems(schema[key], `${path}.${key}`);
+  for (const [key, field] of Object.entries(schema.properties ?? {})) {
+    yield* schemaProblems(field as Json, `${path}.properties[${key}]`);
+  }
+}
+
 export interface Conformed {
   value: Json;
   /** The paths of the fields that were dropped because the schema lacks them. */

@@ -3,6 +3,7 @@ import { isObject, jsonEqual, member, stringifyJson, type Json } from "../../bas
 import type { KubeObject, ObjectMeta } from "../../kube/objects.js";
 import { CRDS, type Kind } from "./kinds.js";
 import { forbiddenValue, invalidValue, requiredValue, type Cause } from "./refusals.js";
+import { schemaProblems } from "./schema.js";
 
 const DNS_LABEL = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
 const DNS_SUBDOMAIN = /^(?=.{1,253}$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/;
@@ -79,7 +80,8 @@ function* metadataProblems({ labels = {}, annotations = {}, ownerReferences = []
     yield { reason: "FieldValueTooLong", field: "metadata.annotations", message };
   }
   for (const key of ["apiVersion", "kind", "name", "uid"]) {
-    if (ownerReferences.some((owner) => !member(owner, key))) yield requiredValue(`metadata.ownerReferences.${key}`);
+    const lacksIt = (owner: Json): boolean => typeof member(owner, key) !== "string" || member(owner, key) === "";
+    if (ownerReferences.some(lacksIt)) yield requiredValue(`metadata.ownerReferences.${key}`);
   }
   if (ownerReferences.filter((owner) => owner.controller).length > 1) {
     yield invalidValue(
@@ -96,6 +98,11 @@ export function* crdProblems(crd: KubeObject): Iterable<Cause> {
   }
   const versions = member(crd.spec, "versions");
   if (!Array.isArray(versions) || !versions.every(isObject)) yield requiredValue("spec.versions");
+  for (const [index, version] of (Array.isArray(versions) ? versions : []).entries()) {
+    const field = `spec.versions[${index}]`;
+    if (typeof member(version, "name") !== "string") yield requiredValue(`${field}.name`);
+    yield* schemaProblems(valueAt(version, ["schema", "openAPIV3Schema"]), `${field}.schema.openAPIV3Schema`);
+  }
   if (crd.metadata.name !== `${valueAt(crd.spec, ["names", "plural"])}.${member(crd.spec, "group")}`) {
     yield invalidValue("metadata.name", crd.metadata.name, 'must be spec.names.plural+"."+spec.group');
   }

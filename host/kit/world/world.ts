@@ -105,7 +105,7 @@ export class World implements Transport {
 
   /** Fixes the identity of an object that is yet to be created. */
   pin(reference: Reference, identity: Identity): void {
-    this.backend.registry.pin(this.writeTo(reference), identity);
+    if (this.kinds.find(reference)) this.backend.registry.pin(this.writeTo(reference), identity);
   }
 
   /** Rises with each change to any object. */
