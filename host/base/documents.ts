@@ -16,6 +16,13 @@ export interface Document {
 // Far more than people write, and far fewer than it takes to fill memory with aliases of aliases.
 const MOST_ALIASES = 10_000;
 
+// What comes along when text is copied from elsewhere.
+const PASTED = [
+  { pattern: /^```/, cause: "this is a Markdown fence; remove it" },
+  { pattern: /^\s*\/[/*]/, cause: "a comment starts with #" },
+  { pattern: /\u00a0/, cause: "this line has a no-break space; type a plain one" },
+];
+
 export async function readDocuments(file: string): Promise<Document[]> {
   return parseDocuments(await readInput(file), file);
 }
@@ -39,7 +46,7 @@ export function parseDocuments(source: Uint8Array | string, fileName: string): D
   const options = { lineCounter, merge: true, intAsBigInt: true, prettyErrors: false, resolveKnownTags: false };
   return parseAllDocuments(text, { ...options, logLevel: "silent" })
     .map((parsed) => ({
-      value: toJson(parsed, placeOf),
+      value: toJson(parsed, text, placeOf),
       where: (path: DocumentPath) => placeOf(offsetOf(parsed, path)),
     }))
     .flatMap(unwrap);
@@ -78,12 +85,12 @@ function unwrap(document: Document): Document[] {
   return value.kind === "List" && value.items === null ? [] : [document];
 }
 
-function toJson(parsed: YamlDocument, placeOf: (offset?: number) => string): Json {
+function toJson(parsed: YamlDocument, text: string, placeOf: (offset?: number) => string): Json {
   const refuse = (node: Node | null, problem: string): never => {
     throw new InputError(`${placeOf(node?.range?.[0])}: ${problem}`);
   };
   const [error] = parsed.errors;
-  if (error) throw new InputError(`${placeOf(error.pos[0])}: not valid YAML: ${withoutSource(error)}`);
+  if (error) throw new InputError(`${placeOf(error.pos[0])}: not valid YAML: ${explain(error, text)}`);
   const anchors = new Map<string, Node>();
   try {
     visit(parsed, {
@@ -108,7 +115,11 @@ function toJson(parsed: YamlDocument, placeOf: (offset?: number) => string): Jso
   }
 }
 
-function withoutSource({ code, message }: YAMLError): string {
+/** The cause of a syntax error, in words that quote nothing of the file. */
+function explain({ code, message, pos }: YAMLError, text: string): string {
+  const [line = ""] = text.slice(text.lastIndexOf("\n", pos[0] - 1) + 1).split("\n", 1);
+  const pasted = PASTED.find(({ pattern }) => pattern.test(line));
+  if (pasted) return pasted.cause;
   if (code === "BAD_DQ_ESCAPE") return "a backslash in double quotes starts an escape; use single quotes";
   return code === "TAG_RESOLVE_FAILED" ? "this tag is not known" : message.replace(/: .*/s, "");
 }

@@ -92,6 +92,7 @@ export class ResourceFeed implements Feed {
     const { phase } = this.plugins.state;
     if (phase === "ready") {
       this.listed = true;
+      for (const name of this.catalog.names()) if (!this.plugins.get("", name)) void this.catalog.wish(name, undefined);
       this.catalog.takeUp();
       this.catalog.changed("");
     } else if (phase !== "loading" && this.problem) {
@@ -104,7 +105,8 @@ export class ResourceFeed implements Feed {
     if (!after) {
       void this.writers.get(name)?.task.close();
       this.writers.delete(name);
-      void this.catalog.wish(name, undefined);
+      // The cache also empties when the kind stops being served, and that must not release any finalizer.
+      if (this.plugins.state.phase === "ready") void this.catalog.wish(name, undefined);
     } else if (before?.generation !== after.generation || !jsonEqual(before.spec, after.spec)) {
       void this.catalog.wish(name, wishOf(after));
     } else {

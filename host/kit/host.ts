@@ -48,6 +48,9 @@ export interface RunningHost {
   stop(): Promise<void>;
 }
 
+// Well within the 30 s that a Pod is given by default.
+const STOP_GRACE_MS = 10_000;
+
 /** What has been started, to be stopped last first. */
 type Closers = (() => unknown)[];
 
@@ -98,8 +101,13 @@ async function assemble(options: HostOptions, closers: Closers): Promise<Omit<Ru
   closers.push(async () => {
     // The catalog may be waiting on a server that is gone, so it is awaited only once the connections have closed.
     const closing = catalog.close();
+    const cancel = clock.after(STOP_GRACE_MS, () => {
+      log.warn("giving up on the requests in flight");
+      void connections.close();
+    });
     await duty?.stop();
     await engine.stop();
+    cancel();
     await connections.close();
     await closing;
   });

@@ -82,6 +82,12 @@ test("what is not a JSON value is refused at its line", async () => {
   await refused(() => values(Buffer.from("a: caf\xe9", "latin1")), /f.yaml is not text/);
 });
 
+test("what came along with pasted text is named", async () => {
+  await refused(() => values("```yaml\na: 1\n```"), /^f.yaml:1: .*Markdown fence/);
+  await refused(() => values('// note\n{"a": 1}\nb: 2'), /^f.yaml:1: .*a comment starts with #/);
+  await refused(() => values("a: 1\nb:\u00a02\nc: 3"), /^f.yaml:2: .*no-break space/);
+});
+
 test("aliases of aliases cannot fill memory", async () => {
   const levels = Array.from({ length: 20 }, (_, i) => `k${i + 1}: &k${i + 1} [${Array(9).fill(`*k${i}`)}]`);
   await refused(() => values(`k0: &k0 x\n${levels.join("\n")}`), /alias count/);

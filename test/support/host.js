@@ -55,7 +55,8 @@ export function launch(program, args, { env, cwd, input } = {}) {
   return launched;
 }
 
-export const reconcilium = (args, options) => launch(process.execPath, [MAIN, ...args], options).exited;
+export const launchReconcilium = (args, options) => launch(process.execPath, [MAIN, ...args], options);
+export const reconcilium = (args, options) => launchReconcilium(args, options).exited;
 
 export const pluginDocument = ({ name, ...spec }) => ({
   apiVersion: "reconcilium.dev/v1alpha1",
