@@ -4,6 +4,8 @@ import { lineSplitter } from "./lines.js";
 import type { ApiRequest, ApiResponse, WatchListener } from "./transport.js";
 
 const DEFAULT_TIMEOUT_MS = 60_000;
+// Half of the longest string that V8 can make.
+const LARGEST_BODY_MIB = 256;
 const WATCH_OPEN_TIMEOUT_MS = 20_000;
 
 /** One request and its answer, as a handler for undici's dispatch: no stream is made, and no body object. */
@@ -16,6 +18,7 @@ export class Exchange implements Dispatcher.DispatchHandler {
   private readonly timer: NodeJS.Timeout;
   private readonly result: ApiResponse = { status: 0, body: "" };
   private readonly chunks: Buffer[] = [];
+  private bodyBytes = 0;
   private splitLines: ((chunk: Buffer) => void) | undefined;
 
   constructor(
@@ -68,8 +71,12 @@ export class Exchange implements Dispatcher.DispatchHandler {
   }
 
   onResponseData(_controller: unknown, chunk: Buffer): void {
-    if (this.splitLines) this.splitLines(chunk);
-    else this.chunks.push(chunk);
+    if (this.splitLines) return this.splitLines(chunk);
+    this.chunks.push(chunk);
+    this.bodyBytes += chunk.length;
+    if (this.bodyBytes <= LARGEST_BODY_MIB * 2 ** 20 || !this.settle()) return;
+    this.resolve({ status: 413, body: `more than ${LARGEST_BODY_MIB} MiB` });
+    this.controller?.abort(new Error("the answer is too large"));
   }
 
   onResponseEnd(): void {

@@ -144,6 +144,10 @@ export class LeaseDuty implements Duty {
     const waiting = this.whyWaiting();
     if (waiting && waiting !== this.lastWaiting && waiting !== board.problem) this.log.warn(waiting);
     this.lastWaiting = waiting;
+    // A replica that cannot see which shards are free takes none, so the others must not leave it a share.
+    if (!board.isReady && board.presence.isHeld && !this.claiming) {
+      return this.claim(() => board.presence.release({ remove: true }));
+    }
     if (!board.isReady) return;
 
     const { count, first } = fairShare(this.identity, board.peers(), this.states.length);

@@ -1,7 +1,7 @@
 // The three requests that a reflector makes.
 import { isObject, member, parseJson, type Json } from "../base/json.js";
 import type { Cluster } from "../kube/cluster.js";
-import { ApiError, errorOfStatus } from "../kube/errors.js";
+import { ApiError, errorOfStatus, hasCode } from "../kube/errors.js";
 import type { KubeObject, Resource } from "../kube/objects.js";
 import type { Target } from "../kube/request.js";
 
@@ -24,11 +24,13 @@ interface Page {
   items?: KubeObject[] | null;
 }
 
-const PAGE_SIZE = "500";
+const PAGE_SIZE = 500;
 const PROBE_TIMEOUT_MS = 5_000;
 const EVENT_TYPES = new Set<Json | undefined>(["ADDED", "MODIFIED", "DELETED", "BOOKMARK"]);
 
 export class ListWatch {
+  private pageSize = PAGE_SIZE;
+
   constructor(
     private readonly cluster: Cluster,
     private readonly selection: Selection,
@@ -39,8 +41,7 @@ export class ListWatch {
   async list(signal: AbortSignal, onPage: (items: KubeObject[], resourceVersion: string) => void): Promise<void> {
     let token: string | undefined;
     do {
-      const target = this.target({ limit: PAGE_SIZE, continue: token });
-      const { metadata, items } = await this.cluster.request<Page>({ method: "GET", ...target, signal });
+      const { metadata, items } = await this.page(token, signal);
       if (!isObject(metadata) || items === undefined) throw new Error("the answer is not a list");
       const typed = (items ?? []).map((item) => this.typed(item));
       onPage(typed, metadata.resourceVersion ?? "");
@@ -74,6 +75,18 @@ export class ListWatch {
       failure ??= error;
     });
     if (failure) throw failure;
+  }
+
+  /** A full page of large Secrets is more than can be parsed at once. */
+  private async page(token: string | undefined, signal: AbortSignal): Promise<Page> {
+    const target = this.target({ limit: String(this.pageSize), continue: token });
+    try {
+      return await this.cluster.request<Page>({ method: "GET", ...target, signal });
+    } catch (error) {
+      if (!hasCode(error, 413) || this.pageSize < 10) throw error;
+      this.pageSize /= 10;
+      return this.page(token, signal);
+    }
   }
 
   private target(query: Target["query"]): Target {

@@ -93,6 +93,9 @@ export class Mirror<T extends Entry> {
       const order = held ? compareVersions(seen.resourceVersion, held.resourceVersion) : NaN;
       if (type === "DELETED") {
         if (held && !(order < 0)) this.change(held, undefined);
+        // The reflector knows it now, so the tombstone can go as soon as its version has passed.
+        const stone = this.tombstones.get(key);
+        if (stone?.uid === seen.uid) stone.uid = undefined;
       } else if (!(order <= 0) && !isSameVersion(held, seen) && !this.isBuried(key, seen)) {
         this.change(held, this.decode(object));
       }
@@ -118,7 +121,8 @@ export class Mirror<T extends Entry> {
     const held = this.cache.get(key);
     const isReplaced =
       held && held.uid !== gone.uid && !(compareVersions(held.resourceVersion, gone.resourceVersion) < 0);
-    if (isReplaced) return;
+    const isKnown = !held && compareVersions(gone.resourceVersion, this.position) <= 0;
+    if (isReplaced || isKnown) return;
     const before = this.tombstones.get(key)?.resourceVersion ?? "";
     this.bury(key, compareVersions(before, gone.resourceVersion) > 0 ? before : gone.resourceVersion, gone.uid);
     if (held) this.change(held, undefined);

@@ -188,7 +188,9 @@ export class Store {
     this.required(kind);
     if (this.stopped) throw new Failure("the store has been stopped");
     const { cluster } = await this.connect();
-    const found = await cluster.discovery.resolve(kind.apiVersion, kind.kind);
+    // The caller may have seen the CRD established a moment ago, so no earlier miss is trusted.
+    if (cluster.discovery.lookup(kind.apiVersion, kind.kind).state !== "served") await cluster.discovery.refresh();
+    const found = cluster.discovery.lookup(kind.apiVersion, kind.kind);
     if (found.state === "failing") throw new ApiError(0, "Unavailable", found.message);
     if (found.state !== "served")
       throw new ApiError(404, "NotServed", `${cluster.server} does not serve ${keyOfKind(kind)}`);

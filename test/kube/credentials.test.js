@@ -7,6 +7,7 @@ import https from "node:https";
 import net from "node:net";
 import os from "node:os";
 import path from "node:path";
+import { Readable } from "node:stream";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { stringify } from "yaml";
@@ -43,8 +44,17 @@ function certify(name, alternativeNames = `DNS:${name}`) {
   execFileSync("openssl", ["req", "-x509", ...key, ...subject, "-out", `${name}.crt`], { cwd: folder, stdio: "pipe" });
 }
 
+const MEBIBYTE = Buffer.alloc(2 ** 20);
+const endless = () =>
+  new Readable({
+    read() {
+      this.push(MEBIBYTE);
+    },
+  });
+
 function echo({ headers, url, socket }, response) {
   if (url.endsWith("/never")) return;
+  if (url.endsWith("/endless")) return endless().pipe(response);
   response.statusCode = revoked.has(headers.authorization) ? 401 : 200;
   const certificate = socket.getPeerCertificate?.().subject?.CN;
   response.end(JSON.stringify({ ...headers, url, certificate, servername: socket.servername }));
@@ -253,6 +263,10 @@ test("connections are kept alive, and a request that gets no answer times out", 
   for (let i = 0; i < 30; i++) await ask({ method: "DELETE", body: {} });
   assert.ok(handshakes - before <= 2, `${handshakes - before} handshakes`);
   assert.match((await refusal(ask({ name: "never", timeoutMs: 50 }))).message, "no answer in 0.05 s");
+});
+
+test("an answer without end is cut off", async () => {
+  assert.is((await refusal((await openAs({})).ask({ name: "endless" }))).code, 413);
 });
 
 test("a write is asked once more when its connection is ready", async () => {

@@ -158,6 +158,18 @@ test("shards are shared out evenly as replicas come, leave and die, and the dead
   assert.is(world.list(LEASE).length, 8);
 });
 
+test("no share is left for a replica that can renew Leases but no longer see them", async () => {
+  const { clock, join, held } = rig();
+  const [a, blind] = ["a", "b", "c"].map((identity) => join(identity, 6));
+  await pass(clock, 5_000);
+  blind.link.lagging = true;
+  blind.link.intercept = ({ verb }) => (["list", "probe", "watch"].includes(verb) ? refuse(500) : undefined);
+  await pass(clock, 30_000);
+  await a.duty.stop();
+  await pass(clock, 100);
+  assert.equal(held(), [0, 2, 4]);
+});
+
 test("a replica with another number of shards waits, says why, and takes over when the others have gone", async () => {
   const { clock, world, join, held } = rig();
   const old = join("old", 4);

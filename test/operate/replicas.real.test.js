@@ -13,9 +13,8 @@ import { data, plugin } from "../support/wat.js";
 const WIDGET = { apiVersion: "example.com/v1", kind: "Widget" };
 const LEASE = { apiVersion: "coordination.k8s.io/v1", kind: "Lease" };
 const USERS = ["a", "b", "c"];
-const NAMES = Array.from({ length: 12 }, (_, i) => `w${i}`);
 const hosts = [];
-let cluster, namespace, since;
+let cluster, namespace, names, since;
 
 /** Puts its whole request in the status, so that each reconcile is a write. */
 function echo() {
@@ -41,8 +40,9 @@ async function replica(kubeconfig, ...args) {
   return host;
 }
 
+const shardOfWidget = (name) => shardOf(`echo/widget/${namespace}/${name}`, 6);
 const setSpec = (name, n) => cluster.apply({ ...WIDGET, metadata: { namespace, name }, spec: { n } });
-const setAll = (n) => Promise.all(NAMES.map((name) => setSpec(name, n)));
+const setAll = (n) => Promise.all(names.map((name) => setSpec(name, n)));
 const converged = () =>
   until("every object's last change is reconciled", async () =>
     (await cluster.list({ ...WIDGET, namespace })).every(({ spec, status }) => status.seen.object.spec.n === spec.n),
@@ -61,6 +61,9 @@ test.before(async () => {
 });
 test.before.each(async () => {
   namespace = await cluster.namespace();
+  // Two in each shard, so that no replica is idle.
+  const candidates = Array.from({ length: 500 }, (_, i) => `w${i}`);
+  names = [0, 1, 2, 3, 4, 5].flatMap((shard) => candidates.filter((name) => shardOfWidget(name) === shard).slice(0, 2));
   await setAll(0);
   since = await cluster.auditMark();
 });
@@ -71,7 +74,7 @@ test("three replicas lose nothing to SIGKILL or SIGTERM, and each write is made 
   const [a, b, c] = await Promise.all(USERS.map((user) => replica(cluster.kubeconfigFor(user), "--shards", "6")));
   let streaming = true;
   const stream = (async () => {
-    for (let n = 1; streaming; n++) await Promise.all([setSpec(NAMES[n % NAMES.length], n), pause(50)]);
+    for (let n = 1; streaming; n++) await Promise.all([setSpec(names[n % names.length], n), pause(50)]);
   })();
   try {
     for (const host of [a, b, c]) await holds(host, 2);
@@ -98,7 +101,7 @@ test("three replicas lose nothing to SIGKILL or SIGTERM, and each write is made 
   const writes = events.filter(({ objectRef }) => objectRef.resource === "widgets");
   assert.equal([...new Set(writes.map(({ user }) => user.username))], USERS);
   for (const write of writes) {
-    const shard = shardOf(`echo/widget/${namespace}/${write.objectRef.name}`, 6);
+    const shard = shardOfWidget(write.objectRef.name);
     const ofShard = leaseWrites.filter(
       ({ objectRef }) => objectRef.name === (shard ? `reconcilium-shard-${shard}` : "reconcilium"),
     );
@@ -120,7 +123,7 @@ test("a standby writes nothing, and a leader paused in mid-reconcile starts no w
     const [leaver, successor] = await Promise.all(
       ["b", "c"].map((user) => replica(cluster.kubeconfigFor(user), "--leader-elect")),
     );
-    assert.is(await leaver.metric("reconcilium_cache_objects", { kind: "Widget" }), NAMES.length);
+    assert.is(await leaver.metric("reconcilium_cache_objects", { kind: "Widget" }), names.length);
     assert.is(await leaver.stop(), 0);
     assert.equal([await writesBy("b"), await writesBy("c")], [[], []]);
 

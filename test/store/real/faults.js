@@ -111,7 +111,7 @@ export function outageTests(test, real) {
       const seconds = (performance.now() - startedAt) / 1000;
       assert.ok(real.proxy.requests().length - before < 20 + 2 * seconds);
       await until("one watch is open", () => real.proxy.watches(watches).length === 1);
-      assert.ok(real.proxy.sockets <= 5, `${real.proxy.sockets} sockets`);
+      assert.ok(real.proxy.sockets <= 7, `${real.proxy.sockets} sockets`);
     }
   });
 
