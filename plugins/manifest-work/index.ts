@@ -1,11 +1,13 @@
-import { isDnsLabel, isDnsSubdomain, Json, outcomes, Plan, Resource } from "reconcilium/sdk";
+import { isDnsLabel, isDnsSubdomain, Json, Outcome, outcomes, Plan, Resource } from "reconcilium/sdk";
 import { Manifest, manifestsOf } from "./manifest";
-import { isOrphaned } from "./options";
+import { configure } from "./options";
 import { reportStatus } from "./status";
 import { planManifest } from "./strategy";
 
 /** A change of RBAC wakes a denied work at once. This is for authorizers that the host cannot watch. */
 const DENIED_RETRY_SECONDS = 60;
+/** The status has all of them. */
+const MOST_ERRORS = 20;
 
 export function reconcile(work: Resource, plan: Plan): void {
   if (work.terminating) return cleanUp(work, plan);
@@ -14,13 +16,15 @@ export function reconcile(work: Resource, plan: Plan): void {
   const executorProblem = useExecutor(work.at(".spec.executor"), plan);
   if (executorProblem != "") plan.leaveChildrenAlone();
   const manifests = manifestsOf(work);
+  configure(manifests, work);
   for (let i = 0; i < manifests.length; i++) {
     const manifest = manifests[i];
     if (manifest.problem == "") manifest.problem = executorProblem;
-    if (manifest.problem == "") planManifest(work, manifest, plan);
-    // An error also stops all pruning, which is right: this manifest may stand for any child.
-    if (manifest.problem != "") plan.error(`manifest ${i}: ${manifest.problem}`);
+    if (manifest.problem == "") planManifest(manifest, plan);
   }
+  // An error also stops all pruning, which is right: a manifest that failed may stand for any child.
+  const failed = manifests.filter((manifest) => manifest.problem != "").slice(0, MOST_ERRORS);
+  for (let i = 0; i < failed.length; i++) plan.error(`manifest ${failed[i].ordinal}: ${failed[i].problem}`);
 
   if (!findOutcomes(work, manifests)) return;
   if (manifests.some((manifest) => manifest.denied)) plan.requeueAfter(DENIED_RETRY_SECONDS);
@@ -46,9 +50,16 @@ function findOutcomes(work: Resource, manifests: Manifest[]): bool {
   if (planned.length == 0) return true;
   const last = outcomes();
   if (!last || last.generation != work.generation) return false;
+  const byObject = new Map<string, Outcome>();
+  for (let i = 0; i < last.items.length; i++) {
+    const item = last.items[i];
+    byObject.set(`${item.apiVersion} ${item.kind} ${item.namespace} ${item.name}`, item);
+  }
   for (let i = 0; i < planned.length; i++) {
-    planned[i].outcome = last.of(planned[i].object);
-    if (!planned[i].outcome) return false;
+    const object = planned[i].object;
+    const key = `${object.apiVersion} ${object.kind} ${object.namespace} ${object.name}`;
+    if (!byObject.has(key)) return false;
+    planned[i].outcome = byObject.get(key);
   }
   return true;
 }
@@ -57,8 +68,9 @@ function findOutcomes(work: Resource, manifests: Manifest[]): bool {
 function cleanUp(work: Resource, plan: Plan): void {
   if (work.at(".spec.deleteOption.propagationPolicy").asString().endsWith("Orphan")) {
     const manifests = manifestsOf(work);
+    configure(manifests, work);
     for (let i = 0; i < manifests.length; i++) {
-      if (manifests[i].live && isOrphaned(work, manifests[i])) plan.keep(manifests[i].object).orphanOnRemoval();
+      if (manifests[i].live && manifests[i].orphaned) plan.keep(manifests[i].object).orphanOnRemoval();
     }
   }
   plan.status.set("resourceStatus", work.at(".status.resourceStatus"));

@@ -4,6 +4,9 @@ import { isDnsLabel, isDnsSubdomain, Json, list, Outcome, Query, Resource } from
 export class Manifest {
   readonly group: string;
   readonly version: string;
+  readonly name: string;
+  /** Empty for a cluster-scoped kind. */
+  namespace: string;
   /** The kind's plural. Empty if the manifest could not be mapped. */
   resource: string = "";
   /** Why it cannot be applied, or "". */
@@ -15,6 +18,10 @@ export class Manifest {
   live: Resource | null = null;
   /** Why it is unknown whether the object exists, or "". */
   readError: string = "";
+  /** The object stays once the work no longer has it. */
+  orphaned: bool = false;
+  strategy: Json = Json.missing();
+  feedbackRules: Json[] = [];
   outcome: Outcome | null = null;
 
   constructor(
@@ -24,6 +31,8 @@ export class Manifest {
     const slash = object.apiVersion.indexOf("/");
     this.group = object.apiVersion.slice(0, max(slash, 0));
     this.version = object.apiVersion.slice(slash + 1);
+    this.name = object.name;
+    this.namespace = object.namespace;
   }
 
   get applied(): bool {
@@ -43,12 +52,12 @@ export class Manifest {
       .set("version", this.version)
       .set("kind", this.object.kind)
       .set("resource", this.resource)
-      .set("namespace", this.object.namespace)
-      .set("name", this.object.name);
+      .set("namespace", this.namespace)
+      .set("name", this.name);
   }
 
   query(): Query {
-    return list(this.object.apiVersion, this.object.kind).inNamespace(this.object.namespace).named(this.object.name);
+    return list(this.object.apiVersion, this.object.kind).inNamespace(this.namespace).named(this.name);
   }
 
   /** Asks the cluster about the kind and the object. Gives the manifest's problem, or "". */
@@ -68,7 +77,7 @@ export class Manifest {
     this.resource = reply.resource;
     if (this.resource == "" && reply.error != "") return reply.error;
     if (this.resource == "") return `the server doesn't have a resource type "${object.kind}"`;
-    if (!reply.namespaced) object.namespace = "";
+    if (!reply.namespaced) object.namespace = this.namespace = "";
     else if (object.namespace == "") return `a ${object.kind} needs a namespace`;
     else if (!hasNamespace) return `"${object.namespace}" is not a namespace's name`;
     this.mapped = true;
@@ -87,7 +96,7 @@ export function manifestsOf(work: Resource): Manifest[] {
     manifests.push(manifest);
     manifest.problem = manifest.map();
     if (manifest.problem != "") continue;
-    const key = `${manifest.group} ${manifest.resource} ${manifest.object.namespace} ${manifest.object.name}`;
+    const key = `${manifest.group} ${manifest.resource} ${manifest.namespace} ${manifest.name}`;
     if (!ordinals.has(key)) ordinals.set(key, i);
     else {
       manifest.problem = `manifest ${ordinals.get(key)} names the same object`;

@@ -1,32 +1,44 @@
 import { Json, matchesGlob, Resource } from "reconcilium/sdk";
 import { Manifest } from "./manifest";
 
-/** Whether the object stays once the work no longer has it. */
-export function isOrphaned(work: Resource, manifest: Manifest): bool {
-  const option = work.at(".spec.deleteOption");
-  if (!option.get("propagationPolicy").is("SelectivelyOrphan")) return option.get("propagationPolicy").is("Orphan");
-  const rules = option.at(".selectivelyOrphans.orphaningRules").items();
-  for (let i = 0; i < rules.length; i++)
-    if (identifies(rules[i], manifest, (rule, value) => rule == value)) return true;
-  return false;
-}
+/** Gives each manifest what `deleteOption` and `manifestConfigs` say of it. For a setting, the first match wins. */
+export function configure(manifests: Manifest[], work: Resource): void {
+  const option = work.get("spec").get("deleteOption");
+  const policy = option.get("propagationPolicy");
+  for (let i = 0; i < manifests.length; i++) manifests[i].orphaned = policy.is("Orphan");
 
-/** A setting from the first entry of `manifestConfigs` that is for this manifest and has it. */
-export function settingFor(work: Resource, manifest: Manifest, setting: string): Json {
-  const configs = work.get("spec").get("manifestConfigs").items();
-  for (let i = 0; i < configs.length; i++) {
-    const value = configs[i].get(setting);
-    const isSet = value.isObject || value.length > 0;
-    if (isSet && identifies(configs[i].get("resourceIdentifier"), manifest, matchesGlob)) return value;
+  const rules = policy.is("SelectivelyOrphan") ? option.at(".selectivelyOrphans.orphaningRules").items() : [];
+  for (let r = 0; r < rules.length; r++) {
+    const named = identified(manifests, rules[r], false);
+    for (let i = 0; i < named.length; i++) named[i].orphaned = true;
   }
-  return Json.missing();
+
+  const configs = work.get("spec").get("manifestConfigs").items();
+  for (let c = configs.length - 1; c >= 0; c--) {
+    const strategy = configs[c].get("updateStrategy");
+    const feedbackRules = configs[c].get("feedbackRules").items();
+    const named = identified(manifests, configs[c].get("resourceIdentifier"), true);
+    for (let i = 0; i < named.length; i++) {
+      if (strategy.isObject) named[i].strategy = strategy;
+      if (feedbackRules.length > 0) named[i].feedbackRules = feedbackRules;
+    }
+  }
 }
 
-function identifies(identifier: Json, manifest: Manifest, matches: (pattern: string, value: string) => bool): bool {
-  return (
-    identifier.get("group").asString() == manifest.group &&
-    identifier.get("resource").asString() == manifest.resource &&
-    matches(identifier.get("namespace").asString(), manifest.object.namespace) &&
-    matches(identifier.get("name").asString(), manifest.object.name)
-  );
+function identified(manifests: Manifest[], identifier: Json, globs: bool): Manifest[] {
+  const group = identifier.get("group").asString();
+  const resource = identifier.get("resource").asString();
+  const namespace = identifier.get("namespace").asString();
+  const name = identifier.get("name").asString();
+  const found: Manifest[] = [];
+  for (let i = 0; i < manifests.length; i++) {
+    const manifest = manifests[i];
+    if (manifest.group != group || manifest.resource != resource) continue;
+    if (matches(name, manifest.name, globs) && matches(namespace, manifest.namespace, globs)) found.push(manifest);
+  }
+  return found;
+}
+
+function matches(pattern: string, value: string, globs: bool): bool {
+  return pattern == value || (globs && pattern.includes("*") && matchesGlob(pattern, value));
 }

@@ -1,14 +1,13 @@
 import { Json, Plan, Resource, setCondition } from "reconcilium/sdk";
 import { Feedback } from "./feedback";
 import { Manifest } from "./manifest";
-import { settingFor } from "./options";
 
 const FEEDBACK_SYNCED = "StatusFeedbackSynced";
 /** Well under the 32 KiB at which the server refuses the whole status. */
 const MESSAGE_LIMIT = 4096;
 
 export function reportStatus(work: Resource, manifests: Manifest[], plan: Plan): void {
-  const previous = work.at(".status.resourceStatus.manifests").items();
+  const previous = entriesByObject(work);
   let available = 0;
   let missing = 0;
   for (let i = 0; i < manifests.length; i++) {
@@ -44,7 +43,7 @@ class Entry {
   constructor(
     private work: Resource,
     private manifest: Manifest,
-    previous: Json[],
+    previous: Map<string, Json[]>,
   ) {
     const meta = manifest.resourceMeta;
     const before = earlierEntry(previous, meta).get("conditions");
@@ -82,7 +81,7 @@ class Entry {
 
   reportFeedback(): void {
     if (!this.manifest.applied) return;
-    const rules = settingFor(this.work, this.manifest, "feedbackRules").items();
+    const rules = this.manifest.feedbackRules;
     if (rules.length == 0) {
       this.set(FEEDBACK_SYNCED, "True", "NoStatusFeedbackSynced", "");
       return;
@@ -107,17 +106,30 @@ class Entry {
   }
 }
 
-/** The entry with this `resourceMeta`, or else the only one that differs just in its ordinal. */
-function earlierEntry(entries: Json[], meta: Json): Json {
-  const ordinal = <i32>meta.get("ordinal").asInt();
-  if (ordinal < entries.length && entries[ordinal].get("resourceMeta").equals(meta)) return entries[ordinal];
-  const moved: Json[] = [];
+function entriesByObject(work: Resource): Map<string, Json[]> {
+  const entries = work.at(".status.resourceStatus.manifests").items();
+  const byObject = new Map<string, Json[]>();
   for (let i = 0; i < entries.length; i++) {
-    const other = entries[i].get("resourceMeta");
-    if (!other.get("name").equals(meta.get("name"))) continue;
-    if (other.copy().set("ordinal", ordinal).equals(meta)) moved.push(entries[i]);
+    const key = objectKey(entries[i].get("resourceMeta"));
+    if (!byObject.has(key)) byObject.set(key, []);
+    byObject.get(key).push(entries[i]);
   }
-  return moved.length == 1 ? moved[0] : Json.missing();
+  return byObject;
+}
+
+function objectKey(meta: Json): string {
+  return meta.copy().remove("ordinal").sorted().toString();
+}
+
+/** The entry with this `resourceMeta`, or else the only one that differs just in its ordinal. */
+function earlierEntry(byObject: Map<string, Json[]>, meta: Json): Json {
+  const key = objectKey(meta);
+  if (!byObject.has(key)) return Json.missing();
+  const entries = byObject.get(key);
+  for (let i = 0; i < entries.length; i++) {
+    if (entries.length == 1 || entries[i].get("resourceMeta").equals(meta)) return entries[i];
+  }
+  return Json.missing();
 }
 
 /** A denial is in OCM's exact words, which other tools look for. */
@@ -125,7 +137,7 @@ function failureOf(manifest: Manifest): string {
   const outcome = manifest.outcome;
   if (!outcome) return manifest.problem;
   if (!manifest.denied) return outcome.message;
-  const target = `${manifest.group} ${manifest.resource}, ${manifest.object.namespace} ${manifest.object.name}`;
+  const target = `${manifest.group} ${manifest.resource}, ${manifest.namespace} ${manifest.name}`;
   const escalation = outcome.reason == "Escalation" ? ", error: permission escalation" : "";
   return `not allowed to apply the resource ${target}${escalation}, will try again in 1m0s`;
 }

@@ -1,14 +1,13 @@
 import { applyJsonPatch, atPointer, Json, Path, Plan, Resource, shortHash } from "reconcilium/sdk";
 import { Manifest } from "./manifest";
-import { isOrphaned, settingFor } from "./options";
 
 const SPEC_HASH = "open-cluster-management.io/config-spec-hash";
 
 /** Makes the manifest a child in the way that its update strategy says, or sets its problem. */
-export function planManifest(work: Resource, manifest: Manifest, plan: Plan): void {
-  const strategy = settingFor(work, manifest, "updateStrategy");
+export function planManifest(manifest: Manifest, plan: Plan): void {
+  const strategy = manifest.strategy;
   const type = strategy.get("type").asString("Update");
-  const orphaned = isOrphaned(work, manifest);
+  const orphaned = manifest.orphaned;
   if (type == "ReadOnly") {
     plan.keep(manifest.object).orphanOnRemoval(orphaned);
     return;

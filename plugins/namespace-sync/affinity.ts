@@ -1,31 +1,68 @@
 import { Json, Resource, Selector } from "reconcilium/sdk";
 
-/** Whether a rule's `targetCluster` takes in this cluster. Each part that is there must hold. */
-export function matchesAffinity(cluster: Resource, affinity: Json): bool {
-  if (affinity.get("exclude").asStrings().includes(cluster.name)) return false;
-  const names = affinity.get("clusterNames").asStrings();
-  if (names.length > 0 && !names.includes(cluster.name)) return false;
-  const labels = affinity.get("labelSelector");
-  if (labels.isObject && !Selector.from(labels).value.matches(cluster.labels)) return false;
-  const expressions = affinity.get("fieldSelector").get("matchExpressions").items();
-  for (let i = 0; i < expressions.length; i++) if (!matchesField(cluster.get("spec"), expressions[i])) return false;
-  return true;
+/** What a rule can ask of a Cluster. */
+export class Member {
+  readonly name: string;
+  readonly labels: Json;
+  /** Provider and region, which are matched like labels. */
+  readonly fields: Json = Json.object();
+  readonly zones: string[];
+
+  constructor(cluster: Resource) {
+    const spec = cluster.get("spec");
+    this.name = cluster.name;
+    this.labels = cluster.labels;
+    this.zones = spec.get("zones").asStrings();
+    if (spec.get("provider").asString() != "") this.fields.set("provider", spec.get("provider"));
+    if (spec.get("region").asString() != "") this.fields.set("region", spec.get("region"));
+  }
 }
 
-function matchesField(spec: Json, expression: Json): bool {
-  const key = expression.get("key").asString();
-  if (key == "zone") return matchesZones(spec.get("zones").asStrings(), expression);
-  const asLabels = Json.object();
-  if ((key == "provider" || key == "region") && spec.get(key).asString() != "") asLabels.set(key, spec.get(key));
-  return Selector.from(Json.object().set("matchExpressions", [expression])).value.matches(asLabels);
+/** A rule's `targetCluster`, read once for all clusters. Each part that is there must hold. */
+export class Affinity {
+  readonly isEmpty: bool;
+  private excluded: string[];
+  private names: string[];
+  private labels: Selector;
+  private fields: Selector;
+  private zones: ZoneRequirement[];
+
+  constructor(affinity: Json) {
+    const labels = affinity.get("labelSelector");
+    const expressions = affinity.get("fieldSelector").get("matchExpressions").items();
+    const ofFields = expressions.filter((expression) => !expression.get("key").is("zone"));
+    this.isEmpty = affinity.length == 0;
+    this.excluded = affinity.get("exclude").asStrings();
+    this.names = affinity.get("clusterNames").asStrings();
+    this.labels = Selector.from(labels.isObject ? labels : Json.object()).value;
+    this.fields = Selector.from(Json.object().set("matchExpressions", ofFields)).value;
+    this.zones = expressions
+      .filter((expression) => expression.get("key").is("zone"))
+      .map<ZoneRequirement>((expression) => new ZoneRequirement(expression));
+  }
+
+  matches(cluster: Member): bool {
+    if (this.excluded.includes(cluster.name)) return false;
+    if (this.names.length > 0 && !this.names.includes(cluster.name)) return false;
+    for (let i = 0; i < this.zones.length; i++) if (!this.zones[i].matches(cluster.zones)) return false;
+    return this.labels.matches(cluster.labels) && this.fields.matches(cluster.fields);
+  }
 }
 
-function matchesZones(zones: string[], expression: Json): bool {
-  const operator = expression.get("operator");
-  if (operator.is("Exists")) return zones.length > 0;
-  if (operator.is("DoesNotExist")) return zones.length == 0;
-  const wanted = expression.get("values").asStrings();
-  let overlaps = false;
-  for (let i = 0; i < zones.length; i++) if (wanted.includes(zones[i])) overlaps = true;
-  return operator.is(overlaps ? "In" : "NotIn");
+class ZoneRequirement {
+  private operator: string;
+  private values: string[];
+
+  constructor(expression: Json) {
+    this.operator = expression.get("operator").asString();
+    this.values = expression.get("values").asStrings();
+  }
+
+  matches(zones: string[]): bool {
+    if (this.operator == "Exists") return zones.length > 0;
+    if (this.operator == "DoesNotExist") return zones.length == 0;
+    let overlaps = false;
+    for (let i = 0; i < zones.length; i++) if (this.values.includes(zones[i])) overlaps = true;
+    return this.operator == (overlaps ? "In" : "NotIn");
+  }
 }

@@ -1,10 +1,12 @@
-import { config, Json, list, Plan, Resource, Result } from "reconcilium/sdk";
-import { matchesAffinity } from "./affinity";
+import { config, Json, list, Plan, Resource } from "reconcilium/sdk";
+import { Member } from "./affinity";
 import { executionSpace, workName } from "./names";
-import { applyOverriders } from "./overriders";
 import { Rule, rulesFor } from "./rules";
 import { isSkipped } from "./skip";
+import { Variants } from "./variants";
 import { PERMANENT_ID, Work, WORK_API } from "./work";
+
+const MOST_REPORTED = 20;
 
 export function reconcile(namespace: Resource, plan: Plan): void {
   // To remove a Work is to delete a namespace in a member cluster, with all that it holds.
@@ -14,27 +16,36 @@ export function reconcile(namespace: Resource, plan: Plan): void {
   const rules = rulesFor(namespace);
   const clusters = readClusters(rules);
   const permanentIds = readPermanentIds(name);
+  const variants = new Variants(namespace.json, rules);
+  const failures: string[] = [];
   for (let i = 0; i < clusters.length; i++) {
     const work = new Work(name, executionSpace(clusters[i].name));
-    const applied = rulesOn(clusters[i], rules);
-    const manifest = overridden(namespace.json, applied);
-    if (manifest.ok) {
-      work.carry(manifest.value, namespace.uid, permanentIds.get(work.namespace));
-      work.record(applied);
+    const variant = variants.on(new Member(clusters[i]));
+    if (variant.error == "") {
+      work.carry(variant, namespace.uid, permanentIds.get(work.namespace));
       plan.own(work);
     } else {
-      const message = `sync namespace(${namespace.name}) to cluster(${clusters[i].name}) failed due to: ${manifest.error}`;
+      const message = `sync namespace(${namespace.name}) to cluster(${clusters[i].name}) failed due to: ${variant.error}`;
       plan.keep(work);
-      plan.warning("ApplyOverridePolicyFailed", message);
-      plan.error(message);
+      failures.push(message);
     }
   }
+  report(failures, plan);
+}
+
+/** One bad policy fails on every cluster of a fleet, and a plan may hold only so many events. */
+function report(failures: string[], plan: Plan): void {
+  for (let i = 0; i < min(failures.length, MOST_REPORTED); i++) {
+    plan.warning("ApplyOverridePolicyFailed", failures[i]);
+    plan.error(failures[i]);
+  }
+  if (failures.length > MOST_REPORTED) plan.error(`it failed for ${failures.length - MOST_REPORTED} more clusters`);
 }
 
 /** A Cluster's labels and spec matter only to rules, so a namespace that has none is not woken by them. */
 function readClusters(rules: Rule[]): Resource[] {
   const clusters = list("cluster.karmada.io/v1alpha1", "Cluster");
-  if (!rules.some((rule) => rule.affinity.length > 0)) return clusters.select(".metadata.name").all();
+  if (rules.every((rule) => rule.affinity.isEmpty)) return clusters.select(".metadata.name").all();
   return clusters
     .select(".metadata.labels")
     .select(".spec.provider")
@@ -53,20 +64,4 @@ function readPermanentIds(name: string): Json {
   const ids = Json.object();
   for (let i = 0; i < works.length; i++) ids.set(works[i].namespace, works[i].labels.get(PERMANENT_ID));
   return ids;
-}
-
-function rulesOn(cluster: Resource, rules: Rule[]): Rule[] {
-  const matching: Rule[] = [];
-  for (let i = 0; i < rules.length; i++) if (matchesAffinity(cluster, rules[i].affinity)) matching.push(rules[i]);
-  return matching;
-}
-
-function overridden(namespace: Json, rules: Rule[]): Result<Json> {
-  let object = namespace.copy();
-  for (let i = 0; i < rules.length; i++) {
-    const result = applyOverriders(object, rules[i].overriders);
-    if (!result.ok) return new Result(result.value, `policy "${rules[i].policy}": ${result.error}`);
-    object = result.value;
-  }
-  return new Result(object);
 }

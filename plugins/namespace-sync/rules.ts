@@ -1,4 +1,5 @@
 import { Json, list, Resource, Selector } from "reconcilium/sdk";
+import { Affinity } from "./affinity";
 
 enum Priority {
   NoMatch,
@@ -8,14 +9,14 @@ enum Priority {
 }
 
 export class Rule {
-  readonly affinity: Json;
+  readonly affinity: Affinity;
   readonly overriders: Json;
 
   constructor(
     readonly policy: string,
     rule: Json,
   ) {
-    this.affinity = rule.get("targetCluster");
+    this.affinity = new Affinity(rule.get("targetCluster"));
     this.overriders = rule.get("overriders");
   }
 }

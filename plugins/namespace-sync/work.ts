@@ -1,6 +1,5 @@
 import { config, Json, Resource } from "reconcilium/sdk";
-import { appliedOverrides } from "./record";
-import { Rule } from "./rules";
+import { Variant } from "./variants";
 
 export const WORK_API = "work.karmada.io/v1alpha1";
 export const PERMANENT_ID = "work.karmada.io/permanent-id";
@@ -30,8 +29,10 @@ export class Work extends Resource {
     this.metadata.get("finalizers").push("karmada.io/execution-controller");
   }
 
-  /** Marks and prunes `manifest`, in place, and makes it the workload. */
-  carry(manifest: Json, sourceUid: string, permanentId: Json): void {
+  /** Makes the variant the workload, marked and pruned. */
+  carry(variant: Variant, sourceUid: string, permanentId: Json): void {
+    if (variant.record != "") this.annotations.set("policy.karmada.io/applied-cluster-overrides", variant.record);
+    const manifest = variant.manifest.copy();
     const metadata = manifest.remove("status").get("metadata");
     for (let i = 0; i < PRUNED_METADATA.length; i++) metadata.remove(PRUNED_METADATA[i]);
 
@@ -49,9 +50,5 @@ export class Work extends Resource {
     // The list names itself, hence the empty value first.
     annotations.set(MANAGED_ANNOTATIONS, annotations.keys().sort().join(","));
     this.get("spec").get("workload").get("manifests").push(manifest);
-  }
-
-  record(rules: Rule[]): void {
-    if (rules.length > 0) this.annotations.set("policy.karmada.io/applied-cluster-overrides", appliedOverrides(rules));
   }
 }
