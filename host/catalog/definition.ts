@@ -23,8 +23,6 @@ export interface PluginSettings {
   place?: Place;
 }
 
-export { digestOf };
-
 /** The manifest's scopes and the config, each with the other's values filled in. */
 async function configure(
   manifest: Manifest,

@@ -1,5 +1,4 @@
 #!/usr/bin/env node
-import { existsSync } from "node:fs";
 import { Command, CommanderError } from "commander";
 import { InputError } from "../base/errors.js";
 import { printable } from "../base/log.js";
@@ -29,8 +28,7 @@ const program = new Command("reconcilium")
   .version(VERSION)
   .exitOverride();
 
-const files = COMMANDS.map((name) => new URL(`./${name}.js`, import.meta.url)).filter((file) => existsSync(file));
-const commands = files.map((file) => import(file.href) as Promise<{ register(program: Command): void }>);
+const commands = COMMANDS.map((name) => import(`./${name}.js`) as Promise<{ register(program: Command): void }>);
 for (const { register } of await Promise.all(commands)) register(program);
 
 try {

@@ -1,12 +1,11 @@
 import { type Command, Option } from "commander";
 import { createLogger, LOG_LEVELS, type LogOptions } from "../base/log.js";
-import type { NamedKubeconfig } from "../kit/connections.js";
 import type { HostOptions } from "../kit/host.js";
-import { address, connection, label, port, positiveNumber, repeated, wholeNumber } from "./flags.js";
+import { type ConnectionFlags, connectionFlags } from "./connection-flags.js";
+import { address, label, port, positiveNumber, repeated, wholeNumber } from "./flags.js";
 
-interface Flags extends Omit<HostOptions, "log"> {
+interface Flags extends Omit<HostOptions, "log">, ConnectionFlags {
   file?: string[];
-  cluster?: NamedKubeconfig[];
   trustKey?: string[];
   kubeApiQps?: number;
   logLevel: LogOptions["level"];
@@ -14,13 +13,9 @@ interface Flags extends Omit<HostOptions, "log"> {
 }
 
 export function register(program: Command): void {
-  program
-    .command("run")
+  connectionFlags(program.command("run"))
     .description("run the operator")
     .option("-f, --file <FILE>", "run the Plugin documents in this file, not the cluster's (repeatable)", repeated)
-    .option("--kubeconfig <PATH>", "the home cluster's kubeconfig (default: as kubectl finds it)")
-    .option("--context <NAME>", "the kubeconfig's context")
-    .option("--cluster <NAME=PATH[#CONTEXT]>", "another cluster that plugins may be granted (repeatable)", connection)
     .option("--namespace <NS>", "where Leases and records go (default: the Pod's own, else default)", label)
     .addOption(
       new Option("--listen <HOST:PORT>", "where /healthz, /readyz and /metrics are served")
