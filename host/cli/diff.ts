@@ -1,0 +1,35 @@
+import { type Command, Option } from "commander";
+import { Failure, InputError } from "../base/errors.js";
+import { type ConnectionFlags, connectionFlags } from "./connection-flags.js";
+import { label, repeated } from "./flags.js";
+
+interface Flags extends ConnectionFlags {
+  file: string[];
+  namespace?: string;
+  plainHttp?: string[];
+  output: "text" | "json";
+}
+
+export function register(program: Command): void {
+  const command = program
+    .command("diff")
+    .description("show what `run` would write; exits 0 for nothing, 1 for something, 2 for an error")
+    .requiredOption("-f, --file <FILE>", "the Plugin documents to preview (repeatable)", repeated);
+  connectionFlags(command)
+    .option("--namespace <NS>", "where the running host keeps its records (default: default)", label)
+    .option("--plain-http <HOST[:PORT]>", "a registry that has no TLS (repeatable)", repeated)
+    .addOption(new Option("-o, --output <FORMAT>", "how to print it").choices(["text", "json"]).default("text"))
+    .action(diff);
+}
+
+async function diff({ file, cluster, output, ...flags }: Flags): Promise<void> {
+  const { formatPrediction, predict } = await import("../kit/preview/diff.js");
+  const prediction = await predict({ ...flags, files: file, clusters: cluster }, (line) => console.error(line)).catch(
+    (error: unknown) => {
+      // Exit 1 would say that there are changes.
+      throw error instanceof Failure ? new InputError(error.message) : error;
+    },
+  );
+  console.log(output === "json" ? JSON.stringify(prediction, null, 2) : formatPrediction(prediction));
+  process.exitCode = prediction.errors.length > 0 ? 2 : Number(prediction.writes.length > 0);
+}
