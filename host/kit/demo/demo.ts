@@ -1,4 +1,6 @@
 import { once } from "node:events";
+import fs from "node:fs/promises";
+import path from "node:path";
 import { createLogger } from "../../base/log.js";
 import { Cluster } from "../../kube/cluster.js";
 import { connect } from "../../kube/kubeconfig.js";
@@ -26,6 +28,7 @@ interface Site {
 /** It talks only to the servers that it starts, and stops all of them before it returns. */
 export async function runDemo(options: DemoOptions): Promise<void> {
   const demo = new Demo(options);
+  options.signal.addEventListener("abort", () => options.progress("stopping the control planes"));
   try {
     await demo.play();
   } catch (error) {
@@ -64,7 +67,6 @@ class Demo {
   }
 
   async stop(): Promise<void> {
-    if (this.closers.length > 0) this.options.progress("stopping the control planes");
     for (const close of this.closers.toReversed()) await close();
   }
 
@@ -74,7 +76,9 @@ class Demo {
     this.closers.push(() => plane.stop());
     signal.throwIfAborted();
     progress(`${cluster.name} is up at ${plane.server}; adding its CRDs and sample objects`);
-    const { kubeconfig } = plane;
+    // Under its cluster's name, so that the kubectl lines say where they go.
+    const kubeconfig = path.join(plane.folder, `${cluster.name}.kubeconfig`);
+    await fs.copyFile(plane.kubeconfig, kubeconfig);
     const client = new Cluster(cluster.name, (await connect({ kubeconfig })).transport);
     this.closers.push(() => client.close());
     this.sites.set(cluster.name, { kubeconfig, client });
