@@ -19,10 +19,8 @@ export default async function (run) {
   await host.settle();
   await run.stage.clear();
 
-  // The server is shared, and may hold namespaces that are no part of this world.
-  const written = (await hub.list(WORK)).filter((work) =>
-    namespaces.some(({ metadata }) => metadata.name === work.metadata.ownerReferences[0].name),
-  );
+  // By their order, no case file has used the hub before this one.
+  const written = await hub.list(WORK);
   const found = new Map(written.map((work) => [`${work.metadata.namespace}/${work.metadata.name}`, work]));
   await run.check("no Work is missing or extra", () => {
     assert.deepEqual([...found.keys()].sort(), Object.keys(recorded).sort());
