@@ -3,6 +3,7 @@ FROM node:24-slim AS build
 WORKDIR /app
 COPY package.json package-lock.json .npmrc ./
 RUN npm ci --ignore-scripts
+COPY asconfig.json ./
 COPY scripts/build.js scripts/
 COPY host host
 COPY plugins plugins
