@@ -1,6 +1,6 @@
 // Runs several calls of one module under one deadline, on whichever thread it is given.
 import { withDeadline } from "./deadline.js";
-import { runInstance, type Ending, type Executable } from "./instance.js";
+import { dropGrownMemory, runInstance, type Ending, type Executable } from "./instance.js";
 import type { GuestLog } from "./sandbox.js";
 
 // The main thread checks a call's guesses in one go, so there must not be many.
@@ -84,6 +84,7 @@ export function runBatch(batch: Batch, ask: Ask): Attempt[] {
     }
   });
 
+  dropGrownMemory(batch.executable);
   const last = attempts.at(-1);
   if (last && !last.ending) {
     endWait(last);

@@ -43,6 +43,11 @@ function zeroedMemory({ initialPages, maximumPages }: Executable): WebAssembly.M
   return spare.memory;
 }
 
+/** Or an idle worker would hold on to the most that a call has used. */
+export function dropGrownMemory({ initialPages }: Executable): void {
+  if (spare && spare.memory.buffer.byteLength > initialPages * PAGE_BYTES) spare = undefined;
+}
+
 const UNWIND = new Error("the call has ended");
 
 class Run {

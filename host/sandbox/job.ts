@@ -33,6 +33,11 @@ export class Job {
     private readonly guesses?: Guesses,
   ) {}
 
+  /** About how much an attempt carries to its worker. */
+  get bytes(): number {
+    return this.call.request.length + this.readBytes;
+  }
+
   /** Enough for the whole time limit, and for waits as long as the last attempt's. */
   get fullDeadlineMs(): number {
     return this.program.limits.timeMs + this.slackMs;

@@ -4,6 +4,7 @@ import type { Job } from "./job.js";
 import type { Program } from "./program.js";
 
 const BATCH_CALLS = 64;
+const BATCH_BYTES = 4 * 1024 * 1024;
 /** About how long a batch holds its worker, and so how long another plugin may wait for it. */
 const BATCH_MS = 5;
 /** A call that is still running by then is cut off and run again alone, so that its batch-mates need not wait. */
@@ -61,8 +62,7 @@ export class Share {
 
   beginTurn(): Turn {
     const alone = this.slowIsNext();
-    const size = Math.min(Math.ceil(BATCH_MS / this.typicalCallMs), BATCH_CALLS);
-    const jobs = alone ? this.slow.splice(0, 1) : this.quick.splice(0, size);
+    const jobs = alone ? this.slow.splice(0, 1) : this.quick.splice(0, this.batchSize());
     this.running++;
     if (alone) this.runningAlone++;
     const batch = {
@@ -104,6 +104,13 @@ export class Share {
       if (turn.alone) job.lose(error, elapsedMs);
       else this.addSlow(job);
     }
+  }
+
+  private batchSize(): number {
+    const most = Math.min(Math.ceil(BATCH_MS / this.typicalCallMs), BATCH_CALLS, this.quick.length);
+    let size = 0;
+    for (let bytes = 0; size < most && bytes < BATCH_BYTES; size++) bytes += this.quick[size]!.bytes;
+    return size;
   }
 
   private release({ alone }: Turn): void {

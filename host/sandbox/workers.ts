@@ -36,7 +36,8 @@ export class Workers {
       env: {},
       execArgv: [],
       recordTiming: false,
-      resourceLimits: { maxYoungGenerationSizeMb: 4 },
+      // Each call leaves a dead instance behind. Under a larger limit V8 lets the heap grow fourfold between collections.
+      resourceLimits: { maxYoungGenerationSizeMb: 4, maxOldGenerationSizeMb: 768 },
     });
     this.piscina.on("error", (error) => log.error("a sandbox worker failed", { error: messageOf(error) }));
     this.piscina.on("message", (question: Question) => this.reply(question));

@@ -86,6 +86,30 @@ test("a crash on a guessed reply that was out of date is not the call's result",
   assert.is((await call(guest, "!", () => "ok")).plan, "!");
 });
 
+test("a call whose worker dies is run again, and fails only if that worker dies too, and the pool goes on", async () => {
+  const workers = [];
+  const note = (worker) => workers.push(worker);
+  await pool.close();
+  await new Promise(setImmediate);
+  process.on("worker", note);
+  pool = createPool({ threads: 2 });
+  const guest = await pool.load(onBang(`(loop ${ANNOUNCE} (br 0))`), limits);
+  const ended = [];
+  function endItsWorker() {
+    for (const worker of workers.splice(0)) {
+      ended.push(worker);
+      void worker.terminate();
+    }
+    return "{}";
+  }
+  const result = await call(guest, "!", endItsWorker);
+  assert.ok(ended.length >= 2);
+  await until("those workers have exited", () => ended.every(({ threadId }) => threadId === -1));
+  process.off("worker", note);
+  assert.match(result.message, "the call's worker was lost");
+  assert.is((await call(guest, "b")).plan, "b");
+});
+
 test("closing the pool stops running and waiting calls", async () => {
   const guest = await pool.load(plugin(ANNOUNCE + SPIN), forever);
   let begun = 0;

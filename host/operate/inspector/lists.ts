@@ -33,7 +33,8 @@ function textOf({ cluster = "", kind, namespace, name }: ObjectRef): string {
 function matches(trace: CallTrace, words: string[]): boolean {
   const own = `${textOf(trace.object)} plugin:${trace.plugin} is:${stateOf(trace)} `;
   const rest = words.filter((word) => !own.includes(/^(plugin|is):./.test(word) ? `${word} ` : word));
-  return rest.length === 0 || trace.outcomes.some((child) => rest.every((word) => textOf(child).includes(word)));
+  const holdsRest = (text: string): boolean => rest.every((word) => text.includes(word));
+  return rest.length === 0 || trace.outcomes.some((child) => holdsRest(textOf(child)));
 }
 
 export function listObjects(recorder: Recorder, search: string, limit: number): ObjectList {

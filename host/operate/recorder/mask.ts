@@ -4,7 +4,7 @@ import { Redactor } from "../../engine/redactor.js";
 import type { CallTrace, ReadTrace, WriteTrace } from "../../engine/trace.js";
 import type { GuestLog } from "../../sandbox/sandbox.js";
 
-export const MASKED = "[masked]";
+const MASKED = "[masked]";
 // So that a replayed plugin can still decode it.
 const MASKED_BASE64 = Buffer.from(MASKED).toString("base64");
 const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
