@@ -16,7 +16,10 @@ import type { Subject } from "./subject.js";
 import { ownerNameOn, type Post } from "./turn.js";
 import { statusManager } from "./write/self.js";
 
-export type PluginPost = Pick<Post, "surroundings" | "definition" | "configText" | "sources" | "record" | "log">;
+export type PluginPost = Pick<
+  Post,
+  "surroundings" | "definition" | "configText" | "sources" | "record" | "log" | "guestLog"
+>;
 
 const ALWAYS_SELECTED = [".metadata.generation", ".metadata.deletionTimestamp"];
 

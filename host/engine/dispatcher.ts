@@ -78,8 +78,9 @@ export class Dispatcher {
     for (const subject of this.subjects.values()) if (concerned(subject)) subject.wake(wake);
   }
 
-  /** After a restore, the same resourceVersion can name other content. */
+  /** After a restore, the same resourceVersion can name other content, and the record may be an older one. */
   forgetVersions(): void {
+    this.post.record.forget();
     for (const subject of this.subjects.values()) {
       const { memory } = subject;
       if (!memory) continue;
@@ -121,8 +122,8 @@ export class Dispatcher {
     subject.dependencies.clear();
     this.subjects.delete(key);
     this.queue.remove(key);
-    this.failing.delete(key);
-    if (this.problems.delete(key)) this.healthChanged();
+    const troubled = [this.failing.delete(key), this.problems.delete(key)];
+    if (troubled.includes(true)) this.healthChanged();
   }
 
   private async takeTurn(key: string, waitedMs: number): Promise<void> {
@@ -141,8 +142,12 @@ export class Dispatcher {
       await (turn.object ? reconcile(turn, turn.object) : seeOff(turn));
     } catch (error) {
       interrupted = error instanceof Interrupted;
-      if (!interrupted) turn.complain("Unavailable", `the host failed: ${messageOf(error)}`);
-      if (!interrupted) post.log.debug(turn.redactor.redact(String((error as Error).stack)));
+      // The duty may be back by the time that the turn ends.
+      turn.retry = true;
+      if (!interrupted) {
+        turn.complain("Unavailable", `the host failed: ${messageOf(error)}`);
+        post.log.debug(turn.redactor.redact(String((error as Error).stack)));
+      }
     }
     subject.suspicions = undefined;
     const { trace } = turn;
@@ -158,7 +163,7 @@ export class Dispatcher {
     }
     trace.totalMs = clock.monotonic() - startedAt;
     if (!interrupted || trace.writes.length > 0) publish(turn);
-    if (interrupted || !post.covers(key)) return this.forget(key);
+    if (!post.covers(key)) return this.forget(key);
     for (const suspicion of suspicions) if (!turn.writer.isEcho(suspicion.change)) this.suspect(subject, suspicion);
     this.noteHealth(turn);
     this.arrangeNext(turn);

@@ -40,6 +40,8 @@ export class Engine {
   private readonly finalizers = new Map<string, FinalizerUse[]>();
   /** The stop or removal that the next version of a plugin must wait for. */
   private readonly endings = new Map<string, Promise<unknown>>();
+  /** The records of stopped plugins as this host knew them, should someone have deleted the stored ones. */
+  private readonly lastRecords = new Map<string, PluginRecord>();
   private readonly removed = new Set<string>();
   /** Every plugin that there is, where the catalog has said so. */
   private roster: Set<string> | undefined;
@@ -116,6 +118,7 @@ export class Engine {
   async suspend(name: string): Promise<void> {
     const runtime = this.runtimes.get(name);
     this.runtimes.delete(name);
+    if (runtime) this.lastRecords.set(name, runtime.record);
     await (runtime ? this.end(name, runtime.stop()) : this.endings.get(name));
   }
 
@@ -128,6 +131,7 @@ export class Engine {
       this.suspend(name).then(async () => {
         if (installed) this.surroundings.tell((observer) => observer.removed?.(name));
         await this.retire(name);
+        this.lastRecords.delete(name);
       }),
     );
   }
@@ -209,15 +213,15 @@ export class Engine {
     if (surroundings.preview || !surroundings.duty.covers(SINGLETON)) return;
     const record = new PluginRecord(plugin, surroundings);
     await record.load();
-    for (const use of record.content.finalizers) {
+    const { content } = record.content.finalizers.length > 0 ? record : (this.lastRecords.get(plugin) ?? record);
+    const releaser = { plugin, account: content.serviceAccount, beforeSend: asSingleton(surroundings) };
+    for (const use of content.finalizers) {
       // Another plugin may have taken the finalizer over, as after a rename.
       const heirs = (): FinalizerUse[] =>
         [...this.finalizers.values()].flat().filter((it) => it.finalizer === use.finalizer && sameKind(it, use));
-      await releaseFinalizer(use, { plugin, record }, surroundings, (holder) =>
-        heirs().some((it) => coversPlace(it, holder)),
-      );
+      await releaseFinalizer(use, releaser, surroundings, (holder) => heirs().some((it) => coversPlace(it, holder)));
     }
-    await record.delete(asSingleton(surroundings));
+    await record.delete(releaser.beforeSend);
   }
 
   private isAbandoned({ value: { plugin, reconciler, cluster } }: Mark): boolean {

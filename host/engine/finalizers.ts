@@ -6,10 +6,10 @@ import type { Link } from "./link.js";
 import { decideFinalizer } from "./plan/bookkeeping.js";
 import { HOME, type Reconciler } from "./plugin.js";
 import { Snapshot } from "./read/snapshot.js";
-import type { FinalizerUse, PluginRecord } from "./record.js";
+import type { FinalizerUse } from "./record.js";
 import { describe, identityOf, type KindRef, refTo, selectionFor } from "./scopes.js";
 import { Interrupted, SINGLETON, type Surroundings } from "./surroundings.js";
-import { Writer } from "./write/writer.js";
+import { Writer, type WriterOptions } from "./write/writer.js";
 
 export function sameKind(left: KindRef, right: KindRef): boolean {
   return (
@@ -42,29 +42,28 @@ export async function holdersOf(use: FinalizerUse, link: Link): Promise<{ resour
   return { resource, holders };
 }
 
-export function asSingleton({ duty }: Surroundings): () => void {
+export function asSingleton({ duty }: Surroundings, stopping?: AbortSignal): () => void {
   return () => {
-    if (!duty.covers(SINGLETON)) throw new Interrupted();
+    if (stopping?.aborted || !duty.covers(SINGLETON)) throw new Interrupted();
   };
 }
 
 /** Takes a finalizer off every object that has it, except those that `stays` claims. Rejects if any is left. */
 export async function releaseFinalizer(
   use: FinalizerUse,
-  { plugin, record }: { plugin: string; record: PluginRecord },
+  releaser: Pick<WriterOptions, "plugin" | "account" | "beforeSend">,
   surroundings: Surroundings,
   stays: (holder: Snapshot) => boolean,
 ): Promise<void> {
   const link = surroundings.link(use.cluster);
   const { resource, holders } = await holdersOf(use, link);
-  const account = record.content.serviceAccount;
-  const writer = new Writer({ plugin, account, preview: false, depth: 0, beforeSend: asSingleton(surroundings) });
+  const writer = new Writer({ ...releaser, preview: false, depth: 0 });
   const release = async (holder: Snapshot): Promise<void> => {
     const ref = refTo(link.name, holder);
     const { refusal } = await writer.converge(
       { ref, identity: identityOf(ref), link, resource: resource! },
       holder,
-      (live) => live && decideFinalizer(live, plugin, use.finalizer, false),
+      (live) => live && decideFinalizer(live, releaser.plugin, use.finalizer, false),
     );
     if (refusal) throw new Failure(`cannot release finalizer ${use.finalizer} of ${describe(ref)}: ${refusal.message}`);
   };

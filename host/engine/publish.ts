@@ -1,16 +1,24 @@
 // Tells the world of a finished turn: Events, the log and the observers.
-import { LOG_LEVELS } from "../base/log.js";
 import type { PlannedEvent } from "./abi.js";
+import { digest } from "./plan/marks.js";
 import type { Turn } from "./turn.js";
 
 // Events expire after an hour, so a fault that lasts is said again.
 const REPEAT_WARNINGS_MS = 10 * 60_000;
 
-const keyOf = ({ type, reason, message }: Required<PlannedEvent>): string => `${type} ${reason} ${message}`;
+// A plan can be megabytes of text, and messages are logged and kept.
+const LONGEST_MESSAGE = 8_192;
+
+const keyOf = ({ type, reason, message }: Required<PlannedEvent>): string => digest(`${type} ${reason} ${message}`);
+
+/** A copy, since a slice would keep the whole text alive. */
+function shortened(text: string): string {
+  return text.length <= LONGEST_MESSAGE ? text : `${Buffer.from(text.slice(0, LONGEST_MESSAGE)).toString()}...`;
+}
 
 function redactTurn(turn: Turn): void {
   const { trace, redactor } = turn;
-  const redact = (text: string): string => redactor.redact(text);
+  const redact = (text: string): string => shortened(redactor.redact(text));
   const speakers = [...turn.warnings, ...(turn.planEvents ?? []), ...trace.logs];
   for (const speaker of [...speakers, ...trace.writes.map(({ refusal }) => refusal), turn.problem, trace]) {
     if (speaker?.message) speaker.message = redact(speaker.message);
@@ -48,9 +56,7 @@ export function publish(turn: Turn): void {
   redactTurn(turn);
   const object = subject.key;
   // A dropped call will be made again, and will say the same again.
-  for (const { level, message } of trace.result === "waiting" ? [] : trace.logs) {
-    post.log[LOG_LEVELS[level] ?? "info"](message, { object, from: "plugin" });
-  }
+  if (trace.result !== "waiting") post.guestLog.write(trace.logs, post.log, object);
   for (const { reason, message } of sendEvents(turn)) post.log.warn(message, { object, reason });
   post.log.debug(trace.message ?? trace.result, { object, writes: trace.writes.length });
   trace.skippedWrites = turn.writer.skipped;

@@ -1,7 +1,7 @@
 // One turn, from the call to its last write.
 import { type Json, member } from "../base/json.js";
-import type { Plan } from "./abi.js";
-import { decideRemoval } from "./plan/children.js";
+import type { Outcome, Plan } from "./abi.js";
+import { decideRemoval, endingUnder } from "./plan/children.js";
 import { isSecret } from "./plan/content.js";
 import { Violation } from "./plan/decision.js";
 import { parsePlan } from "./plan/messages.js";
@@ -11,7 +11,7 @@ import { matchesSelectors } from "./scopes.js";
 import type { Memory } from "./subject.js";
 import { Interrupted } from "./surroundings.js";
 import type { CallTrace } from "./trace.js";
-import type { Turn } from "./turn.js";
+import { Overtaken, type Turn } from "./turn.js";
 import { allDone, applyChildren, checkChildren } from "./write/children.js";
 import { applyPatches, checkPatches } from "./write/patches.js";
 import { holdings, removeChildren, seesAllChildren } from "./write/pruning.js";
@@ -22,6 +22,9 @@ import { refusalOf } from "./write/writer.js";
 // Nothing watches an object that has left `for`, so its end is looked for.
 const LEFT_RECHECK_SECONDS = 30;
 const LEFT_TERMINATING_RECHECK_SECONDS = 2;
+
+/** A last write that may yet go through, such as the one that marks a child to be orphaned, holds the finalizer. */
+const isPending = ({ reason }: Outcome): boolean => reason === "Unavailable" || reason === "Forbidden";
 
 function fail(turn: Turn, failure: CallTrace["failure"], message: string): undefined {
   Object.assign(turn.trace, { result: "failed", failure, message });
@@ -91,7 +94,7 @@ async function carryOut(turn: Turn, memory: Memory, object: Snapshot, plan: Plan
   // Content before patches: a workload should not be rolled onto a ConfigMap that is yet to be written.
   if (children) trace.outcomes = await applyChildren(turn, memory, children, executor);
   const prunable = children?.named && errors.length === 0 ? holdings(turn, children.named) : [];
-  const pruning = removeChildren(turn, prunable, object.terminating ? "terminating" : "dropped");
+  const pruning = removeChildren(turn, prunable, endingUnder(object));
   // Status goes before patches, since a patch to the object itself would outdate the version that status must name.
   const rest = async (): Promise<void> => {
     if (plan.status) current = await writeStatus(turn, memory, self, current!, plan.status);
@@ -103,7 +106,7 @@ async function carryOut(turn: Turn, memory: Memory, object: Snapshot, plan: Plan
   if (answers.outcomesRead !== undefined && answers.outcomesRead !== formatOutcomes(memory)) {
     turn.subject.wake({ type: "outcomes", depth: turn.depth + 1 });
   }
-  const finished = errors.length === 0 && !plan.hold && pruned && !turn.overtaken;
+  const finished = errors.length === 0 && !plan.hold && pruned && !turn.overtaken && !trace.outcomes.some(isPending);
   if (object.terminating && finished && (!children || (children.named && seesAllChildren(turn)))) {
     await removeFinalizer(turn, self, current);
   }
@@ -116,8 +119,9 @@ export async function reconcile(turn: Turn, object: Snapshot): Promise<void> {
     const plan = await call(turn, object, answers);
     if (plan) await carryOut(turn, memory, object, plan, answers);
   } catch (error) {
-    if (!(error instanceof Violation)) throw error;
-    fail(turn, error.kind, error.message);
+    if (error instanceof Overtaken) turn.overtaken = true;
+    else if (error instanceof Violation) fail(turn, error.kind, error.message);
+    else throw error;
   }
 }
 

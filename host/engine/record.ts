@@ -25,6 +25,8 @@ export interface RecordContent {
   kinds: KindRef[];
 }
 
+const EMPTY: RecordContent = { version: 1, finalizers: [], kinds: [] };
+
 /** The plugins that have a record in this engine's catalog. */
 export async function recordedPlugins({ link, namespace, catalog }: Surroundings): Promise<string[]> {
   const query = { labelSelector: `${LABEL}=${catalog}` };
@@ -36,7 +38,7 @@ export async function recordedPlugins({ link, namespace, catalog }: Surroundings
 
 /** What a plugin has used that its manifest alone would not lead a later host to. Written before the first use. */
 export class PluginRecord {
-  content: RecordContent = { version: 1, finalizers: [], kinds: [] };
+  content = EMPTY;
   private stored: KubeObject | undefined;
   private lastUpdate: Promise<unknown> = Promise.resolve();
   private readonly place: { resource: typeof CONFIG_MAPS; namespace: string; name: string };
@@ -59,8 +61,14 @@ export class PluginRecord {
     } catch (error) {
       if (!hasCode(error, 404)) throw error;
     }
-    this.content = stored ? this.parse(stored) : { version: 1, finalizers: [], kinds: [] };
+    this.content = stored ? this.parse(stored) : EMPTY;
     this.stored = stored;
+  }
+
+  /** The next update finds out what is stored. */
+  forget(): void {
+    this.content = EMPTY;
+    this.stored = undefined;
   }
 
   /** Resolves once the record is as `change` leaves it. Replicas share it, so a conflict starts over. */

@@ -5,6 +5,7 @@ import type { Logger } from "../base/log.js";
 import { hasCode } from "../kube/errors.js";
 import { Controller } from "./controller.js";
 import { asSingleton, finalizerUse, releaseFinalizer, sameKind } from "./finalizers.js";
+import { GuestLogGate } from "./guest-log.js";
 import { HOME, type PluginDefinition, type PluginHealth } from "./plugin.js";
 import { retryDelayMs } from "./queue.js";
 import { unknownFrom } from "./read/answers.js";
@@ -24,7 +25,7 @@ const LONGEST_START_RETRY_MS = 2_000;
 export class Runtime {
   health: PluginHealth = { state: "Loading", message: "starting" };
   private readonly log: Logger;
-  private readonly record: PluginRecord;
+  readonly record: PluginRecord;
   private readonly sources: Sources;
   private readonly controllers: Controller[];
   private readonly stopping = new AbortController();
@@ -47,7 +48,16 @@ export class Runtime {
       rewound: () => this.controllers.forEach(({ dispatcher }) => dispatcher.forgetVersions()),
     });
     const { record, sources, log } = this;
-    const post = { surroundings, definition, configText: stringifyJson(definition.config), sources, record, log };
+    const configText = stringifyJson(definition.config);
+    const post = {
+      surroundings,
+      definition,
+      configText,
+      sources,
+      record,
+      log,
+      guestLog: new GuestLogGate(surroundings.clock),
+    };
     this.controllers = definition.reconcilers.map(
       (reconciler) => new Controller(post, reconciler, () => this.refresh()),
     );
@@ -155,6 +165,7 @@ export class Runtime {
       try {
         return await action();
       } catch (error) {
+        if (this.stopping.signal.aborted) return;
         const message = `${failure}: ${messageOf(error)}`;
         if (report) report({ state: "Waiting", reason: hasCode(error, 403) ? "Forbidden" : "Unavailable", message });
         else if (attempt === 1) this.log.warn(message);
@@ -168,19 +179,22 @@ export class Runtime {
   private async releaseOldFinalizers(): Promise<void> {
     const { definition, record, surroundings } = this;
     const current = definition.reconcilers.flatMap((reconciler) => finalizerUse(reconciler) ?? []);
+    // The next version may use the finalizer again.
+    const beforeSend = asSingleton(surroundings, this.stopping.signal);
+    const releaser = { plugin: definition.name, account: record.content.serviceAccount, beforeSend };
     for (const old of record.content.finalizers.filter((use) => !current.some((it) => jsonEqual(it, use)))) {
       const heirs = current.filter((use) => use.finalizer === old.finalizer && sameKind(use, old));
       await this.persist(`cannot release the finalizer ${old.finalizer}, which is no longer in use`, async () => {
         if (!surroundings.duty.covers(SINGLETON)) return;
         const stays = (holder: { namespace: string; name: string }): boolean =>
           heirs.some((use) => coversPlace(use, holder));
-        await releaseFinalizer(old, { plugin: definition.name, record }, surroundings, stays);
+        await releaseFinalizer(old, releaser, surroundings, stays);
         // An heir takes its place, since objects keep the finalizer.
         const others = (uses: typeof current): typeof current =>
           uses.filter((use) => ![old, ...heirs].some((it) => jsonEqual(it, use)));
         await record.update(
           (content) => ({ ...content, finalizers: [...others(content.finalizers), ...heirs] }),
-          asSingleton(surroundings),
+          beforeSend,
         );
       });
     }

@@ -1,5 +1,6 @@
 import type { Logger } from "../base/log.js";
-import type { OutcomeReason, PlannedEvent } from "./abi.js";
+import type { OutcomeReason, PlannedEvent, Refusal } from "./abi.js";
+import type { GuestLogGate } from "./guest-log.js";
 import type { Link } from "./link.js";
 import { type Owner, ownerId } from "./plan/marks.js";
 import type { PluginDefinition, PluginHealth, Reconciler } from "./plugin.js";
@@ -28,6 +29,7 @@ export interface Post {
   link: Link;
   feed: Feed;
   log: Logger;
+  guestLog: GuestLogGate;
   /** An object as the request gives it. */
   show(snapshot: Snapshot): string;
   covers(key: string): boolean;
@@ -40,6 +42,9 @@ export function ownerNameOn({ definition, reconciler, link }: Post, key: string,
 
 // A dependency wakes the object when these pass, so a timer would add nothing.
 const WATCHED_REASONS: OutcomeReason[] = ["ExecutorDenied", "NotServed"];
+
+/** Thrown where the object turns out not to be what the call was shown. The call is made again. */
+export class Overtaken extends Error {}
 
 /** One visit to one object: the call, its writes, and what came of them. */
 export class Turn {
@@ -56,6 +61,7 @@ export class Turn {
   retry = false;
   /** The object changed under the call, which is to be made again. */
   overtaken = false;
+  confirmation: Promise<Refusal | undefined> | undefined;
   private readonly owners = new Map<string, Owner>();
   private readonly releases: (() => void)[] = [];
 

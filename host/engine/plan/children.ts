@@ -180,15 +180,28 @@ export function decideChild(child: PlannedChild, situation: Situation): Decision
   return decideContent(child, situation, live, mark);
 }
 
-/** `dropped`: the plan left the child out. `terminating`: so did the plan of a terminating owner. */
-export type Ending = "dropped" | "terminating" | "gone";
+/**
+ * `dropped`: the plan left the child out. `terminating`: so did the plan of a terminating owner.
+ * `orphaning`: that owner was deleted with `--cascade=orphan`, and the garbage collector has yet to strip references.
+ */
+export type Ending = "dropped" | "terminating" | "orphaning" | "gone";
+
+export function endingUnder({ terminating, finalizers }: Snapshot): Ending {
+  return !terminating ? "dropped" : finalizers.includes("orphan") ? "orphaning" : "terminating";
+}
+
+/** Whether the garbage collector may have been here: it deletes a referenced child, or strips its reference. */
+export function lostReference(live: Snapshot | undefined, ownerId: string, seen: Seen | undefined): boolean {
+  const mark = live ? claimOn(live, ownerId, seen) : seen?.mark;
+  return mark?.value.referenced === true && !(live && referenceOf(live, mark));
+}
 
 /** The write that ends an owner's hold on a child. */
 export function decideRemoval(live: Snapshot | undefined, id: string, ending: Ending, seen?: Seen): Write | undefined {
   const mark = live && claimOn(live, id, seen);
   if (!mark) return undefined;
   const reference = referenceOf(live, mark);
-  const orphaned = ending !== "dropped" && mark.value.referenced && !reference;
+  const orphaned = ending !== "dropped" && mark.value.referenced && (!reference || ending === "orphaning");
   const sharedStill = live.owners.some((other) => other.id !== id);
   if (mark.value.onRemoval === "orphan" || orphaned || sharedStill) {
     return live.ownedBy(id) && release(live, mark);

@@ -22,7 +22,7 @@ export function managedPart(object: KubeObject): JsonObject {
   return { ...content, metadata: rest };
 }
 
-const steps = (fields: FieldSet): string[] => Object.keys(fields).filter((step) => step !== ".");
+export const steps = (fields: FieldSet): string[] => Object.keys(fields).filter((step) => step !== ".");
 
 /** Servers drop these, so they say the same as an absent value. */
 function isBlank(value: Value): boolean {
@@ -31,7 +31,7 @@ function isBlank(value: Value): boolean {
 }
 
 /** Whether a `k:` or `v:` step names this list item. A key that the item lacks was defaulted, like a port's protocol. */
-function namesItem(step: string, item: Json): boolean {
+export function namesItem(step: string, item: Json): boolean {
   const key = parseJson(step.slice(2));
   if (step.startsWith("v:") || !isObject(key)) return jsonEqual(key, item);
   return Object.entries(key).every(([name, value]) => jsonEqual(member(item, name) ?? value, value));

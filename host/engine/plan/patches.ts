@@ -98,6 +98,12 @@ function withMarks(object: KubeObject, live: Snapshot): KubeObject {
   return { ...object, metadata };
 }
 
+/** The JSON patch from this very version of an object to `after`. */
+export function patchTowards(after: KubeObject, live: Snapshot): unknown[] {
+  const guard = { op: "replace", path: "/metadata/resourceVersion", value: live.resourceVersion };
+  return [...diffAsJsonPatch(withMarks(live.object, live), withMarks(after, live)), guard];
+}
+
 /**
  * Merge and JSON patches are worked out here and sent as their effect, under the version that they were worked out on.
  * So what the host has checked is exactly what the server does.
@@ -109,9 +115,7 @@ export function decidePatch(patch: PlannedPatch, live: Snapshot, resource: Resou
     const after = patched(patch, live, resource);
     if (!isPatched(after)) return after;
     if (jsonEqual(after, live.object)) return undefined;
-    const guard = { op: "replace", path: "/metadata/resourceVersion", value: live.resourceVersion };
-    const body = [...diffAsJsonPatch(withMarks(live.object, live), withMarks(after, live)), guard];
-    write = { action: "patch", type: "json", manager, body };
+    write = { action: "patch", type: "json", manager, body: patchTowards(after, live) };
   } else {
     const body = reachable(patch.body as JsonObject, patch, resource, {});
     write = decideApply("patch", isSecret(live) ? foldStringData(body) : body, live, manager);

@@ -1,9 +1,9 @@
 import { messageOf } from "../../base/errors.js";
 import { isObject, type Json, member } from "../../base/json.js";
 import type { ObjectRef, Outcome, PlannedChild, Refusal } from "../abi.js";
-import { claimOn, decideChild, defaultRemoval } from "../plan/children.js";
+import { claimOn, decideChild, defaultRemoval, lostReference } from "../plan/children.js";
 import { childContent, inTiers, isSecret } from "../plan/content.js";
-import { type Decision, refuse, Violation } from "../plan/decision.js";
+import { type Decision, refuse, Violation, type Write } from "../plan/decision.js";
 import { reservedIn } from "../plan/patches.js";
 import type { ServiceAccount } from "../plugin.js";
 import type { Snapshot } from "../read/snapshot.js";
@@ -14,6 +14,7 @@ import type { Memory } from "../subject.js";
 import { Interrupted } from "../surroundings.js";
 import type { Turn } from "../turn.js";
 import { outcomeOf } from "./refusals.js";
+import { confirmAlive } from "./self.js";
 import {
   cached,
   discover,
@@ -134,14 +135,21 @@ async function applyChild(
   if (refusal) return refusal;
 
   const seen = memory.children?.get(identity);
+  let doubtful = false;
   const decide = (live: Snapshot | undefined): Decision => {
+    if (live && isSecret(ref)) turn.redactor.addSecrets(() => [live.object]);
+    doubtful = !owner.terminating && lostReference(live, owner.id, seen);
     const foreign = live && !child.keep && !claimOn(live, owner.id, seen);
     if (foreign && !scopes.some((scope) => matchesSelectors(scope, live.object))) {
       return refuse("NotOwned", "it exists, outside the scope's selector");
     }
     return decideChild(child, { owner, live, seen, isAbandoned: surroundings.isAbandoned });
   };
-  const result = await turn.writer.converge(target, cached(target), decide, escalationCheck(turn, executor, target));
+  const escalation = escalationCheck(turn, executor, target);
+  // News of the owner's end can come after news of what that did to its child, and must not be undone.
+  const vet = (write: Write): Promise<Refusal | undefined> | undefined =>
+    doubtful ? confirmAlive(turn).then((refusal) => refusal ?? escalation?.(write)) : escalation?.(write);
+  const result = await turn.writer.converge(target, cached(target), decide, vet);
   const { live } = result;
   // Whoever stands in the way may leave, or change their mind.
   const inTheWay = result.refusal?.reason === "NotOwned" || result.refusal?.reason === "Conflict";

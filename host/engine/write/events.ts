@@ -6,6 +6,7 @@ import type { Logger } from "../../base/log.js";
 import type { Cluster } from "../../kube/cluster.js";
 import { ApiError } from "../../kube/errors.js";
 import type { PlannedEvent } from "../abi.js";
+import { digest } from "../plan/marks.js";
 import type { Snapshot } from "../read/snapshot.js";
 
 const EVENTS = { apiVersion: "events.k8s.io/v1", plural: "events" };
@@ -58,7 +59,7 @@ export class EventSink {
     if (history.allowance < 1 || this.pending >= MOST_PENDING) return;
     history.allowance--;
     const { type, reason, message } = report.event;
-    const key = `${type} ${reason} ${truncate(message, NOTE_BYTES)}`;
+    const key = digest(`${type} ${reason} ${truncate(message, NOTE_BYTES)}`);
     const series = history.series.get(key) ?? { name: eventName(report.about), count: 0, sent: Promise.resolve() };
     history.series.set(key, series);
     if (history.series.size > BURST) history.series.delete(history.series.keys().next().value!);

@@ -1,4 +1,4 @@
-import { jsonEqual, member, stringifyJson } from "../../base/json.js";
+import { type Json, jsonEqual, member, stringifyJson } from "../../base/json.js";
 import type { Outcome, PlannedPatch, Refusal } from "../abi.js";
 import { isSecret } from "../plan/content.js";
 import { type Decision, refuse, Violation } from "../plan/decision.js";
@@ -80,6 +80,11 @@ async function refusalAhead(
   return undefined;
 }
 
+/** A patch to a Secret, in the shape of Secrets. */
+function secretsIn({ body }: PlannedPatch): Json[] {
+  return Array.isArray(body) ? body.map((operation) => ({ data: member(operation, "value") })) : [body];
+}
+
 /** Places every patch, and throws if any of them breaks a rule that fails the whole plan. Nothing is written. */
 export async function checkPatches(
   turn: Turn,
@@ -93,7 +98,7 @@ export async function checkPatches(
     const { uid, resourceVersion, ...named } = patch.target;
     const target = locate(turn, named, "patches");
     if ("refusal" in target) return target;
-    if (isSecret(named)) turn.redactor.addSecrets(() => [patch.body]);
+    if (isSecret(named)) turn.redactor.addSecrets(() => secretsIn(patch));
     const ordinal = earlier.get(target.identity) ?? 0;
     earlier.set(target.identity, ordinal + 1);
     const id = turn.ownerOn(target.link.name).id + (ordinal ? `-${ordinal}` : "");
@@ -142,6 +147,7 @@ async function applyPatch(
   let sent = false;
   const decide = (live: Snapshot | undefined): Decision => {
     if (!live) return refuse("Conflict", "it does not exist, and a patch never creates");
+    if (isSecret(live)) turn.redactor.addSecrets(() => [live.object]);
     if (uid && uid !== live.uid) return refuse("Conflict", "it has been replaced by another object of that name");
     if (isSettled(memory.settled?.get(key), patch.body, manager, live)) return undefined;
     const violation = violationOn(turn, entry, live);
@@ -151,13 +157,13 @@ async function applyPatch(
     sent = decision !== undefined;
     return decision;
   };
+  // Before the write, since it can be undone before its reply is here. A JSON patch may not be safe to make twice.
+  if (patch.type !== "json") watchForDrift(turn, entry);
   const vet = escalationCheck(turn, executor, target);
   const { live, refusal } = await turn.writer.converge(target, cached(target), decide, vet);
   if (refusal?.reason === "Conflict")
     for (const feed of target.feeds) feed.trackObject(turn.subject.dependencies, target.ref);
   if (refusal || turn.post.surroundings.preview) return refusal;
-  // Making a JSON patch twice may not be the same as making it once.
-  if (patch.type !== "json") watchForDrift(turn, entry);
   if (sent && live) (memory.settled ??= new Map()).set(key, settle(patch.body, manager, live));
   return undefined;
 }

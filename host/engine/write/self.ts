@@ -1,6 +1,7 @@
 // Writes to the reconciled object itself.
 import { messageOf } from "../../base/errors.js";
 import { jsonEqual, type JsonObject } from "../../base/json.js";
+import type { Refusal } from "../abi.js";
 import { finalizerUse } from "../finalizers.js";
 import { decideFinalizer } from "../plan/bookkeeping.js";
 import { fieldManager } from "../plan/marks.js";
@@ -9,12 +10,22 @@ import type { Snapshot } from "../read/snapshot.js";
 import { including, type RecordContent } from "../record.js";
 import type { Memory } from "../subject.js";
 import { Interrupted } from "../surroundings.js";
-import type { Post, Turn } from "../turn.js";
+import { Overtaken, type Post, type Turn } from "../turn.js";
 import { reportRefusal } from "./refusals.js";
-import type { Target } from "./writer.js";
+import { refusalOf, type Target } from "./writer.js";
 
 export function statusManager({ definition, reconciler }: Post): string {
   return fieldManager(definition.name, "status", reconciler.name.slice(0, 40));
+}
+
+/** Asks the server, once a turn, whether the object's end has begun. If it has, the turn is abandoned. */
+export function confirmAlive(turn: Turn): Promise<Refusal | undefined> {
+  const { self, object } = turn;
+  if (!self) throw new Overtaken();
+  return (turn.confirmation ??= self.link.fetch(self.resource, self.ref, object).then((live) => {
+    if (!live || live.terminating || live.uid !== object!.uid) throw new Overtaken();
+    return undefined;
+  }, refusalOf));
 }
 
 /** Says whether the finalizer may now be used: a later host must be able to find it without the plugin. */

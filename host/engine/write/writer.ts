@@ -1,8 +1,10 @@
+import { jsonEqual } from "../../base/json.js";
 import { ApiError, hasCode } from "../../kube/errors.js";
 import type { KubeObject, Resource } from "../../kube/objects.js";
 import type { ObjectRef, Refusal } from "../abi.js";
 import type { Link } from "../link.js";
 import { type Decision, isRefusal, refuse, type Write } from "../plan/decision.js";
+import { refusedNulls, removalsOf, withoutNulls } from "../plan/nulls.js";
 import { HOME, type ServiceAccount } from "../plugin.js";
 import type { Change } from "../read/feed.js";
 import { Snapshot } from "../read/snapshot.js";
@@ -36,7 +38,9 @@ const MOST_ATTEMPTS = 6;
 
 export function refusalOf(error: unknown): Refusal {
   if (!(error instanceof ApiError)) throw error;
-  const { code, message } = error;
+  const { code } = error;
+  // Of a patch that it cannot decode, the server quotes the whole object, which the plugin may have no right to see.
+  const message = error.message.replace(/patch: Invalid value: "(?:[^"\\]|\\.)*": /, "");
   if (code === 403) return refuse("Forbidden", message);
   if (code === 409) return refuse("Conflict", message);
   if (code === 404 && !error.details?.name) return refuse("NotServed", message);
@@ -83,17 +87,17 @@ export class Writer {
     target: Target,
     live: Snapshot | undefined,
     decide: (live: Snapshot | undefined) => Decision,
-    vet?: (write: Write) => Promise<Refusal | undefined>,
+    vet?: (write: Write) => Promise<Refusal | undefined> | undefined,
   ): Promise<Convergence> {
     for (let attempt = 1; ; attempt++) {
       const write = decide(live);
       if (!write && attempt === 1) this.skipped++;
       if (!write || isRefusal(write)) return { live, refusal: write };
-      const veto = vet && (await vet(write));
+      const veto = await vet?.(write);
       if (veto) return { live, refusal: veto };
       let failure: unknown;
       try {
-        live = await this.write(target, live, write);
+        live = await this.writeAroundNulls(target, live, write);
         if (!write.preparatory) return { live };
         if (attempt < MOST_ATTEMPTS) continue;
         return { live, refusal: refuse("Conflict", "something keeps undoing the host's marks on it") };
@@ -123,6 +127,29 @@ export class Writer {
   /** The same request as `user`, with no effect. */
   async rehearse(target: Target, write: Write, user: string): Promise<void> {
     await this.send(target, write, true, user, true);
+  }
+
+  private async writeAroundNulls(
+    target: Target,
+    live: Snapshot | undefined,
+    write: Write,
+    remedies = 2,
+  ): Promise<Snapshot | undefined> {
+    try {
+      return await this.write(target, live, write);
+    } catch (error) {
+      const refused = write.type === "apply" && remedies > 0 ? refusedNulls(error) : [];
+      if (refused.length === 0) throw error;
+      const body = withoutNulls(write.body as KubeObject, refused) as KubeObject;
+      if (jsonEqual(body, write.body)) {
+        const removals = live && removalsOf(write, live);
+        if (!removals) throw error;
+        live = await this.write(target, live, removals);
+        if (this.options.preview) return live;
+        body.metadata.resourceVersion = live?.resourceVersion;
+      }
+      return this.writeAroundNulls(target, live, { ...write, body }, remedies - 1);
+    }
   }
 
   private async write(target: Target, live: Snapshot | undefined, write: Write): Promise<Snapshot | undefined> {

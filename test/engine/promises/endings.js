@@ -16,6 +16,19 @@ const tidy = (object) => {
   return object.metadata.deletionTimestamp && !plan.hold ? { children: [] } : plan;
 };
 
+/** A new collector checks every reference afresh. It takes a decoy whose reference is not allowed, and nothing of ours. */
+async function outlastCollector(stage, children) {
+  const { cluster } = stage;
+  const uids = () => Promise.all(children.map(async (child) => (await cluster.get(child))?.metadata.uid));
+  const before = await uids();
+  const { name, uid } = (await stage.get(WIDGET, "w")).metadata;
+  await cluster.plane.restartControllerManager();
+  const ownerReferences = [{ ...WIDGET, name, uid }];
+  const decoy = await cluster.create(configMap("decoy", {}, { namespace: await cluster.namespace(), ownerReferences }));
+  await until("the collector has taken the decoy", async () => !(await cluster.get(decoy)));
+  assert.equal(await uids(), before);
+}
+
 export default (test) => {
   for (const whileDown of [false, true]) {
     test(`children that can have no reference go with their owner${whileDown ? ", also while the host is down" : ""}`, async (stage) => {
@@ -34,6 +47,7 @@ export default (test) => {
         undefined,
       ]);
       if (whileDown) await run.stop();
+      else await outlastCollector(stage, [stage.in(CONFIG_MAP, "near"), far, role]);
       await cluster.delete(stage.in(WIDGET, "w"));
       await (whileDown ? await start() : run).settled();
       assert.equal([await cluster.get(far), await cluster.get(role)], [undefined, undefined]);

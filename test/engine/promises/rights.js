@@ -193,4 +193,16 @@ export default (test) => {
     assert.not.match(told, Buffer.from(PASSWORD).toString("base64"));
     assert.is(events[0][0].note, "[redacted] [redacted]");
   });
+
+  test("a refused patch to a Secret shows nothing of what the Secret holds", async (stage) => {
+    const data = { long: btoa("hunter2-hunter2"), short: btoa("z") };
+    await stage.create({ ...SECRET, metadata: { name: "s", annotations: { note: "private-note" } }, data });
+    const run = await stage.start({ patches: [stage.in(SECRET)] });
+    const patch = { target: { ...SECRET, name: "s" }, type: "merge", body: { data: { more: "not base64" } } };
+    await stage.plan("w", { patches: [patch] });
+    const [{ note }] = await stage.events("Invalid");
+    assert.match(note, "illegal base64");
+    const said = JSON.stringify([note, run.logs, run.last("w").outcomes]);
+    for (const hidden of [data.long, "private-note"]) assert.not.match(said, hidden);
+  });
 };
