@@ -1,0 +1,155 @@
+// What the soak's user does, and what must come of it. ManifestWorks make ConfigMaps, which tries children, status and
+// finalizers; Deployments follow ConfigMaps, which tries reads and patches.
+import fc from "fast-check";
+import { CONFIG_MAP, DEPLOYMENT, reloadedDeployment } from "../../test/faults/objects.js";
+import { removeAll } from "../../test/faults/states.js";
+import { CLUSTER_NAME, conditionOf, MANIFEST_WORK, manifestWork } from "../../test/plugins/support/ocm.js";
+
+const WORKS = 24;
+const SLOTS = ["a", "b", "c", "d"];
+const DEPLOYMENTS = 4;
+const CHILD_LABEL = "soak-child";
+
+const work = fc.nat(WORKS - 1);
+const slot = fc.constantFrom(...SLOTS);
+const change = (weight, type, fields) => ({ weight, arbitrary: fc.record({ type: fc.constant(type), ...fields }) });
+
+export const anyChange = fc.oneof(
+  change(10, "edit", { work, slots: fc.subarray(SLOTS, { minLength: 1 }) }),
+  change(1, "spoil", { work }),
+  change(2, "remove", { work }),
+  change(2, "tamper", { work, slot }),
+  change(1, "deleteChild", { work, slot }),
+  change(3, "reconfigure", { deployment: fc.nat(DEPLOYMENTS - 1) }),
+);
+
+export class Workload {
+  /** By place: the work's name, and its children's values by name. */
+  #works = new Map();
+  /** Children that a change has dropped since the last check: the only ones that the host may delete. */
+  #dropped = new Set();
+  /** By Deployment: the hash that it had before its ConfigMap last changed. */
+  #outdated = new Map();
+  #serial = 0;
+
+  constructor(cluster, namespace) {
+    this.cluster = cluster;
+    this.namespace = namespace;
+  }
+
+  async start() {
+    await this.cluster.namespace(CLUSTER_NAME);
+    for (let index = 0; index < DEPLOYMENTS; index++) {
+      await this.cluster.create(this.#configMap(`app-${index}`, "0"));
+      await this.cluster.create(reloadedDeployment(this.namespace, `app-${index}`));
+      this.#outdated.set(`app-${index}`, undefined);
+    }
+    for (let place = 0; place < WORKS; place++) await this.edit({ work: place, slots: SLOTS.slice(0, 2) });
+  }
+
+  /** Leaves nothing for a later host to work on. */
+  async stop() {
+    await removeAll(this.cluster, { ...MANIFEST_WORK, namespace: CLUSTER_NAME });
+    await removeAll(this.cluster, { ...DEPLOYMENT, namespace: this.namespace });
+  }
+
+  async edit({ work: place, slots }) {
+    // Names are never used twice, so that whatever the host keeps by name shows as growth.
+    const name = this.#works.get(place)?.name ?? `${this.namespace}-${++this.#serial}`;
+    const children = new Map(slots.map((it) => [`${name}-${it}`, String(++this.#serial)]));
+    this.#replace(place, { name, children });
+    const manifests = [...children].map(([child, value]) => this.child(child, value));
+    await this.cluster.apply(manifestWork(name, manifests));
+  }
+
+  /** A spec that the server refuses for every child, and then the one before. No child may go for it. */
+  async spoil({ work: place }) {
+    if (!this.#works.has(place)) return;
+    const { name, children } = this.#works.get(place);
+    const manifests = [...children].map(([child, value]) => this.child(child, value));
+    const refused = manifests.map((manifest) => ({ ...manifest, data: { "not a key": "" } }));
+    for (const spec of [refused, manifests]) await this.cluster.apply(manifestWork(name, spec));
+  }
+
+  async remove({ work: place }) {
+    const removed = this.#works.get(place);
+    this.#replace(place, undefined);
+    if (removed) await this.cluster.delete(manifestWork(removed.name, []));
+  }
+
+  async tamper(which) {
+    const child = await this.cluster.get(this.#childAt(which));
+    if (!child) return;
+    // Other controllers copy annotations like this, ownership marks and all.
+    const { annotations } = child.metadata;
+    await this.cluster.apply(this.#configMap(`copy-${which.slot}`, "copy", { annotations }));
+    await this.cluster.patch(child, { data: { value: "tampered" } }).catch((error) => {
+      if (error.code !== 404) throw error;
+    });
+  }
+
+  async deleteChild(which) {
+    await this.cluster.delete(this.#childAt(which));
+  }
+
+  async reconfigure({ deployment }) {
+    const name = `app-${deployment}`;
+    this.#outdated.set(name, hashOn(await this.cluster.get({ ...DEPLOYMENT, namespace: this.namespace, name })));
+    await this.cluster.apply(this.#configMap(name, String(++this.#serial)));
+  }
+
+  child(name, value) {
+    return this.#configMap(name, value, { labels: { [CHILD_LABEL]: "true" } });
+  }
+
+  /** How the cluster differs from what the changes so far call for. */
+  async differences() {
+    const { cluster, namespace } = this;
+    const byName = async (query) => new Map((await cluster.list(query)).map((it) => [it.metadata.name, it]));
+    const works = await byName({ ...MANIFEST_WORK, namespace: CLUSTER_NAME });
+    const children = await byName({ ...CONFIG_MAP, namespace, labelSelector: CHILD_LABEL });
+    const lost = [];
+    for (const { name, children: wanted } of this.#works.values()) {
+      const { metadata, status } = works.get(name);
+      const applied = conditionOf(status, "Applied");
+      if (applied?.status !== "True" || applied.observedGeneration !== metadata.generation)
+        lost.push(`the status of ${name} is not that of generation ${metadata.generation}`);
+      for (const [child, value] of wanted) {
+        if (children.get(child)?.data?.value !== value) lost.push(`${child} does not hold ${value}`);
+        children.delete(child);
+      }
+      works.delete(name);
+    }
+    for (const name of works.keys()) lost.push(`${name} keeps its finalizer`);
+    for (const [name, deployment] of await byName({ ...DEPLOYMENT, namespace })) {
+      if (hashOn(deployment) === this.#outdated.get(name)) lost.push(`${name} was not rolled`);
+    }
+    return { lost, leaked: [...children.keys()] };
+  }
+
+  /** Which of these deleted objects no change had dropped. It starts the count anew. */
+  unwarranted(deleted) {
+    const names = deleted.filter((name) => !this.#dropped.has(name));
+    this.#dropped.clear();
+    return names;
+  }
+
+  #replace(place, next) {
+    const before = this.#works.get(place)?.children.keys() ?? [];
+    for (const child of before) if (!next?.children.has(child)) this.#dropped.add(child);
+    if (next) this.#works.set(place, next);
+    else this.#works.delete(place);
+  }
+
+  #childAt({ work: place, slot: name }) {
+    return this.child(`${this.#works.get(place)?.name ?? "none"}-${name}`);
+  }
+
+  #configMap(name, value, metadata) {
+    return { ...CONFIG_MAP, metadata: { namespace: this.namespace, name, ...metadata }, data: { value } };
+  }
+}
+
+function hashOn(deployment) {
+  return deployment.spec.template.metadata.annotations?.["reconcilium.dev/config-hash"];
+}

@@ -1,0 +1,25 @@
+import { suite } from "uvu";
+import { connect } from "#host/kube/kubeconfig.js";
+import { WIDGET } from "../engine/stage.js";
+import { standInCrds } from "../plugins/support/engine.js";
+import { standInCrd, startCluster } from "../support/cluster.js";
+import { crashTests } from "./crashes.js";
+import { routeTest } from "./routes.js";
+
+const test = suite("recovery on a real server");
+let cluster;
+
+test.before(async () => {
+  cluster = await startCluster();
+  await cluster.installCrds([...(await standInCrds()), standInCrd(WIDGET.apiVersion, WIDGET.kind)]);
+});
+test.after(() => cluster?.stop());
+
+const ground = () => ({
+  clusters: { home: cluster, hub: cluster },
+  connect: async () => (await connect({ kubeconfig: cluster.kubeconfig })).transport,
+});
+
+crashTests(test, ground);
+routeTest(test, ground, { routes: 6 });
+test.run();

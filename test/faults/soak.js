@@ -1,0 +1,62 @@
+import { once } from "node:events";
+import net from "node:net";
+import { Agent, request } from "undici";
+import * as assert from "uvu/assert";
+import { formatReport, problemsIn } from "../../scripts/soak/report.js";
+import { Soak } from "../../scripts/soak/soak.js";
+import { HOST_USER } from "../support/cluster.js";
+
+const HOARD = "globalThis.hoard = []; process.on('SIGUSR2', () => hoard.push(new Array(2e6).fill(0)))";
+
+/** Deletes through the proxy, where it is taken for the host's doing. */
+async function deleteAsHost({ cluster: { plane }, proxy }, { metadata: { namespace, name } }) {
+  const dispatcher = new Agent({ connect: { ca: plane.certificate } });
+  const headers = { authorization: `Bearer ${plane.token(HOST_USER)}` };
+  const url = `${proxy.server}/api/v1/namespaces/${namespace}/configmaps/${name}`;
+  await (await request(url, { method: "DELETE", headers, dispatcher })).body.dump();
+  await dispatcher.close();
+}
+
+export default (test) => {
+  test("a short soak loses nothing, wrongly deletes nothing and leaks nothing", async ({ cluster, later }) => {
+    const soak = new Soak(cluster, { seed: 6, pauseMs: 10 });
+    later(() => soak.stop());
+    await soak.start();
+    for (let round = 0; round < 4; round++) await soak.round({ kills: round === 0 });
+    const { faults, deletes } = soak.report;
+    assert.equal(problemsIn(soak.report), [], formatReport(soak.report));
+    assert.ok(faults.SIGKILL > 0 && faults.upgrade > 0 && deletes > 0);
+  });
+
+  test("each of the soak's checks fails when its fault is planted", async ({ cluster, later }) => {
+    const nodeArgs = ["--import", `data:text/javascript,${HOARD}`];
+    const soak = new Soak(cluster, { seed: 6, nodeArgs });
+    later(() => soak.stop());
+    await soak.start();
+    await soak.check();
+    const { workload, proxy } = soak;
+    await deleteAsHost(soak, await cluster.create(workload.child("bystander", "")));
+    await cluster.create(workload.child("stray", ""));
+    proxy.freeze();
+    await workload.edit({ work: 0, slots: ["a", "b"] });
+    await workload.reconfigure({ deployment: 0 });
+    const idle = Array.from({ length: 60 }, () => net.connect(new URL(proxy.server).port, "127.0.0.1"));
+    later(() => idle.forEach((socket) => socket.destroy()));
+    await Promise.all(idle.map((socket) => once(socket, "connect")));
+    soak.patienceMs = 0;
+    await soak.check();
+
+    const problems = problemsIn(soak.report).join("\n");
+    for (const expected of [
+      /lost changes: .*-a does not hold/,
+      /lost changes: the status of/,
+      /lost changes: app-0 was not rolled/,
+      /wrong deletes: bystander/,
+      /leaked children: stray/,
+      /heap grew/,
+      /sockets grew/,
+    ]) {
+      assert.match(problems, expected);
+    }
+  });
+};
