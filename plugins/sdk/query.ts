@@ -1,5 +1,6 @@
 import { ask } from "./host";
 import { Json } from "./json/value";
+import { request } from "./request";
 import { Resource, setUnlessEmpty } from "./resource";
 
 /** Starts a query. Whatever it answers, the object is reconciled again when the answer changes. */
@@ -7,15 +8,20 @@ export function list(apiVersion: string, kind: string): Query {
   return new Query(apiVersion, kind);
 }
 
-/** One object at home, or null. For more control: `list(…).named(name).first()`. */
+/** One object at home, or null. Without a namespace, it is sought in the reconciled object's. */
 export function get(apiVersion: string, kind: string, name: string, namespace: string = ""): Resource | null {
-  return list(apiVersion, kind).named(name).inNamespace(namespace).first();
+  if (namespace.length == 0) namespace = request().get("object").get("metadata").get("namespace").asString();
+  const reply = list(apiVersion, kind).named(name).inNamespace(namespace).reply();
+  if (reply.namespaced && namespace.length == 0) throw new Error(`get() needs the namespace of ${kind} "${name}"`);
+  return reply.first;
 }
 
 export class Query {
   private query: Json = Json.object();
   /** A name or selector taken from an unset field must not widen the query to everything. */
   private matchesNothing: bool = false;
+  /** Nor must a namespace, but only the host knows whether the kind has any. */
+  private namespaceUnset: bool = false;
 
   constructor(apiVersion: string, kind: string) {
     this.query.set("apiVersion", apiVersion).set("kind", kind);
@@ -27,8 +33,9 @@ export class Query {
     return this;
   }
 
-  /** "" is every namespace. */
+  /** A kind without namespaces ignores it. For any other, "" matches nothing. */
   inNamespace(namespace: string): Query {
+    this.namespaceUnset = namespace.length == 0;
     setUnlessEmpty(this.query, "namespace", namespace);
     return this;
   }
@@ -104,6 +111,7 @@ export class Query {
   }
 
   private resourcesIn(reply: Json): Resource[] {
+    if (this.namespaceUnset && reply.get("namespaced").asBool()) return [];
     const items = reply.get("items");
     const cluster = this.query.get("cluster").asString();
     const resources = new Array<Resource>(items.length);

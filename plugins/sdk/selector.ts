@@ -8,6 +8,8 @@ class Requirement {
     readonly key: string,
     readonly operator: string,
     readonly values: string[],
+    /** `<` or `>`, which only a selector's text form has. */
+    private compares: bool = false,
   ) {}
 
   /** What is wrong with it, or "". */
@@ -17,6 +19,7 @@ class Requirement {
     for (let i = 0; i < this.values.length; i++) {
       if (!isLabelValue(this.values[i])) return `"${this.values[i]}" is not a label value`;
     }
+    if (this.compares) return isInt64(this.values[0]) ? "" : `"${this.key}" can only be compared with an integer`;
     if (operator == "In" || operator == "NotIn") return this.values.length > 0 ? "" : `${operator} needs values`;
     if (operator == "Exists" || operator == "DoesNotExist") {
       return this.values.length == 0 ? "" : `${operator} takes no values`;
@@ -26,6 +29,12 @@ class Requirement {
 
   matches(labels: Json): bool {
     const label = labels.get(this.key);
+    if (this.compares) {
+      if (!isInt64(label.asString())) return false;
+      const actual = i64.parse(label.asString(), 10);
+      const bound = i64.parse(this.values[0], 10);
+      return this.operator == ">" ? actual > bound : actual < bound;
+    }
     if (this.values.length == 0) return label.exists == (this.operator == "Exists");
     return (label.exists && this.values.includes(label.asString())) == (this.operator == "In");
   }
@@ -64,7 +73,7 @@ export class Selector {
     return Selector.checked(requirements);
   }
 
-  /** From text such as "tier=web,team in (a,b),!legacy". "" matches all. */
+  /** From text such as "tier=web,team in (a,b),!legacy,size>2". "" matches all. */
   static parse(text: string): Result<Selector> {
     const cursor = new Cursor(text);
     const requirements: Requirement[] = [];
@@ -103,12 +112,23 @@ function isUnset(value: Json): bool {
   return !value.exists || value.isNull;
 }
 
+/** A label value cannot start with a sign. */
+function isInt64(text: string): bool {
+  const cursor = new Cursor(text);
+  while (cursor.take("0"));
+  const digits = cursor.digits();
+  if (text.length == 0 || !cursor.done) return false;
+  return digits.length < 19 || (digits.length == 19 && digits <= "9223372036854775807");
+}
+
 function readRequirement(cursor: Cursor): Requirement | null {
   cursor.skipSpaces();
   if (cursor.take("!")) return new Requirement(readWord(cursor), "DoesNotExist", []);
   const key = readWord(cursor);
   if (cursor.take("!=")) return new Requirement(key, "NotIn", [readWord(cursor)]);
   if (cursor.take("==") || cursor.take("=")) return new Requirement(key, "In", [readWord(cursor)]);
+  if (cursor.take(">")) return new Requirement(key, ">", [readWord(cursor)], true);
+  if (cursor.take("<")) return new Requirement(key, "<", [readWord(cursor)], true);
   const operator = readWord(cursor);
   if (operator.length == 0) return new Requirement(key, "Exists", []);
   if ((operator != "in" && operator != "notin") || !cursor.take("(")) return null;

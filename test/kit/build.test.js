@@ -92,11 +92,11 @@ test("errors are shown at the author's lines, with a hint where there is one", a
   await refuses({ "index.ts": 'import { a } from "./gone";' }, /index\.ts:1:\d+: error: File '.*gone\.ts' not found/);
 });
 
-test("a value that JSON cannot hold is refused by its type", () =>
-  refuses(
-    { "index.ts": reconcile('plan.status.set("m", new Map<string, string>());') },
-    /Type 'Map<String,String>'[^]*JSON holds only/,
-  ));
+test("a value that JSON cannot hold is refused at the author's line", () => {
+  const values = ["new Map<string, string>()", "object", "[new Uint8Array(1)]"];
+  const body = values.map((value) => `plan.status.set("a", ${value});`).join("\n");
+  return refuses({ "index.ts": reconcile(body) }, /^.*index\.ts:3: error: JSON holds only.*\n.*index\.ts:5: .*$/);
+});
 
 test("the clock, chance, the console and foreign imports are refused where they are used", async () => {
   const body = 'plan.status.set("t", Date.now());\nplan.status.set("r", Math.random());\nconsole.log("");\nfetch();';

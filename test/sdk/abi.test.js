@@ -132,6 +132,20 @@ test("a query made from an unset field matches nothing rather than everything", 
   assert.deepEqual([plan.status.counts, queries], [[0, 0, 0], []]);
 });
 
+test("an unset namespace never finds an object of another namespace", async () => {
+  const items = [configMap({ name: "token", namespace: "theirs" })];
+  const replying = (namespaced) => ({ replies: [{ items, served: true, namespaced }] });
+  assert.deepEqual((await play("unsetNamespace", {}, replying(true))).plan.status.found, []);
+  assert.deepEqual((await play("unsetNamespace", {}, replying(false))).plan.status.found, items);
+  assert.match((await play("get", {}, replying(true))).message, /get\(\) needs the namespace of Secret "token"/);
+});
+
+test("get looks in the reconciled object's namespace unless it is given one", async () => {
+  const sought = async (from) =>
+    (await play("get", { from, metadata: { namespace: "ours" } }, { replies: [{ items: [] }] })).queries[0].namespace;
+  assert.deepEqual([await sought(""), await sought("theirs")], ["ours", "theirs"]);
+});
+
 test("outcomes are null until there has been a plan", async () => {
   const child = { apiVersion: "v1", kind: "ConfigMap", namespace: "ops", name: "child" };
   const items = [

@@ -107,6 +107,16 @@ test("merge patches give what the host's give", () =>
     assert.deepEqual(await compute("mergePatch", document, patch), applyMergePatch(document, patch));
   }));
 
+test("setting at an index makes the next item, and never silently nothing", async () => {
+  const setAt = (document, path) => compute("setAt", document, [path, "x"]);
+  assert.deepEqual(await setAt({}, ".a[0].b[0]"), { a: [{ b: ["x"] }] });
+  assert.deepEqual(await setAt({ a: [{ b: 1 }] }, ".a[0].c"), { a: [{ b: 1, c: "x" }] });
+  assert.deepEqual(await setAt({ a: [1] }, ".a[1]"), { a: [1, "x"] });
+  await assert.rejects(setAt({ a: [1] }, ".a[2].b"), /past the end/);
+  await assert.rejects(setAt({ a: { b: 1 } }, ".a[0]"), /array/);
+  assert.deepEqual(await compute("setAt", {}, [".a[0].b"]), {});
+});
+
 const labels = fc.dictionary(fc.constantFrom("a", "b", "x.io/c"), fc.constantFrom("", "1", "b"));
 
 async function selectsAsHostDoes(selector, labelled) {
@@ -124,6 +134,17 @@ test("selectors as text match what the host's match, and are invalid when those 
     )
     .map((parts) => parts.join(""));
   return forAll(fc.array(clause, { maxLength: 2 }).map(String), labels, selectsAsHostDoes);
+});
+
+test("selectors compare integers as the host's do", async () => {
+  const numbers = ["", "b", "1", "2", "010", "1.5", "9223372036854775807", "9223372036854775808"];
+  for (const clause of numbers.flatMap((bound) => [`a>${bound}`, `a < ${bound}`])) {
+    for (const a of [...numbers, undefined]) await selectsAsHostDoes(clause, a === undefined ? {} : { a });
+  }
+  assert.match(
+    (await compute("selector", { matchExpressions: [{ key: "a", operator: ">" }] }, {})).error,
+    /not one of/,
+  );
 });
 
 test("selectors as objects match what the host's match, and are invalid when those are", () => {

@@ -13,10 +13,6 @@ const HINTS: [RegExp, string][] = [
   [/Not implemented: Exceptions/, "There is no try…catch. SDK functions that can fail give a Result."],
   [/Not implemented: Regular expressions/, "There is no RegExp. Use startsWith, indexOf and split."],
   [/Type argument expected/, "An argument here is misspelt or has no clear type. Put it in a const to see which."],
-  [
-    /assignable to type '.*\/View'/,
-    "JSON holds only strings, booleans, numbers, Json values, views and arrays of these.",
-  ],
   [/^Expression expected.*\n.*\?[.?]/, "There is no ?. or ??. Test for null with if."],
   [/Cannot find name 'JSON'/, "Use the SDK's parseJson(text) and value.toString()."],
   [/Cannot find name 'undefined'/, "There is no undefined. Ask value.exists."],

@@ -5,9 +5,17 @@ import { isAuthors } from "./locations.js";
 const IN_ABI = /^(host\.(input|read|output|log)|env\.abort)$/;
 
 const ADVICE: [RegExp, string][] = [
-  [/^env\.(seed|Math\.random|crypto\.)/, "a plugin has no Math.random or crypto: use randomBytes() or shortHash()"],
-  [/^env\.(Date|performance)\./, "a plugin has no clock, so no Date.now: use now() or nowMillis()"],
-  [/^env\.(trace$|console\.)/, "a plugin has no console or trace: use log.info()"],
+  [
+    /^env\.(seed|Math\.random|crypto\.)/,
+    "a plugin has no Math.random or crypto: use randomBytes() or shortHash() from the SDK",
+  ],
+  [/^env\.(Date|performance)\./, "a plugin has no clock, so no Date.now: use now() or nowMillis() from the SDK"],
+  [/^env\.(trace$|console\.)/, "a plugin has no console or trace: use log.info() from the SDK"],
+  [
+    /^convert\.unsupportedValue$/,
+    "JSON holds only strings, booleans, numbers, Json values, views and arrays of these: " +
+      "use Json.object() for a Map or a class, and encodeBase64() for bytes",
+  ],
 ];
 
 /** One line for each place where the author's code leads to an import that no host offers. */
@@ -16,7 +24,7 @@ export function explainForbiddenImports(graph: CallGraph, dir: string): string[]
   for (const [name, imported] of graph.imports) {
     if (IN_ABI.test(imported)) continue;
     const advice = ADVICE.find(([pattern]) => pattern.test(imported))?.[1];
-    const reason = advice ? `${advice} from the SDK` : `this needs the import ${imported}, which no host offers`;
+    const reason = advice ?? `this needs the import ${imported}, which no host offers`;
     const leadingThere = new Set([name]);
     for (const target of leadingThere) {
       for (const [caller, calls] of graph.calls) {

@@ -85,7 +85,7 @@ export function trimBlanks(text: string): string {
 }
 
 /** Nothing, or only a comment. */
-export function isComment(trimmed: string): bool {
+function isComment(trimmed: string): bool {
   return trimmed == "" || trimmed.startsWith("#");
 }
 

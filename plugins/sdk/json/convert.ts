@@ -3,6 +3,9 @@ import { Json } from "./value";
 import { View } from "./view";
 import { utf8, Writer } from "./writer";
 
+/** No host offers this import. The build finds the calls that lead to it, and so can name the author's line. */
+declare function unsupportedValue(): void;
+
 /** A new tree that shares nothing changeable with `value`. The compiler keeps only the branch for T. */
 export function toTree<T>(value: T): Tree {
   if (isNullable<T>()) {
@@ -18,16 +21,14 @@ export function toTree<T>(value: T): Tree {
   else if (isFloat<T>()) return floatTree(<f64>value);
   else if (isArray<T>()) return arrayTree(changetype<valueof<T>[]>(value));
   else if (changetype<nonnull<T>>(value) instanceof Json) return treeOf(changetype<Json>(value)).copy();
-  else return viewTree(changetype<nonnull<T>>(value));
+  else if (changetype<nonnull<T>>(value) instanceof View) return treeOf(changetype<View>(value).json).copy();
+  unsupportedValue();
+  return new Tree();
 }
 
 /** `text` is valid JSON with no space around it. */
 export function literalTree(text: string): Tree {
   return writtenTree(utf8(text));
-}
-
-function viewTree(view: View): Tree {
-  return treeOf(view.json).copy();
 }
 
 function writtenTree(writer: Writer): Tree {

@@ -28,6 +28,12 @@ class Step {
     const found = this.tested!.first(parent.item(index));
     return this.quoted ? found.is(this.wanted) : found.toString() == this.wanted;
   }
+
+  /** An index just past the end makes its item. One further out would leave a hole. */
+  makeItem(parent: Json): void {
+    if (this.pick != Pick.Index || (parent.isArray && this.index < parent.length)) return;
+    if (parent.push(Json.null()).length <= this.index) throw new Error("a path's index is past the end of its array");
+  }
 }
 
 /** kubectl's JSONPath, this far: `.a.b`, `['a.b/c']`, `[0]`, `[*]`, `[?(@.type=="Ready")]`. */
@@ -62,7 +68,7 @@ export class Path {
 
   /** A missing value removes what the path names. */
   set(root: Json, value: Json): void {
-    const parents = this.walk(root, this.steps.length - 1);
+    const parents = this.walk(root, this.steps.length - 1, value.exists);
     for (let p = 0; p < parents.length; p++) {
       const parent = parents[p];
       const step = this.steps[this.steps.length - 1];
@@ -70,6 +76,7 @@ export class Path {
         parent.set(step.key, value);
         continue;
       }
+      if (value.exists) step.makeItem(parent);
       for (let i = parent.length - 1; i >= 0; i--) {
         if (!step.picks(parent, i)) continue;
         if (parent.type == JsonType.Object) parent.set(treeOf(parent).open().at(i).key, value);
@@ -79,7 +86,7 @@ export class Path {
   }
 
   /** Keeps missing values, so that writing into one makes it. The empty path of a failed parse leads nowhere. */
-  private walk(root: Json, depth: i32): Json[] {
+  private walk(root: Json, depth: i32, makesItems: bool = false): Json[] {
     let values: Json[] = [];
     if (this.steps.length > 0) values.push(root);
     for (let s = 0; s < depth; s++) {
@@ -88,6 +95,7 @@ export class Path {
       values = [];
       for (let p = 0; p < parents.length; p++) {
         const parent = parents[p];
+        if (makesItems) step.makeItem(parent);
         if (step.pick == Pick.Key) values.push(parent.get(step.key));
         else
           for (let i = 0; i < parent.length; i++)

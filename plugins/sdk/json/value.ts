@@ -173,7 +173,7 @@ export class Json {
     return Path.of(path).all(this);
   }
 
-  /** Sets every place that the path names, making the objects on the way. */
+  /** Sets every place that the path names, making the objects and the next array items on the way. */
   setAt<T>(path: string, value: T): Json {
     Path.of(path).set(this, Json.of<T>(value));
     return this;

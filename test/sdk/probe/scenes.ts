@@ -28,6 +28,8 @@ export function scene(object: Resource, plan: Plan): void {
   if (op == "conditions") conditions(object, plan);
   if (op == "queries") queries(plan);
   if (op == "unsetQueries") unsetQueries(object, plan);
+  if (op == "unsetNamespace") plan.status.set("found", list("v1", "Thing").inNamespace("").all());
+  if (op == "get") plan.status.set("found", get("v1", "Secret", "token", object.get("from").asString()));
   if (op == "outcomes") reportOutcomes(child, plan);
   if (op == "values") values(object, plan);
   if (op == "keyOnString") object.get("op").set("key", 1);
