@@ -70,9 +70,18 @@ function cleanUp(work: Resource, plan: Plan): void {
     const manifests = manifestsOf(work);
     configure(manifests, work);
     for (let i = 0; i < manifests.length; i++) {
-      if (manifests[i].live && manifests[i].orphaned) plan.keep(manifests[i].object).orphanOnRemoval();
+      const manifest = manifests[i];
+      if (manifest.live && manifest.orphaned) plan.keep(manifest.object).orphanOnRemoval();
     }
+    // An orphan that cannot be seen may still be marked for deletion, so everything waits for it.
+    const unseen = manifests.filter((manifest) => manifest.readError != "" && mayBeOrphan(manifest));
+    if (unseen.length > 0) plan.error(`manifest ${unseen[0].ordinal} cannot be orphaned yet: ${unseen[0].readError}`);
   }
   plan.status.set("resourceStatus", work.at(".status.resourceStatus"));
   plan.condition("Deleting", true, "WorkDeleting", "ManifestWork is being deleted");
+}
+
+/** An orphaning rule names a resource, which is unknown until the manifest is mapped. */
+function mayBeOrphan(manifest: Manifest): bool {
+  return !manifest.mapped || (manifest.orphaned && manifest.problem == "");
 }

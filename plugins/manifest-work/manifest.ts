@@ -75,6 +75,7 @@ export class Manifest {
     const query = this.query().inNamespace(hasNamespace ? object.namespace : "default");
     const reply = query.select(".metadata.name").optional();
     this.resource = reply.resource;
+    this.readError = reply.error;
     if (this.resource == "" && reply.error != "") return reply.error;
     if (this.resource == "") return `the server doesn't have a resource type "${object.kind}"`;
     if (!reply.namespaced) object.namespace = this.namespace = "";
@@ -82,7 +83,6 @@ export class Manifest {
     else if (!hasNamespace) return `"${object.namespace}" is not a namespace's name`;
     this.mapped = true;
     this.live = reply.first;
-    this.readError = reply.error;
     return "";
   }
 }

@@ -19,8 +19,8 @@ export function planManifest(manifest: Manifest, plan: Plan): void {
     force = strategy.at(".serverSideApply.force").asBool();
     manifest.problem = content.ignore(strategy.at(".serverSideApply.ignoreFields").items(), manifest);
     if (manifest.problem != "") manifest.problemReason = "AppliedManifestSSAIgnoreFieldError";
-  } else if (type == "Update") content.object.metadata.remove("ownerReferences");
-  else if (type != "CreateOnly") manifest.problem = `"${type}" is not an update strategy`;
+  } else if (type == "Update" || type == "CreateOnly") content.object.metadata.remove("ownerReferences");
+  else manifest.problem = `"${type}" is not an update strategy`;
   if (manifest.problem != "") return;
   plan.own(content.object).adopt().shared().force(force).createOnly(content.createOnly).orphanOnRemoval(orphaned);
 }
