@@ -24,7 +24,7 @@ export interface PluginSettings {
 }
 
 /** The manifest's scopes and the config, each with the other's values filled in. */
-async function configure(
+export async function configure(
   manifest: Manifest,
   given: JsonObject,
   place: Place,

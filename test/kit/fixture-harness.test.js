@@ -67,6 +67,12 @@ test("a read or a write outside the manifest fails a fixture that did not ask", 
   }
 });
 
+test("a write that the server finds invalid fails a fixture, unless it is expected", async () => {
+  const module = planning({ children: [{ object: child({ data: { count: 1 } }) }] });
+  assert.match(await reportOf(module, calm), "a write is invalid: create ConfigMap shop/child");
+  assert.ok((await run(module, { expect: { errors: ["shop/child"] } })).ok);
+});
+
 test("a trap fails a fixture, unless it is expected", async () => {
   const module = packed(plugin("(unreachable)"));
   assert.match(await reportOf(module, calm), "the call for Widget shop/w failed");

@@ -18,6 +18,23 @@ const map = (name, metadata) => object("ConfigMap", name, { metadata });
 
 for (const [name, rule] of Object.entries(RULES)) test(name, () => rule(new Client(newWorld(), "here")));
 
+test("a new object of a living owner starts no search for garbage, and one of a missing owner does", () => {
+  const world = newWorld();
+  const { uid } = world.create(map("owner")).metadata;
+  const ownedBy = (uid) => ({ ownerReferences: [{ apiVersion: "v1", kind: "ConfigMap", name: "owner", uid }] });
+  const { storage } = world.backend;
+  const everything = storage.everything.bind(storage);
+  let searches = 0;
+  storage.everything = () => (searches++, everything());
+  world.create(map("child", ownedBy(uid)));
+  assert.is(searches, 0);
+  world.create(map("stray", ownedBy("another")));
+  assert.equal(
+    world.list(map("")).map(({ metadata }) => metadata.name),
+    ["child", "owner"],
+  );
+});
+
 test("the same writes give the same world, and another world has other uids", () => {
   const [first, second, other] = [newWorld(), newWorld(), newWorld({ name: "hub" })];
   assert.equal(first.list(), second.list());

@@ -1,9 +1,9 @@
 // What kube-controller-manager would do next: garbage collection, and emptying a deleted namespace or CRD.
-import type { JsonObject } from "../../base/json.js";
+import { jsonEqual, type JsonObject } from "../../base/json.js";
 import { groupOf, type OwnerReference } from "../../kube/objects.js";
-import { CRDS, NAMESPACES, collectionOf, isOfKind, type Kind } from "./kinds.js";
+import { CRDS, NAMESPACES, collectionOf, isOfKind, type Kind, type Kinds } from "./kinds.js";
 import { FOREGROUND_FINALIZER, ORPHAN_FINALIZER } from "./registry.js";
-import type { Stored } from "./storage.js";
+import type { Change, Storage, Stored } from "./storage.js";
 
 /** `finish` removes a namespace or CRD that is empty at last. */
 export type Chore = { on: Stored } & (
@@ -17,18 +17,40 @@ const isTerminating = ({ object }: Stored): boolean => object.metadata.deletionT
 const awaits = (stored: Stored, finalizer: string): boolean =>
   isTerminating(stored) && (stored.object.metadata.finalizers ?? []).includes(finalizer);
 
+function kindOf({ apiVersion, kind }: OwnerReference, kinds: readonly Kind[]): Kind | undefined {
+  const group = groupOf(apiVersion);
+  return kinds.find((served) => served.kind === kind && served.group === group);
+}
+
+/** False for most writes, which spares them a look at every object: only an end or a doubtful owner makes chores. */
+export function mayMakeChores({ before, after }: Change, storage: Storage, kinds: Kinds): boolean {
+  if (!after || after.metadata.deletionTimestamp) return true;
+  const { namespace, ownerReferences = [] } = after.metadata;
+  const earlier = before?.metadata.ownerReferences ?? [];
+  if (jsonEqual(earlier, ownerReferences)) return false;
+  // An owner that is being deleted may have been waiting for this object.
+  if (earlier.length > 0) return true;
+  return ownerReferences.some((reference) => {
+    const kind = kindOf(reference, kinds.all());
+    const owner = kind && storage.get(kind, kind.namespaced ? namespace : undefined, reference.name)?.metadata;
+    return owner?.uid !== reference.uid || owner.deletionTimestamp !== undefined;
+  });
+}
+
 /** At most one chore for each object. Ask again once they are done. */
 export function choresFor(everything: Stored[], kinds: readonly Kind[]): Chore[] {
   const byUid = new Map(everything.map((stored) => [stored.object.metadata.uid, stored]));
   const closing = everything.filter((stored) => isTerminating(stored) && [NAMESPACES, CRDS].includes(stored.kind));
   const holds = ({ kind, object: { metadata } }: Stored, content: Stored): boolean =>
     metadata.name === (kind === CRDS ? collectionOf(content.kind) : content.object.metadata.namespace);
-  const referencesTo = ({ object }: Stored): OwnerReference[] =>
-    everything.flatMap(ownersOf).filter(({ uid }) => uid === object.metadata.uid);
+  const references = new Map<string | undefined, OwnerReference[]>();
+  for (const reference of everything.flatMap(ownersOf)) {
+    if (!references.get(reference.uid)?.push(reference)) references.set(reference.uid, [reference]);
+  }
+  const referencesTo = ({ object }: Stored): OwnerReference[] => references.get(object.metadata.uid) ?? [];
 
   function stateOf(reference: OwnerReference, { object: { metadata } }: Stored): OwnerState {
-    const group = groupOf(reference.apiVersion);
-    const kind = kinds.find((served) => served.kind === reference.kind && served.group === group);
+    const kind = kindOf(reference, kinds);
     // The collector leaves alone what it cannot look up.
     if (!kind || (kind.namespaced && !metadata.namespace)) return "alive";
     const owner = byUid.get(reference.uid);

@@ -4,7 +4,7 @@ import { jsonEqual, type Json } from "../../base/json.js";
 import { ManualClock } from "../../base/manual-clock.js";
 import type { KubeObject } from "../../kube/objects.js";
 import type { ApiRequest, ApiResponse, Transport, WatchListener } from "../../kube/transport.js";
-import { choresFor, type Chore } from "./collector.js";
+import { choresFor, mayMakeChores, type Chore } from "./collector.js";
 import { discover } from "./discovery.js";
 import { serve, type Backend } from "./endpoints.js";
 import { CRDS, Kinds, NAMESPACES, collectionOf, kindsOfCrd, type Kind, type KindDeclaration } from "./kinds.js";
@@ -150,13 +150,11 @@ export class World implements Transport {
     else storage.remove(kind, object);
   }
 
-  private changed({ collection, before, after }: Change): void {
-    const [old, now] = [before?.metadata, after?.metadata];
-    if (!now || now.deletionTimestamp || !jsonEqual(old?.ownerReferences, now.ownerReferences)) {
-      this.mayHoldGarbage = true;
-    }
+  private changed(change: Change): void {
+    const { collection, before, after } = change;
+    this.mayHoldGarbage ||= mayMakeChores(change, this.backend.storage, this.kinds);
     if (collection !== collectionOf(CRDS) || jsonEqual(before?.spec, after?.spec)) return;
-    const { name } = (now ?? old)!;
+    const { name } = (after ?? before)!.metadata;
     this.kinds.define(name, after ? kindsOfCrd(after) : []);
     this.backend.reads.endWatches(name);
   }
