@@ -155,7 +155,10 @@ export class Controller {
     // The plugin did not select what changed, but it may be something that the host keeps on the object.
     const lostFinalizer = before.finalizers.includes(finalizer) && !subject.mayHaveFinalizer;
     const matters = (it: Change): boolean =>
-      !subject.memory || lostFinalizer || fieldsChanged(it, statusManager(this.post));
+      !subject.memory ||
+      lostFinalizer ||
+      subject.memory.statusMayLandOn === before.resourceVersion ||
+      fieldsChanged(it, statusManager(this.post));
     this.dispatcher.suspect(subject, { feed, change, type: "object", matters });
   }
 

@@ -21,6 +21,8 @@ export class Memory {
   /** By the child's identity. */
   children: Map<string, Seen & { ref: ObjectRef }> | undefined;
   status: Settled | undefined;
+  /** The version that a failed status write named. */
+  statusMayLandOn: string | undefined;
   /** The patches last sent, by field manager and target. */
   settled: Map<string, Settled> | undefined;
   outcomes: { generation: number | undefined; items: Outcome[] } | undefined;

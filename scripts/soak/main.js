@@ -17,6 +17,9 @@ const { minutes, seed } = new Command("npm run soak --")
   .parse()
   .opts();
 
+// The host and the control plane are ended by exit handlers, which a signal alone would not run.
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
+
 console.error(`seed ${seed}`);
 const cluster = await startCluster();
 const soak = new Soak(cluster, { seed, pauseMs: PAUSE_MS, slowFaults: true });

@@ -103,6 +103,41 @@ test("a patch that is undone before its reply arrives is made again", async ({ w
   assert.equal(world.get(target).data, { a: "1" });
 });
 
+for (const [what, planFor, valueIn] of [
+  ["status", (value) => ({ status: { value } }), (world) => world.get(widget()).status.value],
+  [
+    "patch",
+    (value) => ({ patches: [{ target: { ...CONFIG_MAP, name: "x" }, body: { data: { value } } }] }),
+    (world) => world.get(child()).data.value,
+  ],
+]) {
+  for (const landing of ["at once", "after the rollback"]) {
+    test(`a ${what} with no reply that lands ${landing} is rolled back too`, async ({ world, transport, start }) => {
+      world.create(child());
+      const source = (value) => world.apply(configMap("source", { value }, { namespace: "default" }));
+      source("old");
+      const plugin = { for: { ...WIDGET, select: [".spec"] }, reads: [CONFIG_MAP], patches: [CONFIG_MAP] };
+      const run = await start(plugin, (_, { read }) =>
+        planFor(read({ ...CONFIG_MAP, name: "source" }).items[0].data.value),
+      );
+      let land;
+      transport.send = async (request) => {
+        if (request.method !== "PATCH" || land) return world.send(request);
+        land = () => world.send(request);
+        if (landing === "at once") await land();
+        throw new Error("no reply");
+      };
+      for (const value of ["new", "old"]) {
+        source(value);
+        await run.settled();
+      }
+      if (landing !== "at once") await land();
+      await run.settled();
+      assert.is(valueIn(world), "old");
+    });
+  }
+}
+
 test("removing a plugin releases its finalizers though its record was deleted", async ({ world, start }) => {
   const run = await start({ finalizer: FINALIZER }, () => ({}));
   world.delete({ ...CONFIG_MAP, name: "reconcilium-p" });

@@ -4,6 +4,7 @@ import fc from "fast-check";
 import { FaultyTransport } from "#host/kit/world/faults.js";
 import { CONFIG_MAP, obedient, SECRET, WIDGET } from "../engine/stage.js";
 import { startEngine } from "../support/engine.js";
+import { until } from "../support/until.js";
 import { DEPLOYMENT, reloadedDeployment } from "./objects.js";
 import { comparable, listIn, removeAll } from "./states.js";
 
@@ -57,17 +58,20 @@ const SPOILERS = {
 };
 
 const step = (type, fields) => fc.record({ type: fc.constant(type), waits: fc.boolean(), ...fields });
-const anyStep = fc.oneof(
-  { weight: 4, arbitrary: step("edit", { plan: anyPlan }) },
-  { weight: 2, arbitrary: step("spoil", { plan: anyPlan, how: fc.constantFrom(...Object.keys(SPOILERS)) }) },
-  step("rollBack", { to: fc.nat(9) }),
+const anyMishap = fc.oneof(
   step("deleteChild", { place: anyPlace }),
   step("failWrite", { lands: fc.boolean() }),
   step("restart"),
 );
+const anyStep = fc.oneof(
+  { weight: 4, arbitrary: step("edit", { plan: anyPlan }) },
+  { weight: 2, arbitrary: step("spoil", { plan: anyPlan, how: fc.constantFrom(...Object.keys(SPOILERS)) }) },
+  { weight: 1, arbitrary: step("rollBack", { to: fc.nat(9) }) },
+  { weight: 3, arbitrary: anyMishap },
+);
 
 /** What a route leaves behind. How often an object has changed, and by what kind of request, may differ. */
-async function follow({ clusters: { home }, connect, clock }, steps, last) {
+async function follow({ clusters: { home }, connect, clock }, steps) {
   for (const name of [NEAR, FAR]) await home.apply({ apiVersion: "v1", kind: "Namespace", metadata: { name } });
   const places = [NEAR, FAR].flatMap((namespace) => [WIDGET, ...PLUGIN.owns].map((type) => ({ ...type, namespace })));
   const history = [];
@@ -95,11 +99,11 @@ async function follow({ clusters: { home }, connect, clock }, steps, last) {
       await actions[next.type](next);
       if (next.waits) await run.settled();
     }
-    await run.settled();
-    transport.failing = [];
-    // The mark makes it a change even where the route was at this spec already, and a failed write awaits its retry.
-    await ask({ ...last, hold: false });
-    await run.settled();
+    await until("no retry is due", async () => {
+      clock?.advance(5_000);
+      await run.settled();
+      return run.last("w").errors.length === 0;
+    });
     const objects = (await Promise.all(places.map((place) => listIn(home, place)))).flat();
     const past = { generation: undefined, managedFields: undefined };
     return comparable(objects.map((it) => ({ ...it, metadata: { ...it.metadata, ...past } })));
@@ -111,12 +115,17 @@ async function follow({ clusters: { home }, connect, clock }, steps, last) {
 
 export function routeTest(test, ground, { routes }) {
   test("any route of changes, bad specs and rollbacks ends where a fresh install of the last spec does", async () => {
-    const agrees = async (steps, last) => {
-      const fresh = await follow(await ground(), [], last);
+    const agrees = async (steps, last, mishaps) => {
+      const arrival = { type: "edit", plan: last };
+      const fresh = await follow(await ground(), [arrival]);
       assert.equal(Object.keys(fresh).length, last.children.length + 1);
-      assert.deepEqual(await follow(await ground(), steps, last), fresh);
+      assert.deepEqual(await follow(await ground(), [...steps, arrival, ...mishaps]), fresh);
     };
     const route = fc.array(anyStep, { minLength: 1, maxLength: 12, size: "max" });
-    await fc.assert(fc.asyncProperty(route, anyPlan, agrees), { seed: 6, numRuns: routes, includeErrorInReport: true });
+    await fc.assert(fc.asyncProperty(route, anyPlan, fc.array(anyMishap, { maxLength: 3 }), agrees), {
+      seed: 6,
+      numRuns: routes,
+      includeErrorInReport: true,
+    });
   });
 }

@@ -155,6 +155,8 @@ async function applyPatch(
       ? refuse("Conflict", violation.message)
       : decidePatch(patch, live, target.resource, manager);
     sent = decision !== undefined;
+    // It may land though no reply comes.
+    if (sent) memory.settled?.delete(key);
     return decision;
   };
   // Before the write, since it can be undone before its reply is here. A JSON patch may not be safe to make twice.

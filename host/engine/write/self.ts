@@ -87,10 +87,13 @@ export async function writeStatus(
   const write = isSettled(memory.status, status, manager, object)
     ? undefined
     : decideStatus(status, object, self.resource, manager);
+  // A write that gets no reply may land all the same, now or later.
+  if (write) memory.status = undefined;
   const { live, refusal } = await turn.writer.converge(self, object, (now) => {
     turn.overtaken = now?.resourceVersion !== object.resourceVersion;
     return turn.overtaken ? undefined : write;
   });
+  if (refusal) memory.statusMayLandOn = live?.resourceVersion;
   if (refusal) reportRefusal(turn, "write the status of", self.ref, refusal);
   else if (write && live && !turn.overtaken && !turn.post.surroundings.preview)
     memory.status = settle(status, manager, live);
