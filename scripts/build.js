@@ -27,6 +27,30 @@ function writeIfChanged(file, contents) {
   fs.renameSync(draft, file);
 }
 
+// client-node does not say that its thousand generated classes can be left out when nothing uses them.
+const withoutUnusedModels = {
+  name: "without-unused-models",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^\./ }, ({ path: wanted, resolveDir }) => {
+      const file = path.join(resolveDir, wanted);
+      return file.includes(path.join("client-node", "dist", "gen")) ? { path: file, sideEffects: false } : undefined;
+    });
+  },
+};
+
+/** The licences of the packages that the bundles hold. */
+function notices({ inputs }) {
+  const folders = new Set(
+    Object.keys(inputs).flatMap((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []),
+  );
+  const texts = [...folders].sort().map((folder) => {
+    const { name, version, license } = JSON.parse(fs.readFileSync(path.join(folder, "package.json"), "utf8"));
+    const file = fs.readdirSync(folder).find((entry) => /^licen[cs]e/i.test(entry));
+    return `${name} ${version} (${license})\n\n${file ? fs.readFileSync(path.join(folder, file), "utf8") : ""}`;
+  });
+  return Buffer.from(texts.join(`\n${"-".repeat(80)}\n`));
+}
+
 async function host() {
   const files = filesUnder("host");
   const sources = files.filter((file) => !isAsset(file));
@@ -36,11 +60,17 @@ async function host() {
     ...common,
     entryPoints: sources.filter(isBundle),
     bundle: true,
+    metafile: true,
+    // Comments go too: one character outside Latin-1 would double the memory that the source text takes.
+    minifyWhitespace: true,
+    legalComments: "none",
+    plugins: [withoutUnusedModels],
     banner: {
       js: 'import { createRequire as require_ } from "node:module"; const require = require_(import.meta.url);',
     },
   });
   for (const output of [...plain.outputFiles, ...bundled.outputFiles]) writeIfChanged(output.path, output.contents);
+  writeIfChanged(path.join("dist", "THIRD-PARTY-NOTICES.txt"), notices(bundled.metafile));
   for (const file of files.filter(isAsset)) {
     writeIfChanged(path.join("dist", path.relative("host", file)), fs.readFileSync(file));
   }

@@ -58,10 +58,14 @@ export class Catalog {
     return installation?.wanted ? installation.state : undefined;
   }
 
+  states(): (PluginState & { name: string })[] {
+    return this.names().map((name) => ({ name, ...this.state(name)! }));
+  }
+
   /** Ready once each plugin has synced, or waits for a stated reason. */
   readiness(): { ready: boolean; lines: string[] } {
     if (this.feed?.problem) return { ready: false, lines: [this.feed.problem] };
-    const states = this.names().map((name) => ({ name, ...this.state(name)! }));
+    const states = this.states();
     return {
       ready: states.every(({ phase }) => phase !== "Loading"),
       lines: states.map(({ name, reason, message }) => `${name}: ${reason}: ${message}`),

@@ -30,7 +30,10 @@ spec:
           properties:
             apiVersion: { type: string }
             kind: { type: string }
-            metadata: { type: object }
+            metadata:
+              type: object
+              properties:
+                name: { type: string, maxLength: 63 }
             spec:
               type: object
               required: [source, serviceAccount]

@@ -4,12 +4,18 @@ import { InputError, messageOf } from "../base/errors.js";
 import type { Logger } from "../base/log.js";
 import type { Engine } from "../engine/engine.js";
 import type { Loaded, Loader } from "./loader.js";
+import { scopesOf } from "./manifest.js";
 import { LoadRefusal, type RefusalReason } from "./refusal.js";
 import type { PluginSpec } from "./spec.js";
 import { Task } from "./task.js";
 
-/** A spec, a document that could not be read as one, or removal. */
-export type Wish = PluginSpec | LoadRefusal | undefined;
+/** A document that could not be read as a spec. What it takes away from a running version still counts. */
+export interface BadSpec extends Pick<PluginSpec, "suspend" | "clusters"> {
+  refusal: LoadRefusal;
+}
+
+/** Undefined is removal. */
+export type Wish = PluginSpec | BadSpec | undefined;
 
 export interface PluginState {
   /** `Loading` passes by itself. `Waiting` and `Refused` have a message that says what to fix. */
@@ -35,7 +41,7 @@ export class Installation {
   private wish: Wish;
   /** The latest wish has been tried at least once. */
   private tried = false;
-  private running?: { fingerprint: string; digest: string };
+  private running?: { fingerprint: string; digest: string; clusters: string[] };
   private refusal?: LoadRefusal;
   /** So that the same bad module is not compiled over and over. */
   private rejected?: { fingerprint: string; refusal: LoadRefusal };
@@ -99,7 +105,8 @@ export class Installation {
     }
     this.surroundings.installed?.(loaded);
     this.log.info(this.running ? "plugin upgraded" : "plugin installed", { digest: definition.digest });
-    this.running = { fingerprint, digest: definition.digest };
+    const clusters = scopesOf(definition).flatMap((scope) => scope.cluster ?? []);
+    this.running = { fingerprint, digest: definition.digest, clusters };
   }
 
   /** Takes over a plugin that was loaded and installed before the host started. */
@@ -131,9 +138,10 @@ export class Installation {
     const { signal } = this.attempt;
     let refusal: LoadRefusal | undefined;
     try {
-      if (wish instanceof LoadRefusal) refusal = wish;
-      else if (!wish || wish.suspend) await this.halt(wish ? "suspend" : "remove");
-      else await this.load(wish, signal);
+      if (!wish) await this.halt("remove");
+      else if (wish.suspend || this.usesWithdrawnCluster(wish)) await this.halt("suspend");
+      if (wish && "refusal" in wish) refusal = wish.refusal;
+      else if (wish && !wish.suspend) await this.load(wish, signal);
     } catch (error) {
       refusal = error instanceof LoadRefusal ? error : new LoadRefusal("InstallRefused", messageOf(error));
     }
@@ -154,6 +162,11 @@ export class Installation {
     // A tag may be pushed again, and nobody tells us.
     const remote = wish !== undefined && "source" in wish && "oci" in wish.source;
     return refusal && (remote || PASSING.includes(refusal.reason)) ? "retry" : "done";
+  }
+
+  /** A connection has no RBAC of the plugin's own to revoke, so the last good version may not outlive its grant. */
+  private usesWithdrawnCluster({ clusters = [] }: PluginSpec | BadSpec): boolean {
+    return this.running?.clusters.some((cluster) => !clusters.includes(cluster)) ?? false;
   }
 
   private async halt(how: "suspend" | "remove"): Promise<void> {

@@ -13,6 +13,11 @@ export const objectName = matching(
   new RegExp(`^(?=.{1,253}$)${SUBDOMAIN}$`),
   "a name of at most 253 lower-case letters, digits, - and .",
 );
+/** It goes into the names of the plugin's record, roles and field managers. */
+export const pluginName = matching(
+  new RegExp(`^(?=.{1,63}$)${SUBDOMAIN}$`),
+  "a name of at most 63 lower-case letters, digits, - and .",
+);
 export const shortName = matching(new RegExp(`^${WORD}$`), "a name of at most 63 letters, digits, -, _ and .");
 export const finalizerName = matching(
   new RegExp(`^(?=[^/]{1,253}/)${SUBDOMAIN}/${WORD}$`),

@@ -6,11 +6,11 @@ import { ApiError } from "../kube/errors.js";
 import type { KubeObject } from "../kube/objects.js";
 import type { Entry, Informer } from "../store/informer.js";
 import { Informers } from "../store/informers.js";
+import { identityOf } from "../store/mirror.js";
 import type { Catalog, Feed } from "./catalog.js";
 import type { Wish } from "./installation.js";
 import { LoadRefusal } from "./refusal.js";
-import { entryOf } from "./sources.js";
-import { checkPlugin, PLUGINS } from "./spec.js";
+import { checkPlugin, PLUGINS, type PluginSpec } from "./spec.js";
 import { type PluginStatus, statusFor } from "./status.js";
 import { Task } from "./task.js";
 
@@ -30,7 +30,7 @@ const REWORD_AFTER_MS = 2000;
 
 function decode(object: KubeObject): PluginEntry {
   const { spec, status = {}, metadata } = object;
-  return { ...entryOf(object), generation: metadata.generation ?? 0, spec, status: status as PluginStatus };
+  return { ...identityOf(object), generation: metadata.generation ?? 0, spec, status: status as PluginStatus };
 }
 
 function wishOf({ name, spec }: PluginEntry): Wish {
@@ -42,7 +42,9 @@ function wishOf({ name, spec }: PluginEntry): Wish {
     return checked;
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
-    return new LoadRefusal("InvalidSpec", error.message);
+    // The CRD's schema vouches for the types of these two.
+    const { suspend, clusters } = (spec ?? {}) as Pick<PluginSpec, "suspend" | "clusters">;
+    return { refusal: new LoadRefusal("InvalidSpec", error.message), suspend, clusters };
   }
 }
 

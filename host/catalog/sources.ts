@@ -17,6 +17,7 @@ import { nameSelector } from "../kube/selectors.js";
 import { LIMITS } from "../sandbox/limits.js";
 import type { Entry } from "../store/informer.js";
 import { Informers } from "../store/informers.js";
+import { identityOf } from "../store/mirror.js";
 import { watchFiles } from "./file-watch.js";
 import { readBundled } from "./local-modules.js";
 import { type Credentials, storedCredentials } from "./oci/credentials.js";
@@ -46,11 +47,6 @@ export function describeSource(source: Source): string {
   return "file" in source ? source.file : "oci" in source ? source.oci : "the module";
 }
 
-export function entryOf({ metadata }: KubeObject): Entry {
-  const { namespace = "", name, uid = "", resourceVersion = "" } = metadata;
-  return { namespace, name, uid, resourceVersion };
-}
-
 export class Sources {
   private configMaps?: Informers<Entry>;
 
@@ -73,7 +69,7 @@ export class Sources {
     if ("file" in source) return watchFiles([source.file], systemClock, changed);
     if (!("configMap" in source)) return () => {};
     const { cluster } = await this.options.home();
-    this.configMaps ??= new Informers(cluster, entryOf, { log: this.options.log });
+    this.configMaps ??= new Informers(cluster, identityOf, { log: this.options.log });
     const { namespace, name } = source.configMap;
     const held = this.configMaps.acquire({
       apiVersion: "v1",
@@ -122,8 +118,12 @@ export class Sources {
         "this host has a --trust-key, and a ConfigMap bears no signature; use source.oci",
       );
     }
-    const encoded = member((await this.get("configmaps", at, signal)).binaryData, at.key);
-    if (typeof encoded !== "string") throw new InputError(`binaryData has no key "${at.key}"`);
+    const { binaryData } = await this.get("configmaps", at, signal);
+    const encoded = member(binaryData, at.key);
+    if (typeof encoded !== "string") {
+      const keys = Object.keys(binaryData ?? {}).join(", ") || "none";
+      throw new InputError(`binaryData has no key "${at.key}"; its keys are: ${keys}`);
+    }
     const bytes = Buffer.from(encoded, "base64");
     // A ConfigMap holds 1 MiB at most, so a module may be in gzip.
     if (bytes[0] !== 0x1f || bytes[1] !== 0x8b) return bytes;

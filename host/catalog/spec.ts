@@ -21,7 +21,7 @@ import {
 } from "../base/shape.js";
 import type { PluginSettings } from "./definition.js";
 import { callLimits } from "./limits.js";
-import { namespaceName, objectName, shortName } from "./names.js";
+import { namespaceName, objectName, pluginName, shortName } from "./names.js";
 import { parseReference } from "./oci/reference.js";
 
 export const PLUGINS = { apiVersion: "reconcilium.dev/v1alpha1", kind: "Plugin", plural: "plugins" } as const;
@@ -67,7 +67,7 @@ const pluginDocument = record(
   {
     apiVersion: oneOf(PLUGINS.apiVersion),
     kind: oneOf(PLUGINS.kind),
-    metadata: record({ name: objectName }, Object.fromEntries(OTHER_METADATA.split(" ").map((key) => [key, anything]))),
+    metadata: record({ name: pluginName }, Object.fromEntries(OTHER_METADATA.split(" ").map((key) => [key, anything]))),
     spec: record(
       { source },
       {
@@ -95,9 +95,15 @@ function isAnotherKind({ value }: Document): boolean {
   return !apiVersion.startsWith("reconcilium.") && !didYouMean(kind, [PLUGINS.kind]);
 }
 
+export function isModule(bytes: Uint8Array): boolean {
+  return Buffer.from(bytes.subarray(0, 4)).toString() === "\0asm";
+}
+
 export function parsePluginFile(bytes: Uint8Array, file: string): PluginSpec[] {
   // An editor or a shell's `>` empties a file before filling it, and that must not read as "remove every plugin".
   if (bytes.length === 0) throw new InputError(`${file} is empty`);
+  if (isModule(bytes))
+    throw new InputError(`${file} is a module; expected a Plugin document whose source.file names it`);
   const documents = parseDocuments(bytes, file);
   const plugins = documents.filter((document) => !isAnotherKind(document));
   if (plugins.length === 0 && documents.length > 0) throw new InputError(`${file} holds no Plugin document`);

@@ -40,6 +40,11 @@ export function account(value: string): ServiceAccount {
   return { namespace: label(namespace), name };
 }
 
+export function registries(value: string, earlier: string[] = []): string[] {
+  const fits = /^[^/@#?\s]+$/.test(value) && URL.canParse(`http://${value}`);
+  return fits ? [...earlier, value.toLowerCase()] : refuse("HOST or HOST:PORT, as in the Plugin's source.oci");
+}
+
 export function connection(value: string, earlier: NamedKubeconfig[] = []): NamedKubeconfig[] {
   const parts = /^([A-Za-z0-9][-\w.]*)=([^#]+)(?:#(.+))?$/.exec(value) ?? refuse("NAME=PATH or NAME=PATH#CONTEXT");
   const [, name = "", kubeconfig = "", context] = parts;

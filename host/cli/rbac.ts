@@ -1,6 +1,7 @@
 import type { Command } from "commander";
+import { printable } from "../base/log.js";
 import type { RbacOptions } from "../kit/rbac/rbac.js";
-import { account, repeated } from "./flags.js";
+import { account, registries, repeated } from "./flags.js";
 
 export function register(program: Command): void {
   program
@@ -15,10 +16,12 @@ export function register(program: Command): void {
     .option("--crd <FILE>", "learn plurals and subresources from these CRDs (repeatable)", repeated)
     .option("--kubeconfig <PATH>", "learn them from this cluster")
     .option("--context <NAME>", "the kubeconfig's context")
+    .option("--trust-key <FILE>", "insist on a cosign signature by this key (repeatable)", repeated)
+    .option("--plain-http <HOST[:PORT]>", "a registry that has no TLS (repeatable)", registries)
     .action(async (file: string, flags: RbacOptions) => {
       const { rbacFor } = await import("../kit/rbac/rbac.js");
       const { yaml, notes } = await rbacFor(file, flags);
-      for (const note of notes) console.error(`note: ${note}`);
+      for (const note of notes) console.error(`note: ${printable(note)}`);
       process.stdout.write(yaml);
     });
 }

@@ -1,8 +1,9 @@
 import { type Command, Option } from "commander";
+import { InputError } from "../base/errors.js";
 import { createLogger, LOG_LEVELS, type LogOptions } from "../base/log.js";
 import type { HostOptions } from "../kit/host.js";
 import { type ConnectionFlags, connectionFlags } from "./connection-flags.js";
-import { address, label, port, positiveNumber, repeated, wholeNumber } from "./flags.js";
+import { address, label, port, positiveNumber, registries, repeated, wholeNumber } from "./flags.js";
 
 interface Flags extends Omit<HostOptions, "log">, ConnectionFlags {
   file?: string[];
@@ -29,7 +30,7 @@ export function register(program: Command): void {
     .option("--kube-api-qps <N>", "most requests a second to each cluster (default: no limit)", positiveNumber)
     .option("--max-writes <N>", "most writes in flight to each cluster (default: 16)", wholeNumber(1, 1024))
     .option("--trust-key <FILE>", "admit only registry modules that cosign signed with this key (repeatable)", repeated)
-    .option("--plain-http <HOST[:PORT]>", "a registry that has no TLS (repeatable)", repeated)
+    .option("--plain-http <HOST[:PORT]>", "a registry that has no TLS (repeatable)", registries)
     .option("--cache-dir <DIR>", "where pulled modules are kept (default: in the user's cache folder)")
     .addOption(new Option("--inspect [PORT]", "serve the inspector page on loopback").preset("8081").argParser(port))
     .addOption(new Option("--log-level <LEVEL>", "the least that is logged").choices(LOG_LEVELS).default("info"))
@@ -40,6 +41,10 @@ export function register(program: Command): void {
 }
 
 async function run({ file, cluster, trustKey, kubeApiQps, logLevel, logFormat, ...flags }: Flags): Promise<void> {
+  if ((flags.leaderElectName ?? flags.leaderElectLeaseDuration) && !flags.leaderElect && !flags.shards) {
+    // Replicas that were meant to take turns would all write at once.
+    throw new InputError("--leader-elect-name and --leader-elect-lease-duration need --leader-elect or --shards");
+  }
   const log = createLogger({ level: logLevel, format: logFormat });
   const stopping = new AbortController();
   const stopped = new Promise((resolve) => stopping.signal.addEventListener("abort", resolve));

@@ -116,7 +116,7 @@ async function assemble(options: HostOptions, closers: Closers): Promise<Omit<Ru
     options.listen &&
     (await serveHealth(options.listen, {
       readiness: () => catalog.readiness(),
-      metrics: () => metrics.render(engine.report(), duty?.status),
+      metrics: () => metrics.render(engine.report(), catalog.states(), duty?.status),
     }));
   closers.push(() => health?.close());
   const inspector =
@@ -149,11 +149,10 @@ async function assemble(options: HostOptions, closers: Closers): Promise<Omit<Ru
 async function loadPlugins(
   specs: PluginSpec[],
   connections: Connections,
-  { log, signal, plainHttp, cacheDir, trustKeys: keyFiles = [] }: HostOptions,
+  { log, signal, plainHttp, cacheDir, trustKeys: keyFiles }: HostOptions,
   closers: Closers,
 ): Promise<{ loader: Loader; loaded: Map<string, Loaded>; home: Awaited<Connections["home"]> }> {
-  const trustKeys = [];
-  for (const file of keyFiles) trustKeys.push(await (await import("../catalog/oci/cosign.js")).readTrustKey(file));
+  const trustKeys = keyFiles && (await (await import("../catalog/oci/cosign.js")).readTrustKeys(keyFiles));
   const sandbox = createPool({ log });
   closers.push(() => sandbox.close());
   const sources = new Sources({ home: () => connections.home, cacheDir, trustKeys, plainHttp, log });

@@ -5,64 +5,17 @@ import { digestOf } from "../catalog/digest.js";
 import { examineModule, readFileOrBundled } from "../catalog/local-modules.js";
 import { type Manifest, scopesOf } from "../catalog/manifest.js";
 import type { Scope } from "../engine/plugin.js";
-import { groupOf } from "../kube/objects.js";
 import { formatBytes } from "../sandbox/limits.js";
+import { cautionsOf } from "./cautions.js";
 
-const ADMISSION = "admissionregistration.k8s.io";
-const RBAC = "rbac.authorization.k8s.io";
-
-/** Powers that reach beyond the objects themselves. Each kind is `group/Kind`. */
-const CAUTIONS: { write: boolean; kinds: string[]; text: string }[] = [
-  { write: false, kinds: ["/Secret"], text: "It can read Secrets, and copy them into whatever it writes." },
-  { write: true, kinds: ["/Secret"], text: "It can write Secrets, and so obtain tokens of service accounts." },
-  {
-    write: true,
-    kinds: [
-      "/Pod",
-      "/ReplicationController",
-      "apps/Deployment",
-      "apps/StatefulSet",
-      "apps/DaemonSet",
-      "apps/ReplicaSet",
-      "batch/Job",
-      "batch/CronJob",
-    ],
-    text: "It can write workloads, and so run code as any service account of their namespaces.",
-  },
-  {
-    write: true,
-    kinds: ["Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding"].map((kind) => `${RBAC}/${kind}`),
-    text: "It can write RBAC, and so hand its rights to others.",
-  },
-  {
-    write: true,
-    kinds: [`${ADMISSION}/MutatingWebhookConfiguration`, `${ADMISSION}/ValidatingWebhookConfiguration`],
-    text: "It can write admission webhooks, and so see and change others' requests.",
-  },
-  {
-    write: true,
-    kinds: ["reconcilium.dev/Plugin"],
-    text: "It can write Plugins, and so act as any account that the host can.",
-  },
-];
-
-function touches(scope: Scope, groupKind: string): boolean {
-  const [group, kind] = groupKind.split("/");
-  // What the config will make of a placeholder is not known here.
-  const open = (text: string): boolean => text === "*" || text.includes("${");
-  return (open(scope.apiVersion) || groupOf(scope.apiVersion) === group) && (open(scope.kind) || scope.kind === kind);
-}
-
-function cautionsOf(manifest: Manifest): string[] {
-  const written = [...manifest.owns, ...manifest.patches];
-  const read = [...manifest.reconcilers.map((reconciler) => reconciler.for), ...manifest.reads, ...manifest.owns];
-  const cautions = CAUTIONS.filter(({ write, kinds }) =>
-    (write ? written : read).some((scope) => kinds.some((kind) => touches(scope, kind))),
-  ).map(({ text }) => text);
-  for (const cluster of new Set(scopesOf(manifest).flatMap((scope) => scope.cluster ?? []))) {
-    cautions.push(`It needs spec.clusters: [${cluster}], and acts there with that connection's own credentials.`);
-  }
-  return cautions;
+function warningsOf(manifest: Manifest): string[] {
+  const clusters = [...new Set(scopesOf(manifest).flatMap((scope) => scope.cluster ?? []))];
+  return [
+    ...cautionsOf(manifest).map((caution) => `It ${caution}`),
+    ...clusters.map(
+      (name) => `It needs spec.clusters: [${name}], and acts there with that connection's own credentials.`,
+    ),
+  ];
 }
 
 function inWords({ apiVersion, kind, cluster, namespace, name, labelSelector, fieldSelector }: Scope): string {
@@ -102,7 +55,7 @@ function settingsOf(schema: Json | undefined, prefix = ""): string[] {
 export async function inspectModule(file: string, format: "text" | "json"): Promise<string> {
   const bytes = await readFileOrBundled(file);
   const manifest = await examineModule(bytes, file);
-  const [digest, cautions] = [digestOf(bytes), cautionsOf(manifest)];
+  const [digest, cautions] = [digestOf(bytes), warningsOf(manifest)];
   if (format === "json") return stringifyJson({ digest, size: bytes.length, manifest, cautions }, 2);
   const section = (title: string, lines: string[], none?: string): string[] =>
     lines.length === 0 && !none

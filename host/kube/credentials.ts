@@ -20,6 +20,7 @@ const LEAST_RELOAD_GAP_MS = 1_000;
 /** Who we are to one server, kept fresh as files rotate and tokens expire. */
 export class Credentials {
   private readonly library = new KubeConfig();
+  private readonly closing = new AbortController();
   private cached: Credential | undefined;
   private staleAt = 0;
   private loading: Promise<Credential> | undefined;
@@ -56,6 +57,11 @@ export class Credentials {
     this.fromPlugin = undefined;
   }
 
+  /** Ends a plugin that is still running, which would keep the process from exiting. */
+  close(): void {
+    this.closing.abort();
+  }
+
   /** Reads all that is in files, and runs no plugin. */
   async readFiles(): Promise<Credential> {
     // As with kubectl, no credential goes to a server without TLS.
@@ -90,7 +96,8 @@ export class Credentials {
         this.profile.cluster.server.startsWith("https:")
       ) {
         if (!this.fromPlugin || this.fromPlugin.expiresAt <= this.clock.now()) {
-          this.fromPlugin = await runExecPlugin(exec, this.clusterInfo(credential), this.env);
+          const surroundings = { env: this.env, clock: this.clock, signal: this.closing.signal };
+          this.fromPlugin = await runExecPlugin(exec, this.clusterInfo(credential), surroundings);
         }
         const { token, cert, key, expiresAt } = this.fromPlugin;
         credential = { authorization: token && `Bearer ${token}`, tls: { ca: credential.tls.ca, cert, key } };

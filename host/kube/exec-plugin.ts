@@ -1,5 +1,6 @@
 // The client library's own runner has no time limit, passes no KUBERNETES_EXEC_INFO and cannot forget a refused token.
 import { execFile } from "node:child_process";
+import type { Clock } from "../base/clock.js";
 import { member, stringifyJson, type Json, type JsonObject } from "../base/json.js";
 
 export type ExecConfig = {
@@ -26,7 +27,7 @@ const LONGEST_COMPLAINT = 500;
 export async function runExecPlugin(
   config: ExecConfig,
   cluster: JsonObject,
-  env: NodeJS.ProcessEnv,
+  { env, clock, signal }: { env: NodeJS.ProcessEnv; clock: Clock; signal: AbortSignal },
 ): Promise<ExecCredential> {
   const failure = (problem: string): Error => new Error(`the credential plugin "${config.command}" ${problem}`);
   const spec = { interactive: false, cluster: config.provideClusterInfo ? cluster : undefined };
@@ -35,14 +36,25 @@ export async function runExecPlugin(
     ...Object.fromEntries((config.env ?? []).map(({ name, value }) => [name, value])),
     KUBERNETES_EXEC_INFO: stringifyJson({ apiVersion: config.apiVersion, kind: "ExecCredential", spec }),
   };
+  signal.throwIfAborted();
   const output = await new Promise<string>((resolve, reject) => {
-    const options = { env: variables, timeout: TIMEOUT_MS, killSignal: "SIGKILL" as const, windowsHide: true };
+    const options = { env: variables, windowsHide: true };
     const child = execFile(config.command, config.args ?? [], options, (error, stdout, stderr) => {
+      cancelTimer();
+      signal.removeEventListener("abort", abandon);
       if (!error) resolve(stdout);
       else if (error.code === "ENOENT") reject(failure(`was not found. ${config.installHint ?? ""}`.trim()));
-      else if (error.killed) reject(failure(`gave no answer in ${TIMEOUT_MS / 1000} s`));
       else reject(failure(`failed (${error.code ?? error.signal}): ${stderr.trim().slice(-LONGEST_COMPLAINT)}`));
     });
+    const kill = (why: string): void => {
+      reject(failure(why));
+      child.kill("SIGKILL");
+      // A process that it started may hold these open.
+      for (const pipe of [child.stdout, child.stderr]) pipe?.destroy();
+    };
+    const abandon = (): void => kill("was ended, since the connection was closed");
+    const cancelTimer = clock.after(TIMEOUT_MS, () => kill(`gave no answer in ${TIMEOUT_MS / 1000} s`));
+    signal.addEventListener("abort", abandon);
     child.stdin?.end();
   });
 

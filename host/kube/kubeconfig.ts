@@ -43,8 +43,14 @@ export async function connect(options: ConnectOptions = {}): Promise<Connection>
   const proxy = url && { url, Agent: (await import("undici")).ProxyAgent };
   const namespaceFile = path.join(serviceAccountFolder, "namespace");
   const isInPod = env.KUBERNETES_SERVICE_HOST && existsSync(namespaceFile);
+  const http = new HttpTransport(profile, credentials, proxy);
   return {
-    transport: new HttpTransport(profile, credentials, proxy),
+    transport: {
+      server: http.server,
+      send: (request) => http.send(request),
+      watch: (request, listener) => http.watch(request, listener),
+      close: () => (credentials.close(), http.close()),
+    },
     podNamespace: isInPod ? readFileSync(namespaceFile, "utf8").trim() : undefined,
   };
 }

@@ -5,6 +5,11 @@ import type { EngineReport } from "../engine/trace.js";
 import type { DutyStatus } from "./duty.js";
 import { BUCKETS, ReconcilerTally, type Durations, type Tallies } from "./metrics-tally.js";
 
+export interface WantedPlugin {
+  name: string;
+  phase: string;
+}
+
 type Labels = Record<string, string>;
 type Sample = { labels: Labels; value: number; metricName?: string };
 
@@ -51,12 +56,22 @@ class Families {
 export async function exposition(
   tallies: Tallies,
   report: EngineReport,
+  wanted: WantedPlugin[],
   duty: DutyStatus | undefined,
 ): Promise<string> {
   const out = new Families();
   out.gauge("reconcilium_build_info", "The host's version.", { version: VERSION }, 1);
-  for (const { name: plugin, health, reconcilers } of report.plugins) {
-    out.gauge("reconcilium_plugin_ready", "1 if the plugin is ready.", { plugin }, Number(health.state === "Ready"));
+  for (const { name: plugin, phase } of wanted) {
+    // Suspension is asked for, and should set off no alert.
+    if (phase === "Suspended") continue;
+    out.gauge(
+      "reconcilium_plugin_ready",
+      "1 if the plugin runs as its spec says.",
+      { plugin },
+      Number(phase === "Ready"),
+    );
+  }
+  for (const { name: plugin, reconcilers } of report.plugins) {
     for (const reconciler of reconcilers) {
       const tally = tallies.plugins.get(plugin)?.get(reconciler.name) ?? new ReconcilerTally();
       addController(out, `${plugin}/${reconciler.name}`, reconciler, tally);

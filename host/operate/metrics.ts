@@ -1,10 +1,10 @@
 import type { CallTrace, EngineObserver, EngineReport } from "../engine/trace.js";
 import type { DutyStatus } from "./duty.js";
+import type { WantedPlugin } from "./metrics-exposition.js";
 import { increment, ReconcilerTally, type Tallies } from "./metrics-tally.js";
 
 /** Counts as the engine works, and turns the counts into Prometheus' format only when scraped. */
 export class Metrics implements EngineObserver {
-  static readonly contentType = "text/plain; version=0.0.4; charset=utf-8";
   private readonly tallies: Tallies = { plugins: new Map(), requests: new Map() };
 
   call(trace: CallTrace): void {
@@ -32,8 +32,9 @@ export class Metrics implements EngineObserver {
     };
   }
 
-  async render(report: EngineReport, duty?: DutyStatus): Promise<string> {
+  /** `wanted` also has the plugins that did not load, which the engine has never heard of. */
+  async render(report: EngineReport, wanted: WantedPlugin[], duty?: DutyStatus): Promise<string> {
     const { exposition } = await import("./metrics-exposition.js");
-    return exposition(this.tallies, report, duty);
+    return exposition(this.tallies, report, wanted, duty);
   }
 }

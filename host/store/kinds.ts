@@ -28,6 +28,13 @@ export interface StoreObject {
   metadata: Metadata;
 }
 
+/** For `create`, where the server may choose the name. */
+export type Draft<T extends StoreObject> =
+  | T
+  | ({ [Key in keyof T as Exclude<Key, "metadata">]: T[Key] } & {
+      metadata: Omit<T["metadata"], "name"> & { generateName: string };
+    });
+
 /** One kind that a store holds. It also carries the objects' type to each method that it is given to. */
 export interface Kind<T extends StoreObject = StoreObject & Record<string, unknown>> {
   apiVersion: string;

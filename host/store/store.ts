@@ -9,7 +9,7 @@ import type { ClusterRequest } from "../kube/request.js";
 import { parseFieldSelector, parseLabelSelector } from "../kube/selectors.js";
 import { Collection, type Held } from "./collection.js";
 import { Informers } from "./informers.js";
-import type { Handler, Kind, KindState, Registration, StoreObject } from "./kinds.js";
+import type { Draft, Handler, Kind, KindState, Registration, StoreObject } from "./kinds.js";
 import { patchBetween, type PatchOptions } from "./store-patch.js";
 
 export interface StoreOptions {
@@ -109,8 +109,10 @@ export class Store {
     for (const collection of this.collections.values()) collection.refilter();
   }
 
-  async create<T extends StoreObject>(kind: Kind<T>, object: T): Promise<T> {
-    return this.write(kind, { method: "POST", namespace: metadataOf(object).namespace, body: typed(kind, object) });
+  async create<T extends StoreObject>(kind: Kind<T>, draft: Draft<NoInfer<T>>): Promise<T> {
+    const object = draft as T;
+    const { namespace } = member(object?.metadata, "generateName") ? object.metadata : metadataOf(object);
+    return this.write(kind, { method: "POST", namespace, body: typed(kind, object) });
   }
 
   /** Replaces the object, if it is still at `metadata.resourceVersion`. */

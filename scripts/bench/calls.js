@@ -10,7 +10,7 @@ import { copierModule, gate, source } from "./stage.js";
 const READERS = 10_000;
 
 export async function calls() {
-  const world = new World();
+  const world = new World({ collectsGarbage: false });
   for (const name of ["gate", "rare"]) world.create(gate(name));
   for (const index of range(READERS)) world.create(source(`source-${index}`, index === 0 ? "rare" : "gate"));
   const [cluster, pool] = [new Cluster("", world), createPool()];

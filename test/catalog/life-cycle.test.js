@@ -74,6 +74,25 @@ test("an upgrade that does not load leaves the last good version running, and sa
   assert.equal(calls, ["install p"]);
 });
 
+test("the last good version stops when a spec that does not load takes its cluster away, or suspends it", async () => {
+  const source = { bytes: obedient({ reads: [{ apiVersion: "v1", kind: "Secret", cluster: "hub" }] }) };
+  const refusal = new LoadRefusal("InvalidSpec", "a typing error");
+  const cases = [
+    [{ name: "p", source }, "ClusterNotGranted", false],
+    [spec("broken"), "InvalidModule", false],
+    [spec("broken", { clusters: ["hub"] }), "InvalidModule", true],
+    [{ refusal, clusters: ["hub"] }, "InvalidSpec", true],
+    [{ refusal, clusters: ["hub"], suspend: true }, "InvalidSpec", false],
+  ];
+  for (const [wish, reason, runs] of cases) {
+    const rig = setUp();
+    await rig.catalog.set({ name: "p", source, clusters: ["hub"] });
+    await rig.catalog.wish("p", wish);
+    const state = rig.catalog.state("p");
+    assert.equal([state.reason, Boolean(rig.running), state.message.includes("still running")], [reason, runs, runs]);
+  }
+});
+
 test("a change of config, account or limits installs again", async () => {
   const { catalog, calls } = setUp();
   const changes = [

@@ -24,7 +24,8 @@ import {
   store,
   useServers,
 } from "./operator.js";
-import { dockerConfig, signer, startRegistry } from "./registry.js";
+import { dockerConfig, saved, signer, startRegistry } from "./registry.js";
+import { steadiness } from "./steadiness.js";
 
 useServers(test, { audit: true });
 
@@ -41,6 +42,7 @@ test("without the CRD the host is alive and not ready, says what to do, and star
   ]) {
     assert.is((await cluster.create(documentOf("bad", { bundled: "a" }, spec)).catch((error) => error)).code, 422);
   }
+  assert.is((await cluster.create(documentOf("a".repeat(64), { bundled: "a" })).catch((error) => error)).code, 422);
   assert.is(await host.stop(), 0);
 });
 
@@ -68,6 +70,17 @@ test("a plugin pushed to a private registry and installed with kubectl reconcile
       new RegExp(`pulled +True +Running .* ${digestOf(module)}`),
     );
     await copied(namespace, "a", "first");
+
+    await cluster.namespace("system");
+    await cluster.create({
+      apiVersion: "v1",
+      kind: "Secret",
+      metadata: { namespace: "system", name: "own" },
+      stringData,
+    });
+    const file = saved("plugin.json", JSON.stringify(documentOf("pulled", source, { pullSecrets: [{ name: "own" }] })));
+    const rbac = await reconcilium(["rbac", file, "--host-account=system/host", "--kubeconfig", cluster.kubeconfig]);
+    assert.is(rbac.code, 0, `rbac looks for a pull secret where the host would: ${rbac.stderr}`);
   } finally {
     await locked.stop();
   }
@@ -163,9 +176,12 @@ test("a bad upgrade leaves the last good version running, and suspension stops i
   const refused = await becomes("kept", "InvalidConfig");
   assert.match(refused.message, /spec.config.size: must be integer; the last good version/);
   assert.equal([refused.status, refused.digest], ["False", digestOf(module)]);
+  assert.match((await host.get("/metrics")).text, 'reconcilium_plugin_ready{plugin="kept"} 0');
   await cluster.apply(parent(namespace, "a", "second"));
   await copied(namespace, "a", "second");
 
+  await install("kept", module, { suspend: true, limits: { time: "soon" } });
+  assert.is((await becomes("kept", "InvalidSpec")).digest, undefined);
   await install("kept", module, { suspend: true });
   assert.is((await becomes("kept", "Suspended")).digest, undefined);
   await cluster.apply(parent(namespace, "a", "third"));
@@ -271,5 +287,7 @@ test("files and their modules reload; a bad edit changes nothing; a plugin that 
   await start({ files: [file] });
   await until("two is released", async () => (await finalizersOf(two, "a")).length === 0);
 });
+
+steadiness(test);
 
 test.run();

@@ -26,13 +26,13 @@ export async function serve(handler) {
   return { host: `127.0.0.1:${server.address().port}`, stop: () => void server.close().closeAllConnections() };
 }
 
-export async function startRegistry({ login = false } = {}) {
+export async function startRegistry({ login = false, tls } = {}) {
   const folder = scratchFolder();
   const htpasswd = { realm: "test", path: saved("htpasswd", `${LOGIN.username}:${BCRYPT_OF_PASSWORD}\n`) };
   const config = {
     version: 0.1,
     storage: { filesystem: { rootdirectory: folder } },
-    http: { addr: "127.0.0.1:0", relativeurls: true },
+    http: { addr: "127.0.0.1:0", relativeurls: true, tls },
     ...(login && { auth: { htpasswd } }),
   };
   const registry = launch(await tool("docker-registry"), ["serve", saved("config.yml", JSON.stringify(config))]);

@@ -1,15 +1,17 @@
 import fs from "node:fs";
 import http from "node:http";
 import path from "node:path";
+import { fileURLToPath } from "node:url";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { silentLogger } from "#host/base/log.js";
 import { digestOf } from "#host/catalog/digest.js";
 import { pullModule, pushModule } from "#host/catalog/oci/artifact.js";
 import { pullThroughCache } from "#host/catalog/oci/cache.js";
-import { readTrustKey } from "#host/catalog/oci/cosign.js";
+import { readTrustKeys } from "#host/catalog/oci/cosign.js";
 import { storedCredentials } from "#host/catalog/oci/credentials.js";
 import { formatReference, parseReference } from "#host/catalog/oci/reference.js";
+import { certify, startTunnel } from "../kube/network.js";
 import { reconcilium, scratchFolder } from "../support/host.js";
 import { manifest, obedient } from "./modules.js";
 import { refused } from "./refused.js";
@@ -18,12 +20,13 @@ import { dockerConfig, LOGIN, run, saved, serve, signer, startRegistry } from ".
 // The calls made in this process must not find the developer's logins.
 process.env.DOCKER_CONFIG = scratchFolder();
 
-let open, locked, trusted, trustKeys;
+let open, locked, trusted, stranger, trustKeys;
 const fronts = [];
 
 test.before(async () => {
-  [open, locked, trusted] = await Promise.all([startRegistry(), startRegistry({ login: true }), signer()]);
-  trustKeys = [await readTrustKey(trusted.publicKey)];
+  [open, locked] = await Promise.all([startRegistry(), startRegistry({ login: true })]);
+  [trusted, stranger] = await Promise.all([signer(), signer()]);
+  trustKeys = await readTrustKeys([trusted.publicKey]);
 });
 test.after(() => Promise.all([open, locked, ...fronts].map((server) => server?.stop())));
 
@@ -176,6 +179,26 @@ test("a bearer token is fetched for the one repository, with a password or a ref
   ]);
 });
 
+test("a registry's certificate is verified, directly and through HTTPS_PROXY", async () => {
+  const folder = scratchFolder();
+  certify(folder, "registry.test");
+  const [certificate, key] = ["crt", "key"].map((suffix) => path.join(folder, `registry.test.${suffix}`));
+  const secure = await startRegistry({ tls: { certificate, key } });
+  fronts.push(secure);
+  const { port } = new URL(`https://${secure.host}`);
+  const tunnel = await startTunnel(port);
+  const NODE_OPTIONS = `--require "${fileURLToPath(new URL("../kube/loopback-names.cjs", import.meta.url))}"`;
+  const push = (env) =>
+    reconcilium(["push", "reloader", `registry.test:${port}/secure:v1`], {
+      env: { NODE_OPTIONS, HTTPS_PROXY: tunnel.host, ...env },
+    });
+  const direct = await push({ NODE_EXTRA_CA_CERTS: certificate, NO_PROXY: "registry.test" });
+  assert.equal([direct.code, tunnel.asked], [0, []], direct.stderr);
+  assert.is((await push({ NODE_EXTRA_CA_CERTS: certificate })).stdout, direct.stdout);
+  assert.is(tunnel.asked[0][0], `registry.test:${port}`);
+  assert.match((await push({})).stderr, /cannot reach registry.test:\d+: self.signed certificate/);
+});
+
 test("credentials never follow a redirect to another host, even one that asks for them", async () => {
   const { module } = await pushed("redirected");
   const heard = [];
@@ -204,8 +227,10 @@ for (const [layout, flags] of [
   test(`only a cosign signature by a trusted key, for this manifest, admits a module (${layout} layout)`, async () => {
     const { module, tagged, pinned, digest } = await pushed(`signed-${layout}`);
     assert.is((await refused(() => pull(tagged, { trustKeys }), /is not signed/)).reason, "Untrusted");
-    await (await signer()).sign(pinned, ...flags);
+    await stranger.sign(pinned, ...flags);
     await refused(() => pull(tagged, { trustKeys }), /not with a trusted key/);
+    const both = saved("keys.pub", [trusted, stranger].map(({ publicKey }) => fs.readFileSync(publicKey)).join(""));
+    assert.ok(module.equals(await pull(tagged, { trustKeys: await readTrustKeys([both]) })));
     await trusted.sign(pinned, ...flags);
     assert.ok(module.equals(await pull(tagged, { trustKeys })));
 
@@ -240,7 +265,7 @@ test("the cache stands in for an outage, but not for a refusal, a lost trust or 
   fronts.at(-1).stop();
   assert.ok(module.equals(await through(":v1")));
 
-  const otherKeys = [await readTrustKey((await signer()).publicKey)];
+  const otherKeys = await readTrustKeys([stranger.publicKey]);
   await refused(() => through(`@${digest}`, otherKeys), /cannot reach/);
   for (const file of fs.readdirSync(folder).map((name) => path.join(folder, name))) {
     fs.writeFileSync(file, JSON.stringify({ ...JSON.parse(fs.readFileSync(file)), module: "AGFzbQEAAAA=" }));

@@ -25,6 +25,9 @@ test("help is a result, and bad usage is exit 2", async () => {
   await fails(["rum"], 2, /Did you mean run\?/);
   await fails(["run", "--listen", "8080"], 2, /--listen.*Expected HOST:PORT/);
   await fails(["run", "--shards", "0"], 2, /--shards.*from 1 to 256/);
+  await fails(["run", "--leader-elect-name", "ours"], 2, /need --leader-elect or --shards/);
+  await fails(["run", "--plain-http", "http://registry.test"], 2, /Expected HOST or HOST:PORT/);
+  await fails(["run", "-f", saved("m.wasm", obedient())], 2, /m.wasm is a module; expected a Plugin document/);
   await fails(["run", "--cluster", "a=x", "--cluster", "a=y"], 2, /one connection named "a"/);
 });
 

@@ -130,6 +130,12 @@ test("the host gets to watch the scopes and to act as that one account, and no w
   ]);
 });
 
+test("rbac warns of a right that reaches beyond its objects", async () => {
+  const warns = async (scope) =>
+    (await rbacFor(moduleOf({ owns: [scope] }), {})).notes.some((note) => note.includes("the host's records"));
+  assert.equal([await warns(CONFIG_MAPS), await warns({ ...CONFIG_MAPS, namespace: "a" })], [true, false]);
+});
+
 test("rights on another cluster are printed apart from those at home", async () => {
   const module = moduleOf({ owns: [{ ...SECRETS, cluster: "hub" }] });
   assert.equal(await rules(module), ["a: /configmaps one get", EVENTS]);

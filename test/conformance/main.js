@@ -67,6 +67,7 @@ const files = fs.readdirSync(path.join(dir, "cases")).filter((file) => file.ends
 const parts = [
   ["generate"],
   ...files.sort().map((file) => [path.basename(file, ".json"), path.join(dir, "cases", file)]),
+  ["fleet"],
 ];
 const wanted = parts.filter(([name]) => filters.length === 0 || filters.some((filter) => name.includes(filter)));
 if (files.length === 0 || wanted.length === 0) {

@@ -92,6 +92,12 @@ test("errors are shown at the author's lines, with a hint where there is one", a
   await refuses({ "index.ts": 'import { a } from "./gone";' }, /index\.ts:1:\d+: error: File '.*gone\.ts' not found/);
 });
 
+test("a misspelling inside a generic call is named where it stands", () =>
+  refuses(
+    { "index.ts": reconcile('plan.status.set("a", object.nmae); plan.status.set("b", missing);') },
+    /^.*:3:29: error: Property 'nmae' does not exist.*\n.*set\("a".*\n {30}\^{4}\n.*:3:57: error: Cannot find name 'missing'/,
+  ));
+
 test("a value that JSON cannot hold is refused at the author's line", () => {
   const values = ["new Map<string, string>()", "object", "[new Uint8Array(1)]"];
   const body = values.map((value) => `plan.status.set("a", ${value});`).join("\n");

@@ -1,10 +1,8 @@
 // Against a TLS server of our own on loopback, which says who it took the caller for.
-import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import http from "node:http";
 import https from "node:https";
-import net from "node:net";
 import os from "node:os";
 import path from "node:path";
 import { Readable } from "node:stream";
@@ -16,6 +14,9 @@ import { ManualClock } from "#host/base/manual-clock.js";
 import { Cluster } from "#host/kube/cluster.js";
 import { connect } from "#host/kube/kubeconfig.js";
 import { proxyFor } from "#host/kube/proxies.js";
+import { until } from "../support/until.js";
+import "./loopback-names.cjs";
+import { certify, startTunnel } from "./network.js";
 
 const folder = fs.mkdtempSync(path.join(os.tmpdir(), "reconcilium-credentials-"));
 const inFolder = (name) => path.join(folder, name);
@@ -36,12 +37,6 @@ function write(name, content) {
   fs.mkdirSync(path.dirname(inFolder(name)), { recursive: true });
   fs.writeFileSync(inFolder(name), content);
   return inFolder(name);
-}
-
-function certify(name, alternativeNames = `DNS:${name}`) {
-  const key = ["-newkey", "rsa:2048", "-nodes", "-keyout", `${name}.key`];
-  const subject = ["-subj", `/CN=${name}`, "-addext", `subjectAltName=${alternativeNames}`];
-  execFileSync("openssl", ["req", "-x509", ...key, ...subject, "-out", `${name}.crt`], { cwd: folder, stdio: "pipe" });
 }
 
 const MEBIBYTE = Buffer.alloc(2 ** 20);
@@ -89,8 +84,8 @@ async function open({ env, ...options }) {
 const openAs = (user, cluster) => open({ kubeconfig: write("config", stringify(configOf(user, cluster))) });
 
 test.before(async () => {
-  certify("server", "IP:127.0.0.1,DNS:api.test");
-  for (const name of ["alice", "bob"]) certify(name);
+  certify(folder, "server", "IP:127.0.0.1,DNS:api.test");
+  for (const name of ["alice", "bob"]) certify(folder, name);
   server = https.createServer(
     { cert: read("server.crt"), key: read("server.key"), requestCert: true, rejectUnauthorized: false },
     echo,
@@ -231,6 +226,22 @@ test("an exec plugin that is missing or gives nothing is named", async () => {
   assert.match((await refusal((await openAs(plugin("{}"))).ask())).message, "must give a token");
 });
 
+test("an exec plugin that hangs is ended after a minute, or when the connection closes", async () => {
+  const hanging = `(fs.writeFileSync(process.env.RUNS, String(process.pid)), setInterval(() => {}, 1000), {})`;
+  const endings = [
+    [() => clock.advance(60_000), /credential plugin .* gave no answer in 60 s/],
+    [(cluster) => cluster.close(), /closed/],
+  ];
+  for (const [end, message] of endings) {
+    const { ask, cluster } = await openAs(plugin(hanging));
+    const asking = refusal(ask({ retries: 0 }));
+    const pid = await until("the plugin runs", () => Number(read("runs")));
+    await end(cluster);
+    assert.match((await asking).message, message);
+    await until("the plugin has ended", () => (assert.throws(() => process.kill(pid, 0)), true));
+  }
+});
+
 test("a request's own impersonation replaces the kubeconfig's, groups and all", async () => {
   const { ask } = await openAs({ username: "u", password: "p", as: "ann", "as-groups": ["a", "b"], "as-uid": "1" });
   const who = (seen) => ["user", "group", "uid"].map((part) => seen[`impersonate-${part}`]);
@@ -285,23 +296,18 @@ test("a write is asked once more when its connection is ready", async () => {
 });
 
 test("proxy-url tunnels the connection, with its own password", async () => {
-  const tunnels = [];
-  const proxy = http
-    .createServer()
-    .unref()
-    .on("connect", ({ url, headers }, client) => {
-      tunnels.push([url, headers["proxy-authorization"]]);
-      const upstream = net.connect(server.address().port, "127.0.0.1", () => client.write("HTTP/1.1 200 OK\r\n\r\n"));
-      for (const [from, to] of [
-        [client, upstream],
-        [upstream, client],
-      ])
-        from.on("error", () => to.destroy()).pipe(to);
-    });
-  const { token } = await openAs({ token: "t" }, { "proxy-url": `http://me:pw@${await listening(proxy)}` });
-  assert.is(await token(), "t");
-  assert.equal(tunnels, [[new URL(address).host, `Basic ${btoa("me:pw")}`]]);
-  proxy.close();
+  const { host, asked } = await startTunnel(server.address().port);
+  assert.is(await (await openAs({ token: "t" }, { "proxy-url": `http://me:pw@${host}` })).token(), "t");
+  assert.equal(asked, [[new URL(address).host, `Basic ${btoa("me:pw")}`]]);
+});
+
+test("HTTPS_PROXY tunnels the connection, unless NO_PROXY names the server", async () => {
+  const { host: HTTPS_PROXY, asked } = await startTunnel(server.address().port);
+  const named = `api.test:${server.address().port}`;
+  const kubeconfig = write("config", stringify(configOf({ token: "t" }, { server: `https://${named}` })));
+  const tokenWith = async (NO_PROXY) => (await open({ kubeconfig, env: { HTTPS_PROXY, NO_PROXY } })).token();
+  assert.equal([await tokenWith(".test"), asked], ["t", []]);
+  assert.equal([await tokenWith("other.test"), asked], ["t", [[named, undefined]]]);
 });
 
 test("NO_PROXY exempts domains, addresses, ports and CIDRs, and loopback is always exempt", () => {

@@ -11,6 +11,7 @@ const report = {
   caches: [{ cluster: "", apiVersion: "v1", kind: "Secret", scope: 'a"b\\\n} 1', objects: 7, silentMs: 2000 }],
   reviews: { entries: 1, hits: 4, misses: 1 },
 };
+const wanted = [{ name: "copy", phase: "Ready" }];
 const duty = { name: "reconcilium", shards: 4, held: [0, 3] };
 
 function busy() {
@@ -28,7 +29,7 @@ function busy() {
 }
 
 test("calls, queues and requests appear under controller-runtime's names", async () => {
-  const lines = (await busy().render(report, duty)).split("\n");
+  const lines = (await busy().render(report, wanted, duty)).split("\n");
   const [controller, reconciler] = ['controller="copy/main"', 'plugin="copy",reconciler="main"'];
   const expected = [
     `controller_runtime_reconcile_total{${controller},result="success"} 1`,
@@ -59,7 +60,7 @@ test("calls, queues and requests appear under controller-runtime's names", async
 
 test("promtool finds nothing wrong, with an awkward label or with nothing to show", async () => {
   const empty = { ...report, plugins: [], caches: [] };
-  for (const input of [await busy().render(report, duty), await new Metrics().render(empty)]) {
+  for (const input of [await busy().render(report, wanted, duty), await new Metrics().render(empty, [])]) {
     const { status, stdout, stderr } = spawnSync(await tool("promtool"), ["check", "metrics"], {
       input,
       encoding: "utf8",
@@ -71,8 +72,24 @@ test("promtool finds nothing wrong, with an awkward label or with nothing to sho
 test("a removed plugin's counts are forgotten, and a new one starts at zero", async () => {
   const metrics = busy();
   metrics.removed("copy");
-  assert.not.match(await metrics.render({ ...report, plugins: [] }), "copy");
-  assert.match(await metrics.render(report), 'controller_runtime_reconcile_errors_total{controller="copy/main"} 0');
+  assert.not.match(await metrics.render({ ...report, plugins: [] }, []), "copy");
+  assert.match(
+    await metrics.render(report, wanted),
+    'controller_runtime_reconcile_errors_total{controller="copy/main"} 0',
+  );
+});
+
+test("a plugin that was refused is not ready, whether or not an older version runs; a suspended one is left out", async () => {
+  const phases = { copy: "Refused", absent: "Refused", good: "Ready", paused: "Suspended" };
+  const text = await new Metrics().render(
+    report,
+    Object.entries(phases).map(([name, phase]) => ({ name, phase })),
+  );
+  assert.equal(text.match(/(?<=^reconcilium_plugin_ready).*/gm), [
+    '{plugin="copy"} 0',
+    '{plugin="absent"} 0',
+    '{plugin="good"} 1',
+  ]);
 });
 
 test("the manual lists exactly the host's own metrics", async () => {
@@ -80,7 +97,7 @@ test("the manual lists exactly the host's own metrics", async () => {
   const manual = fs.readFileSync(new URL("../../docs/metrics.md", import.meta.url), "utf8");
   assert.equal(
     names(manual, /^\| `(\w+)`/gm),
-    names(await busy().render(report, duty), /^# TYPE (?!process_|nodejs_)(\w+)/gm),
+    names(await busy().render(report, wanted, duty), /^# TYPE (?!process_|nodejs_)(\w+)/gm),
   );
 });
 

@@ -21,15 +21,21 @@ const BUNDLE_TYPE = "application/vnd.dev.sigstore.bundle";
 const SIGN_PREDICATE = "https://sigstore.dev/cosign/sign/v1";
 const MOST_SIGNATURES = 64;
 const MOST_BYTES = 2 ** 20;
+const PUBLIC_KEY = /-----BEGIN (?:RSA )?PUBLIC KEY-----[^-]*-----END (?:RSA )?PUBLIC KEY-----/g;
 
-export async function readTrustKey(file: string): Promise<KeyObject> {
-  const pem = decodeText(await readInput(file), file);
+async function keysIn(file: string): Promise<KeyObject[]> {
+  const blocks = decodeText(await readInput(file), file).match(PUBLIC_KEY);
   try {
-    if (pem.includes("PUBLIC KEY")) return createPublicKey(pem);
+    if (blocks) return blocks.map((block) => createPublicKey(block));
   } catch {
     // Reported below.
   }
   throw new InputError(`${file} is not a public key in PEM, such as cosign.pub`);
+}
+
+/** A file may hold several keys, as while one takes over from another. */
+export async function readTrustKeys(files: string[] = []): Promise<KeyObject[]> {
+  return (await Promise.all(files.map(keysIn))).flat();
 }
 
 async function* bundled(repository: Repository, digest: string): AsyncGenerator<Signature> {

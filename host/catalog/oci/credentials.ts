@@ -42,12 +42,12 @@ export function storedCredentials(reference: Reference, auths: Json | undefined)
   return username || password ? { username, password } : undefined;
 }
 
-function askHelper(helper: string, registry: string): Promise<Credentials | undefined> {
+function askHelper(helper: string, registry: string, signal?: AbortSignal): Promise<Credentials | undefined> {
   if (!/^[-\w.]+$/.test(helper)) throw new InputError("Docker's config names a credential helper with a path in it");
   const program = `docker-credential-${helper}`;
   return new Promise((resolve, reject) => {
     // Its output is never quoted: it may hold the secret.
-    const child = execFile(program, ["get"], { timeout: HELPER_TIMEOUT_MS }, (error, stdout) => {
+    const child = execFile(program, ["get"], { timeout: HELPER_TIMEOUT_MS, signal }, (error, stdout) => {
       if (error && /credentials not found/i.test(stdout)) return resolve(undefined);
       if (error) {
         const cause = error.code === "ENOENT" ? "is not on PATH" : `failed (${error.signal ?? `exit ${error.code}`})`;
@@ -66,11 +66,11 @@ function askHelper(helper: string, registry: string): Promise<Credentials | unde
 }
 
 /** What `docker login` left for this registry. */
-export async function dockerCredentials(reference: Reference): Promise<Credentials | undefined> {
+export async function dockerCredentials(reference: Reference, signal?: AbortSignal): Promise<Credentials | undefined> {
   const file = path.join(process.env.DOCKER_CONFIG || path.join(os.homedir(), ".docker"), "config.json");
   if (!existsSync(file)) return undefined;
   const config = (await readDocuments(file))[0]?.value;
   const helper = entryFor(reference, member(config, "credHelpers")) ?? member(config, "credsStore");
-  const fromHelper = helper ? await askHelper(String(helper), reference.registry) : undefined;
+  const fromHelper = helper ? await askHelper(String(helper), reference.registry, signal) : undefined;
   return fromHelper ?? storedCredentials(reference, member(config, "auths"));
 }

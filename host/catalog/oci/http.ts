@@ -1,6 +1,7 @@
 // HTTP to a registry: bounded replies, and redirects that leave credentials behind.
-import { Agent, EnvHttpProxyAgent, request } from "undici";
+import { Agent, type Dispatcher, ProxyAgent, request } from "undici";
 import { messageOf } from "../../base/errors.js";
+import { proxyFor } from "../../kube/proxies.js";
 import { LoadRefusal } from "../refusal.js";
 
 /** The registry is down, rather than saying no: a cached copy may stand in. */
@@ -36,7 +37,14 @@ const SMALL_REPLY_BYTES = 4 * 2 ** 20;
 const SILENCE_MS = 30_000;
 const WHOLE_EXCHANGE_MS = 300_000;
 const direct = new Agent();
-const proxied = new EnvHttpProxyAgent();
+const proxied = new Map<string, ProxyAgent>();
+
+function dispatcherFor(url: URL): Dispatcher {
+  const proxy = proxyFor(url, undefined, process.env)?.href;
+  if (!proxy) return direct;
+  if (!proxied.has(proxy)) proxied.set(proxy, new ProxyAgent(proxy));
+  return proxied.get(proxy)!;
+}
 
 export function isLoopback(url: URL): boolean {
   return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(url.hostname);
@@ -51,6 +59,7 @@ export function follow(from: URL, location: string): URL {
 
 async function sendOnce(url: URL, exchange: Exchange): Promise<Reply> {
   const { method = "GET", headers, body, authorization, mostBytes = SMALL_REPLY_BYTES, signal } = exchange;
+  const dispatcher = dispatcherFor(url);
   const deadline = performance.now() + WHOLE_EXCHANGE_MS;
   try {
     const response = await request(url, {
@@ -58,7 +67,7 @@ async function sendOnce(url: URL, exchange: Exchange): Promise<Reply> {
       body,
       signal,
       headers: { "user-agent": "reconcilium", ...headers, ...(authorization && { authorization }) },
-      dispatcher: isLoopback(url) ? direct : proxied,
+      dispatcher,
       headersTimeout: SILENCE_MS,
       bodyTimeout: SILENCE_MS,
     });

@@ -88,7 +88,8 @@ export class Repository {
   }
 
   private async logIn(challenge: string): Promise<string | undefined> {
-    const credentials = (await this.options.credentials?.()) ?? (await dockerCredentials(this.reference));
+    const credentials =
+      (await this.options.credentials?.()) ?? (await dockerCredentials(this.reference, this.options.signal));
     this.anonymous = !credentials;
     if (credentials && "registryToken" in credentials) return `Bearer ${credentials.registryToken}`;
     const pair = credentials && "username" in credentials && `${credentials.username}:${credentials.password}`;

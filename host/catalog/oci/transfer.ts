@@ -1,11 +1,11 @@
 // `push` and `pull`: between a file and a registry. Each gives the reference with its digest.
 import { Failure } from "../../base/errors.js";
-import { readInput, writeOutput } from "../../base/files.js";
+import { writeOutput } from "../../base/files.js";
 import { digestOf } from "../digest.js";
-import { examineModule } from "../local-modules.js";
+import { examineModule, readFileOrBundled } from "../local-modules.js";
 import { LoadRefusal } from "../refusal.js";
 import { pullModule, pushModule } from "./artifact.js";
-import { readTrustKey } from "./cosign.js";
+import { readTrustKeys } from "./cosign.js";
 import { formatReference, parseReference } from "./reference.js";
 
 /** What the registry refuses, or sends, is not the fault of the command's input. */
@@ -17,7 +17,7 @@ function failureAt(reference: string): (error: unknown) => never {
 
 export async function pushFile(file: string, to: string, options: { plainHttp?: boolean }): Promise<string> {
   const reference = parseReference(to);
-  const module = await readInput(file);
+  const module = await readFileOrBundled(file);
   const digest = await pushModule(reference, module, await examineModule(module, file), options).catch(failureAt(to));
   return formatReference({ ...reference, digest });
 }
@@ -28,7 +28,7 @@ export async function pullFile(
   options: { plainHttp?: boolean; trustKey?: string[] },
 ): Promise<string> {
   const reference = parseReference(from);
-  const trustKeys = await Promise.all((options.trustKey ?? []).map(readTrustKey));
+  const trustKeys = await readTrustKeys(options.trustKey);
   const { manifest, module } = await pullModule(reference, { ...options, trustKeys }).catch(failureAt(from));
   await writeOutput(file, module);
   return formatReference({ ...reference, digest: digestOf(manifest) });

@@ -2,11 +2,12 @@
 import fs from "node:fs/promises";
 import path from "node:path";
 import { parentPort } from "node:worker_threads";
-import asc from "assemblyscript/asc";
+import asc, { type DiagnosticMessage } from "assemblyscript/asc";
 import { messageOf } from "../../base/errors.js";
 import { decodeText } from "../../base/documents.js";
 import type { CompileJob, CompileResult } from "./compiler.js";
-import { describeDiagnostic } from "./diagnostics.js";
+import { describeDiagnostic, type Compilation } from "./diagnostics.js";
+import { FailedInferences } from "./inference.js";
 import { PACKAGE_ROOT, SDK_FOLDER } from "./locations.js";
 import { PluginTransform } from "./transform.js";
 
@@ -26,25 +27,45 @@ async function readSource(dir: string, name: string): Promise<string | null> {
   return bytes ? decodeText(bytes, file).replaceAll("\r\n", "\n") : null;
 }
 
-async function compile({ dir, entry }: CompileJob): Promise<CompileResult> {
+interface Attempt {
+  error: Error | null;
+  diagnostics: DiagnosticMessage[];
+  outputs: Map<string, string | Uint8Array>;
+  compilation: Compilation;
+}
+
+async function attempt({ dir, entry }: CompileJob, inferences?: FailedInferences): Promise<Attempt> {
   const transform = new PluginTransform(dir, entry);
-  const outputs = new Map<string, string | Uint8Array>();
-  const errors = new Set<string>();
-  const warnings = new Set<string>();
+  const outputs: Attempt["outputs"] = new Map();
+  const diagnostics: DiagnosticMessage[] = [];
   // A syntax error is reported before the transform has seen any source.
   const texts = new Map<string, string | null>();
   const textOf = (file: string): string => transform.textOf(file) ?? texts.get(file) ?? "";
   const { error } = await asc.main([SEED_FILE, "--baseDir", dir, "--outFile", "module"], {
-    readFile: async (name) => texts.set(name, await readSource(dir, name)).get(name)!,
+    async readFile(name) {
+      const text = await readSource(dir, name);
+      texts.set(name, text);
+      return text && inferences ? inferences.withTypesStated(name, text) : text;
+    },
     writeFile: (name, contents) => void outputs.set(name, contents),
     listFiles: () => [],
     transforms: [transform as never],
     stderr: asc.createMemoryStream(),
-    reportDiagnostic: (diagnostic) => {
-      const report = describeDiagnostic(diagnostic, { dir, functions: transform.functions, textOf });
-      if (report) (report.fatal ? errors : warnings).add(report.text);
-    },
+    reportDiagnostic: (diagnostic) => void diagnostics.push(diagnostic),
   });
+  return { error, diagnostics, outputs, compilation: { dir, functions: transform.functions, textOf } };
+}
+
+async function compile(job: CompileJob): Promise<CompileResult> {
+  const { error, diagnostics, outputs, compilation } = await attempt(job);
+  const inferences = new FailedInferences(diagnostics);
+  const clearest = inferences.any ? inferences.explainedBy((await attempt(job, inferences)).diagnostics) : diagnostics;
+  const errors = new Set<string>();
+  const warnings = new Set<string>();
+  for (const diagnostic of clearest) {
+    const report = describeDiagnostic(diagnostic, compilation);
+    if (report) (report.fatal ? errors : warnings).add(report.text);
+  }
   if (error) return { errors: errors.size > 0 ? [...errors] : [messageOf(error)] };
   return {
     bytes: outputs.get("module") as Uint8Array,

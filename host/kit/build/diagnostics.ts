@@ -12,7 +12,15 @@ const HINTS: [RegExp, string][] = [
   [/Not implemented: Iterators/, "There is no for…of. Loop over the indices."],
   [/Not implemented: Exceptions/, "There is no try…catch. SDK functions that can fail give a Result."],
   [/Not implemented: Regular expressions/, "There is no RegExp. Use startsWith, indexOf and split."],
-  [/Type argument expected/, "An argument here is misspelt or has no clear type. Put it in a const to see which."],
+  [/Type argument expected/, "An argument here has no clear type. Put it in a const, and state its type."],
+  [
+    /^Type '.* \| null' is not assignable|^Object is possibly 'null'/,
+    "It may be null. Put it in a const, and test that with if.",
+  ],
+  [
+    /^Type '([iuf]\d+|bool)' is not assignable to type '.*String'/,
+    "Nothing turns into a string by itself. Write `${value}`.",
+  ],
   [/^Expression expected.*\n.*\?[.?]/, "There is no ?. or ??. Test for null with if."],
   [/Cannot find name 'JSON'/, "Use the SDK's parseJson(text) and value.toString()."],
   [/Cannot find name 'undefined'/, "There is no undefined. Ask value.exists."],

@@ -7,10 +7,12 @@ import { NOWHERE } from "../../base/shape.js";
 import { withDefaults } from "../../catalog/config.js";
 import { examineModule, readFileOrBundled } from "../../catalog/local-modules.js";
 import { type Manifest, scopesOf } from "../../catalog/manifest.js";
+import { readTrustKeys } from "../../catalog/oci/cosign.js";
 import { filledScopes } from "../../catalog/scopes.js";
 import { describeSource, Sources } from "../../catalog/sources.js";
-import { parsePluginFile, type PluginSpec } from "../../catalog/spec.js";
+import { isModule, parsePluginFile, type PluginSpec } from "../../catalog/spec.js";
 import type { Scope, ServiceAccount } from "../../engine/plugin.js";
+import { cautionsOf } from "../cautions.js";
 import { Connections } from "../connections.js";
 import { type KindSources, learnKinds } from "./kinds.js";
 import { executorNeeds, impersonationNeed, pluginNeeds, type Scopes, sourceNeeds, watchNeeds } from "./needs.js";
@@ -23,6 +25,9 @@ export interface RbacOptions extends KindSources {
   set?: string[];
   cluster?: string;
   executors?: boolean;
+  /** Files of cosign public keys. */
+  trustKey?: string[];
+  plainHttp?: string[];
 }
 
 interface Subject {
@@ -30,16 +35,21 @@ interface Subject {
   manifest: Manifest;
 }
 
-async function subjectsIn(file: string, { kubeconfig, context }: RbacOptions): Promise<Subject[]> {
+async function subjectsIn(file: string, options: RbacOptions): Promise<Subject[]> {
+  const { kubeconfig, context, hostAccount, trustKey, plainHttp } = options;
   const bytes = await readFileOrBundled(file);
-  if (file.endsWith(".wasm") || Buffer.from(bytes.subarray(0, 4)).toString() === "\0asm") {
+  if (file.endsWith(".wasm") || isModule(bytes)) {
     const manifest = await examineModule(bytes, file);
     return [{ spec: { name: manifest.name, source: { bytes } }, manifest }];
   }
+  // A pull secret that names no namespace is in the host's.
+  const namespace = hostAccount?.namespace;
   let connections: Connections | undefined;
   const sources = new Sources({
     // Only a ConfigMap or a pull secret needs a cluster.
-    home: () => (connections ??= new Connections({ kubeconfig, context, log: silentLogger })).home,
+    home: () => (connections ??= new Connections({ kubeconfig, context, namespace, log: silentLogger })).home,
+    trustKeys: await readTrustKeys(trustKey),
+    plainHttp,
     log: silentLogger,
   });
   try {
@@ -94,6 +104,8 @@ async function objectsFor(subject: Subject, options: RbacOptions, note: (text: s
   const account = options.serviceAccount ?? spec.serviceAccount ?? { namespace: "default", name: spec.name };
   const [own, watches] = [pluginNeeds(scopes, traitsOf), watchNeeds(scopes, traitsOf)];
   const checks = options.executors ? executorNeeds() : [];
+  // The output usually goes straight to kubectl, unread.
+  for (const caution of cautionsOf(scopes)) note(`"${spec.name}" ${caution}`);
   if ([...scopes.owns, ...scopes.patches].some((scope) => /^(\*|rbac\.)/.test(scope.apiVersion))) {
     note(`"${spec.name}" may write RBAC objects, and Kubernetes lets it grant only rights that its account holds`);
   }

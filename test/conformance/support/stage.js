@@ -8,7 +8,7 @@ import { startCluster } from "../../support/cluster.js";
 const ON_THE_HUB = /karmada\.io_|_managedclusters|_manifestworks/;
 const ON_THE_MANAGED_CLUSTER = /_clusterclaims|_test(cluster)?issuers/;
 
-/** Two API servers with upstream's CRDs, started on first use and shared by all the case files. */
+/** API servers with upstream's CRDs, started on first use and shared by all the case files. */
 export class Stage {
   #dir;
   #servers = new Map();
@@ -20,16 +20,20 @@ export class Stage {
   }
 
   hub() {
-    return this.#server(ON_THE_HUB, []);
+    return this.#server("hub", ON_THE_HUB);
+  }
+
+  spareHub() {
+    return this.#server("spare", ON_THE_HUB);
   }
 
   async managed() {
     // These two kinds belong to other projects, whose CRDs the cases do not come with.
     const standIns = [REQUEST_CRD, ...(await crdsAt("host/kit/demo/crds/clusterproperties.yaml"))];
-    return this.#server(ON_THE_MANAGED_CLUSTER, standIns);
+    return this.#server("managed", ON_THE_MANAGED_CLUSTER, standIns);
   }
 
-  #server(pattern, standIns) {
+  #server(name, pattern, standIns = []) {
     const start = async () => {
       const folder = path.join(this.#dir, "crds");
       const files = fs.readdirSync(folder).filter((file) => pattern.test(file));
@@ -38,8 +42,8 @@ export class Stage {
       await cluster.installCrds([...crds, ...standIns]);
       return cluster;
     };
-    if (!this.#servers.has(pattern)) this.#servers.set(pattern, start());
-    return this.#servers.get(pattern);
+    if (!this.#servers.has(name)) this.#servers.set(name, start());
+    return this.#servers.get(name);
   }
 
   /** An engine that runs until `clear`. */

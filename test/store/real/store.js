@@ -153,6 +153,13 @@ export function storeTests(test, real) {
     assert.equal([conflict.reason, real.proxy.requests(isWrite).length], ["Conflict", 3]);
   });
 
+  test("create can leave the name to the server", async () => {
+    const { store, kind } = await started();
+    const { name } = (await store.create(kind, { metadata: { namespace: real.namespace, generateName: "a-" } }))
+      .metadata;
+    assert.match(store.get(kind, name, real.namespace).metadata.name, /^a-\w+$/);
+  });
+
   test("a write that lacks what it needs fails before any request", async () => {
     const { store, kind } = await started();
     const object = configMap(real.namespace, "a");

@@ -92,7 +92,7 @@ spec:
         - name: cache
           {{- .Values.cacheVolume | default (dict "emptyDir" (dict "sizeLimit" "512Mi")) | toYaml | nindent 10 }}
         {{- if .Values.trustKeys }}
-        - { name: trust, configMap: { name: {{ .Release.Name }}-trust-keys } }
+        - { name: trust, secret: { secretName: {{ .Release.Name }}-trust-keys } }
         {{- end }}
         {{- range .Values.clusters }}
         - { name: cluster-{{ .name }}, secret: { secretName: {{ quote .secret }} } }
