@@ -1,7 +1,6 @@
 import fs from "node:fs";
 import http from "node:http";
 import path from "node:path";
-import { fileURLToPath } from "node:url";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { silentLogger } from "#host/base/log.js";
@@ -187,7 +186,7 @@ test("a registry's certificate is verified, directly and through HTTPS_PROXY", a
   fronts.push(secure);
   const { port } = new URL(`https://${secure.host}`);
   const tunnel = await startTunnel(port);
-  const NODE_OPTIONS = `--require "${fileURLToPath(new URL("../kube/loopback-names.cjs", import.meta.url))}"`;
+  const NODE_OPTIONS = `--import ${import.meta.resolve("../kube/loopback-names.js")}`;
   const push = (env) =>
     reconcilium(["push", "reloader", `registry.test:${port}/secure:v1`], {
       env: { NODE_OPTIONS, HTTPS_PROXY: tunnel.host, ...env },

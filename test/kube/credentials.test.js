@@ -15,7 +15,7 @@ import { Cluster } from "#host/kube/cluster.js";
 import { connect } from "#host/kube/kubeconfig.js";
 import { proxyFor } from "#host/kube/proxies.js";
 import { until } from "../support/until.js";
-import "./loopback-names.cjs";
+import "./loopback-names.js";
 import { certify, startTunnel } from "./network.js";
 
 const folder = fs.mkdtempSync(path.join(os.tmpdir(), "reconcilium-credentials-"));
