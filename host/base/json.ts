@@ -8,6 +8,8 @@ export interface JsonObject {
 
 // Node 20's JSON has no hook for number text, so long integers pass through it as strings that no input can guess.
 const TAG = randomUUID();
+// Spelled out, it lets V8 skip through the text, which takes a fraction of the time of `\d{16}`.
+const SIXTEEN_DIGITS = new RegExp("\\d".repeat(16));
 const MAY_HOLD_LONG_INTEGER = /(?:^|[:,[])\s*-?\d{16}/;
 const TAGGED_INTEGER = new RegExp(`"${TAG}(-?\\d+)"`, "g");
 // Past this a number is no integer type's, and BigInt's parsing cost grows with the square of the length.
@@ -15,12 +17,19 @@ const LONGEST_INTEGER = 40;
 
 export function parseJson(text: string): Json {
   const value = JSON.parse(text) as Json;
-  if (!MAY_HOLD_LONG_INTEGER.test(text)) return value;
+  if (!SIXTEEN_DIGITS.test(text) || !MAY_HOLD_LONG_INTEGER.test(text)) return value;
   const tagged = tagLongIntegers(text);
   if (tagged === undefined) return value;
-  return JSON.parse(tagged, (_key, item: Json) =>
-    typeof item === "string" && item.startsWith(TAG) ? BigInt(item.slice(TAG.length)) : item,
-  ) as Json;
+  // Not a reviver, which recurses: the API server accepts objects that are nested deeper than our stack.
+  const root = { value: JSON.parse(tagged) as Json };
+  const pending: JsonObject[] = [root];
+  for (let holder = pending.pop(); holder; holder = pending.pop()) {
+    for (const [key, item] of Object.entries(holder)) {
+      if (typeof item === "string" && item.startsWith(TAG)) setMember(holder, key, BigInt(item.slice(TAG.length)));
+      else if (typeof item === "object" && item !== null) pending.push(item as JsonObject);
+    }
+  }
+  return root.value;
 }
 
 /** `text` is valid JSON. Gives undefined where no integer needs help. */
@@ -40,7 +49,38 @@ function tagLongIntegers(text: string): string | undefined {
   return copied ? tagged + text.slice(copied) : undefined;
 }
 
+/** A value that is nested too deeply for JSON.stringify gets no indentation. */
 export function stringifyJson(value: unknown, indent?: number): string {
+  try {
+    return stringifyWithIntegers(value, indent);
+  } catch (error) {
+    if (!(error instanceof RangeError) || !error.message.includes("call stack")) throw error;
+    return stringifyWithoutRecursion(value as Json);
+  }
+}
+
+function stringifyWithoutRecursion(root: Json): string {
+  let text = "";
+  const pending: { prefix: string; value?: Json }[] = [{ prefix: "", value: root }];
+  for (let next = pending.pop(); next; next = pending.pop()) {
+    const { prefix, value } = next;
+    text += prefix;
+    if (typeof value !== "object" || value === null) {
+      if (value !== undefined) text += stringifyWithIntegers(value);
+      continue;
+    }
+    const isList = Array.isArray(value);
+    const entries = Object.entries(value).filter(([, item]) => item !== undefined);
+    text += isList ? "[" : "{";
+    pending.push({ prefix: isList ? "]" : "}" });
+    for (const [index, [key, item]] of [...entries.entries()].reverse()) {
+      pending.push({ prefix: (index > 0 ? "," : "") + (isList ? "" : `${JSON.stringify(key)}:`), value: item });
+    }
+  }
+  return text;
+}
+
+function stringifyWithIntegers(value: unknown, indent?: number): string {
   try {
     return JSON.stringify(value, null, indent);
   } catch (error) {

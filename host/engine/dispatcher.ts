@@ -186,14 +186,15 @@ export class Dispatcher {
     if (!turn.object && !this.queue.has(key)) this.forget(key);
   }
 
-  private noteHealth({ subject: { key }, trace, problem }: Turn): void {
+  private noteHealth({ subject: { key, failures }, trace, problem }: Turn): void {
     const before = this.problem?.message;
     if (problem) this.problems.set(key, problem);
     else this.problems.delete(key);
     if (trace.result === "applied") this.failing.clear();
     if (trace.result === "failed") {
       if (this.failing.size < FAILING_OBJECTS) this.lastFailure = trace.message!;
-      this.failing.add(key);
+      // Retries say nothing new: those of a few bad objects would add up whenever the rest are quiet.
+      if (failures === 0) this.failing.add(key);
       if (this.failing.size >= FAILING_OBJECTS) this.pause();
     }
     if (this.problem?.message !== before) this.healthChanged();

@@ -25,7 +25,7 @@ export interface EngineOptions {
   random?(count: number): Uint8Array;
   /** Every write is a dry run, and there are no Events or records. */
   preview?: boolean;
-  /** Stamped on records, so that `retireAbsent` leaves alone the plugins of hosts that get theirs elsewhere. */
+  /** Stamped on records and marks, so that the plugins of hosts that get theirs elsewhere do not seem removed. */
   catalog?: string;
 }
 
@@ -49,14 +49,15 @@ export class Engine {
   private catchUps = 0;
 
   constructor(options: EngineOptions) {
-    const { clock = systemClock, log = silentLogger, observers = [] } = options;
+    const { clock = systemClock, log = silentLogger, observers = [], namespace, catalog = "default" } = options;
     this.links = new Map(options.clusters.map((cluster) => [cluster.name, new Link(cluster, clock, log)]));
     this.surroundings = {
       clock,
       log,
       duty: options.duty ?? { covers: () => true },
-      namespace: options.namespace,
-      catalog: options.catalog ?? "default",
+      namespace,
+      catalog,
+      host: `${namespace}/${catalog}`,
       preview: options.preview ?? false,
       catchingUp: false,
       random: options.random ?? randomBytes,
@@ -224,11 +225,11 @@ export class Engine {
     await record.delete(releaser.beforeSend);
   }
 
-  private isAbandoned({ value: { plugin, reconciler, cluster } }: Mark): boolean {
+  private isAbandoned({ value: { plugin, reconciler, cluster, host } }: Mark): boolean {
     // The owner is in another cluster, and so perhaps another host's.
     if (cluster && ![...this.links.values()].some(({ identity }) => identity === cluster)) return false;
     const definition = this.runtimes.get(plugin)?.definition;
     if (definition) return !definition.reconcilers.some(({ name }) => name === reconciler);
-    return this.removed.has(plugin) || this.roster?.has(plugin) === false;
+    return this.removed.has(plugin) || (host === this.surroundings.host && this.roster?.has(plugin) === false);
   }
 }

@@ -14,6 +14,8 @@ export interface Surroundings {
   /** Where records are kept. */
   namespace: string;
   catalog: string;
+  /** Tells this installation from others on the same cluster. */
+  host: string;
   preview: boolean;
   /** Caches are catching up with the server, so no call may start. */
   readonly catchingUp: boolean;

@@ -122,7 +122,9 @@ export class Turn {
     if (known) return known;
     const { object, post, subject } = this;
     const name = ownerNameOn(post, subject.key, cluster);
-    const owner: Owner = { id: ownerId(name), name, namespace: subject.namespace, terminating: !!object?.terminating };
+    const { host } = post.surroundings;
+    const terminating = !!object?.terminating;
+    const owner: Owner = { id: ownerId(name), name, host, namespace: subject.namespace, terminating };
     if (object && cluster === post.link.name) {
       const { apiVersion, kind, uid } = object;
       owner.reference = { apiVersion, kind, name: object.name, uid, controller: true, blockOwnerDeletion: true };

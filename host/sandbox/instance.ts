@@ -163,7 +163,14 @@ function execute(module: WebAssembly.Module, memory: WebAssembly.Memory, request
 
 /** Has no time limit of its own: see `withDeadline`. */
 export function runInstance(executable: Executable, request: string, host: Host): Ending {
-  const memory = zeroedMemory(executable);
+  let memory: WebAssembly.Memory;
+  try {
+    memory = zeroedMemory(executable);
+  } catch (error) {
+    const cause = "each needs about 10 GiB of address space, so look for a limit such as `ulimit -v`";
+    const message = `the host cannot make a memory for the call (${messageOf(error)}): ${cause}`;
+    return { end: "crashed", kind: "trap", message, stack: "", pages: 0 };
+  }
   return { ...execute(executable.module, memory, request, host), pages: memory.buffer.byteLength / PAGE_BYTES };
 }
 

@@ -21,8 +21,15 @@ export function setCondition<T>(
   return findCondition(conditions, type)
     .set("status", word)
     .set("reason", reason)
-    .set("message", message)
+    .set("message", fitting(message))
     .set("lastTransitionTime", since.length > 0 ? since : toWholeSeconds(now()));
+}
+
+// The server refuses a whole status for one message over 32 KiB. A UTF-16 unit is at most three bytes.
+function fitting(message: string): string {
+  if (String.UTF8.byteLength(message) <= 32768) return message;
+  const splitsPair = (message.charCodeAt(9999) & 0xfc00) == 0xd800;
+  return message.substring(0, splitsPair ? 9999 : 10000) + "…";
 }
 
 // Built-in kinds store no fraction, so a time with one would never read back as it was written.

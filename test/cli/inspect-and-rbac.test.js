@@ -83,6 +83,7 @@ test("rbac keeps to each scope's namespace and name, and grants no write that th
   });
   assert.equal(await rules(module), [
     "a: /configmaps one get",
+    "a: /configmaps/finalizers one update",
     "a: apps/deployments,deployments/status patch",
     EVENTS,
     "all: networking.k8s.io/networkpolicies get,list,create,patch,delete",

@@ -97,11 +97,14 @@ test("whatever owners and strangers do, the planner settles, and touches only wh
 });
 
 test("the stored form of ownership does not change", () => {
-  const write = decideChild({ object: objectWith({ a: "1" }) }, { owner: ownerCalled("w") });
+  const write = decideChild(
+    { object: objectWith({ a: "1" }) },
+    { owner: { ...ownerCalled("w"), host: "ops/cluster" } },
+  );
   assert.is(write.manager, "reconcilium:p:child:fdea3f25054863873ea6");
   assert.equal(write.body.metadata.annotations, {
     "owner.reconcilium.dev/fdea3f25054863873ea6":
-      '{"plugin":"p","reconciler":"r","object":"default/w","onRemoval":"delete","referenced":true,"hash":"d0f4c32001457f0059ba"}',
+      '{"plugin":"p","reconciler":"r","object":"default/w","host":"ops/cluster","onRemoval":"delete","referenced":true,"hash":"d0f4c32001457f0059ba"}',
   });
 });
 

@@ -30,6 +30,29 @@ async function startReaders(queries, reads = [THING]) {
   return { world, run, replies, ask };
 }
 
+test("the answers that are kept have a bound, and one that was dropped is given again", async () => {
+  const queries = Array.from({ length: 80 }, (_, index) => ({ labelSelector: `!absent${index}` }));
+  const { world, run, replies, ask } = await startReaders(queries);
+  const { forget } = View.prototype;
+  let dropped = 0;
+  View.prototype.forget = function () {
+    dropped++;
+    forget.call(this);
+  };
+  const text = "x".repeat(1_000_000);
+  world.create({ ...THING, metadata: { namespace: "x", name: "big" }, spec: { text } });
+  await run.settled();
+  View.prototype.forget = forget;
+  assert.is(dropped, 80 - Math.floor(2 ** 26 / JSON.stringify(replies[0].items[0]).length));
+  queries.forEach((query, index) => ask(80 + index, query));
+  await run.settled();
+  assert.equal(
+    replies.map(({ items }) => items[0].spec.text === text),
+    Array(160).fill(true),
+  );
+  await run.stop();
+});
+
 const maybe = (...values) => fc.constantFrom(undefined, ...values);
 const SELECTORS = {
   "tier=a": (tier) => tier === "a",

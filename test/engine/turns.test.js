@@ -62,6 +62,32 @@ test("a plugin that fails on every object is slowed, says so, and recovers by it
   assert.equal([run.engine.health("p").state, run.calls().length], ["Ready", 100]);
 });
 
+test("the retries of a few bad objects do not mark a healthy plugin as failing", async ({ world, start, pass }) => {
+  const run = await start({}, ({ metadata }) => (metadata.name.startsWith("bad") ? "nonsense" : {}));
+  for (const name of [..."123456"].flatMap((index) => [`bad${index}`, `good${index}`])) {
+    world.create(widget(name));
+    await run.settled();
+  }
+  await pass(run, 60_000);
+  assert.equal([run.traces.filter(({ object }) => object.name === "bad6").length, run.engine.health("p").state], [2, "Ready"]);
+});
+
+test("`adopt` takes an absent plugin's child only from this installation", async ({ world, start }) => {
+  world.create(widget("w"));
+  await (await start({ name: "old" }, namesake(), { catalog: "ours" })).stop();
+  const adopts = async (options) => {
+    const run = await start({ name: "new" }, namesake({ adopt: true }), options);
+    await run.engine.retireAbsent(["new"]);
+    world.patch(widget("w"), { metadata: { labels: { by: `${Object.values(options).join("-")}` } } });
+    await run.settled();
+    await run.stop();
+    return run.last("w").outcomes[0].ok;
+  };
+  assert.is(await adopts({ catalog: "theirs" }), false);
+  assert.is(await adopts({ catalog: "ours", namespace: "kube-system" }), false);
+  assert.is(await adopts({ catalog: "ours" }), true);
+});
+
 test("the children of an object that left `for` go once it has", async ({ world, start, pass }) => {
   world.create(widget("w", { on: "yes" }));
   const run = await start({ for: { ...WIDGET, labelSelector: "on" } }, namesake({ shared: true }));

@@ -230,7 +230,7 @@ test("an exec plugin that hangs is ended after a minute, or when the connection 
   const hanging = `(fs.writeFileSync(process.env.RUNS, String(process.pid)), setInterval(() => {}, 1000), {})`;
   const endings = [
     [() => clock.advance(60_000), /credential plugin .* gave no answer in 60 s/],
-    [(cluster) => cluster.close(), /closed/],
+    [(cluster) => cluster.close(), /the request was cancelled/],
   ];
   for (const [end, message] of endings) {
     const { ask, cluster } = await openAs(plugin(hanging));

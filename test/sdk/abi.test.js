@@ -75,6 +75,12 @@ test("events, errors, the soonest requeue, hold, the executor and logs all reach
   ]);
 });
 
+test("a condition's message is cut only where the server would refuse it, and between characters", async () => {
+  const messageFor = async (text) => (await play("message", { text })).plan.status.conditions[0].message;
+  assert.equal(await messageFor("x".repeat(32_768)), "x".repeat(32_768));
+  assert.equal(await messageFor(`x${"😀".repeat(8_192)}`), `x${"😀".repeat(4_999)}…`);
+});
+
 test("conditions keep their time until their status changes, and others' are carried along", async () => {
   const [then, now] = ["2020-01-01T00:00:00Z", "2030-01-01T00:00:00Z"];
   const was = (type) => ({ type, status: "True", lastTransitionTime: then });

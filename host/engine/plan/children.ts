@@ -64,7 +64,9 @@ function markFor(child: PlannedChild, { owner, live }: Situation, held: Mark | u
   const adopted = held ? held.value.adopted : live && live.owners.length === 0 ? true : undefined;
   const contentStays = child.keep || child.createOnly;
   const hash = contentStays ? held?.value.hash : digest(stringifyJson(child.object));
-  return { id: owner.id, value: { ...owner.name, onRemoval, shared, referenced, adopted, hash } };
+  // Moving a plugin to another installation must not rewrite its children.
+  const host = held ? held.value.host : owner.host;
+  return { id: owner.id, value: { ...owner.name, host, onRemoval, shared, referenced, adopted, hash } };
 }
 
 function withBookkeeping({ object }: PlannedChild, owner: Owner, mark: Mark): KubeObject {

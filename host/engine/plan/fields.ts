@@ -24,10 +24,19 @@ export function managedPart(object: KubeObject): JsonObject {
 
 export const steps = (fields: FieldSet): string[] => Object.keys(fields).filter((step) => step !== ".");
 
-/** Servers drop these, so they say the same as an absent value. */
+/** Servers may drop these, so that they read back as absent. */
 function isBlank(value: Value): boolean {
   if (value === null || value === undefined) return true;
   return Array.isArray(value) ? value.length === 0 : isObject(value) && Object.values(value).every(isBlank);
+}
+
+/** An empty map can mean something, as `emptyDir` does. One that a server drops still enters the field set. */
+function lacksEmptyMap(owned: FieldSet | undefined, wanted: Value, live: Value): boolean {
+  if (!isObject(wanted)) return false;
+  const keys = Object.keys(wanted).filter((key) => wanted[key] !== undefined);
+  if (keys.length === 0) return !owned && (live === undefined || live === null);
+  const atomic = owned !== undefined && steps(owned).length === 0 && live !== undefined;
+  return !atomic && keys.some((key) => lacksEmptyMap(owned?.[`f:${key}`], wanted[key], member(live, key)));
 }
 
 /** Whether a `k:` or `v:` step names this list item. A key that the item lacks was defaulted, like a port's protocol. */
@@ -57,7 +66,7 @@ function contains(live: Value, wanted: Value, owned?: FieldSet): boolean {
 
 /** Given that `wanted` is what was applied last: whether nobody has changed or removed any of it since. */
 export function stillHolds(owned: FieldSet | undefined, wanted: Value, live: Value): boolean {
-  if (!owned) return isBlank(wanted);
+  if (!owned) return isBlank(wanted) && !lacksEmptyMap(owned, wanted, live);
   // An atomic map and a map whose fields were all taken look alike; only the values tell them apart.
   if (steps(owned).length === 0) return !isObject(wanted) || contains(live, wanted);
   if (Array.isArray(wanted)) {
@@ -91,7 +100,9 @@ export function droppedFields(owned: FieldSet | undefined, wanted: Value): Field
 
 /** Whether an apply of `wanted`, by the manager that holds `owned`, would change anything. */
 export function applyWouldChange(owned: FieldSet | undefined, wanted: JsonObject, live: JsonObject): boolean {
-  return !contains(live, wanted, owned) || droppedFields(owned, wanted) !== undefined;
+  return (
+    !contains(live, wanted, owned) || lacksEmptyMap(owned, wanted, live) || droppedFields(owned, wanted) !== undefined
+  );
 }
 
 /** `fields` less `taken`, or undefined when nothing is left. A list item that is taken goes whole. */

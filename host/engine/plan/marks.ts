@@ -18,6 +18,8 @@ export interface OwnerName {
 
 /** The value of the annotation `owner.reconcilium.dev/ID`. */
 export interface MarkValue extends OwnerName {
+  /** The installation that first took the child. Only that one can know that the plugin has been removed. */
+  host?: string;
   onRemoval: OnRemoval;
   shared?: true;
   /** The child was given a controller reference, so a missing one means that it was orphaned on purpose. */
@@ -39,6 +41,7 @@ export interface Mark {
 export interface Owner {
   id: string;
   name: OwnerName;
+  host: string;
   /** Absent once the owner is gone, and for children in another cluster. */
   reference?: OwnerReference;
   namespace: string;
@@ -64,8 +67,9 @@ export function childManager(mark: Mark): string {
 
 /** Keys come in a fixed order, so that equal marks are equal text. */
 export function formatMark(value: MarkValue): string {
-  const { plugin, reconciler, object, cluster, onRemoval, shared, referenced, adopted, hash, wants } = value;
-  return JSON.stringify({ plugin, reconciler, object, cluster, onRemoval, shared, referenced, adopted, hash, wants });
+  const { plugin, reconciler, object, cluster, host, onRemoval, shared, referenced, adopted, hash, wants } = value;
+  const ordered = { plugin, reconciler, object, cluster, host, onRemoval, shared, referenced, adopted, hash, wants };
+  return JSON.stringify(ordered);
 }
 
 /** Anyone can edit an annotation, so one that makes no sense is no mark. */

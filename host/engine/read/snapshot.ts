@@ -65,7 +65,7 @@ export class Snapshot implements Entry {
       : NONE;
     this.text = stringifyJson(object);
     this.hidden =
-      managedFields || labels || annotations ? JSON.stringify({ managedFields, labels, annotations }) : undefined;
+      managedFields || labels || annotations ? stringifyJson({ managedFields, labels, annotations }) : undefined;
   }
 
   /** Shared with other callers: do not change it. */

@@ -4,6 +4,7 @@ import { parsePath, type Path, project, valuesAt } from "../../kube/paths.js";
 import { matchesLabels, parseLabelSelector, type Requirement } from "../../kube/selectors.js";
 import type { Informer } from "../../store/informer.js";
 import type { ObjectQuery } from "../abi.js";
+import { type Forgetful, keepAnswer, releaseAnswer } from "./answer-budget.js";
 import * as dimensions from "./dimensions.js";
 import type { Change, Interest } from "./feed.js";
 import type { Snapshot } from "./snapshot.js";
@@ -36,7 +37,7 @@ export function formatReply(rows: Row[], resource: Resource): string {
 }
 
 /** The answer to one query from one informer, kept until a change alters it. */
-export class View implements Interest {
+export class View implements Interest, Forgetful {
   readonly cause: Interest["cause"];
   readonly filed: NonNullable<Interest["filed"]>;
   private readonly requirements: Requirement[];
@@ -44,7 +45,7 @@ export class View implements Interest {
   private readonly project: (snapshot: Snapshot) => string;
   private readonly index: { get(key: string): Iterable<Snapshot>; release(): void } | undefined;
   // One change to a long list should not project all the rest again.
-  private readonly projected: WeakMap<Snapshot, string> | undefined;
+  private projected: WeakMap<Snapshot, string> | undefined;
   private cachedRows: Row[] | undefined;
   private cachedReply: string | undefined;
 
@@ -68,10 +69,14 @@ export class View implements Interest {
 
   /** Sorted by namespace and name. */
   get rows(): Row[] {
-    return (this.cachedRows ??= this.candidates()
+    if (this.cachedRows) return this.cachedRows;
+    const rows = this.candidates()
       .filter((snapshot) => this.matches(snapshot))
       .map((snapshot) => ({ snapshot, text: this.textOf(snapshot) }))
-      .sort(byPlace));
+      .sort(byPlace);
+    const characters = rows.reduce((sum, { text }) => sum + text.length, 0);
+    if (characters > 0) keepAnswer(this, characters);
+    return (this.cachedRows = rows);
   }
 
   reply(resource: Resource): string {
@@ -94,7 +99,13 @@ export class View implements Interest {
     this.cachedRows = this.cachedReply = undefined;
   }
 
+  forget(): void {
+    this.reset();
+    this.projected &&= new WeakMap();
+  }
+
   close(): void {
+    releaseAnswer(this);
     this.index?.release();
   }
 

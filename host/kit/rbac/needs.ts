@@ -42,6 +42,8 @@ export function pluginNeeds({ reconcilers, reads, owns, patches }: Scopes, trait
     add(scope, [scope.name ? "get" : "list"]);
     if (finalizer || status === "main") add(scope, ["patch"]);
     if (status === "subresource") add(scope, ["patch"], "/status");
+    // Some clusters, OpenShift among them, ask this of whoever sets `blockOwnerDeletion` on a child.
+    if (owns.length > 0) add(scope, ["update"], "/finalizers");
     // Events about a cluster-scoped object live in `default`.
     const namespace = namespaced ? scope.namespace : "default";
     needs.push({ group: "events.k8s.io", resource: "events", verbs: ["create", "patch"], namespace });

@@ -3,7 +3,7 @@ import type { ServiceAccount } from "../../engine/plugin.js";
 import type { Need } from "./needs.js";
 
 const GROUP = "rbac.authorization.k8s.io";
-const VERBS = ["get", "list", "watch", "create", "patch", "delete", "impersonate"];
+const VERBS = ["get", "list", "watch", "create", "update", "patch", "delete", "impersonate"];
 
 type Rule = { apiGroups: string[]; resources: string[]; resourceNames?: string[]; verbs: string[] };
 

@@ -1,10 +1,11 @@
 import * as assert from "uvu/assert";
-import { stringifyJson } from "#host/base/json.js";
+import { parseJson, stringifyJson } from "#host/base/json.js";
 import { standInCrd } from "../../support/cluster.js";
 import { until } from "../../support/until.js";
 import { CONFIG_MAP, configMap, SECRET, WIDGET } from "../stage.js";
 
 const DEPLOYMENT = { apiVersion: "apps/v1", kind: "Deployment" };
+const GIZMO = { apiVersion: "example.com/v1", kind: "Gizmo" };
 const POD = { apiVersion: "v1", kind: "Pod" };
 const SERVICE = { apiVersion: "v1", kind: "Service" };
 
@@ -96,6 +97,33 @@ export default (test) => {
       assert.is((await stage.get(WIDGET, "w")).status.phase, "Done");
     });
   }
+
+  test("an empty map is written and repaired, and costs nothing more where the server drops it", async (stage) => {
+    const start = () => stage.start({ owns: [stage.in(CONFIG_MAP), stage.in(GIZMO)] });
+    await stage.cluster.installCrds([standInCrd(GIZMO.apiVersion, GIZMO.kind, { namespaced: true })]);
+    const gizmo = { ...GIZMO, metadata: { name: "g" }, spec: { size: 1, scratch: {} } };
+    const children = [{ object: gizmo }, { object: configMap("x", {}, { labels: {} }) }];
+    const run = await start();
+    await stage.plan("w", { children, status: { seen: true } });
+    await run.settled();
+    await stage.plan("w", { children, status: { seen: true, open: {} } });
+    await stage.cluster.patch(stage.in(GIZMO, "g"), { spec: { scratch: null } });
+    await run.settled();
+    assert.equal((await stage.get(WIDGET, "w")).status, { seen: true, open: {} });
+    assert.equal((await stage.get(GIZMO, "g")).spec, gizmo.spec);
+    await run.stop();
+    assert.equal(await stage.writesDuring(async () => (await start()).settled()), []);
+  });
+
+  test("an object nested 9,000 levels deep is read whole, beside the others of its kind", async (stage) => {
+    const deep = `${"[".repeat(9_000)}9007199254740993${"]".repeat(9_000)}`;
+    await stage.create({ ...WIDGET, metadata: { name: "deep" }, spec: { plan: "{}", deep: parseJson(deep) } });
+    await stage.plan("w", { children: [{ object: configMap("x") }] });
+    const run = await stage.start();
+    await run.settled();
+    assert.ok(await stage.get(CONFIG_MAP, "x"));
+    assert.ok(run.last("deep").request.includes(`"deep":${deep}`));
+  });
 
   test("a key dropped from stringData is removed", async (stage) => {
     const run = await stage.start({ owns: [stage.in(SECRET)] });

@@ -25,6 +25,7 @@ export function scene(object: Resource, plan: Plan): void {
   if (op == "children") children(child, plan);
   if (op == "patches") patches(object, plan);
   if (op == "remarks") remarks(plan);
+  if (op == "message") plan.condition("Ready", false, "Long", object.get("text").asString());
   if (op == "conditions") conditions(object, plan);
   if (op == "queries") queries(plan);
   if (op == "unsetQueries") unsetQueries(object, plan);
