@@ -153,6 +153,8 @@ export class View implements Interest, Forgetful {
 
 function filingByContent(where: JsonObject = {}, requirements: Requirement[]): NonNullable<Interest["filed"]> {
   const condition = Object.entries(where).find(([, value]) => dimensions.isScalar(value));
+  // The index of names is made without parsing any object.
+  if (condition?.[0] === ".metadata.name") return { dimension: dimensions.BY_NAME, keys: [String(condition[1])] };
   if (condition) return { dimension: dimensions.byValue(condition[0]), keys: [stringifyJson(condition[1])] };
   const among = requirements.find(({ operator }) => operator === "In");
   if (among) return { dimension: dimensions.byLabel(among.key), keys: [...new Set(among.values)] };

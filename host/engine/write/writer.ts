@@ -205,6 +205,8 @@ export class Writer {
       query: {
         fieldManager: manager,
         force: force && type === "apply" ? "true" : undefined,
+        // By default the server parses an apply twice, only to warn of repeated keys. Unknown fields fail either way.
+        fieldValidation: type === "apply" ? "Ignore" : undefined,
         dryRun: dryRun ? "All" : undefined,
       },
       // The server reads a delete's options from its body alone, when it has one.
