@@ -110,13 +110,14 @@ export function record<R extends Fields, O extends Fields = Record<never, never>
   optional?: O,
 ): Shape<Checked<R> & Partial<Checked<O>>> {
   const fields: Fields = { ...required, ...optional };
+  const entries = Object.entries(fields);
   return (value, place) => {
     for (const key of Object.keys(anyMap(value, place))) {
       if (Object.hasOwn(fields, key) || (place.path.length === 0 && key.startsWith("x-"))) continue;
       place.at(key).refuse(unknownKey(key, Object.keys(fields)));
     }
     const checked: Record<string, unknown> = {};
-    for (const [key, shape] of Object.entries(fields)) {
+    for (const [key, shape] of entries) {
       const given = member(value, key) ?? undefined;
       if (given !== undefined) checked[key] = shape(given, place.at(key));
       else if (Object.hasOwn(required, key)) place.refuse(`"${key}" is missing`);

@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { type Command, Option } from "commander";
 import { InputError } from "../base/errors.js";
 import { createLogger, LOG_LEVELS, type LogOptions } from "../base/log.js";
@@ -45,6 +46,8 @@ async function run({ file, cluster, trustKey, kubeApiQps, logLevel, logFormat, .
     // Replicas that were meant to take turns would all write at once.
     throw new InputError("--leader-elect-name and --leader-elect-lease-duration need --leader-elect or --shards");
   }
+  // Left alone, V8 lets garbage grow to several times the live heap, which is most of a Pod's memory.
+  setFlagsFromString("--heap-growing-percent=30");
   const log = createLogger({ level: logLevel, format: logFormat });
   const stopping = new AbortController();
   const stopped = new Promise((resolve) => stopping.signal.addEventListener("abort", resolve));

@@ -55,11 +55,13 @@ export class Job {
     if (confirmed && attempt.asking) this.read(...attempt.asking);
     // What a run said after a wrong guess is about data that this call was never given.
     const logs = confirmed ? attempt.logs : [];
-    const report = { logs, durationMs, memoryBytes: (ending?.pages ?? 0) * PAGE_BYTES };
+    const memoryBytes = (ending?.pages ?? 0) * PAGE_BYTES;
+    const report = { logs, durationMs, memoryBytes };
     if (confirmed && durationMs >= this.program.limits.timeMs) this.verdict ??= this.timeout();
 
     if (this.verdict) this.settle({ ...this.verdict, ...report });
-    else if (confirmed && ending?.end === "plan") this.settle({ end: "plan", plan: ending.plan, ...report });
+    else if (confirmed && ending?.end === "plan")
+      this.settle({ end: "plan", plan: ending.plan, logs, durationMs, memoryBytes });
     else if (confirmed && ending?.end === "crashed") {
       this.settle(explainCrash(this.program, ending).then((why) => ({ end: "failed", ...why, ...report })));
     } else {

@@ -1,6 +1,8 @@
-// Calls through the real queue, pool and planner, with the cluster in memory.
+// Calls with no API server: through the queue and pool, and then as whole turns of the engine on a cluster in memory.
+import { systemClock } from "#host/base/clock.js";
 import { definePlugin } from "#host/catalog/definition.js";
 import { Engine } from "#host/engine/engine.js";
+import { WorkQueue } from "#host/engine/queue.js";
 import { World } from "#host/kit/world/world.js";
 import { Cluster } from "#host/kube/cluster.js";
 import { createPool } from "#host/sandbox/pool.js";
@@ -9,19 +11,51 @@ import { copierModule, gate, source } from "./stage.js";
 
 const READERS = 10_000;
 
+// As many as a reconciler has under way.
+const CONCURRENCY = 32;
+
+async function throughQueueAndPool({ guest }) {
+  const requests = range(READERS).map((index) =>
+    JSON.stringify({
+      reconciler: "source",
+      object: source(`source-${index}`),
+      config: {},
+      now: "2025-01-01T00:00:00Z",
+    }),
+  );
+  const reply = JSON.stringify({ items: [gate("gate")], served: true });
+  let planned = 0;
+  const queue = new WorkQueue(systemClock, async (request) => {
+    const { plan } = await guest.call({ request, read: () => reply });
+    if (plan?.includes("-copy")) planned++;
+  });
+  queue.concurrency = CONCURRENCY;
+  const rates = [];
+  for (const round of range(5)) {
+    for (const request of requests) queue.add(request, "fresh");
+    rates.push(READERS / (await secondsOf(() => poll(() => !queue.busy, 10))));
+    if (planned !== (round + 1) * READERS) throw new Error("a call gave no plan");
+  }
+  return median(rates);
+}
+
 export async function calls() {
+  const pool = createPool();
+  const definition = await definePlugin({ name: "copier", bytes: await copierModule() }, pool);
+  const callsPerSecond = await throughQueueAndPool(definition);
+
   const world = new World({ collectsGarbage: false });
   for (const name of ["gate", "rare"]) world.create(gate(name));
   for (const index of range(READERS)) world.create(source(`source-${index}`, index === 0 ? "rare" : "gate"));
-  const [cluster, pool] = [new Cluster("", world), createPool()];
+  const cluster = new Cluster("", world);
   let durations = [];
   const engine = new Engine({
     clusters: [cluster],
     namespace: "default",
     observers: [{ call: ({ callMs }) => durations.push(callMs) }],
   });
-  engine.install(await definePlugin({ name: "copier", bytes: await copierModule() }, pool));
-  const settle = (least) => poll(() => durations.length >= least && !engine.busy, 2);
+  engine.install(definition);
+  const settle = (least) => poll(() => durations.length >= least && !engine.busy, 10);
   await settle(READERS);
 
   const rates = [];
@@ -39,7 +73,8 @@ export async function calls() {
   await Promise.all([cluster.close(), pool.close()]);
   return {
     "one call in the worker, µs": microseconds,
-    "calls a second through queue, pool and planner": median(rates),
+    "calls a second through queue and pool": callsPerSecond,
+    "whole turns a second, with tracked reads and the planner": median(rates),
     "calls for a change that concerns 1 reader of 10,000": durations.length,
   };
 }

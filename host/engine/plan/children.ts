@@ -66,7 +66,11 @@ function markFor(child: PlannedChild, { owner, live }: Situation, held: Mark | u
   const hash = contentStays ? held?.value.hash : digest(stringifyJson(child.object));
   // Moving a plugin to another installation must not rewrite its children.
   const host = held ? held.value.host : owner.host;
-  return { id: owner.id, value: { ...owner.name, host, onRemoval, shared, referenced, adopted, hash } };
+  const { plugin, reconciler, object, cluster } = owner.name;
+  return {
+    id: owner.id,
+    value: { plugin, reconciler, object, cluster, host, onRemoval, shared, referenced, adopted, hash },
+  };
 }
 
 function withBookkeeping({ object }: PlannedChild, owner: Owner, mark: Mark): KubeObject {

@@ -1,5 +1,5 @@
 // Ownership marks are stored on users' objects: their names and format can never change without a migration.
-import { createHash } from "node:crypto";
+import { hash as hashOf } from "node:crypto";
 import { isObject } from "../../base/json.js";
 import type { OwnerReference } from "../../kube/objects.js";
 import type { OnRemoval } from "../abi.js";
@@ -49,7 +49,7 @@ export interface Owner {
 }
 
 export function digest(text: string): string {
-  return createHash("sha256").update(text).digest("hex").slice(0, 20);
+  return hashOf("sha256", text).slice(0, 20);
 }
 
 export function ownerId({ plugin, reconciler, object, cluster }: OwnerName): string {

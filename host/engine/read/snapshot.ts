@@ -37,6 +37,8 @@ export class Snapshot implements Entry {
   readonly text: string;
   /** What `text` leaves out. Of managedFields, it has those that name the host, or that there are none. */
   private readonly hidden: string | undefined;
+  /** Kept for children alone, whose references are looked at in every turn. */
+  private readonly childReferences: readonly OwnerReference[] | undefined;
 
   /** Takes the object apart. */
   constructor(object: KubeObject) {
@@ -63,6 +65,7 @@ export class Snapshot implements Entry {
           return mark && managedFields?.some(({ manager }) => manager === childManager(mark)) ? [mark] : [];
         })
       : NONE;
+    this.childReferences = this.owners.length > 0 ? (metadata.ownerReferences ?? NONE) : undefined;
     this.text = stringifyJson(object);
     this.hidden =
       managedFields || labels || annotations ? stringifyJson({ managedFields, labels, annotations }) : undefined;
@@ -78,7 +81,7 @@ export class Snapshot implements Entry {
   }
 
   get references(): readonly OwnerReference[] {
-    return this.object.metadata.ownerReferences ?? NONE;
+    return this.childReferences ?? this.object.metadata.ownerReferences ?? NONE;
   }
 
   bookkeeping(): Pick<ObjectMeta, "labels" | "annotations"> & { managedFields?: ManagedFieldsEntry[] } {

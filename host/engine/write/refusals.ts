@@ -23,7 +23,8 @@ export function reportRefusal(turn: Turn, doing: string, ref: ObjectRef, { reaso
 }
 
 export function outcomeOf(turn: Turn, doing: string, ref: ObjectRef, refusal: Refusal | undefined): Outcome {
-  if (!refusal) return { ...ref, ok: true };
+  const { cluster, apiVersion, kind, namespace, name } = ref;
+  if (!refusal) return { cluster, apiVersion, kind, namespace, name, ok: true };
   reportRefusal(turn, doing, ref, refusal);
   return { ...ref, ok: false, reason: refusal.reason, message: turn.redactor.redact(refusal.message) };
 }
