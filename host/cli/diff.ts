@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import { Failure, InputError } from "../base/errors.js";
 import { type ConnectionFlags, connectionFlags } from "./connection-flags.js";
-import { label, repeated } from "./flags.js";
+import { label, registries, repeated } from "./flags.js";
 
 interface Flags extends ConnectionFlags {
   file: string[];
@@ -17,7 +17,7 @@ export function register(program: Command): void {
     .requiredOption("-f, --file <FILE>", "the Plugin documents to preview (repeatable)", repeated);
   connectionFlags(command)
     .option("--namespace <NS>", "where the running host keeps its records (default: default)", label)
-    .option("--plain-http <HOST[:PORT]>", "a registry that has no TLS (repeatable)", repeated)
+    .option("--plain-http <HOST[:PORT]>", "a registry that has no TLS (repeatable)", registries)
     .addOption(new Option("-o, --output <FORMAT>", "how to print it").choices(["text", "json"]).default("text"))
     .action(diff);
 }

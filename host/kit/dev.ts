@@ -7,12 +7,13 @@ import { anyMap, check } from "../base/shape.js";
 import { scopesOf } from "../catalog/manifest.js";
 import type { PluginSpec } from "../catalog/spec.js";
 import type { CallTrace } from "../engine/trace.js";
+import { nameOf } from "../operate/inspector/page/words.js";
 import { buildPlugin } from "./build/build.js";
 import type { NamedKubeconfig } from "./connections.js";
 import { startControlPlane } from "./control-plane/control-plane.js";
 import { fingerprint, POLL_MS, sourceFingerprint } from "./fingerprint.js";
 import { type RunningHost, startHost } from "./host.js";
-import { maskFor, nameOf, shownWrites, writeLines } from "./preview/writes.js";
+import { maskFor, shownWrites, writeLines } from "./preview/writes.js";
 
 export interface DevOptions {
   dir: string;

@@ -2,9 +2,10 @@
 import { setTimeout as pause } from "node:timers/promises";
 import { createLogger, printable } from "../../base/log.js";
 import { count } from "../../operate/inspector/page/words.js";
+import { nameOf } from "../../operate/inspector/page/words.js";
 import { type HostOptions, type RunningHost, startHost } from "../host.js";
 import { Forecast, type Prediction } from "./forecast.js";
-import { nameOf, writeLines } from "./writes.js";
+import { writeLines } from "./writes.js";
 
 const LOOK_EVERY_MS = 20;
 const LOOKS_FOR_PROGRESS = 50;

@@ -3,7 +3,8 @@ import { identityOf } from "../../engine/scopes.js";
 import type { CallTrace, EngineObserver } from "../../engine/trace.js";
 import { groupOf, type KubeObject } from "../../kube/objects.js";
 import { member, parseJson } from "../../base/json.js";
-import { ACTIONS, maskFor, nameOf, type ShownWrite, shownWrites } from "./writes.js";
+import { nameOf } from "../../operate/inspector/page/words.js";
+import { ACTIONS, maskFor, type ShownWrite, shownWrites } from "./writes.js";
 
 export interface PredictedWrite extends Omit<ShownWrite, "refusal"> {
   plugin: string;

@@ -1,8 +1,8 @@
 // A call's writes as people read them, with nothing secret in them. `diff` and `dev` print these.
 import type { ObjectRef, Refusal } from "../../engine/abi.js";
 import type { CallTrace, WriteTrace } from "../../engine/trace.js";
-import { objectKey } from "../../kube/objects.js";
-import { type Change, changesBetween, formatChange } from "../../operate/recorder/changes.js";
+import { nameOf } from "../../operate/inspector/page/words.js";
+import { type Change, contentChanges, formatChange } from "../../operate/recorder/changes.js";
 import { Mask, parseOrText } from "../../operate/recorder/mask.js";
 
 export interface ShownWrite {
@@ -11,9 +11,6 @@ export interface ShownWrite {
   changes: Change[];
   refusal?: Refusal;
 }
-
-const SET_BY_SERVER =
-  /^\.(apiVersion|kind|metadata\.(name|namespace|uid|resourceVersion|generation|creationTimestamp))$/;
 
 /** A trace does not say which config values are sensitive, so where any is, all are. */
 export function maskFor(trace: CallTrace): Mask {
@@ -24,13 +21,9 @@ export function shownWrites(trace: CallTrace, mask = maskFor(trace)): ShownWrite
   return trace.writes.map((write) => {
     const { action, target, refusal, before, after } = mask.numbering(() => mask.write(trace, write));
     const comparable = after !== undefined && action !== "delete";
-    const changes = comparable ? changesBetween(before && parseOrText(before), parseOrText(after)) : [];
-    return { action, target, refusal, changes: changes.filter(({ path }) => !SET_BY_SERVER.test(path)) };
+    const changes = comparable ? contentChanges(before && parseOrText(before), parseOrText(after)) : [];
+    return { action, target, refusal, changes };
   });
-}
-
-export function nameOf({ cluster, kind, namespace, name }: ObjectRef): string {
-  return `${cluster ? `${cluster}:` : ""}${kind} ${objectKey(namespace, name)}`;
 }
 
 const VERBS: Record<WriteTrace["action"], string> = {

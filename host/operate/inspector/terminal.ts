@@ -1,16 +1,11 @@
 // An explanation as `why` prints it.
 import { printable } from "../../base/log.js";
-import type { ObjectRef } from "../../engine/abi.js";
 import { formatChange } from "../recorder/changes.js";
-import { ago, count, LEVELS, NO_WRITE, placeOf, relationOf, resultOf, timingOf, verbOf } from "./page/words.js";
+import { ago, count, LEVELS, nameOf, NO_WRITE, relationOf, resultOf, timingOf, verbOf } from "./page/words.js";
 import type { CallView, Diff, Explanation, Reconciled, Waking, Written } from "./views.js";
 
 const MOST_CHANGES = 8;
 const MOST_LISTED = 10;
-
-function nameOf(ref: ObjectRef): string {
-  return `${ref.cluster ? `${ref.cluster}:` : ""}${ref.kind} ${placeOf(ref)}`;
-}
 
 function indent(lines: string[]): string[] {
   return lines.map((line) => line && `  ${line}`);

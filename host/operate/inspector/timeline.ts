@@ -3,7 +3,7 @@ import { isObject, member, type Json } from "../../base/json.js";
 import type { ObjectRef } from "../../engine/abi.js";
 import { identityOf } from "../../engine/scopes.js";
 import type { CallTrace, Cause, WriteTrace } from "../../engine/trace.js";
-import { changesBetween } from "../recorder/changes.js";
+import { contentChanges } from "../recorder/changes.js";
 import { parseOrText, type Mask } from "../recorder/mask.js";
 import type { RecordedCall } from "../recorder/recorder.js";
 import { stateOf } from "./lists.js";
@@ -12,8 +12,6 @@ import type { CallView, CauseView, Diff, WriteView } from "./views.js";
 const MOST_CHANGES = 40;
 const MOST_WRITES = 50;
 const MOST_CAUSES = 10;
-// The server sets these on every write.
-const NOISE = /^\.(apiVersion|kind|metadata\.(name|namespace|uid|resourceVersion|generation|creationTimestamp))$/;
 
 const WITHOUT_OBJECT: Record<Cause["type"], string> = {
   start: "the plugin started",
@@ -29,7 +27,7 @@ const WITHOUT_OBJECT: Record<Cause["type"], string> = {
 const HAPPENED = { added: "was added", changed: "changed", deleted: "was deleted" };
 
 function diffOf(before: Json | undefined, after: Json | undefined): Diff {
-  const changes = changesBetween(before, after).filter(({ path }) => !NOISE.test(path));
+  const changes = contentChanges(before, after);
   return { changes: changes.slice(0, MOST_CHANGES), more: Math.max(0, changes.length - MOST_CHANGES) };
 }
 

@@ -3,6 +3,8 @@ import { isObject, jsonEqual, member, stringifyJson, type Json } from "../../bas
 const VALUE_CHARACTERS = 400;
 const WHOLE_TEXT_CHARACTERS = 80;
 const CONTEXT_CHARACTERS = 12;
+const SET_BY_SERVER =
+  /^\.(apiVersion|kind|metadata\.(name|namespace|uid|resourceVersion|generation|creationTimestamp))$/;
 
 /** One field that differs, with its values as JSON. A value is absent where the field is. */
 export interface Change {
@@ -48,6 +50,11 @@ export function changesBetween(before: Json | undefined, after: Json | undefined
   const [left, right] =
     typeof before === "string" && typeof after === "string" ? narrow(before, after) : [before, after];
   return [{ path: path || ".", before: show(left), after: show(right) }];
+}
+
+/** Between two versions of an object, without its identity and what the server sets on every write. */
+export function contentChanges(before: Json | undefined, after: Json | undefined): Change[] {
+  return changesBetween(before, after).filter(({ path }) => !SET_BY_SERVER.test(path));
 }
 
 export function formatChange({ path, before, after }: Change): string {

@@ -22,6 +22,10 @@ export function placeOf({ namespace, name }: ObjectRef): string {
   return namespace ? `${namespace}/${name}` : name;
 }
 
+export function nameOf(ref: ObjectRef): string {
+  return `${ref.cluster ? `${ref.cluster}:` : ""}${ref.kind} ${placeOf(ref)}`;
+}
+
 export function count(number: number, noun: string): string {
   return `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 }
