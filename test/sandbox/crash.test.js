@@ -55,4 +55,14 @@ test("without a usable source map, an abort still names the author's function", 
   }
 });
 
+test("where no memory can be had, the call fails and says what to look for", async () => {
+  const guest = await sandbox.load(plugin(""), { ...limits, memoryBytes: 3 * limits.memoryBytes });
+  const { Memory } = WebAssembly;
+  WebAssembly.Memory = function () {
+    throw new RangeError("could not allocate memory");
+  };
+  const result = await call(guest).finally(() => (WebAssembly.Memory = Memory));
+  assert.match(result.message, /could not allocate memory.*ulimit -v/);
+});
+
 test.run();

@@ -55,6 +55,20 @@ export default (test) => {
     });
   }
 
+  test("a Namespace that was there before is not taken, and outlasts the object that asked for it", async (stage) => {
+    const theirs = await stage.cluster.get({ ...NAMESPACE, name: await stage.cluster.namespace() });
+    const { name } = theirs.metadata;
+    const secret = await stage.cluster.create({ ...SECRET, metadata: { namespace: name, name: "theirs" } });
+    const run = await stage.start({ owns: [NAMESPACE], finalizer: FINALIZER }, tidy);
+    await stage.plan("w", { children: [{ object: { ...NAMESPACE, metadata: { name } }, onRemoval: "delete" }] });
+    await run.settled();
+    assert.is(run.last("w").outcomes[0].reason, "NotOwned");
+    await stage.cluster.delete(stage.in(WIDGET, "w"));
+    await stage.gone(WIDGET, "w");
+    await run.settled();
+    assert.equal([await stage.cluster.get(theirs), await stage.cluster.get(secret)], [theirs, secret]);
+  });
+
   test("a Namespace is released, not deleted, unless the plan says so", async (stage) => {
     const [kept, doomed] = ["kept", "doomed"].map((name) => ({
       ...NAMESPACE,

@@ -207,6 +207,19 @@ export default (test) => {
     assert.equal([up.series.count, more, Buffer.byteLength(up.note)], [2, [], 1023]);
   });
 
+  test("fields whose names are reserved words in typed clients arrive as written", async (stage) => {
+    const POLICY = { apiVersion: "networking.k8s.io/v1", kind: "NetworkPolicy" };
+    const ingress = [{ from: [{ podSelector: { matchLabels: labels } }] }];
+    const size = { type: "string", default: "small", enum: ["small", "large"] };
+    const crd = standInCrd("example.com/v1", "Sized", { schema: { type: "object", properties: { size } } });
+    const policy = { ...POLICY, metadata: { name: "x" }, spec: { podSelector: {}, ingress } };
+    const run = await stage.start({ owns: [stage.in(POLICY), { apiVersion: crd.apiVersion, kind: crd.kind }] });
+    await stage.plan("w", { children: [{ object: policy }, { object: crd }] });
+    await run.settled();
+    assert.equal((await stage.get(POLICY, "x")).spec.ingress, ingress);
+    assert.equal((await stage.cluster.get(crd)).spec.versions[0].schema.openAPIV3Schema.properties.size, size);
+  });
+
   test("long integers, unknown fields and every character arrive as written", async (stage) => {
     const THING = { apiVersion: "example.com/v1", kind: "Thing" };
     const POLICY = { apiVersion: "networking.k8s.io/v1", kind: "NetworkPolicy" };

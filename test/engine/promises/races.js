@@ -128,6 +128,34 @@ export default (addTest) => {
     assert.equal([values, run.writes().length], [1, 1]);
   });
 
+  test("changes that come during a turn cost one more call, after it and on the last of them", async (stage, proxy, start) => {
+    const edit = (value) => stage.plan("w", { children: [{ object: configMap("x", { value }) }] });
+    const seen = [];
+    const rule = proxy.hold({ verb: "patch", resource: "configmaps" });
+    const run = await start({}, (object) => (seen.push(object.metadata.generation), obedient(object)));
+    await edit("1");
+    await caught(rule);
+    for (const value of "23456") await edit(value);
+    await run.engine.catchUp();
+    assert.equal(seen, [1]);
+    rule.end();
+    await run.settled();
+    assert.equal([seen, (await stage.get(CONFIG_MAP, "x")).data], [[1, 6], { value: "6" }]);
+  });
+
+  test("a cluster that is out of reach holds up only the children that go there, until it is back", async (stage, proxy) => {
+    const outage = proxy.drop(() => true);
+    const owns = [stage.in(CONFIG_MAP), { ...stage.in(SECRET), cluster: "edge" }];
+    const run = await stage.start({ owns }, obedient, { clusters: { edge: proxy } });
+    const far = { cluster: "edge", object: { ...SECRET, metadata: { namespace: stage.namespace, name: "far" } } };
+    await stage.plan("w", { children: [far, { object: configMap("near") }] });
+    await until("the near child is made", () => stage.get(CONFIG_MAP, "near"));
+    await until("the far one is reported", () => run.last("w")?.outcomes[0]?.reason === "Unavailable");
+    assert.is(await stage.get(SECRET, "far"), undefined);
+    outage.end();
+    await until("the far child is made", () => stage.get(SECRET, "far"));
+  });
+
   test("a create whose reply is lost is not made twice", async (stage, proxy, start) => {
     proxy.drop({ verb: "patch", resource: "configmaps" }, { times: 1, afterServer: true });
     const run = await start({}, obedient);
