@@ -64,6 +64,8 @@ async function host() {
     // Comments go too: one character outside Latin-1 would double the memory that the source text takes.
     minifyWhitespace: true,
     legalComments: "none",
+    // node-fetch's stand-in for URL is large, and makes newer Nodes warn about `punycode` at every start.
+    alias: { "whatwg-url": "node:url" },
     plugins: [withoutUnusedModels],
     banner: {
       js: 'import { createRequire as require_ } from "node:module"; const require = require_(import.meta.url);',
