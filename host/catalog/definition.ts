@@ -2,7 +2,6 @@
 import type { Json, JsonObject } from "../base/json.js";
 import { NOWHERE, type Place } from "../base/shape.js";
 import type { PluginDefinition, ServiceAccount } from "../engine/plugin.js";
-import { checkModule } from "../sandbox/check.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
 import { checkConfig } from "./config.js";
 import { digestOf } from "./digest.js";
@@ -23,12 +22,10 @@ export interface PluginSettings {
   place?: Place;
 }
 
+type Configured = Pick<PluginDefinition, "config" | "sensitiveConfig" | "reconcilers" | "reads" | "owns" | "patches">;
+
 /** The manifest's scopes and the config, each with the other's values filled in. */
-export async function configure(
-  manifest: Manifest,
-  given: JsonObject,
-  place: Place,
-): Promise<Pick<PluginDefinition, "config" | "sensitiveConfig" | "reconcilers" | "reads" | "owns" | "patches">> {
+export async function configure(manifest: Manifest, given: JsonObject, place: Place): Promise<Configured> {
   const { config, sensitiveConfig } = await checkConfig(manifest.config, given, place);
   const where = (): string => [place.where, "the module's manifest"].filter(Boolean).join(": ");
   const document = { value: manifest as unknown as Json, where };
@@ -36,20 +33,31 @@ export async function configure(
   return { config, sensitiveConfig, reconcilers, reads, owns, patches };
 }
 
-/** Rejects with an InputError that says what to fix. The caller, or the engine, must unload the guest. */
-export async function definePlugin(settings: PluginSettings, sandbox: Sandbox): Promise<PluginDefinition> {
-  const { name, bytes, serviceAccount, clusters = [], place = NOWHERE } = settings;
-  const limits = await refusingAs("InvalidSpec", () => limitsOf(settings));
-  await refusingAs("InvalidModule", () => checkModule(bytes));
+async function configureGranted({
+  bytes,
+  config = {},
+  clusters = [],
+  place = NOWHERE,
+}: PluginSettings): Promise<Configured> {
   const manifest = await refusingAs("InvalidManifest", () => manifestOf(bytes));
-  const configured = await refusingAs("InvalidConfig", () =>
-    configure(manifest, settings.config ?? {}, place.at("config")),
-  );
+  const configured = await refusingAs("InvalidConfig", () => configure(manifest, config, place.at("config")));
   for (const { cluster } of scopesOf(configured)) {
     if (cluster === undefined || clusters.includes(cluster)) continue;
     const problem = `the module uses cluster "${cluster}"; list it here to let the plugin use that connection`;
     throw new LoadRefusal("ClusterNotGranted", place.at("clusters").describe(problem));
   }
+  return configured;
+}
+
+/** Rejects with an InputError that says what to fix. The caller, or the engine, must unload the guest. */
+export async function definePlugin(settings: PluginSettings, sandbox: Sandbox): Promise<PluginDefinition> {
+  const { name, bytes, serviceAccount } = settings;
+  const limits = await refusingAs("InvalidSpec", () => limitsOf(settings));
   const guest = await refusingAs("InvalidModule", () => sandbox.load(bytes, limits));
-  return { name, digest: digestOf(bytes), guest, serviceAccount, ...configured };
+  try {
+    return { name, digest: digestOf(bytes), guest, serviceAccount, ...(await configureGranted(settings)) };
+  } catch (error) {
+    guest.unload();
+    throw error;
+  }
 }

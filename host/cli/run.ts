@@ -46,8 +46,6 @@ async function run({ file, cluster, trustKey, kubeApiQps, logLevel, logFormat, .
     // Replicas that were meant to take turns would all write at once.
     throw new InputError("--leader-elect-name and --leader-elect-lease-duration need --leader-elect or --shards");
   }
-  // Left alone, V8 lets garbage grow to several times the live heap, which is most of a Pod's memory.
-  setFlagsFromString("--heap-growing-percent=30");
   const log = createLogger({ level: logLevel, format: logFormat });
   const stopping = new AbortController();
   const stopped = new Promise((resolve) => stopping.signal.addEventListener("abort", resolve));
@@ -64,6 +62,9 @@ async function run({ file, cluster, trustKey, kubeApiQps, logLevel, logFormat, .
     const host = await startHost({ ...options, log, signal: stopping.signal });
     // The address holds the token, so no log level may hide it.
     if (host.inspectorUrl) createLogger({ format: logFormat }).info("inspector", { url: host.inspectorUrl });
+    // Left alone, V8 lets garbage grow to several times the live heap, which is most of a Pod's memory.
+    // Not sooner: once a flag has changed, Node cannot use the compiled code that it ships with.
+    setFlagsFromString("--heap-growing-percent=30");
     await stopped;
     await host.stop();
   } catch (error) {

@@ -13,6 +13,8 @@ import { watchFiles } from "#host/catalog/file-watch.js";
 import { Loader } from "#host/catalog/loader.js";
 import { LoadRefusal } from "#host/catalog/refusal.js";
 import { statusFor } from "#host/catalog/status.js";
+import { checkModule } from "#host/sandbox/check.js";
+import { plugin } from "../support/wat.js";
 import { obedient } from "./modules.js";
 import { saved } from "./registry.js";
 
@@ -44,7 +46,8 @@ function setUp() {
     watch: async () => (rig.watches++, () => rig.watches--),
   };
   const sandbox = {
-    async load() {
+    async load(bytes) {
+      checkModule(bytes);
       const guest = { unload: () => rig.guests.delete(guest) };
       rig.guests.add(guest);
       await turn();
@@ -127,6 +130,12 @@ test("a newer spec does not wait for the fetch of an older one", async () => {
   rig.beforeFetch = undefined;
   await rig.catalog.set(spec("two"));
   assert.is(rig.running.digest, digestOf(MODULES.two));
+});
+
+test("a sound module with no manifest is not left loaded", async () => {
+  const { catalog, guests } = setUp();
+  await catalog.set({ name: "p", source: { bytes: plugin("") } });
+  assert.equal([catalog.state("p").reason, guests.size], ["InvalidManifest", 0]);
 });
 
 test("a plugin that the engine refuses is unloaded, and installed once the clash has gone", async () => {
