@@ -69,7 +69,10 @@ test("the retries of a few bad objects do not mark a healthy plugin as failing",
     await run.settled();
   }
   await pass(run, 60_000);
-  assert.equal([run.traces.filter(({ object }) => object.name === "bad6").length, run.engine.health("p").state], [2, "Ready"]);
+  assert.equal(
+    [run.traces.filter(({ object }) => object.name === "bad6").length, run.engine.health("p").state],
+    [2, "Ready"],
+  );
 });
 
 test("`adopt` takes an absent plugin's child only from this installation", async ({ world, start }) => {

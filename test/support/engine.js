@@ -75,7 +75,7 @@ export async function startEngine(home, { clusters = {}, ...options } = {}) {
     writes: () => traces.flatMap(({ writes }) => writes),
     clear: () => void (traces.length = 0),
     async settled() {
-      for (let before; before !== traces.length; ) {
+      for (let before; before !== traces.length;) {
         await until("the engine is idle", idle);
         before = traces.length;
         await engine.catchUp();
