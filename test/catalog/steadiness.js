@@ -87,9 +87,10 @@ export function steadiness(test) {
     try {
       await install("stuck", copier("default", { finalizer: FINALIZER }));
       await start({ kubeconfig: proxy.kubeconfig });
-      const held = proxy.hold(() => true);
+      // The host may be listing Plugins again just now, and must get through to hear of the delete.
+      const held = proxy.hold(({ resource }) => resource !== "plugins");
       await cluster.delete(pluginRef("stuck"));
-      await until("the removal hangs", () => held.hits.length > 0);
+      await until("the removal hangs", () => held.hits.some(({ name }) => name === "reconcilium-stuck"));
       assert.is(await host.stop(), 0);
       assert.match(host.stderr, "giving up on the requests in flight");
 
