@@ -10,7 +10,7 @@ import { Interrupted } from "./surroundings.js";
 import type { Cause } from "./trace.js";
 import { type Post, Turn, type Waiting } from "./turn.js";
 
-const CONCURRENT_TURNS = 32;
+export const CONCURRENT_TURNS = 32;
 const BACKGROUND_CAUSES: Cause["type"][] = ["start", "source", "retry", "requeue"];
 const SOONEST_REQUEUE_MS = 100;
 const IMMEDIATE_REPEATS = 3;

@@ -24,6 +24,7 @@ export class Guesses {
   learn(read: Read): void {
     if (read.reply.length > BATCH_CHARACTERS) return;
     const before = this.seen.get(read.query);
+    // Most calls of a batch only repeat what its first one taught.
     if (before?.batch === this.batch && before.doubts === 0 && before.read.reply === read.reply) return;
     let doubts = 1;
     if (before) doubts = before.read.reply === read.reply ? Math.max(0, before.doubts - 1) : REPEATS_AFTER_CHANGE;

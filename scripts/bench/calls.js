@@ -1,6 +1,7 @@
 // Calls with no API server: through the queue and pool, and then as whole turns of the engine on a cluster in memory.
 import { systemClock } from "#host/base/clock.js";
 import { definePlugin } from "#host/catalog/definition.js";
+import { CONCURRENT_TURNS } from "#host/engine/dispatcher.js";
 import { Engine } from "#host/engine/engine.js";
 import { WorkQueue } from "#host/engine/queue.js";
 import { World } from "#host/kit/world/world.js";
@@ -10,9 +11,6 @@ import { median, poll, range, secondsOf } from "./measure.js";
 import { copierModule, gate, source } from "./stage.js";
 
 const READERS = 10_000;
-
-// As many as a reconciler has under way.
-const CONCURRENCY = 32;
 
 async function throughQueueAndPool({ guest }) {
   const requests = range(READERS).map((index) =>
@@ -29,7 +27,7 @@ async function throughQueueAndPool({ guest }) {
     const { plan } = await guest.call({ request, read: () => reply });
     if (plan?.includes("-copy")) planned++;
   });
-  queue.concurrency = CONCURRENCY;
+  queue.concurrency = CONCURRENT_TURNS;
   const rates = [];
   for (const round of range(5)) {
     for (const request of requests) queue.add(request, "fresh");

@@ -23,6 +23,7 @@ export function reportRefusal(turn: Turn, doing: string, ref: ObjectRef, { reaso
 }
 
 export function outcomeOf(turn: Turn, doing: string, ref: ObjectRef, refusal: Refusal | undefined): Outcome {
+  // Spelled out for the common case: a spread with further keys is slow, and this runs for every child.
   const { cluster, apiVersion, kind, namespace, name } = ref;
   if (!refusal) return { cluster, apiVersion, kind, namespace, name, ok: true };
   reportRefusal(turn, doing, ref, refusal);

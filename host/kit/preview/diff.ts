@@ -1,8 +1,7 @@
 // `diff` is `run` with every write sent as a dry run.
 import { setTimeout as pause } from "node:timers/promises";
 import { createLogger, printable } from "../../base/log.js";
-import { count } from "../../operate/inspector/page/words.js";
-import { nameOf } from "../../operate/inspector/page/words.js";
+import { count, nameOf } from "../../operate/inspector/page/words.js";
 import { type HostOptions, type RunningHost, startHost } from "../host.js";
 import { Forecast, type Prediction } from "./forecast.js";
 import { writeLines } from "./writes.js";
