@@ -1,10 +1,12 @@
 // Runs each uvu suite in a process of its own, a few at a time. Words narrow the run: `npm test -- engine`.
-// `--unit` leaves out the suites that need a server.
-import { spawn } from "node:child_process";
+// `--unit` leaves out the suites that need a server. `--kubernetes 1.32` runs only those that start a control plane,
+// on that version.
+import { execFileSync, spawn } from "node:child_process";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
+import { parseArgs } from "node:util";
 import { findControlPlaneBinaries } from "#host/testenv/control-plane/binaries.js";
 import { EXIT_NEEDS_SERVER, EXIT_SKIPPED } from "../test/support/exit-codes.js";
 import { findOrInstall, PROGRAMS } from "../test/support/programs.js";
@@ -12,19 +14,25 @@ import { findOrInstall, PROGRAMS } from "../test/support/programs.js";
 const SUITE_LIMIT_MS = 8 * 60_000;
 const RUN_SUITE = fileURLToPath(new URL("run-suite.js", import.meta.url));
 
-const unit = process.argv.includes("--unit");
-const words = process.argv.slice(2).filter((word) => word !== "--unit");
+function refuse(message) {
+  console.error(message);
+  process.exit(2);
+}
+
+const options = { unit: { type: "boolean" }, kubernetes: { type: "string" } };
+const { values: flags, positionals: words } = parseArgs({ options, allowPositionals: true });
+const { unit } = flags;
+const version = flags.kubernetes?.replace(/^v/, "");
+if (version !== undefined && !/^1\.\d+(\.\d+)?$/.test(version)) refuse("--kubernetes takes a version, such as 1.32");
 const needsControlPlane = (file) => file.endsWith(".real.test.js");
 const suites = fs
   .readdirSync("test", { recursive: true })
   .map((file) => path.join("test", file))
-  .filter((file) => file.endsWith(".test.js") && !(unit && needsControlPlane(file)))
+  .filter((file) => file.endsWith(".test.js") && (needsControlPlane(file) ? !unit : !version))
   .filter((file) => words.length === 0 || words.some((word) => file.includes(word)))
   .sort();
-if (suites.length === 0) {
-  console.error(`no ${unit ? "unit " : ""}suite under test/ matches ${words.join(", ")}`);
-  process.exit(2);
-}
+if (suites.length === 0)
+  refuse(`no ${unit ? "unit " : version ? "real " : ""}suite under test/ matches ${words.join(", ")}`);
 
 // No test may find the user's own cluster.
 const env = Object.fromEntries(
@@ -35,7 +43,14 @@ const totals = { passed: 0, failed: 0 };
 /** Why each skipped suite was skipped. */
 const skipped = new Map();
 
-if (suites.some(needsControlPlane)) {
+if (version) {
+  const search = findControlPlaneBinaries({ version, progress: console.error });
+  const { apiServer } = await search.catch(({ message }) => refuse(`Kubernetes ${version}: ${message}`));
+  // PATH reaches the commands that suites run, which get little else of the environment.
+  env.KUBEBUILDER_ASSETS = path.dirname(apiServer);
+  env.PATH = [env.KUBEBUILDER_ASSETS, env.PATH].join(path.delimiter);
+  console.log(execFileSync(apiServer, ["--version"], { encoding: "utf8" }).trim());
+} else if (suites.some(needsControlPlane)) {
   await findControlPlaneBinaries({ progress: console.error }).catch((error) => {
     for (const file of suites.filter(needsControlPlane)) skipped.set(file, error.message);
   });

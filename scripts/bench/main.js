@@ -1,7 +1,10 @@
-// npm run bench -- [NAME…] [--runs N] [--scale F] [--main FILE] [--crds DIR] [--json FILE]. docs/performance.md has the method.
+// npm run bench -- [NAME…] [--runs N] [--scale F] [--node FILE] [--main FILE] [--crds DIR] [--json FILE]
+// docs/performance.md has the method.
+import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import os from "node:os";
 import { parseArgs } from "node:util";
+import { imageNode } from "../image-node.js";
 import { admission } from "./admission.js";
 import { loop } from "./author-loop.js";
 import { calls } from "./calls.js";
@@ -35,6 +38,7 @@ const { values: flags, positionals } = parseArgs({
   options: {
     runs: { type: "string", default: "3" },
     scale: { type: "string", default: "1" },
+    node: { type: "string" },
     main: { type: "string" },
     crds: { type: "string" },
     json: { type: "string" },
@@ -47,9 +51,19 @@ const mistake =
   (!(Number.isInteger(runs) && runs > 0) && "--runs takes a whole number above 0") ||
   (!(scale > 0 && Number.isInteger(scale * 10)) && "--scale takes a multiple of 0.1") ||
   (process.platform !== "linux" && "the benchmarks read CPU time and memory from /proc, so they need Linux");
-if (mistake) {
-  console.error(`error: ${mistake}`);
+function refuse(message) {
+  console.error(`error: ${message}`);
   process.exit(2);
+}
+if (mistake) refuse(mistake);
+
+// This script runs again under the chosen Node, and the host and the floor then inherit that.
+if (!process.env.RECONCILIUM_BENCH_NODE) {
+  const node = flags.node ?? (await imageNode().catch(({ message }) => refuse(`${message} Then pass --node node.`)));
+  const env = { ...process.env, RECONCILIUM_BENCH_NODE: node };
+  const { status, error } = spawnSync(node, process.argv.slice(1), { env, stdio: "inherit" });
+  if (error) refuse(`--node ${node} cannot be run: ${error.message}`);
+  process.exit(status ?? 1);
 }
 
 const machine = { cpu: os.cpus()[0].model, cores: os.availableParallelism(), node: process.version };

@@ -86,8 +86,7 @@ exec ${quoted(path.join(prefix, file))} "$@"
  * Installs in a new folder, and links to it when it is whole: another suite may be installing the same program.
  * The folder is not renamed, because what is installed there holds its path.
  */
-async function install(name, link) {
-  const { conda, debian, file } = PROGRAMS[name];
+async function install(name, { conda, debian, file }, link) {
   fs.mkdirSync(path.dirname(link), { recursive: true });
   const folder = fs.mkdtempSync(`${link}-`);
   const prefix = path.join(folder, "root");
@@ -102,17 +101,16 @@ async function install(name, link) {
   }
 }
 
-/** Gives the program's path, or throws an error that says what to install. */
-export async function findOrInstall(name) {
-  const { conda, debian, file } = PROGRAMS[name];
+/** Gives the program's path in the cache folder, whatever is on PATH, or throws an error that says what to install. */
+export async function installed(name, program) {
+  const { conda, debian } = program;
   const link = path.join(cacheFolder(), "tools", conda?.replace("=", "-") ?? debian[0]);
-  const installed = path.join(link, "bin", name);
-  const present = onPath(name) ?? (file && onPath(path.basename(file))) ?? (fs.existsSync(installed) && installed);
-  if (present) return present;
+  const file = path.join(link, "bin", name);
+  if (fs.existsSync(file)) return file;
   console.error(`installing ${name} from ${conda ? "conda-forge" : "Debian"} into ${link} (once)`);
   try {
-    await install(name, link);
-    return installed;
+    await install(name, program, link);
+    return file;
   } catch (error) {
     const reason = error.message.trim().split("\n").at(-1);
     const remedy = conda ? `micromamba, which then gets ${conda}` : `Debian's package ${debian[0]}`;
@@ -120,4 +118,9 @@ export async function findOrInstall(name) {
       cause: error,
     });
   }
+}
+
+export async function findOrInstall(name) {
+  const { file } = PROGRAMS[name];
+  return onPath(name) ?? (file && onPath(path.basename(file))) ?? installed(name, PROGRAMS[name]);
 }

@@ -38,8 +38,8 @@ function publish(spoil = (hash) => hash) {
   files.set("/archive", archive).set("/index", JSON.stringify({ releases }));
 }
 
-function find(env, cache = scratchFolder()) {
-  const options = { env: { PATH: "", XDG_CACHE_HOME: cache, ...env }, envtestIndex: address("/index") };
+function find(env, cache = scratchFolder(), version) {
+  const options = { version, env: { PATH: "", XDG_CACHE_HOME: cache, ...env }, envtestIndex: address("/index") };
   return findControlPlaneBinaries(options);
 }
 
@@ -62,6 +62,16 @@ test("micromamba installs into the cache, once", async () => {
   const found = await find({ PATH }, cache);
   assert.is(found.apiServer, path.join(cache, "reconcilium/kubernetes-1.34.3/bin/kube-apiserver"));
   assert.equal(await find({}, cache), found);
+});
+
+test("a chosen version is installed beside the others, whatever is at hand", async () => {
+  const cache = scratchFolder();
+  const micromamba = `[ "$8" = kubernetes-server=1.30 ] && /bin/mkdir -p "$5" && /bin/cp -r "${folderWith(SERVERS)}" "$5/bin"`;
+  const PATH = folderWith({ ...SERVERS, micromamba });
+  const { apiServer } = await find({ PATH, KUBEBUILDER_ASSETS: PATH }, cache, "1.30");
+  assert.is(apiServer, path.join(cache, "reconcilium/kubernetes-1.30/bin/kube-apiserver"));
+  publish();
+  assert.match((await find({}, cache, "1.34")).etcd, "envtest-1.34");
 });
 
 test("where micromamba fails, the newest envtest archive of the same minor version is used", async () => {

@@ -16,12 +16,13 @@ export interface ControlPlaneBinaries {
 export interface SearchOptions {
   progress?(line: string): void;
   env?: NodeJS.ProcessEnv;
+  /** Such as 1.32 or 1.32.3. With it, the programs in KUBEBUILDER_ASSETS and on PATH are passed over. */
+  version?: string;
   /** The address of envtest's release index. */
   envtestIndex?: string;
 }
 
 const VERSION = "1.34.3";
-const CONDA_PACKAGES = [`kubernetes-server=${VERSION}`, `kubernetes-client=${VERSION}`, "etcd"];
 const ENVTEST_INDEX = "https://raw.githubusercontent.com/kubernetes-sigs/controller-tools/HEAD/envtest-releases.yaml";
 
 function isProgram(file: string): boolean {
@@ -67,23 +68,25 @@ async function install(folder: string, fill: (draft: string) => Promise<unknown>
 
 /** Finds etcd and kube-apiserver, or installs them in the user's cache folder. */
 export async function findControlPlaneBinaries(options: SearchOptions = {}): Promise<ControlPlaneBinaries> {
-  const { env = process.env, progress, envtestIndex = ENVTEST_INDEX } = options;
+  const { env = process.env, progress, version = VERSION, envtestIndex = ENVTEST_INDEX } = options;
   const searchPath = (env.PATH ?? "").split(path.delimiter).filter(Boolean);
-  const condaFolder = path.join(cacheFolder(env), `kubernetes-${VERSION}`);
-  const envtestFolder = path.join(cacheFolder(env), `envtest-${VERSION}`);
+  const condaFolder = path.join(cacheFolder(env), `kubernetes-${version}`);
+  const envtestFolder = path.join(cacheFolder(env), `envtest-${version}`);
+  const given = env.KUBEBUILDER_ASSETS ? [env.KUBEBUILDER_ASSETS, ...searchPath] : searchPath;
   const present =
-    binariesIn(env.KUBEBUILDER_ASSETS ? [env.KUBEBUILDER_ASSETS, ...searchPath] : searchPath) ??
+    binariesIn(options.version ? [] : given) ??
     binariesIn([path.join(condaFolder, "bin")]) ??
     binariesIn([path.join(envtestFolder, "bin")]);
   if (present) return present;
 
-  const tried = ["KUBEBUILDER_ASSETS and PATH do not hold both"];
+  const tried = options.version ? [] : ["KUBEBUILDER_ASSETS and PATH do not hold both"];
   const conda = ["micromamba", "mamba", "conda"].map((name) => findProgram(name, searchPath)).find(Boolean);
   try {
     if (!conda) throw new Error("none of micromamba, mamba and conda is on PATH");
-    progress?.(`installing Kubernetes ${VERSION} with ${path.basename(conda)} into ${condaFolder} (once)`);
+    const packages = [`kubernetes-server=${version}`, `kubernetes-client=${version}`, "etcd"];
+    progress?.(`installing Kubernetes ${version} with ${path.basename(conda)} into ${condaFolder} (once)`);
     return await install(condaFolder, (draft) =>
-      promisify(execFile)(conda, ["create", "-y", "-q", "-p", draft, "-c", "conda-forge", ...CONDA_PACKAGES], { env }),
+      promisify(execFile)(conda, ["create", "-y", "-q", "-p", draft, "-c", "conda-forge", ...packages], { env }),
     );
   } catch (error) {
     tried.push(`conda-forge: ${messageOf(error).trim().split("\n").at(-1)}`);
@@ -91,7 +94,7 @@ export async function findControlPlaneBinaries(options: SearchOptions = {}): Pro
   try {
     progress?.(`downloading the envtest archive into ${envtestFolder} (once)`);
     const { downloadEnvtest } = await import("./envtest.js");
-    return await install(envtestFolder, (draft) => downloadEnvtest(envtestIndex, VERSION, path.join(draft, "bin")));
+    return await install(envtestFolder, (draft) => downloadEnvtest(envtestIndex, version, path.join(draft, "bin")));
   } catch (error) {
     tried.push(`envtest: ${messageOf(error)}`);
   }

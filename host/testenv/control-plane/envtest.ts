@@ -23,7 +23,7 @@ async function get(url: string, dispatcher: Dispatcher): Promise<Response> {
 function chooseArchive(index: unknown, version: string): { hash: string; selfLink: string } {
   const system = process.platform === "win32" ? "windows" : process.platform;
   const platform = `${system}-${process.arch === "x64" ? "amd64" : process.arch}`;
-  const minor = `v${version.slice(0, version.lastIndexOf("."))}`;
+  const minor = `v${version.split(".", 2).join(".")}`;
   const releases = member(index, "releases");
   const candidates = Object.keys(isObject(releases) ? releases : {})
     .filter((release) => release.startsWith(`${minor}.`) && !release.includes("-"))
