@@ -88,7 +88,7 @@ test("every link leads to a file and a heading, and the README leads to every pa
       .toLowerCase()
       .replace(/[^-\w ]/g, "")
       .replaceAll(" ", "-");
-  for (const file of ["README.md", "CONTRIBUTING.md", ...PAGES]) {
+  for (const file of ["README.md", "CHANGELOG.md", "CONTRIBUTING.md", ...PAGES]) {
     for (const [link, target, anchor] of read(file).matchAll(/\]\((?!https:)([^)#]*)(?:#([^)]*))?\)/g)) {
       const linked = target ? path.join(path.dirname(file), target) : file;
       assert.ok(fs.existsSync(linked), `${file}: ${link}`);

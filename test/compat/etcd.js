@@ -6,8 +6,8 @@ const base64 = (text) => Buffer.from(text).toString("base64");
 
 function keyOf({ apiVersion, kind, metadata: { namespace, name } }) {
   const [group] = apiVersion.split("/");
-  const isCustom = group.includes(".") && !group.endsWith(".k8s.io");
-  return ["/registry", isCustom && group, `${kind.toLowerCase()}s`, namespace, name].filter(Boolean).join("/");
+  const hasGroupInKey = kind === "CustomResourceDefinition" || (group.includes(".") && !group.endsWith(".k8s.io"));
+  return ["/registry", hasGroupInKey && group, `${kind.toLowerCase()}s`, namespace, name].filter(Boolean).join("/");
 }
 
 export async function restoreObjects(cluster, objects) {

@@ -1,4 +1,5 @@
-// One installation of the sample plugin and reloader. generate.js runs a release on it, and the tests run today's host.
+// One installation of the sample plugin and some bundled ones.
+// generate.js runs a release on it, and the tests run today's host.
 import fs from "node:fs";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
@@ -18,8 +19,10 @@ const object = (apiVersion, kind, namespace, name, rest) => ({
   ...rest,
 });
 export const configMap = (namespace, name, data) => object("v1", "ConfigMap", namespace, name, { data });
+export const secret = (namespace, name) => object("v1", "Secret", namespace, name);
 export const deployment = (name, spec) => object("apps/v1", "Deployment", "shop", name, { spec });
 export const widget = (name, spec) => object("compat.example.com/v1", "Widget", "shop", name, { spec });
+export const gizmo = (version, spec) => object(`compat.example.com/${version}`, "Gizmo", "shop", "g", { spec });
 export const gadget = (name) => object("parts.example.com/v1", "Gadget", undefined, name);
 export const plugin = (name, spec) => object("reconcilium.dev/v1alpha1", "Plugin", undefined, name, { spec });
 
@@ -45,10 +48,25 @@ export async function installRolesAndModule(cluster, folder) {
 }
 
 /** Runs a host as the chart does, with no more rights than the release gave it. */
-export async function startInstalledHost(cluster, { main, args = [] } = {}) {
+export async function startInstalledHost(cluster, { webhookPort, args = [], ...node } = {}) {
   const kubeconfig = await cluster.kubeconfigForServiceAccount(HOST_ACCOUNT.namespace, HOST_ACCOUNT.name);
   const flags = [`--namespace=${HOST_ACCOUNT.namespace}`, "--leader-elect", "--inspect=0", ...args];
-  return startHost({ kubeconfig, main, args: flags });
+  if (webhookPort)
+    flags.push(`--webhook-listen=127.0.0.1:${webhookPort}`, `--webhook-url=https://127.0.0.1:${webhookPort}`);
+  return startHost({ kubeconfig, args: flags, ...node });
+}
+
+/** Runs a second host, which takes its Plugins from `folder`/plugins.yaml and has that folder as its cache. */
+export function startFileHost(cluster, folder, { main } = {}) {
+  const args = ["--namespace=files", `--cache-dir=${folder}`];
+  return startHost({ kubeconfig: cluster.kubeconfig, files: [path.join(folder, "plugins.yaml")], args, main });
+}
+
+export function untilReason(cluster, name, wanted) {
+  return until(`${name} reports ${wanted}`, async () => {
+    const { status } = await cluster.get(plugin(name));
+    return status.conditions.some(({ type, reason }) => type === "Ready" && reason === wanted) && status;
+  });
 }
 
 /** Waits until every object has been reconciled, and then no more are. */

@@ -7,6 +7,8 @@ const ENTRY_POINTS = {
   reconcilium: "host/index.ts",
   "reconcilium/testing": "host/testing.ts",
   "reconcilium/sdk": "plugins/sdk/index.ts",
+  "reconcilium/sdk/kinds": "plugins/sdk/kinds/index.ts",
+  "reconcilium/sdk/testing": "plugins/sdk/testing.ts",
 };
 const sorted = (names) => [...new Set(names)].sort();
 
@@ -38,7 +40,10 @@ export function exportsOf(root) {
         return [
           `${specifier} ${alias.name}`,
           ...(isValue ? [`${specifier} ${alias.name} (value)`] : []),
-          ...members.filter(isPublic).map(({ name }) => `${specifier} ${alias.name}.${name}`),
+          // The generated classes have thousands, which are Kubernetes's own names.
+          ...(specifier.endsWith("/kinds") ? [] : members)
+            .filter(isPublic)
+            .map(({ name }) => `${specifier} ${alias.name}.${name}`),
         ];
       }),
     ),

@@ -4,13 +4,21 @@ import path from "node:path";
 import { suite } from "uvu";
 import * as assert from "uvu/assert";
 import { startCluster } from "../support/cluster.js";
+import { freePort } from "../support/free-port.js";
 import { until } from "../support/until.js";
 import { restoreObjects } from "./etcd.js";
 import * as sample from "./installation.js";
+import { addTestsSince02 } from "./since-0.2.js";
 import { metricsOf, routesOf } from "./surface.js";
 
 const { configMap, deployment, gadget, plugin, widget, HOST_ACCOUNT, RELEASES } = sample;
 const HOST_USER = `system:serviceaccount:${HOST_ACCOUNT.namespace}:${HOST_ACCOUNT.name}`;
+
+// A host renews its webhooks' credentials, and the stored certificate runs out a year after its release.
+const isRegistration = ({ name, code, as }) =>
+  ["reconcilium-webhooks", `reconcilium.${HOST_ACCOUNT.namespace}`, "gizmos.compat.example.com"].includes(name) &&
+  code !== 403 &&
+  as === undefined;
 
 for (const version of fs.readdirSync(RELEASES)) {
   const test = suite(`after ${version}`);
@@ -18,15 +26,19 @@ for (const version of fs.readdirSync(RELEASES)) {
   const [objects, surface] = ["objects.json", "surface.json"].map((name) =>
     JSON.parse(fs.readFileSync(path.join(folder, name), "utf8")),
   );
-  let cluster, host;
+  const isSince02 = version !== "0.1.0";
+  let cluster, host, webhookPort;
+  const start = async (options) => (host = await sample.startInstalledHost(cluster, { webhookPort, ...options }));
 
   const dataOf = async (name, namespace = "shop") => (await cluster.get(configMap(namespace, name))).data;
   const gone = (ref) => until(`${ref.kind} ${ref.metadata.name} is gone`, async () => !(await cluster.get(ref)));
 
   test.before(async () => {
     cluster = await startCluster({ audit: true });
+    if (isSince02) webhookPort = await freePort();
     await sample.installCrds(cluster, folder);
-    await restoreObjects(cluster, objects);
+    const moved = JSON.stringify(objects).replaceAll(/(?<=https:\/\/127\.0\.0\.1:)\d+/g, webhookPort);
+    await restoreObjects(cluster, JSON.parse(moved));
     await sample.installRolesAndModule(cluster, folder);
   });
   test.after(async () => {
@@ -34,13 +46,13 @@ for (const version of fs.readdirSync(RELEASES)) {
     await cluster?.stop();
   });
 
-  /** Starts a host, and gives what it has written once it has settled, but for the Plugins' status. */
+  /** Starts a host, and gives what it has written once it has settled, but for the Plugins' status and its webhooks. */
   async function writesOfAStart() {
     const since = await cluster.auditMark();
-    host = await sample.startInstalledHost(cluster);
-    await sample.untilSettled(host);
+    await sample.untilSettled(await start());
     const writes = await cluster.writes({ since, user: HOST_USER });
-    return writes.filter(({ resource, subresource }) => `${resource}/${subresource}` !== "plugins/status");
+    const isStatus = ({ resource, subresource }) => `${resource}/${subresource}` === "plugins/status";
+    return writes.filter((write) => !isStatus(write) && !isRegistration(write));
   }
 
   test("it takes the Lease, reconciles every object, and writes only its own records", async () => {
@@ -55,10 +67,7 @@ for (const version of fs.readdirSync(RELEASES)) {
     assert.is(lease.metadata.uid, saved.metadata.uid);
     assert.is.not(lease.spec.holderIdentity, saved.spec.holderIdentity);
     for (const name of ["sample", "reloader"]) {
-      await until(`${name} reports that it runs`, async () => {
-        const { conditions } = (await cluster.get(plugin(name))).status;
-        return conditions.some(({ type, reason }) => type === "Ready" && reason === "Running");
-      });
+      await sample.untilReason(cluster, name, "Running");
       assert.is(await host.metric("reconcilium_plugin_ready", { plugin: name }), 1);
     }
   });
@@ -89,6 +98,16 @@ for (const version of fs.readdirSync(RELEASES)) {
       assert.equal(identity(await cluster.get(saved)), identity(saved));
     }
   });
+
+  if (isSince02) {
+    const restart = async (options, meanwhile) => {
+      await host.stop();
+      await meanwhile();
+      await start(options);
+      await sample.untilSettled(host);
+    };
+    addTestsSince02(test, { folder, objects, restart, running: () => ({ cluster, host, webhookPort }) });
+  }
 
   test("reloader still rolls a workload whose ConfigMap changes", async () => {
     const template = async () => JSON.stringify((await cluster.get(deployment("web"))).spec.template);
@@ -122,7 +141,7 @@ for (const version of fs.readdirSync(RELEASES)) {
     await restoreObjects(cluster, [record]);
     await cluster.delete(plugin("sample"));
     assert.equal((await cluster.get(widget("a"))).metadata.finalizers, ["compat.example.com/cleanup"]);
-    host = await sample.startInstalledHost(cluster);
+    await start();
     await gone(record);
     assert.is((await cluster.get(widget("a"))).metadata.finalizers, undefined);
     assert.is((await dataOf("a-plain")).colour, "pink");
