@@ -5,14 +5,14 @@ import { promisify } from "node:util";
 import { gunzip } from "node:zlib";
 import { cacheFolder } from "../base/cache-folder.js";
 import { type Cancel, systemClock } from "../base/clock.js";
-import { parseDocuments } from "../base/documents.js";
 import { InputError, messageOf } from "../base/errors.js";
 import { readInput } from "../base/files.js";
-import { type Json, member } from "../base/json.js";
+import { member } from "../base/json.js";
 import type { Logger } from "../base/log.js";
 import type { Cluster } from "../kube/cluster.js";
 import { ApiError } from "../kube/errors.js";
 import type { KubeObject } from "../kube/objects.js";
+import { authsIn, type RegistryCredentials, storedCredentials } from "../kube/registry-login.js";
 import { nameSelector } from "../kube/selectors.js";
 import { LIMITS } from "../sandbox/limits.js";
 import type { Entry } from "../store/informer.js";
@@ -21,7 +21,6 @@ import { entryOf } from "../store/mirror.js";
 import { digestOf } from "./digest.js";
 import { watchFiles } from "./file-watch.js";
 import { readBundled } from "./local-modules.js";
-import { type RegistryCredentials, storedCredentials } from "./oci/credentials.js";
 import { formatReference, parseReference, type Reference } from "./oci/reference.js";
 import { LoadError, naming, withReason } from "./load-error.js";
 import type { PluginSpec, ModuleSource } from "./spec.js";
@@ -182,7 +181,8 @@ export class ModuleFetcher {
     const errors: InputError[] = [];
     for (const at of spec.pullSecrets ?? []) {
       try {
-        found.push(...storedCredentials(reference, await this.readPullSecret(at, signal)));
+        const { data } = await this.get("secrets", at, signal);
+        found.push(...storedCredentials(reference, authsIn(data, `pull secret "${at.name}"`)));
       } catch (error) {
         if (!(error instanceof InputError)) throw error;
         errors.push(error);
@@ -192,16 +192,5 @@ export class ModuleFetcher {
     for (const { message } of errors)
       this.options.log.warn("cannot use a pull secret", { plugin: spec.name, cause: message });
     return found;
-  }
-
-  private async readPullSecret(
-    at: { namespace?: string; name: string },
-    signal?: AbortSignal,
-  ): Promise<Json | undefined> {
-    const { data } = await this.get("secrets", at, signal);
-    const key = [".dockerconfigjson", ".dockercfg"].find((candidate) => member(data, candidate));
-    if (!key) throw new InputError(`pull secret "${at.name}" has no key .dockerconfigjson`);
-    const [config] = parseDocuments(Buffer.from(String(member(data, key)), "base64"), `pull secret "${at.name}"`);
-    return member(config?.value, "auths") ?? config?.value;
   }
 }

@@ -1,6 +1,10 @@
 import { BlockList, isIP } from "node:net";
 import { InputError } from "../base/errors.js";
 
+export function isLoopback(url: URL): boolean {
+  return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(url.hostname);
+}
+
 /** The proxy that kubectl would use: the kubeconfig's `proxy-url`, or else the environment's. */
 export function proxyFor(server: URL, configured: string | undefined, env: NodeJS.ProcessEnv): URL | undefined {
   if (configured) return parseProxy(configured, "proxy-url");

@@ -9,7 +9,7 @@ import { digestOf } from "#host/catalog/digest.js";
 import { pullModule, pushModule } from "#host/catalog/oci/artifact.js";
 import { pullThroughCache } from "#host/catalog/oci/cache.js";
 import { readTrustKeys } from "#host/catalog/oci/cosign.js";
-import { storedCredentials } from "#host/catalog/oci/credentials.js";
+import { storedCredentials } from "#host/kube/registry-login.js";
 import { formatReference, parseReference } from "#host/catalog/oci/reference.js";
 import { certify, startTunnel } from "../kube/network.js";
 import { reconcilium, scratchFolder } from "../support/host.js";

@@ -1,49 +1,21 @@
-// Registry credentials, from pull secrets and from Docker's config file.
+// Registry credentials from Docker's config file.
 import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { readDocuments } from "../../base/documents.js";
 import { InputError } from "../../base/errors.js";
-import { isObject, type Json, member } from "../../base/json.js";
-import { canonicalHost, DOCKER_HUB, type Reference } from "./reference.js";
-
-export type RegistryCredentials =
-  { username: string; password: string } | { identityToken: string } | { registryToken: string };
+import { type Json, member } from "../../base/json.js";
+import {
+  DOCKER_HUB,
+  entriesFor,
+  type RegistryCredentials,
+  storedCredentials,
+  textAt,
+} from "../../kube/registry-login.js";
+import type { Reference } from "./reference.js";
 
 const HELPER_TIMEOUT_MS = 30_000;
-
-function textAt(value: Json | undefined, key: string): string {
-  const found = member(value, key);
-  return typeof found === "string" ? found : "";
-}
-
-/** The entries whose keys fit, best first. A key is a host, which may start with `*.`, and perhaps a scheme and a path. */
-function entriesFor({ registry, repository }: Reference, entries: Json | undefined): (Json | undefined)[] {
-  const fitting = Object.entries(isObject(entries) ? entries : {}).flatMap(([key, entry]) => {
-    const [host = "", ...rest] = key.replace(/^https?:\/\//, "").split("/");
-    const prefix = rest.join("/").replace(/^v[12](\/|$)|\/$/g, "");
-    const exact = canonicalHost(host) === registry;
-    const hostFits = exact || host === registry.replace(/^[^.]+\./, "*.");
-    const pathFits = prefix === "" || `${repository}/`.startsWith(`${prefix}/`);
-    return hostFits && pathFits ? [{ entry, rank: prefix.length * 2 + Number(exact) }] : [];
-  });
-  return fitting.sort((a, b) => b.rank - a.rank).map(({ entry }) => entry);
-}
-
-/** `auths` is the map of that name in a Docker config. */
-export function storedCredentials(reference: Reference, auths: Json | undefined): RegistryCredentials[] {
-  return entriesFor(reference, auths).flatMap((entry) => credentialsIn(entry) ?? []);
-}
-
-function credentialsIn(entry: Json | undefined): RegistryCredentials | undefined {
-  const [registryToken, identityToken] = [textAt(entry, "registrytoken"), textAt(entry, "identitytoken")];
-  if (registryToken) return { registryToken };
-  if (identityToken) return { identityToken };
-  const pair = /^([^:]*):(.*)$/s.exec(Buffer.from(textAt(entry, "auth"), "base64").toString());
-  const [, username = textAt(entry, "username"), password = textAt(entry, "password")] = pair ?? [];
-  return username || password ? { username, password } : undefined;
-}
 
 function askHelper(helper: string, registry: string, signal?: AbortSignal): Promise<RegistryCredentials | undefined> {
   if (!/^[-\w.]+$/.test(helper)) throw new InputError("Docker's config names a credential helper with a path in it");

@@ -2,6 +2,7 @@
 import { Agent, type Dispatcher, ProxyAgent, request } from "undici";
 import { messageOf } from "../../base/errors.js";
 import { proxyFor } from "../../kube/proxies.js";
+import { safeLocation } from "../../kube/registry-login.js";
 import { LoadError } from "../load-error.js";
 
 /** The registry is unreachable or overloaded, so a cached copy may be used. */
@@ -46,14 +47,9 @@ function dispatcherFor(url: URL): Dispatcher {
   return proxied.get(proxy)!;
 }
 
-export function isLoopback(url: URL): boolean {
-  return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(url.hostname);
-}
-
-/** A URL that a server named. It may not lead from HTTPS to anything less. */
 export function follow(from: URL, location: string): URL {
-  const url = URL.canParse(location, from.href) ? new URL(location, from) : undefined;
-  if (location && (url?.protocol === "https:" || url?.protocol === from.protocol)) return url;
+  const url = safeLocation(from, location);
+  if (url) return url;
   throw new LoadError("SourceUnavailable", `${from.host} pointed to an address that is not HTTPS`);
 }
 

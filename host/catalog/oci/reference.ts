@@ -1,4 +1,5 @@
 import { InputError } from "../../base/errors.js";
+import { canonicalHost, DOCKER_HUB } from "../../kube/registry-login.js";
 import { DIGEST } from "../digest.js";
 
 export interface Reference {
@@ -10,7 +11,6 @@ export interface Reference {
   digest?: string;
 }
 
-export const DOCKER_HUB = "docker.io";
 const HOST = /^(?:[a-zA-Z0-9][-a-zA-Z0-9.]*|\[[0-9a-fA-F:]+\])(?::\d{1,5})?$/;
 const COMPONENT = /^[a-z0-9]+(?:(?:[._]|__|-+)[a-z0-9]+)*$/;
 
@@ -32,10 +32,6 @@ export function parseReference(text: string): Reference {
   const registry = canonicalHost(host);
   const repository = registry === DOCKER_HUB && !path.includes("/") ? `library/${path}` : path;
   return { registry, repository, tag: tag ?? (digest ? undefined : "latest"), digest };
-}
-
-export function canonicalHost(host: string): string {
-  return host.toLowerCase().replace(/^(?:index|registry-1)\.docker\.io$/, DOCKER_HUB);
 }
 
 export function formatReference({ registry, repository, tag, digest }: Reference): string {

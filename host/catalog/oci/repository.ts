@@ -1,19 +1,19 @@
 // One repository of an OCI registry: logging in, and the few calls of the distribution API that we need.
 import { member } from "../../base/json.js";
+import { isLoopback } from "../../kube/proxies.js";
+import {
+  authorizationOf,
+  bearerChallenge,
+  DOCKER_HUB,
+  type RegistryCredentials,
+  tokenIn,
+  tokenRequest,
+} from "../../kube/registry-login.js";
 import { DIGEST, digestOf } from "../digest.js";
 import { LoadError } from "../load-error.js";
-import { type RegistryCredentials, dockerCredentials } from "./credentials.js";
-import {
-  type RegistryRequest,
-  follow,
-  isLoopback,
-  jsonIn,
-  listAt,
-  RegistryOutage,
-  type RegistryResponse,
-  send,
-} from "./http.js";
-import { DOCKER_HUB, type Reference } from "./reference.js";
+import { dockerCredentials } from "./credentials.js";
+import { type RegistryRequest, follow, jsonIn, listAt, RegistryOutage, type RegistryResponse, send } from "./http.js";
+import type { Reference } from "./reference.js";
 
 export const MANIFEST_TYPE = "application/vnd.oci.image.manifest.v1+json";
 const ACCEPT = [
@@ -146,27 +146,13 @@ export class Repository {
   }
 
   private async logIn(challenge: string, credentials: RegistryCredentials | undefined): Promise<string | undefined> {
-    if (credentials && "registryToken" in credentials) return `Bearer ${credentials.registryToken}`;
-    const pair = credentials && "username" in credentials && `${credentials.username}:${credentials.password}`;
-    const basic = pair ? `Basic ${Buffer.from(pair).toString("base64")}` : undefined;
-    if (!/\bbearer\s/i.test(challenge)) return basic;
-
-    const bearer = challenge.slice(challenge.search(/\bbearer\s/i));
-    const parameter = (name: string): string => new RegExp(`\\b${name}="?([^",]*)`, "i").exec(bearer)?.[1] ?? "";
-    const realm = follow(this.base, parameter("realm"));
-    const wanted = { service: parameter("service"), scope: `repository:${this.reference.repository}:${this.actions}` };
-    const request: RegistryRequest = { authorization: basic, signal: this.options.signal };
-    if (credentials && "identityToken" in credentials) {
-      const grant = { grant_type: "refresh_token", refresh_token: credentials.identityToken, client_id: "reconcilium" };
-      request.method = "POST";
-      request.headers = { "content-type": "application/x-www-form-urlencoded" };
-      request.body = new URLSearchParams({ ...wanted, ...grant }).toString();
-    } else {
-      for (const [name, value] of Object.entries(wanted)) realm.searchParams.set(name, value);
-    }
-    const granted = jsonIn(this.expect(await send(realm, request), 200).body);
-    const token = member(granted, "token") || member(granted, "access_token");
-    return typeof token === "string" ? `Bearer ${token}` : undefined;
+    const bearer = bearerChallenge(challenge);
+    if (!bearer || (credentials && "registryToken" in credentials)) return authorizationOf(credentials);
+    const scope = `repository:${this.reference.repository}:${this.actions}`;
+    const { url, ...request } = tokenRequest(follow(this.base, bearer.realm), { ...bearer, scope }, credentials);
+    const granted = this.expect(await send(url, { ...request, signal: this.options.signal }), 200);
+    const token = tokenIn(jsonIn(granted.body));
+    return token && `Bearer ${token}`;
   }
 
   private expect(response: RegistryResponse, status: number): RegistryResponse {
