@@ -27,18 +27,25 @@ const hostLayers = {
 // The engine's inner layers, lowest first. Each may import those in the rows above it, and none the engine's root.
 const engineRows = [
   ["model"],
-  ["plan", "cache"],
-  ["auth", "report", "state"],
+  ["ownership"],
+  ["cache"],
+  ["diff", "auth", "report"],
   ["endpoints"],
+  ["state"],
+  ["gate"],
   ["context"],
-  ["read", "apply"],
-  ["call", "write", "lifecycle"],
+  ["read", "resolve", "execute"],
+  ["call", "lifecycle"],
   ["controller", "hooks"],
+  ["preview"],
 ];
 const engineLayers = Object.fromEntries(
   engineRows.flatMap((row, index) => row.map((layer) => [layer, engineRows.slice(0, index).flat()])),
 );
-const engineRoot = { regex: "^\\.\\./[^/]+$", message: "the engine's layers may not import its root" };
+const engineRoot = {
+  regex: "^(\\.\\./)+(engine|running-plugin)\\.js$",
+  message: "the engine's layers may not import its root",
+};
 
 const forbid = (...patterns) => ({ "no-restricted-imports": ["error", { patterns }] });
 
@@ -59,6 +66,28 @@ const engineImports = Object.keys(engineLayers).map((layer) => ({
   rules: forbid(...upwardImports(hostLayers, "engine"), ...upwardImports(engineLayers, layer), engineRoot),
 }));
 
+// Only the gate builds a request that deletes a user's object. The other files here delete the host's own records,
+// or are the public Store, an API server and its test client.
+const mayDelete = [
+  "host/engine/gate/gate.ts",
+  "host/engine/state/config-map-store.ts",
+  "host/catalog/last-good/*.ts",
+  "host/operate/election/*.ts",
+  "host/webhooks/*.ts",
+  "host/store/public/store.ts",
+  "host/testenv/**",
+  "host/author/fixtures/*.ts",
+];
+const onlyTheGate = "only the gate may build a request that deletes or evicts";
+const deleteRequests = [
+  { selector: "Property[key.name='method'] Literal[value='DELETE']", message: onlyTheGate },
+  { selector: "Literal[value='Eviction']", message: onlyTheGate },
+];
+// `children --delete` is a person's own decision, and so skips the gate's rules.
+const ungatedRequests = { selector: "ImportSpecifier[imported.name='deleteRequest']", message: onlyTheGate };
+const waiting = { selector: "AwaitExpression, [async=true]", message: "a change set is worked out without waiting" };
+const forbidSyntax = (...entries) => ({ "no-restricted-syntax": ["error", ...entries] });
+
 export default typescript.config(
   { ignores: ["dist"] },
   js.configs.recommended,
@@ -75,6 +104,9 @@ export default typescript.config(
   },
   ...oneWayImports,
   ...engineImports,
+  { files: ["host/**"], ignores: mayDelete, rules: forbidSyntax(...deleteRequests, ungatedRequests) },
+  { files: ["host/admin/children/removal.ts"], rules: forbidSyntax(...deleteRequests) },
+  { files: ["host/engine/{diff,ownership}/**"], rules: forbidSyntax(...deleteRequests, ungatedRequests, waiting) },
   {
     files: ["plugins/**"],
     rules: forbid({ regex: "(^|/)(host|dist)/", message: "a plugin imports only the SDK and its own files" }),

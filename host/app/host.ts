@@ -53,7 +53,7 @@ export async function startHost(options: HostOptions): Promise<RunningHost> {
 }
 
 async function assemble(options: HostOptions, closers: Closers): Promise<Omit<RunningHost, "stop">> {
-  const { log, files = [], preview } = options;
+  const { log, files = [], readOnly } = options;
   const metrics = new Metrics();
   const { connections, home, loader, initial, fileStore } = await connectAndLoad(options, metrics, closers);
   const elector = await electorFor(options, home);
@@ -73,7 +73,7 @@ async function assemble(options: HostOptions, closers: Closers): Promise<Omit<Ru
     ],
     assignment: elector,
     sharded: (options.shards ?? 1) > 1,
-    preview,
+    readOnly,
     log,
   });
   const plugins = initial ? undefined : new PluginClient(home.cluster, isLeader, log);
@@ -81,10 +81,10 @@ async function assemble(options: HostOptions, closers: Closers): Promise<Omit<Ru
     {
       engine,
       loader,
-      lastGood: plugins && !preview ? new ClusterStore(home, plugins, log) : fileStore,
+      lastGood: plugins && !readOnly ? new ClusterStore(home, plugins, log) : fileStore,
       versionRecord: fileStore && new VersionRecord(home, isLeader),
       maxDeletions: options.maxDeletions,
-      preview,
+      readOnly,
       checkSupported: (definition) => checkSupported(definition, engine, options),
       installed(loaded) {
         recorder?.installed(loaded.definition, loaded.bytes, loaded.limits);
@@ -112,7 +112,7 @@ async function assemble(options: HostOptions, closers: Closers): Promise<Omit<Ru
     await closing;
   });
 
-  if (options.webhooks && !preview) {
+  if (options.webhooks && !readOnly) {
     const { Webhooks } = await import("../webhooks/webhooks.js");
     const onRequest = (path: string): ((code: number) => void) => metrics.webhookRequest(path);
     const context = { ...home, catalog: catalogName, plugins: catalog, isLeader, onRequest, log };
@@ -165,9 +165,9 @@ async function assemble(options: HostOptions, closers: Closers): Promise<Omit<Ru
   return { engine, catalog, home, inspectorUrl: inspector?.url, ready: () => catalog.ready() };
 }
 
-function checkSupported(definition: PluginDefinition, engine: Engine, { webhooks, preview }: HostOptions): void {
+function checkSupported(definition: PluginDefinition, engine: Engine, { webhooks, readOnly }: HostOptions): void {
   engine.requireClusters(definition);
-  if (webhooks || preview || !(definition.admission ?? definition.conversions)) return;
+  if (webhooks || readOnly || !(definition.admission ?? definition.conversions)) return;
   throw new InputError(
     `the module has ${definition.admission ? "admission hooks" : "conversions"}, and the host serves no webhooks; ` +
       "give it --webhook-listen, or set the chart's webhooks.enabled",

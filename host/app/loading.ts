@@ -21,13 +21,13 @@ export interface Loading {
 }
 
 export async function connectAndLoad(options: HostOptions, metrics: Metrics, closers: Closers): Promise<Loading> {
-  const { files = [], preview, signal } = options;
+  const { files = [], readOnly, signal } = options;
   let opened: Connections | undefined;
   // Not before the files have been read, unless their last good versions are needed.
   const connect = (): Connections => (opened ??= new Connections(options, metrics));
   closers.push(() => opened?.close());
   const fileStore =
-    files.length > 0 && !preview ? new FileStore(lastGoodFolder(options), () => connect().home) : undefined;
+    files.length > 0 && !readOnly ? new FileStore(lastGoodFolder(options), () => connect().home) : undefined;
   const given =
     files.length > 0
       ? await readInitialSpecs(files, fileStore)

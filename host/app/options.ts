@@ -29,8 +29,8 @@ export interface HostOptions extends ConnectionOptions {
   observers?: EngineObserver[];
   /** Called with each version that takes over. */
   onInstalled?(loaded: Loaded): void;
-  /** Every write is a dry run, and nothing is reloaded or removed. */
-  preview?: boolean;
+  /** It loads its plugins and stands by, for previews. Nothing is written, reloaded or stored. */
+  readOnly?: boolean;
   /** Cancels a start in progress. */
   signal?: AbortSignal;
 }

@@ -6,3 +6,16 @@ export async function allDone<T>(work: Promise<T>[]): Promise<T[]> {
     return result.value;
   });
 }
+
+/** Works on so many items at a time. */
+export async function inParallel<T>(
+  items: Iterable<T>,
+  limit: number,
+  work: (item: T) => Promise<void>,
+): Promise<void> {
+  const rest = [...items].values();
+  const worker = async (): Promise<void> => {
+    for (const item of rest) await work(item);
+  };
+  await allDone(Array.from({ length: limit }, worker));
+}

@@ -19,7 +19,7 @@ export interface CatalogContext {
   /** For the plugins whose spec has none. */
   maxDeletions?: number;
   /** Nothing is really deleted, so nothing is held. */
-  preview?: boolean;
+  readOnly?: boolean;
   /** Throws an InputError where the host was started without something that this version needs. */
   checkSupported?(definition: PluginDefinition): void;
   installed?(loaded: Loaded): void;

@@ -1,7 +1,6 @@
 // From a module and its settings to what the engine runs.
 import type { JsonObject } from "../base/json.js";
 import { NOWHERE, type Place } from "../base/shape.js";
-import { groupKindOf } from "../engine/model/marks.js";
 import type {
   AdmissionHook,
   AdmissionSettings,
@@ -10,13 +9,14 @@ import type {
   Scope,
   ServiceAccount,
 } from "../engine/model/plugin.js";
+import { groupKindOf } from "../engine/ownership/marks.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
 import { checkConfig } from "./config.js";
 import { digestOf } from "./digest.js";
 import { checkClustersGranted, type EndpointSettings, grantedAdmission, grantedEndpoints } from "./grants.js";
 import { limitsOf } from "./limits.js";
-import { checkManifest, hasWork, type Manifest, manifestOf, scopesOf, toStored } from "./manifest.js";
 import { withReason } from "./load-error.js";
+import { checkManifest, hasWork, type Manifest, manifestOf, scopesOf, toStored } from "./manifest.js";
 import { expandKinds, filledScopes, type Written } from "./scopes.js";
 
 // Each takes a watch, so a small manifest must not multiply into more than the host can hold.

@@ -40,8 +40,8 @@ export class DeletionLimit {
 
   /** `running` keeps its own limit under an invalid spec, whose mistake may be in that very key. */
   follow(desired: PluginSpec | BadSpec, running?: Loaded): void {
-    const { engine, maxDeletions, preview } = this.context;
-    if (preview) return;
+    const { engine, maxDeletions, readOnly } = this.context;
+    if (readOnly) return;
     const kept = "error" in desired ? running?.version.spec.maxDeletions : undefined;
     this.settings = { limit: desired.maxDeletions ?? kept ?? maxDeletions, approvals: desired.approvals ?? [] };
     engine.limitDeletions(this.name, this.settings);

@@ -2,8 +2,8 @@
 import { InputError } from "../base/errors.js";
 import { type Json, type JsonObject, member } from "../base/json.js";
 import { anyMap, listOf, matching, type Place, record, refine, type Shape, text } from "../base/shape.js";
-import { groupKindOf } from "../engine/model/marks.js";
 import type { AdmissionHook, PatchScope, Reconciler, Scope } from "../engine/model/plugin.js";
+import { groupKindOf } from "../engine/ownership/marks.js";
 import { parsePath } from "../kube/paths.js";
 import { parseFieldSelector, parseLabelSelector } from "../kube/selectors.js";
 import { distinct } from "./lists.js";

@@ -5,13 +5,13 @@ import { type Logger, silentLogger } from "../base/log.js";
 import type { Cluster } from "../kube/cluster.js";
 import { ClusterContext } from "./context/cluster-context.js";
 import type { EngineContext } from "./context/engine-context.js";
-import { planDeletions } from "./controller/plan-deletions.js";
+import type { Given } from "./controller/plan-object.js";
 import { sendOverNetwork } from "./endpoints/network.js";
+import { DeletionPolicy } from "./gate/deletion-policy.js";
 import { Hooks } from "./hooks/hooks.js";
 import { Finalizers, whileLeader } from "./lifecycle/finalizers.js";
 import type { EndpointTransport } from "./model/http.js";
-import { type Mark, sameInstallation } from "./model/marks.js";
-import type { EngineObserver, EngineReport } from "./model/observer.js";
+import type { CallTrace, EngineObserver, EngineReport } from "./model/observer.js";
 import {
   type DeletionSettings,
   type HeldDeletions,
@@ -21,8 +21,11 @@ import {
   type PluginHealth,
   type ShardAssignment,
 } from "./model/plugin.js";
+import type { HostView } from "./ownership/owner.js";
+import { plannedDeletions } from "./preview/deletions.js";
+import { dryRun } from "./preview/dry-run.js";
+import { Rehearsal } from "./preview/rehearsal.js";
 import { RunningPlugin } from "./running-plugin.js";
-import { DeletionPolicy } from "./state/deletion-policy.js";
 import { Inventory, pluginsWithInventory } from "./state/inventory.js";
 
 export interface EngineOptions {
@@ -39,17 +42,17 @@ export interface EngineOptions {
   random?(count: number): Uint8Array;
   /** The default is the network. */
   http?: EndpointTransport;
-  /** Every write of a plan is a dry run, and the host makes none of its own. */
-  preview?: boolean;
   /** Stamped on inventories and marks, so that the plugins of hosts that get theirs elsewhere do not seem removed. */
   catalog?: string;
+  /** It writes nothing, and its previews speak for whichever host wrote a mark. */
+  readOnly?: boolean;
 }
 
 /**
  * Runs plugins against clusters, as controller-runtime's Manager runs controllers.
  *
  * It guarantees that at most one version of a plugin writes at a time, and only for the objects that this replica is
- * assigned. Production, fixtures and previews differ only in the clusters and the options.
+ * assigned. Production and fixtures differ only in the clusters and the options.
  */
 export class Engine {
   readonly hooks: Hooks;
@@ -59,9 +62,7 @@ export class Engine {
   private readonly running = new Map<string, RunningPlugin>();
   /** Those that are running or suspended. */
   private readonly installed = new Set<string>();
-  private readonly removed = new Set<string>();
-  /** Every plugin that there is, once the catalog has said so. */
-  private present: Set<string> | undefined;
+  private readonly host: HostView;
   /** The stop or removal that the next version of a plugin must wait for. */
   private readonly stopping = new Map<string, Promise<unknown>>();
   /** The inventories of stopped plugins as this host knew them, should someone have deleted the stored ones. */
@@ -72,17 +73,18 @@ export class Engine {
 
   constructor(options: EngineOptions) {
     const { clock = systemClock, log = silentLogger, observers = [], namespace, catalog = "default" } = options;
-    const { assignment = { isAssigned: () => true }, preview = false } = options;
-    this.clusters = new Map(options.clusters.map((api) => [api.name, new ClusterContext(api, log, preview)]));
-    const { api, client } = this.cluster(HOME);
+    const { readOnly = false, assignment = { isAssigned: () => !readOnly } } = options;
+    this.clusters = new Map(options.clusters.map((api) => [api.name, new ClusterContext(api, log)]));
+    const name = readOnly ? undefined : `${namespace}/${catalog}`;
+    this.host = { name, clusters: new Set(), running: new Map(), removed: new Set() };
     this.context = {
       clock,
       log,
       assignment,
       sharded: options.sharded ?? false,
-      isLeader: () => client.persists && assignment.isAssigned(LEADER_KEY),
-      inventories: { api, client, namespace, catalog },
-      host: `${namespace}/${catalog}`,
+      isLeader: () => assignment.isAssigned(LEADER_KEY),
+      inventories: { api: this.cluster(HOME).api, namespace, catalog },
+      host: this.host,
       isCatchingUp: (clusters) => [...this.catchUps].some((behind) => clusters.some((name) => behind.has(name))),
       cluster: (name) => this.cluster(name),
       deletionPolicy: (plugin) => this.deletionPolicy(plugin),
@@ -97,7 +99,6 @@ export class Engine {
           }
         }
       },
-      isAbandoned: (mark) => this.isAbandoned(mark),
       finalizersOn: (kind) => this.finalizers.on(kind),
     };
     this.finalizers = new Finalizers(this.context);
@@ -120,8 +121,12 @@ export class Engine {
     this.finalizers.claim(definition);
     void this.suspend(name);
     this.installed.add(name);
-    this.removed.delete(name);
-    this.present?.add(name);
+    this.host.removed.delete(name);
+    this.host.present?.add(name);
+    this.host.running.set(
+      name,
+      definition.reconcilers.map((reconciler) => reconciler.name),
+    );
     const { context, finalizers, hooks } = this;
     this.running.set(
       name,
@@ -141,12 +146,18 @@ export class Engine {
    * Rejects with a Failure that says why, where it cannot tell yet.
    */
   async planDeletions(definition: PluginDefinition, signal: AbortSignal): Promise<HeldDeletions> {
-    this.requireClusters(definition);
     const policy = this.deletionPolicy(definition.name);
-    const deletions = await planDeletions(this.context, definition, signal);
+    const deletions = await this.rehearse(definition, signal, plannedDeletions);
     // This makes the token known, since its approval may have come first.
     policy.summarize(deletions);
     return policy.summarize(deletions.filter(({ uid }) => !policy.isApproved(uid)));
+  }
+
+  /** Sends this version's every change set as a dry run. Rejects with a Failure where it cannot see the objects. */
+  dryRun(definition: PluginDefinition, traced: (trace: CallTrace, total: number) => void): Promise<void> {
+    return this.rehearse(definition, new AbortController().signal, (rehearsal, given) =>
+      dryRun(rehearsal, given, traced),
+    );
   }
 
   /** How many orphans each running plugin has. It looks at every child. */
@@ -158,6 +169,7 @@ export class Engine {
   async suspend(name: string): Promise<void> {
     const plugin = this.running.get(name);
     this.running.delete(name);
+    this.host.running.delete(name);
     if (plugin) this.lastInventories.set(name, plugin.context.inventory);
     await (plugin ? this.whileStopping(name, plugin.stop()) : this.stopping.get(name));
   }
@@ -166,7 +178,7 @@ export class Engine {
   async remove(name: string): Promise<void> {
     const cleanedUp = this.hooks.removing(name);
     const installed = this.installed.delete(name);
-    if (installed) this.removed.add(name);
+    if (installed) this.host.removed.add(name);
     this.finalizers.unclaim(name);
     this.deletionPolicies.delete(name);
     await this.whileStopping(
@@ -181,7 +193,7 @@ export class Engine {
 
   /** Removes the plugins that went while no host was running. `names` has every plugin of this catalog. */
   async retireAbsent(names: string[]): Promise<void> {
-    const present = (this.present = new Set([...names, ...this.installed]));
+    const present = (this.host.present = new Set([...names, ...this.installed]));
     if (!this.context.isLeader()) return;
     const absent = (await pluginsWithInventory(this.context.inventories)).filter((name) => !present.has(name));
     const results = await Promise.allSettled(absent.map((name) => this.remove(name)));
@@ -282,14 +294,19 @@ export class Engine {
     await stored.delete(beforeSend);
   }
 
-  private isAbandoned(mark: Mark): boolean {
-    const { plugin, reconciler, cluster, host } = mark.value;
-    // What is installed here says nothing of another installation's plugin of that name.
-    if (!sameInstallation(mark, { host: this.context.host, preview: !this.cluster().client.persists })) return false;
-    // The owner is in another cluster, and so perhaps another host's.
-    if (cluster && ![...this.clusters.values()].some(({ identity }) => identity === cluster)) return false;
-    const definition = this.running.get(plugin)?.definition;
-    if (definition) return !definition.reconcilers.some(({ name }) => name === reconciler);
-    return this.removed.has(plugin) || (host === this.context.host && this.present?.has(plugin) === false);
+  private async rehearse<T>(
+    definition: PluginDefinition,
+    signal: AbortSignal,
+    use: (rehearsal: Rehearsal, given: Given) => Promise<T>,
+  ): Promise<T> {
+    this.requireClusters(definition);
+    const { clock, random } = this.context;
+    const rehearsal = new Rehearsal(this.context, definition, signal);
+    try {
+      await rehearsal.sync();
+      return await use(rehearsal, { now: clock.now(), random: () => random });
+    } finally {
+      rehearsal.close();
+    }
   }
 }

@@ -11,6 +11,7 @@ import { Controller } from "./controller/controller.js";
 import { EventHandlers } from "./controller/event-handlers.js";
 import { countOrphans } from "./controller/orphans.js";
 import { RETRY_BACKOFF } from "./controller/workqueue.js";
+import type { QueueProgress } from "./gate/deletion-limiter.js";
 import type { Hooks, StartedHooks } from "./hooks/hooks.js";
 import { applyCrds } from "./lifecycle/crds.js";
 import { type Finalizers, objectsWithFinalizer, whileLeader } from "./lifecycle/finalizers.js";
@@ -18,7 +19,6 @@ import { InventoryWriter } from "./lifecycle/inventory-writer.js";
 import type { EngineReport } from "./model/observer.js";
 import type { PluginDefinition, PluginHealth, Waiting } from "./model/plugin.js";
 import { hasSelectors, isWildcard } from "./model/scopes.js";
-import type { Progress } from "./state/deletion-limiter.js";
 import { finalizerUse } from "./state/inventory-format.js";
 
 const START_BACKOFF: Backoff = { firstMs: 250, longestMs: 2_000 };
@@ -101,7 +101,7 @@ export class RunningPlugin {
     this.refresh();
   }
 
-  private get progress(): Progress {
+  private get progress(): QueueProgress {
     if (this.controllers.some(({ queue }) => queue.busy)) return "busy";
     const synced = this.context.informers.unsynced.length === 0;
     return synced && this.controllers.every(({ complete }) => complete) ? "complete" : "idle";
@@ -179,8 +179,8 @@ export class RunningPlugin {
     const { inventory } = this.context;
     const limited = this.engine.deletionPolicy(name).settings.limit !== undefined;
     if (limited || owns.some(isWildcard) || reconcilers.some(({ finalizer }) => finalizer)) {
-      await this.retrying(`cannot read ${inventory.description}`, () => inventory.reload(), block);
-    } else await inventory.reload().catch(() => {});
+      await this.retrying(`cannot read ${inventory.description}`, () => inventory.load(), block);
+    } else await inventory.load().catch(() => {});
   }
 
   private async followOtherShards(): Promise<void> {
@@ -190,7 +190,7 @@ export class RunningPlugin {
       await sleep(this.engine.clock, SHARD_POLL_MS, signal);
       if (signal.aborted || policy.settings.limit === undefined) continue;
       // A read that fails is made again soon, and a delete that needs the inventory reports the cause.
-      await this.context.inventory.reload().catch(() => {});
+      await this.context.inventory.load().catch(() => {});
       this.refresh();
     }
   }
@@ -200,10 +200,8 @@ export class RunningPlugin {
     await this.predecessorStopped;
     await this.notBefore;
     const block = (waiting: Waiting): void => this.block(waiting);
-    const identified = this.controllers.map(({ context: { cluster, hasChildrenElsewhere } }) =>
-      hasChildrenElsewhere
-        ? this.retrying("cannot identify the owners' cluster", () => cluster.identify(), block)
-        : undefined,
+    const identified = this.controllers.map(({ context }) =>
+      this.retrying("cannot identify the owners' cluster", () => context.identifyCluster(), block),
     );
     await Promise.all([this.readInventory(block), ...identified]);
     if (this.stopping.signal.aborted) return;

@@ -72,3 +72,9 @@ export function errorOfResponse({ status, body, retryAfterSeconds }: ApiResponse
 
 /** How a transport says that `beforeSend` threw, and nothing was sent. The cause is what it threw. */
 export class Withdrawn extends Error {}
+
+/** For `catch`. */
+export function ignoreNotFound(error: unknown): undefined {
+  if (!hasCode(error, 404)) throw error;
+  return undefined;
+}

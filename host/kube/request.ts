@@ -32,6 +32,7 @@ export interface ClusterRequest
     RequestTarget,
     RequestOptions,
     Pick<ApiRequest, "method" | "accept" | "impersonate" | "timeoutMs" | "signal"> {
+  /** A value, or its JSON. */
   body?: unknown;
   patchType?: keyof typeof PATCH_TYPES;
   /** Runs just before each attempt, at least once. What it throws cancels the request, and is what the caller gets. */
@@ -86,7 +87,7 @@ const UNSAFE_IN_YAML = /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g;
 const LONE_SURROGATE = /(?<!\\)(?:\\\\)*\\ud[89a-f]/;
 
 function bodyOf({ body, patchType }: ClusterRequest): string {
-  const text = stringifyJson(body);
+  const text = typeof body === "string" ? body : stringifyJson(body);
   if (text.includes("\\ud") && LONE_SURROGATE.test(text)) {
     throw invalid("a string holds half of a surrogate pair, which UTF-8 cannot carry");
   }
@@ -110,4 +111,10 @@ export function encodeRequest(request: ClusterRequest): ApiRequest {
     timeoutMs,
     signal,
   };
+}
+
+export function asDryRun(request: ClusterRequest): ClusterRequest {
+  // The server reads a delete's options from its body alone, when it has one.
+  const body = request.method === "DELETE" ? { ...(request.body as object), dryRun: ["All"] } : request.body;
+  return { ...request, query: { ...request.query, dryRun: "All" }, body };
 }

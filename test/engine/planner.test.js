@@ -1,12 +1,13 @@
 import fc from "fast-check";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { decideChild } from "#host/engine/plan/children.js";
-import { decideRemoval } from "#host/engine/plan/removal.js";
-import { inTiers } from "#host/engine/plan/content.js";
-import { ownerId } from "#host/engine/model/marks.js";
+import { decideChild } from "#host/engine/diff/child.js";
+import { decideRemoval } from "#host/engine/diff/removal.js";
+import { inRanks } from "#host/base/collections.js";
+import { tierOf } from "#host/engine/diff/content.js";
+import { ownerId } from "#host/engine/ownership/marks.js";
 import { parsePlan, parseQuery } from "#host/engine/model/parse.js";
-import { CachedObject } from "#host/engine/model/cached-object.js";
+import { CachedObject } from "#host/engine/cache/cached-object.js";
 import { MemoryApiServer } from "#host/testenv/memory/server.js";
 
 const REF = { apiVersion: "v1", kind: "ConfigMap", namespace: "default", name: "x" };
@@ -26,7 +27,8 @@ function ownerCalled(name) {
     kind: "Widget.example.com",
     namespace: "default",
     reference,
-    terminating: false,
+    state: "living",
+    host: { name: "ops/cluster", clusters: new Set(), running: new Map(), removed: new Set() },
   };
 }
 
@@ -74,14 +76,14 @@ test("whatever owners and strangers do, the planner settles, and touches only wh
       const before = look();
       const child = { object: objectWith(data), ...options };
       const decide = (live) =>
-        drops ? decideRemoval(live, owner, "dropped") : decideChild(child, { owner, live, isAbandoned: () => false });
+        drops ? live && decideRemoval({ owner }, live) : decideChild({ child, owner, scopes: [REF] }, live);
       let decision = decide(before);
       for (let writes = 0; decision?.type; decision = decide(look())) {
         assert.ok(++writes <= 3, "it settles");
         const guard = decision.body.preconditions ?? decision.body.metadata;
         assert.is(guard.resourceVersion, look()?.resourceVersion ?? "1", "every write names a version");
         const status = await send(server, decision);
-        if (status === 409 && typeof decision.force === "function") break;
+        if (status === 409 && typeof decision.force === "object") break;
         assert.ok(status < 300, `the server takes it: ${status}`);
       }
       const after = look();
@@ -103,10 +105,8 @@ test("whatever owners and strangers do, the planner settles, and touches only wh
 });
 
 test("the stored form of ownership does not change", () => {
-  const write = decideChild(
-    { object: objectWith({ a: "1" }) },
-    { owner: { ...ownerCalled("w"), host: "ops/cluster" } },
-  );
+  const write = decideChild({ child: { object: objectWith({ a: "1" }) }, owner: ownerCalled("w") });
+  assert.equal(JSON.parse(write.text), JSON.parse(JSON.stringify(write.body)));
   assert.is(write.manager, "reconcilium:p:child:fdea3f25054863873ea6");
   assert.equal(write.body.metadata.annotations, {
     "owner.reconcilium.dev/fdea3f25054863873ea6":
@@ -117,12 +117,10 @@ test("the stored form of ownership does not change", () => {
 test("children are written after what they need", () => {
   const kinds = ["example.com/v1 Widget", "apps/v1 Deployment", "v1 Secret", "v1 Namespace", "v1 ConfigMap"];
   const typeOf = (text) => ({ apiVersion: text.split(" ")[0], kind: text.split(" ")[1] });
-  assert.equal(inTiers(kinds, typeOf), [
-    ["v1 Namespace"],
-    ["v1 Secret", "v1 ConfigMap"],
-    ["apps/v1 Deployment"],
-    ["example.com/v1 Widget"],
-  ]);
+  assert.equal(
+    inRanks(kinds, (kind) => tierOf(typeOf(kind))),
+    [["v1 Namespace"], ["v1 Secret", "v1 ConfigMap"], ["apps/v1 Deployment"], ["example.com/v1 Widget"]],
+  );
 });
 
 const jsonPatch = { target: REF, type: "json", body: [{ op: "remove", path: "/data" }] };

@@ -46,7 +46,7 @@ export function definitionOf({ name, for: scope, finalizer, ...rest }, reconcile
   return { name, digest: "sha256:0", guest: functionGuest(reconcile), config: {}, reconcilers, ...lists, ...rest };
 }
 
-export async function startEngine(home, { clusters = {}, ...options } = {}) {
+export async function startEngine(home, { clusters = {}, preview, ...options } = {}) {
   const logs = [];
   const log = createLogger({ level: "debug", format: "json", write: (line) => logs.push(JSON.parse(line)) });
   const open = async ([name, place]) => {
@@ -56,7 +56,8 @@ export async function startEngine(home, { clusters = {}, ...options } = {}) {
   const opened = await Promise.all(Object.entries({ "": home, ...clusters }).map(open));
   const traces = [];
   const observers = [{ call: (trace) => traces.push(trace) }];
-  const engine = new Engine({ clusters: opened, namespace: "default", log, observers, ...options });
+  const engine = new Engine({ clusters: opened, namespace: "default", log, observers, readOnly: preview, ...options });
+  let previewed;
   const idle = async () => {
     for (let turn = 0; turn < 3; turn++) if ((await nextTurn(), engine.busy)) return false;
     return engine.report().plugins.every(({ health }) => health.state !== "Loading");
@@ -67,7 +68,9 @@ export async function startEngine(home, { clusters = {}, ...options } = {}) {
     traces,
     logs,
     install(plugin, reconcile) {
-      engine.install(definitionOf(plugin, reconcile));
+      const definition = definitionOf(plugin, reconcile);
+      if (preview) previewed = engine.dryRun(definition, (trace) => traces.push(trace));
+      else engine.install(definition);
       return plugin;
     },
     calls: (name) => of(name).filter(({ result }) => result === "applied"),
@@ -75,6 +78,7 @@ export async function startEngine(home, { clusters = {}, ...options } = {}) {
     writes: () => traces.flatMap(({ writes }) => writes),
     clear: () => void (traces.length = 0),
     async settled() {
+      await previewed;
       for (let before; before !== traces.length;) {
         await until("the engine is idle", idle);
         before = traces.length;

@@ -1,12 +1,12 @@
 // Lists a plugin's children, and releases or deletes its orphans, with no running host.
 import { type ConnectionOptions, Connections } from "../../app/connections.js";
+import { inRanks } from "../../base/collections.js";
 import { InputError, messageOf } from "../../base/errors.js";
 import { silentLogger } from "../../base/log.js";
 import { VersionRecord } from "../../catalog/last-good/version-record.js";
 import { ModuleFetcher } from "../../catalog/module-fetcher.js";
-import { dryRunClient } from "../../engine/cache/write-client.js";
-import { inTiers } from "../../engine/plan/content.js";
-import { isCopy } from "../../engine/plan/evidence.js";
+import { tierOf } from "../../engine/diff/content.js";
+import { isCopy } from "../../engine/ownership/verdict.js";
 import { Inventory } from "../../engine/state/inventory.js";
 import { identifyClusters } from "./clusters.js";
 import { type ChildRow, rowOf } from "./format.js";
@@ -34,7 +34,7 @@ export interface ChildrenReport {
 
 async function loadInventory({ name, clusters, note }: PluginQuery, namespace: string): Promise<Inventory> {
   const { api } = clusters[0]!;
-  const inventory = new Inventory(name, { api, client: dryRunClient(api), namespace, catalog: "" });
+  const inventory = new Inventory(name, { api, namespace, catalog: "" });
   await inventory.load().catch((error: unknown) => note(`cannot read ${inventory.description}: ${messageOf(error)}`));
   return inventory;
 }
@@ -57,7 +57,7 @@ async function survey(query: PluginQuery, namespace: string, options: ChildrenOp
       objects.flatMap((object) =>
         object.live.marks
           .filter((mark) => mark.value.plugin === name && !isCopy(object.live, mark))
-          .map((mark) => states.judge(object, mark, inventory.kindOfOwner(mark.id))),
+          .map((mark) => states.judge(object, mark, inventory.notes.kindOf(mark.id))),
       ),
     );
   };
@@ -80,7 +80,7 @@ async function survey(query: PluginQuery, namespace: string, options: ChildrenOp
     orphans = [...still, ...orphans.filter(({ kept }) => kept)];
   }
   const rows: ChildRow[] = [];
-  for (const tier of inTiers(orphans, ({ live }) => live).reverse()) {
+  for (const tier of inRanks(orphans, ({ live }) => -tierOf(live))) {
     const results = await Promise.all(tier.map((orphan) => remove(orphan, action)));
     for (const [index, { children }] of tier.entries()) rows.push(...children.map((it) => rowOf(it, results[index])));
     const failed = tier.filter((_, index) => results[index]!.result === "failed");

@@ -1,6 +1,6 @@
 // The clusters that `children` reads.
 import { Failure } from "../../base/errors.js";
-import { secondsOf } from "../../engine/model/proof.js";
+import { secondsOf } from "../../engine/ownership/proof.js";
 import { NAMESPACES } from "../../kube/built-in-kinds.js";
 import type { Cluster } from "../../kube/cluster.js";
 import { hasCode } from "../../kube/errors.js";

@@ -1,13 +1,17 @@
 // Which orphans may be released or deleted, and the requests that do it.
 import { messageOf } from "../../base/errors.js";
-import { CachedObject } from "../../engine/model/cached-object.js";
-import type { Write } from "../../engine/plan/decision.js";
-import { isCopy } from "../../engine/plan/evidence.js";
-import { referenceOf, release } from "../../engine/plan/ownership-patches.js";
-import { deleteOf } from "../../engine/plan/removal.js";
+import { CachedObject } from "../../engine/cache/cached-object.js";
+import type { Write } from "../../engine/diff/change-set.js";
+import { release } from "../../engine/diff/ownership-patches.js";
+import { deleteOf, whyReleased } from "../../engine/diff/removal.js";
+import { patchRequest } from "../../engine/execute/writer.js";
+import { deleteRequest } from "../../engine/gate/gate.js";
+import { referenceOf } from "../../engine/ownership/marks.js";
+import { isCopy } from "../../engine/ownership/verdict.js";
 import { nameOf } from "../../inspector/page/words.js";
+import { CRDS, NAMESPACES } from "../../kube/built-in-kinds.js";
 import { hasCode } from "../../kube/errors.js";
-import { collectionOf, CRDS, isOfKind, NAMESPACES } from "../../kube/built-in-kinds.js";
+import { collectionOf, isOfKind } from "../../kube/kinds.js";
 import type { KubeObject } from "../../kube/objects.js";
 import type { Marked, SearchResult } from "./search.js";
 import type { Child } from "./states.js";
@@ -26,10 +30,8 @@ export type Result = { result: "released" | "deleted" | "kept" | "failed"; messa
 function whyKept({ live, children }: Orphan): string | undefined {
   const marks = children.map(({ mark }) => mark);
   if (marks.some(({ id }) => !live.ownedBy(id))) return "its mark alone is no proof that the plugin made it";
-  if (marks.some(({ value }) => value.onRemoval === "orphan")) return "its plan said that it is never to be deleted";
-  if (marks.some((mark) => mark.value.referenced && !referenceOf(live, mark))) {
-    return "its owner reference was removed, as --cascade=orphan does";
-  }
+  const released = marks.map((mark) => whyReleased(live, mark, "gone")).find(Boolean);
+  if (released) return released;
   if (children.some(({ mayBeClaimed }) => mayBeClaimed)) return "an owner of the same name may yet take it over";
   const sharer = live.marks.find((mark) => !marks.includes(mark) && !isCopy(live, mark))?.value;
   if (sharer) return `it is shared with ${sharer.object} of plugin "${sharer.plugin}"`;
@@ -91,12 +93,10 @@ export function keepHolders(orphans: Orphan[], objects: Marked[]): void {
   }
 }
 
-function send({ cluster, resource, live }: Marked, { type, body, manager }: Write): Promise<KubeObject> {
-  const target = { resource, namespace: live.namespace, name: live.name, body };
+function send({ cluster, resource, live }: Marked, write: Write): Promise<KubeObject> {
+  const target = { resource, ref: live };
   return cluster.api.request(
-    type === "delete"
-      ? { ...target, method: "DELETE" }
-      : { ...target, method: "PATCH", patchType: "merge", query: { fieldManager: manager } },
+    write.type === "delete" ? deleteRequest(target, write) : patchRequest(target, write, false),
   );
 }
 

@@ -1,10 +1,10 @@
 // Looks for a plugin's marks in every kind that a cluster serves: a removed plugin has no manifest, and an upgraded one
 // may have dropped a kind from `owns`.
 import { messageOf } from "../../base/errors.js";
-import { CachedObject } from "../../engine/model/cached-object.js";
-import { groupKindOf, MARK_PREFIX } from "../../engine/model/marks.js";
+import { CachedObject } from "../../engine/cache/cached-object.js";
 import { HOME, type Scope } from "../../engine/model/plugin.js";
 import { isWildcard } from "../../engine/model/scopes.js";
+import { groupKindOf, MARK_PREFIX } from "../../engine/ownership/marks.js";
 import { hasCode } from "../../kube/errors.js";
 import type { Resource } from "../../kube/objects.js";
 import { listMetadata } from "../list.js";

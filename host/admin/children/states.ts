@@ -1,10 +1,13 @@
 // Says of each mark whether an owner still looks after its child. Without a host no plan is known, so a child whose
 // owner lives counts as owned.
 import { messageOf } from "../../base/errors.js";
-import { groupKindOf, type Mark, sameInstallation } from "../../engine/model/marks.js";
 import { HOME, type Reconciler, type Scope } from "../../engine/model/plugin.js";
 import { coversKind, coversObject, splitKey } from "../../engine/model/scopes.js";
-import { ownerKindOf, ownerSeenAt } from "../../engine/plan/evidence.js";
+import { groupKindOf, type Mark } from "../../engine/ownership/marks.js";
+import { migrateMark } from "../../engine/ownership/migrations.js";
+import { sameInstallation } from "../../engine/ownership/owner.js";
+import { ownerSeenAt } from "../../engine/ownership/proof.js";
+import { ownerKindOf } from "../../engine/ownership/verdict.js";
 import { groupOf, type Resource } from "../../kube/objects.js";
 import { listMetadata } from "../list.js";
 import type { KnownCluster } from "./clusters.js";
@@ -57,7 +60,9 @@ export class ChildStates {
       ? this.clusters.find(({ uid, api }) => identity === uid || identity === api.server)
       : marked.cluster;
     const reconciler = this.plugin.scopes?.reconcilers.find(({ name }) => name === mark.value.reconciler);
-    const ownerKind = ownerKindOf(marked.live, mark, { recordedKind }) ?? (reconciler && groupKindOf(reconciler.for));
+    const ownerKind =
+      ownerKindOf(marked.live, migrateMark(mark, marked.live, recordedKind)) ??
+      (reconciler && groupKindOf(reconciler.for));
     const subject = { ...marked, mark, ownerKind, ownerCluster };
     const verdict = await this.verdictOn(subject, reconciler).catch((error: unknown) =>
       unknown(`cannot look for its owner: ${messageOf(error)}`),
@@ -88,7 +93,7 @@ export class ChildStates {
   private isOurs(mark: Mark): boolean {
     const { catalog, namespace, present, hasNamesake } = this.plugin;
     // That a plugin is absent from one catalog says nothing of another, even in the same namespace.
-    if (present && namespace) return sameInstallation(mark, { host: `${namespace}/${catalog}` });
+    if (present && namespace) return sameInstallation(mark, `${namespace}/${catalog}`);
     return String(mark.value.host).endsWith(`/${catalog}`) && !hasNamesake;
   }
 

@@ -1,38 +1,27 @@
-import type { ObjectRef } from "../../engine/model/abi.js";
-import { identityOf } from "../../engine/model/scopes.js";
-import type { CallTrace, EngineObserver } from "../../engine/model/observer.js";
-import { groupOf, type KubeObject } from "../../kube/objects.js";
 import { member, parseJson } from "../../base/json.js";
+import type { ObjectRef } from "../../engine/model/abi.js";
+import type { CallTrace } from "../../engine/model/observer.js";
+import { identityOf } from "../../engine/model/scopes.js";
+import { groupOf, type KubeObject } from "../../kube/objects.js";
 import { maskFor, NO_MASK, shownWrites } from "./format.js";
 import type { Findings, Remark } from "./preview.js";
 
-/** Gathers what a preview's calls would write. An object's last call counts, since none of its writes took effect. */
-export class PreviewCollector implements EngineObserver {
-  /** How many objects have been planned for the first time, or again because their outcomes changed. */
-  progressCount = 0;
-  private readonly planned = new Set<string>();
-  private readonly notable = new Map<string, CallTrace>();
+/** Gathers what one plugin's dry runs would write. */
+export class PreviewCollector {
+  objects = 0;
+  private readonly notable: CallTrace[] = [];
 
-  get objects(): number {
-    return this.planned.size;
+  add(trace: CallTrace): void {
+    const { writes, requests = [], errors, message, result } = trace;
+    if (writes.length + requests.length + errors.length > 0 || message !== undefined) this.notable.push(trace);
+    if (result !== "waiting" && result !== "gone") this.objects++;
   }
 
-  call(trace: CallTrace): void {
-    const key = `${trace.plugin} ${trace.reconciler} ${identityOf(trace.object)}`;
-    const { writes, requests = [], errors, message } = trace;
-    const quiet = writes.length + requests.length + errors.length === 0 && message === undefined;
-    if (quiet) this.notable.delete(key);
-    else this.notable.set(key, trace);
-    if (trace.result === "waiting") return;
-    if (!this.planned.has(key) || trace.causes.some(({ type }) => type === "outcomes")) this.progressCount++;
-    if (trace.result !== "gone") this.planned.add(key);
-  }
-
-  /** `pluginErrors` concern a whole plugin, and not one object. */
-  summarize(pluginErrors: Remark[], showSecrets: boolean): Findings {
-    const traces = [...this.notable.values()];
+  /** `pluginErrors` concern the whole plugin, and not one object. */
+  report(pluginErrors: Remark[], showSecrets: boolean, { writes, requests, warnings, errors }: Findings): void {
+    const traces = this.notable;
+    errors.push(...pluginErrors);
     const awaited = prerequisitesMadeBy(traces);
-    const { writes, requests, warnings, errors }: Findings = { writes: [], requests: [], warnings: [], errors: [] };
     for (const trace of traces) {
       const { plugin, object: owner } = trace;
       const mask = showSecrets ? NO_MASK : maskFor(trace);
@@ -53,7 +42,6 @@ export class PreviewCollector implements EngineObserver {
       const own = said.filter((text) => !pluginErrors.some(({ message }) => message.includes(text)));
       errors.push(...own.map((text) => ({ plugin, object: owner, message: mask.text(text) })));
     }
-    return { writes, requests, warnings, errors };
   }
 }
 

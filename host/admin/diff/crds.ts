@@ -1,13 +1,13 @@
 // A preview's engine applies no CRD, so a module's own are tried here.
 import { messageOf } from "../../base/errors.js";
 import type { JsonObject } from "../../base/json.js";
-import { asDryRun } from "../../engine/cache/write-client.js";
 import { crdApplies } from "../../engine/lifecycle/crds.js";
 import type { PluginDefinition } from "../../engine/model/plugin.js";
 import { contentChanges } from "../../inspector/recorder/changes.js";
 import type { Cluster } from "../../kube/cluster.js";
 import { hasCode } from "../../kube/errors.js";
 import type { KubeObject } from "../../kube/objects.js";
+import { asDryRun } from "../../kube/request.js";
 import type { Findings } from "./preview.js";
 
 const contentOf = ({ spec, metadata: { labels } }: KubeObject): JsonObject => ({ metadata: { labels }, spec });

@@ -1,41 +1,21 @@
-// `diff` is `run` with every write sent as a dry run.
-import { setTimeout as pause } from "node:timers/promises";
+// `diff` is a host that stands by: it loads the plugins, and sends each change set as a dry run.
+import { count } from "../../inspector/page/words.js";
+import { type RunningHost, startHost } from "../../app/host.js";
+import type { HostOptions } from "../../app/options.js";
 import { Failure } from "../../base/errors.js";
 import { createLogger } from "../../base/log.js";
 import type { Loaded } from "../../catalog/loader.js";
-import { count, nameOf } from "../../inspector/page/words.js";
-import { type HostOptions, type RunningHost, startHost } from "../../app/host.js";
+import type { PluginDefinition } from "../../engine/model/plugin.js";
+import { nameOf } from "../../inspector/page/words.js";
 import { ApiError } from "../../kube/errors.js";
 import { AdmissionPreview } from "./admission.js";
 import { PreviewCollector } from "./collect.js";
 import { previewCrds } from "./crds.js";
 import { ACTIONS } from "./format.js";
 import { holdOf } from "./holds.js";
-import type { Findings, Preview, PreviewWrite, Remark } from "./preview.js";
+import type { Preview, PreviewWrite } from "./preview.js";
 
-const POLL_MS = 20;
-const POLLS_PER_PROGRESS_LINE = 50;
-// On a busy cluster, or under a short requeueAfter, the engine may never be idle.
-const POLLS_WITHOUT_PROGRESS = 100;
-
-async function planEverything(
-  host: RunningHost,
-  collector: PreviewCollector,
-  progress: (line: string) => void,
-): Promise<void> {
-  let [idlePolls, pollsWithoutProgress, progressCount] = [0, 0, 0];
-  for (let poll = 1; idlePolls < 2; poll++) {
-    await pause(POLL_MS);
-    const reconcilers = host.engine.report().plugins.flatMap((plugin) => plugin.reconcilers);
-    const total = reconcilers.reduce((sum, { objects }) => sum + objects, 0);
-    const { ready } = host.catalog.readiness();
-    pollsWithoutProgress = collector.progressCount === progressCount ? pollsWithoutProgress + 1 : 0;
-    progressCount = collector.progressCount;
-    idlePolls = ready && !host.engine.busy ? idlePolls + 1 : 0;
-    if (ready && collector.objects >= total && pollsWithoutProgress >= POLLS_WITHOUT_PROGRESS) return;
-    if (poll % POLLS_PER_PROGRESS_LINE === 0) progress(`planned ${collector.objects} of ${count(total, "object")}`);
-  }
-}
+const PROGRESS_MS = 1_000;
 
 export interface PreviewOptions extends Omit<HostOptions, "log"> {
   showSecrets?: boolean;
@@ -47,59 +27,62 @@ function totalsOf(writes: PreviewWrite[]): Preview["totals"] {
   return { create: of("create", "recreate"), change, delete: of("delete", "evict", "recreate") };
 }
 
-/** A plugin that only waits for a CRD which it would itself create has no objects yet, and no error. */
-function pluginErrorsOf({ catalog }: RunningHost, crds: PreviewWrite[]): Remark[] {
-  return catalog.names().flatMap((plugin) => {
-    const { phase, reason, message } = catalog.state(plugin)!;
-    const awaitsOwn = reason === "NotServed" && crds.some((crd) => crd.plugin === plugin && crd.action === "create");
-    return phase === "Ready" || phase === "Suspended" || awaitsOwn ? [] : [{ plugin, message }];
-  });
-}
+/** Adds what one plugin's reconcilers and CRDs would write. */
+async function previewWrites(
+  { engine, home }: RunningHost,
+  definition: PluginDefinition,
+  { showSecrets = false }: PreviewOptions,
+  into: Preview,
+  progress: (line: string) => void,
+): Promise<void> {
+  const plugin = definition.name;
+  const collector = new PreviewCollector();
+  const errors = new Set<string>();
+  let toldAt = performance.now();
+  await engine
+    .dryRun(definition, (trace, total) => {
+      collector.add(trace);
+      if (performance.now() - toldAt < PROGRESS_MS) return;
+      toldAt = performance.now();
+      progress(`planned ${collector.objects} of ${count(total, "object")}`);
+    })
+    .catch((error: unknown) => {
+      if (!(error instanceof Failure)) throw error;
+      errors.add(error.message);
+    });
+  await previewCrds(home.cluster, definition, into);
 
-async function plannedPreview(
-  host: RunningHost,
-  installed: Loaded[],
-  collector: PreviewCollector,
-  showSecrets: boolean,
-): Promise<Preview> {
-  const crds: Findings = { writes: [], requests: [], warnings: [], errors: [] };
-  for (const { definition } of installed) await previewCrds(host.home.cluster, definition, crds);
-  const pluginErrors = pluginErrorsOf(host, crds.writes);
-  const planned = collector.summarize(pluginErrors, showSecrets);
-  const writes = [...crds.writes, ...planned.writes].sort(
-    (left, right) =>
-      ACTIONS.indexOf(left.action) - ACTIONS.indexOf(right.action) ||
-      nameOf(left.target).localeCompare(nameOf(right.target), "en"),
+  const health = engine.health(plugin);
+  // A plugin that only waits for a CRD which it would itself create has no objects yet, and no error.
+  const createsCrd = into.writes.some((write) => write.plugin === plugin && write.action === "create");
+  if (health?.state === "Waiting" && !(health.reason === "NotServed" && createsCrd)) errors.add(health.message);
+  collector.report(
+    [...errors].map((message) => ({ plugin, message })),
+    showSecrets,
+    into,
   );
-  return {
-    objects: collector.objects,
-    totals: totalsOf(writes),
-    writes,
-    requests: planned.requests,
-    admission: [],
-    held: [],
-    warnings: [...crds.warnings, ...planned.warnings],
-    errors: [...pluginErrors, ...crds.errors, ...planned.errors],
-  };
+  into.objects += collector.objects;
 }
 
 export async function runPreview(options: PreviewOptions, progress: (line: string) => void): Promise<Preview> {
   const { showSecrets = false, maxDeletions, namespace } = options;
-  const [collector, admission] = [new PreviewCollector(), new AdmissionPreview()];
+  const admission = new AdmissionPreview();
   const installed: Loaded[] = [];
   const host = await startHost({
     ...options,
     log: createLogger({ level: "error", format: "text" }),
-    preview: true,
-    observers: [collector, admission],
+    readOnly: true,
+    observers: [admission],
     onInstalled: (loaded) => installed.push(loaded),
   });
   try {
-    await planEverything(host, collector, progress);
-    const preview = await plannedPreview(host, installed, collector, showSecrets);
+    await host.ready();
     const { engine, home } = host;
+    const lists = { writes: [], requests: [], admission: [], held: [], warnings: [], errors: [] };
+    const preview: Preview = { objects: 0, totals: totalsOf([]), ...lists };
     for (const { definition, version } of installed) {
       try {
+        await previewWrites(host, definition, options, preview, progress);
         await admission.run({ home: home.cluster, hooks: engine.hooks, namespace, showSecrets }, definition, preview);
         const hold = await holdOf(engine, definition, { maxDeletions, ...version.spec }, preview.writes);
         if (hold) preview.held.push(hold);
@@ -108,10 +91,13 @@ export async function runPreview(options: PreviewOptions, progress: (line: strin
         preview.errors.push({ plugin: definition.name, message: error.message });
       }
     }
-    return {
-      ...preview,
-      checked: installed.some((it) => it.definition.admission) ? admission.objects.size : undefined,
-    };
+    preview.writes.sort(
+      (left, right) =>
+        ACTIONS.indexOf(left.action) - ACTIONS.indexOf(right.action) ||
+        nameOf(left.target).localeCompare(nameOf(right.target), "en"),
+    );
+    const checked = installed.some((it) => it.definition.admission) ? admission.objects.size : undefined;
+    return { ...preview, totals: totalsOf(preview.writes), checked };
   } finally {
     await host.stop();
   }

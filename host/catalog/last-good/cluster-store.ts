@@ -5,7 +5,8 @@ import { InputError } from "../../base/errors.js";
 import { member } from "../../base/json.js";
 import type { Logger } from "../../base/log.js";
 import { allDone } from "../../base/promises.js";
-import { hasCode } from "../../kube/errors.js";
+import { CONFIG_MAPS } from "../../engine/state/config-map-store.js";
+import { ignoreNotFound } from "../../kube/errors.js";
 import type { KubeObject } from "../../kube/objects.js";
 import type { ClusterRequest } from "../../kube/request.js";
 import { digestOf } from "../digest.js";
@@ -13,7 +14,6 @@ import { type FetchedModule, type Home, unzipModule } from "../module-fetcher.js
 import type { LastGoodStatus, PluginClient } from "../plugin-client.js";
 import { decodeSpec, encodeSpec, type LastGoodStore, type PluginVersion } from "./store.js";
 
-const CONFIG_MAPS = { apiVersion: "v1", plural: "configmaps" };
 const LABEL = "reconcilium.dev/last-good";
 // Not `reconcilium-`, which with any plugin's name is that plugin's record.
 const NAME_PREFIX = "reconcilium.last-good.";
@@ -72,8 +72,7 @@ export class ClusterStore implements LastGoodStore {
       const lastGood = { digest, spec, salt: randomUUID() };
       status = (await this.plugins.patchStatus(name, { status: { lastGood } }, signal)).lastGood;
     }
-    if (status) await this.putConfigMap(name, checksumOf(name, status), version, signal);
-    else this.warnNotStored(name, "the Plugin CRD is out of date: `reconcilium crd | kubectl apply -f -`");
+    await this.putConfigMap(name, checksumOf(name, status!), version, signal);
   }
 
   async prune(isWanted: (name: string) => boolean): Promise<void> {
@@ -130,11 +129,6 @@ export class ClusterStore implements LastGoodStore {
     const beforeSend = request.method === "GET" ? undefined : (): void => this.plugins.assertLeader();
     return cluster.request<T>({ ...request, resource: CONFIG_MAPS, namespace, beforeSend });
   }
-}
-
-function ignoreNotFound(error: unknown): undefined {
-  if (!hasCode(error, 404)) throw error;
-  return undefined;
 }
 
 /** Undefined also where it is damaged: its source may still have it. */

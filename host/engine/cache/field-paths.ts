@@ -1,10 +1,10 @@
+import { LRUCache } from "lru-cache";
 import { compactJson } from "../../base/json.js";
 import type { KubeObject } from "../../kube/objects.js";
 import { parsePath, type Path, project } from "../../kube/paths.js";
-import { IDENTITY_PATHS } from "../model/cached-object.js";
+import { IDENTITY_PATHS } from "./cached-object.js";
 
-const MOST_RECENT = 256;
-const recent = new Map<string, FieldPaths>();
+const recent = new LRUCache<string, FieldPaths>({ max: 256 });
 
 /** Some fields of an object. Its identity is always among them. */
 export class FieldPaths {
@@ -17,7 +17,6 @@ export class FieldPaths {
   static of(texts: string[]): FieldPaths {
     const key = JSON.stringify(texts);
     const fields = recent.get(key) ?? new FieldPaths(texts);
-    if (recent.size >= MOST_RECENT) recent.clear();
     recent.set(key, fields);
     return fields;
   }

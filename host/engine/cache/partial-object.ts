@@ -1,6 +1,6 @@
 import type { KubeObject } from "../../kube/objects.js";
 import type { Entry } from "../../store/informer.js";
-import { type CachedObject, parseEntry } from "../model/cached-object.js";
+import { type CachedObject, parseEntry } from "./cached-object.js";
 import type { FieldPaths } from "./field-paths.js";
 
 // Past this, cutting an object down costs more than it saves.

@@ -1,15 +1,15 @@
 import { groupOf } from "../../kube/objects.js";
 import type { Index } from "../../store/informer.js";
 import type { ObjectRef } from "../model/abi.js";
-import { CachedObject } from "../model/cached-object.js";
 import { HOME, type PluginDefinition, type PluginHealth, type Scope } from "../model/plugin.js";
 import { coversKind, describe, isWildcard, type KindRef, sameKind, selectionFor } from "../model/scopes.js";
+import { CachedObject } from "./cached-object.js";
 import type { ClusterCache } from "./cluster-cache.js";
 import { BY_OWNER } from "./indexers.js";
-import type { Change, TrackedInformer } from "./tracked-informer.js";
+import type { CacheChange, TrackedInformer } from "./tracked-informer.js";
 
 export interface ChildHandler {
-  childChanged(informer: TrackedInformer, change: Change): void;
+  childChanged(informer: TrackedInformer, change: CacheChange): void;
   /** Changes to these children may have been missed. */
   childrenSynced(informer: TrackedInformer): void;
   stateChanged(): void;
@@ -33,7 +33,7 @@ export class PluginInformers {
   constructor(
     private readonly definition: PluginDefinition,
     private readonly cacheOf: (cluster: string | undefined) => ClusterCache,
-    private readonly handler: ChildHandler,
+    private readonly handler?: ChildHandler,
   ) {
     const { reconcilers, reads, owns, patches, deletes = [] } = definition;
     const scopes = [...reconcilers.map((it) => it.for), ...reads, ...owns, ...patches, ...deletes];
@@ -43,7 +43,7 @@ export class PluginInformers {
       if (isWildcard(scope)) continue;
       const informer = this.informerFor(scope, scope);
       this.fixed.set(scope, informer);
-      this.releases.push(informer.hold({ stateChanged: () => handler.stateChanged() }));
+      this.releases.push(informer.hold({ stateChanged: () => handler?.stateChanged() }));
     }
   }
 
@@ -116,13 +116,13 @@ export class PluginInformers {
       const successor = informer.notServed && discovery.preferred(groupOf(kind.apiVersion), kind.kind);
       if (successor) this.watchChildrenIn(scope, successor);
     };
-    const examine = (): void => (informer.ready ? this.handler.childrenSynced(informer) : followVersion());
+    const examine = (): void => (informer.ready ? this.handler?.childrenSynced(informer) : followVersion());
     const release = informer.hold({
-      changed: (change) => this.handler.childChanged(informer, change),
-      rewound: () => this.handler.rewound(),
+      changed: (change) => this.handler?.childChanged(informer, change),
+      rewound: () => this.handler?.rewound(),
       stateChanged: () => {
         examine();
-        this.handler.stateChanged();
+        this.handler?.stateChanged();
       },
     });
     this.releases.push(index.release, release, discovery.subscribe(followVersion));

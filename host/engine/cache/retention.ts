@@ -1,11 +1,12 @@
+import { LRUCache } from "lru-cache";
 import type { Cancel, Clock } from "../../base/clock.js";
 import { type KubeObject, objectKey } from "../../kube/objects.js";
 import { keyOf } from "../../store/cache.js";
 import type { Informer, Transform } from "../../store/informer.js";
 import { entryOf } from "../../store/mirror.js";
 import { compareVersions } from "../../store/versions.js";
-import { CachedObject, isWrittenByHost } from "../model/cached-object.js";
 import { isSecret, splitKey } from "../model/scopes.js";
+import { CachedObject, isWrittenByHost } from "./cached-object.js";
 import type { FieldPaths } from "./field-paths.js";
 import { type CacheEntry, holds, type Metadata, type Need, type ObjectView, PartialObject } from "./partial-object.js";
 
@@ -13,7 +14,14 @@ import { type CacheEntry, holds, type Metadata, type Need, type ObjectView, Part
 // Secrets are not.
 const GRACE_CHARACTERS = 2 * 2 ** 20;
 const GRACE_MS = 10_000;
-const MOST_SHARED_LABELS = 1_024;
+// A workload's Pods all have the same labels.
+const sharedLabels = new LRUCache<string, Record<string, string>>({ max: 1_024 });
+
+function shared(labels: Record<string, string>): Record<string, string> {
+  const key = JSON.stringify(labels);
+  if (!sharedLabels.has(key)) sharedLabels.set(key, labels);
+  return sharedLabels.get(key)!;
+}
 
 export interface Readers {
   needOf(object: ObjectView): Need;
@@ -41,8 +49,6 @@ export class Retention implements Transform<CacheEntry> {
   private readonly prefetched = new Set<string>();
   /** They lost the host's marks, as to `kubectl replace`, and their owner may yet take them back. */
   private readonly stripped = new WeakSet<CacheEntry>();
-  /** A workload's Pods all have the same labels. */
-  private readonly sharedLabels = new Map<string, Record<string, string>>();
 
   constructor(
     private readonly informer: Informer<CacheEntry>,
@@ -159,17 +165,14 @@ export class Retention implements Transform<CacheEntry> {
   ): PartialObject {
     this.madePartial = true;
     const { namespace, name, uid, resourceVersion, generation } = source;
-    const metadata = { namespace, name, uid, resourceVersion, generation, labels: this.share(source.labels) };
+    const metadata = {
+      namespace,
+      name,
+      uid,
+      resourceVersion,
+      generation,
+      labels: source.labels && shared(source.labels),
+    };
     return new PartialObject(metadata, size, fields, fields?.project(source.object));
-  }
-
-  private share(labels: Record<string, string> | undefined): Record<string, string> | undefined {
-    if (!labels) return undefined;
-    const key = JSON.stringify(labels);
-    const shared = this.sharedLabels.get(key);
-    if (shared) return shared;
-    if (this.sharedLabels.size >= MOST_SHARED_LABELS) this.sharedLabels.clear();
-    this.sharedLabels.set(key, labels);
-    return labels;
   }
 }

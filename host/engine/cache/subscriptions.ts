@@ -1,10 +1,10 @@
-import type { CachedObject } from "../model/cached-object.js";
 import type { Cause } from "../model/observer.js";
+import type { CachedObject } from "./cached-object.js";
 import { Dependency } from "./dependencies.js";
 import type { Indexer } from "./indexers.js";
 import { bothNeeds, type CacheEntry, type Need, type ObjectView } from "./partial-object.js";
 
-export interface Change<T = CachedObject> {
+export interface CacheChange<T = CachedObject> {
   before: T | undefined;
   after: T | undefined;
   /** A delete that no event told of: the object was missing from a list. */
@@ -21,7 +21,7 @@ export interface Predicate {
   cause: Pick<Cause, "type" | "query">;
   /** It is shown only the objects that have one of these keys, before or after a change. */
   indexed?: IndexKeys;
-  affectedBy(change: Change<CacheEntry>): boolean;
+  affectedBy(change: CacheChange<CacheEntry>): boolean;
   /** What the cache must hold of this object. */
   needs?(object: ObjectView): Need;
   /** Changes may have been missed. */

@@ -1,22 +1,22 @@
 import type { Clock } from "../../base/clock.js";
 import { objectKey, type Resource } from "../../kube/objects.js";
 import type { Index, Informer, Selection } from "../../store/informer.js";
-import { CachedObject } from "../model/cached-object.js";
 import { describe, type KindRef } from "../model/scopes.js";
+import { CachedObject } from "./cached-object.js";
 import { ContentLoader } from "./content-loader.js";
 import type { Dependencies, Trigger } from "./dependencies.js";
 import { BY_KEY, type Indexer } from "./indexers.js";
 import type { LoopDetector } from "./loop-detector.js";
 import { type CacheEntry, PartialObject } from "./partial-object.js";
 import { Retention } from "./retention.js";
-import { type Change, type IndexKeys, type Predicate, type Subscription, Subscriptions } from "./subscriptions.js";
+import { type CacheChange, type IndexKeys, type Predicate, type Subscription, Subscriptions } from "./subscriptions.js";
 import { waitForCacheSync } from "./wait-for-sync.js";
 
-export type { Change, IndexKeys, Predicate };
+export type { CacheChange, IndexKeys, Predicate };
 
 export interface InformerHandler {
   /** Hears only of objects that are held whole. One that was partial before seems to have been added. */
-  changed?(change: Change): void;
+  changed?(change: CacheChange): void;
   stateChanged(): void;
   rewound?(): void;
 }
@@ -30,11 +30,11 @@ export interface NotSynced {
 const STATE_ONLY: Predicate = { cause: { type: "source" }, affectedBy: () => false };
 const REASONS = { notServed: "NotServed", forbidden: "Forbidden", failing: "Unavailable" } as const;
 
-function isWhole(change: Change<CacheEntry>): change is Change {
+function isWhole(change: CacheChange<CacheEntry>): change is CacheChange {
   return !(change.before instanceof PartialObject || change.after instanceof PartialObject);
 }
 
-function wholeObjectPredicate(key: string, affectedBy: (change: Change) => boolean): Predicate {
+function wholeObjectPredicate(key: string, affectedBy: (change: CacheChange) => boolean): Predicate {
   return {
     cause: { type: "child" },
     indexed: { indexer: BY_KEY, keys: [key] },
@@ -205,7 +205,7 @@ export class TrackedInformer {
     dependencies: Dependencies,
     object: { namespace?: string; name: string },
     name = "any change",
-    affectedBy: (change: Change) => boolean = () => true,
+    affectedBy: (change: CacheChange) => boolean = () => true,
   ): void {
     const key = objectKey(object.namespace, object.name);
     this.track(dependencies, `${name} ${key}`, () => wholeObjectPredicate(key, affectedBy));
@@ -217,7 +217,7 @@ export class TrackedInformer {
     this.track(dependencies, `existence ${key}`, () => existencePredicate(key));
   }
 
-  triggerFor({ before, after }: Change<CacheEntry>, cause: Predicate["cause"]): Trigger {
+  triggerFor({ before, after }: CacheChange<CacheEntry>, cause: Predicate["cause"]): Trigger {
     const { namespace, name } = (after ?? before)!;
     const { apiVersion, kind } = this.selection;
     const object = { cluster: this.cluster || undefined, apiVersion, kind, namespace: namespace || undefined, name };
@@ -234,7 +234,7 @@ export class TrackedInformer {
     });
   }
 
-  private dispatch(change: Change<CacheEntry>): void {
+  private dispatch(change: CacheChange<CacheEntry>): void {
     const { before, after } = change;
     this.retention.changed(before, after);
     // An informer that is not ready enqueues everyone when it is.

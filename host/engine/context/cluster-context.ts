@@ -1,18 +1,15 @@
 import type { Logger } from "../../base/log.js";
+import { NAMESPACES } from "../../kube/built-in-kinds.js";
 import type { Cluster } from "../../kube/cluster.js";
 import { hasCode } from "../../kube/errors.js";
 import { AccessReviews } from "../auth/access-reviews.js";
 import { ClusterCache } from "../cache/cluster-cache.js";
-import { dryRunClient, liveClient, type WriteClient } from "../cache/write-client.js";
 import { EventRecorder } from "../report/event-recorder.js";
-
-const NAMESPACES = { apiVersion: "v1", plural: "namespaces" };
 
 /** All that the engine keeps for one cluster, shared by every plugin. */
 export class ClusterContext {
   readonly name: string;
   readonly cache: ClusterCache;
-  readonly client: WriteClient;
   readonly reviews: AccessReviews;
   readonly events: EventRecorder;
   /** What tells this cluster from any other, once `identify` has learnt it. */
@@ -21,13 +18,11 @@ export class ClusterContext {
   constructor(
     readonly api: Cluster,
     log: Logger,
-    dryRun: boolean,
   ) {
     this.name = api.name;
     this.cache = new ClusterCache(api, log);
-    this.client = dryRun ? dryRunClient(api) : liveClient(api, this.cache);
     this.reviews = new AccessReviews(api, api.clock, log);
-    this.events = new EventRecorder(this.client, api.clock, log);
+    this.events = new EventRecorder(api, log);
   }
 
   get busy(): boolean {
@@ -35,14 +30,14 @@ export class ClusterContext {
   }
 
   /** The identity is the UID of kube-system. Only a firm refusal falls back to the server's address. */
-  async identify(): Promise<void> {
-    if (this.identity !== undefined) return;
+  async identify(): Promise<string> {
+    if (this.identity !== undefined) return this.identity;
     try {
       const system = await this.api.request({ method: "GET", resource: NAMESPACES, name: "kube-system" });
-      this.identity = system.metadata.uid;
+      return (this.identity = system.metadata.uid!);
     } catch (error) {
       if (!hasCode(error, 403, 404)) throw error;
-      this.identity = this.api.server;
+      return (this.identity = this.api.server);
     }
   }
 

@@ -1,11 +1,11 @@
 import type { Clock } from "../../base/clock.js";
 import type { Logger } from "../../base/log.js";
+import type { DeletionPolicy } from "../gate/deletion-policy.js";
 import type { EndpointTransport } from "../model/http.js";
-import type { Mark } from "../model/marks.js";
 import type { EngineObserver } from "../model/observer.js";
-import type { ShardAssignment } from "../model/plugin.js";
+import type { Random, ShardAssignment } from "../model/plugin.js";
 import type { KindRef } from "../model/scopes.js";
-import type { DeletionPolicy } from "../state/deletion-policy.js";
+import type { HostView } from "../ownership/owner.js";
 import type { InventoryLocation } from "../state/inventory.js";
 import type { ClusterContext } from "./cluster-context.js";
 
@@ -19,18 +19,15 @@ export interface EngineContext {
   /** Whether this replica does the work that one does for all. */
   isLeader(): boolean;
   inventories: InventoryLocation;
-  /** Tells this installation from others on the same cluster. */
-  host: string;
+  host: HostView;
   /** The caches of one of these clusters are catching up with the server, so no call that needs them may start. */
   isCatchingUp(clusters: string[]): boolean;
   /** Throws an InputError for a name that the host has no connection for. The default is home. */
   cluster(name?: string): ClusterContext;
   deletionPolicy(plugin: string): DeletionPolicy;
   http: EndpointTransport;
-  random(count: number): Uint8Array;
+  random: Random;
   notify(message: (observer: EngineObserver) => void): void;
-  /** Whether this mark's plugin or reconciler is known to have been removed. */
-  isAbandoned(mark: Mark): boolean;
   /** The finalizers that the host manages on this kind, for any plugin. */
   finalizersOn(kind: KindRef): string[];
 }

@@ -1,23 +1,28 @@
+import type { Clock } from "../../base/clock.js";
 import { stringifyJson } from "../../base/json.js";
 import type { Logger } from "../../base/log.js";
 import type { Resource } from "../../kube/objects.js";
-import { accountOn } from "../auth/accounts.js";
+import type { ClusterRequest } from "../../kube/request.js";
+import { accountOn, userOf } from "../auth/accounts.js";
 import { reviewRead } from "../auth/read-access.js";
 import type { Dependencies } from "../cache/dependencies.js";
 import { type ChildHandler, PluginInformers } from "../cache/plugin-informers.js";
 import type { NotSynced } from "../cache/tracked-informer.js";
 import { Endpoints } from "../endpoints/endpoints.js";
+import { DeletionLimiter } from "../gate/deletion-limiter.js";
 import type { ObjectRef } from "../model/abi.js";
 import type { PluginDefinition, Scope, ServiceAccount } from "../model/plugin.js";
 import { describe } from "../model/scopes.js";
 import { PluginLog } from "../report/plugin-log.js";
-import { DeletionLimiter } from "../state/deletion-limiter.js";
 import { Inventory } from "../state/inventory.js";
 import type { EngineContext } from "./engine-context.js";
 
 /** What all calls of one version of one plugin share. Its informers start at once, and run until `close`. */
 export class PluginContext {
   readonly name: string;
+  readonly clock: Clock;
+  readonly cluster: EngineContext["cluster"];
+  readonly finalizersOn: EngineContext["finalizersOn"];
   readonly configText: string;
   readonly informers: PluginInformers;
   readonly inventory: Inventory;
@@ -31,9 +36,10 @@ export class PluginContext {
   constructor(
     readonly engine: EngineContext,
     readonly definition: PluginDefinition,
-    childHandler: ChildHandler,
+    childHandler?: ChildHandler,
   ) {
     this.name = definition.name;
+    ({ clock: this.clock, cluster: this.cluster, finalizersOn: this.finalizersOn } = engine);
     this.configText = stringifyJson(definition.config);
     this.informers = new PluginInformers(definition, (cluster) => engine.cluster(cluster).cache, childHandler);
     this.inventory = new Inventory(definition.name, engine.inventories);
@@ -57,6 +63,12 @@ export class PluginContext {
     return accountOn(cluster, this.definition.serviceAccount);
   }
 
+  /** What makes a request to this cluster the plugin's. */
+  senderOn(cluster: string | undefined): Pick<ClusterRequest, "impersonate" | "flow"> {
+    const account = this.accountOn(cluster);
+    return { impersonate: account && userOf(account), flow: this.name };
+  }
+
   /** Why the plugin may not read this from a cache, if so. The reader is enqueued when the answer comes or changes. */
   checkRead(
     resource: Resource,
@@ -64,7 +76,7 @@ export class PluginContext {
     dependencies: Dependencies,
   ): NotSynced | undefined {
     const account = this.accountOn(cluster);
-    const { reviews } = this.engine.cluster(cluster);
+    const { reviews } = this.cluster(cluster);
     const refusal = account && reviewRead(reviews, account, { resource, namespace, name }, dependencies);
     void refusal?.answered?.then(() => dependencies.reader.enqueue({ type: "rights" }));
     return refusal;

@@ -1,13 +1,31 @@
 import type { Logger } from "../../base/log.js";
+import { objectKey } from "../../kube/objects.js";
+import { type CachedObject, projection } from "../cache/cached-object.js";
 import type { TrackedInformer } from "../cache/tracked-informer.js";
-import { type CachedObject, projection } from "../model/cached-object.js";
-import { fieldManager, groupKindOf, type Mark, type Owner, ownerId, type OwnerName } from "../model/marks.js";
+import type { Subject } from "../diff/change-set.js";
+import type { Snapshot } from "../diff/diff.js";
+import type { ObjectRef } from "../model/abi.js";
 import { HOME, type Reconciler, shardKeyOf } from "../model/plugin.js";
-import { selectionFor, splitKey } from "../model/scopes.js";
+import { identityOf, selectionFor, splitKey } from "../model/scopes.js";
+import { fieldManager, groupKindOf, type Mark, ownerId, type OwnerName } from "../ownership/marks.js";
+import type { Owner, OwnerState } from "../ownership/owner.js";
 import type { ClusterContext } from "./cluster-context.js";
 import type { PluginContext } from "./plugin-context.js";
 
 const ALWAYS_SELECTED = [".metadata.generation", ".metadata.deletionTimestamp"];
+
+/** A reconciled object, as it is when its reconcile begins. */
+export interface Reconciled {
+  /** It has no `live` once the object has been deleted, or has left `for`. */
+  self: Subject;
+  /** The object as the owner of children on this cluster. */
+  ownerOn(cluster: string | undefined): Owner;
+}
+
+function stateOf(object: CachedObject | undefined): OwnerState {
+  if (!object?.terminating) return object ? "living" : "gone";
+  return object.finalizers.includes("orphan") ? "orphaning" : "terminating";
+}
 
 /** What all reconciles of one reconciler share. Hold its informer before the next await. */
 export class ReconcilerContext {
@@ -15,8 +33,7 @@ export class ReconcilerContext {
   readonly cluster: ClusterContext;
   readonly informer: TrackedInformer;
   readonly kind: string;
-  /** If so, their marks need the identity of its cluster. */
-  readonly hasChildrenElsewhere: boolean;
+  readonly finalizer: Snapshot["finalizer"];
   readonly log: Logger;
   readonly statusManager: string;
   /** An object's JSON, as a request gives it. */
@@ -28,13 +45,23 @@ export class ReconcilerContext {
     readonly definition: Reconciler,
   ) {
     const { cluster, select } = definition.for;
-    this.cluster = plugin.engine.cluster(cluster);
+    this.cluster = plugin.cluster(cluster);
     this.informer = this.cluster.cache.informerFor(selectionFor(definition.for));
     this.kind = groupKindOf(definition.for);
-    this.hasChildrenElsewhere = plugin.definition.owns.some((scope) => (scope.cluster ?? HOME) !== this.cluster.name);
+    this.finalizer =
+      definition.finalizer === undefined ? undefined : { plugin: plugin.name, finalizer: definition.finalizer };
     this.log = plugin.log.with({ reconciler: definition.name });
     this.statusManager = fieldManager(plugin.name, "status", definition.name.slice(0, 40));
     this.project = projection(select && [...select, ...ALWAYS_SELECTED]);
+  }
+
+  get hasChildrenElsewhere(): boolean {
+    return this.plugin.definition.owns.some((scope) => (scope.cluster ?? HOME) !== this.cluster.name);
+  }
+
+  /** Marks on other clusters need the identity of the owners' own. */
+  async identifyCluster(): Promise<void> {
+    if (this.hasChildrenElsewhere) this.plugin.engine.host.clusters.add(await this.cluster.identify());
   }
 
   shardKey(key: string): string {
@@ -46,26 +73,34 @@ export class ReconcilerContext {
     return !this.stopped && this.plugin.engine.assignment.isAssigned(this.shardKey(key));
   }
 
-  /** The object with this key, as the owner of children on `cluster`. */
-  ownerOf(key: string, object: CachedObject | undefined, cluster: string): Owner {
-    const name = this.ownerName(key, cluster);
-    const id = ownerId(name);
-    const owner: Owner = {
+  reconciled(namespace: string, name: string): Reconciled {
+    const { cluster, apiVersion, kind } = this.definition.for;
+    const ref = { cluster, apiVersion, kind, namespace: namespace || undefined, name };
+    const live = this.informer.get(namespace, name);
+    const self = { ref, identity: identityOf(ref), resource: this.informer.resource!, live };
+    const owners: Record<string, Owner> = Object.create(null);
+    return { self, ownerOn: (cluster = HOME) => (owners[cluster] ??= this.ownerOf(ref, live, cluster)) };
+  }
+
+  private ownerOf({ namespace = "", name }: ObjectRef, live: CachedObject | undefined, cluster: string): Owner {
+    const ownerName = this.ownerName(objectKey(namespace, name), cluster);
+    const id = ownerId(ownerName);
+    const { apiVersion, kind } = this.definition.for;
+    const referable = live && cluster === this.cluster.name;
+    return {
       id,
-      name,
+      name: ownerName,
+      namespace,
       kind: this.kind,
-      recordedKind: this.plugin.inventory.kindOfOwner(id),
-      createdAt: object?.createdAt,
+      state: stateOf(live),
+      createdAt: live?.createdAt,
+      reference: referable
+        ? { apiVersion, kind, name, uid: live.uid, controller: true, blockOwnerDeletion: true }
+        : undefined,
+      server: cluster === HOME ? undefined : this.cluster.api.server,
+      recordedKind: this.plugin.inventory.notes.kindOf(id),
       host: this.plugin.engine.host,
-      preview: !this.cluster.client.persists,
-      namespace: splitKey(key).namespace,
-      terminating: !!object?.terminating,
     };
-    if (object && cluster === this.cluster.name) {
-      const { apiVersion, kind, uid } = object;
-      owner.reference = { apiVersion, kind, name: object.name, uid, controller: true, blockOwnerDeletion: true };
-    }
-    return owner;
   }
 
   /** Whether a mark on `cluster` names an object that could be one of this reconciler's. */

@@ -1,15 +1,17 @@
 import { objectKey } from "../../kube/objects.js";
 import { Dependencies, type Trigger } from "../cache/dependencies.js";
 import type { ReconcilerContext } from "../context/reconciler-context.js";
+import { Writer } from "../execute/writer.js";
+import { Cancelled } from "../model/errors.js";
 import type { CallTrace, Cause } from "../model/observer.js";
 import type { PluginHealth, Waiting } from "../model/plugin.js";
 import { describe, splitKey } from "../model/scopes.js";
 import { type DeferredEvent, ObjectState } from "../state/object-state.js";
-import { WriteContext } from "../write/context.js";
 import { CircuitBreaker } from "./circuit-breaker.js";
 import { trackDeletion } from "./departed.js";
+import { type Finished, isHeld, needsRetry } from "./outcomes.js";
 import type { Priority } from "./priority-queue.js";
-import { isHeld, needsRetry, reconcile, type ReconcileResult } from "./reconcile.js";
+import { reconcile, writerOptions } from "./reconcile.js";
 import { problemOf, report } from "./report.js";
 import { STALLED_MS, WorkQueue } from "./workqueue.js";
 
@@ -150,7 +152,7 @@ export class Controller {
   private readonly schedule = (state: ObjectState, trigger: Trigger): void => {
     const { key } = state;
     if (this.objects.get(key) !== state) return;
-    const delayMs = state.loop.remainingMs(trigger.depth, this.context.plugin.engine.clock);
+    const delayMs = state.loop.remainingMs(trigger.depth, this.context.plugin.clock);
     if (delayMs > 0) this.queue.addAfter(key, delayMs);
     else this.queue.add(key, priorityOf(state, trigger));
   };
@@ -168,39 +170,49 @@ export class Controller {
   }
 
   private async process(key: string, queuedMs: number): Promise<void> {
-    const { clock } = this.context.plugin.engine;
+    const { context } = this;
+    const { plugin } = context;
+    const { clock } = plugin;
     const state = this.objects.get(key);
-    if (!state || !this.context.isAssigned(key)) return this.forget(key);
+    if (!state || !context.isAssigned(key)) return this.forget(key);
+
     const [began, startedAt] = [clock.monotonic(), clock.now()];
     const causes = state.takeCauses();
     const { depth, delayMs } = state.loop.beginReconcile(began);
-    const context = new WriteContext(this.context, state, depth);
+    const beforeSend = (): void => {
+      if (!context.isAssigned(key)) throw new Cancelled();
+    };
+    const writer = new Writer(writerOptions(plugin, depth, beforeSend));
+    const pass = { depth, writer, beforeSend };
     const deferred: DeferredEvent[] = (state.deferred = []);
-
-    const result = await reconcile(context, startedAt);
-
+    const result = await reconcile(context, state, startedAt, pass);
     state.deferred = undefined;
     // An object that has left `for` asks to be polled, which a watch makes needless.
-    const watched = !context.object && !!result.requeueAfter && trackDeletion(this.context, state, state.dependencies);
+    const watched = result.departed && result.requeueAfter && trackDeletion(context, state, state.dependencies);
     if (watched) result.requeueAfter = undefined;
     if (result.result === "waiting") state.dependencies.extend();
     else state.dependencies.commit();
-    context.close();
-    const wrote = context.writer.writes.length > 0;
-    const slowedMs = (wrote && delayMs) || undefined;
-    const timing = { causes, startedAt, queuedMs, totalMs: clock.monotonic() - began, slowedMs };
-    const trace = wrote || !result.cancelled ? report(context, result, timing) : undefined;
-    if (!this.context.isAssigned(key)) return this.forget(key);
-    for (const event of deferred) if (!context.writer.isEcho(event.change)) this.enqueueUnlessEcho(state, event);
-    if (trace) this.updateHealth(key, trace, problemOf(context, result));
+
+    const wrote = writer.writes.length > 0;
+    const timing = {
+      causes,
+      startedAt,
+      queuedMs,
+      totalMs: clock.monotonic() - began,
+      slowedMs: (wrote && delayMs) || undefined,
+    };
+    const trace = wrote || !result.cancelled ? report(context, state, result, timing, pass) : undefined;
+    if (!context.isAssigned(key)) return this.forget(key);
+
+    for (const event of deferred) if (!writer.isEcho(event.change)) this.enqueueUnlessEcho(state, event);
+    if (trace) this.updateHealth(key, trace, problemOf(result));
     if (result.conclusive) this.inconclusive.delete(key);
     else this.inconclusive.add(key);
-    if (result.conclusive && this.context.plugin.deletions.active)
-      this.context.plugin.deletions.decided(this.context.shardKey(key));
+    if (result.conclusive && plugin.deletions.active) plugin.deletions.decided(context.shardKey(key));
     void this.queue.finished(key).then(this.reconciled);
-    this.scheduleNext(context, result);
+    this.scheduleNext(state, result, depth);
     // A held delete is remembered through its owner's dependencies.
-    if (!context.object && !watched && !this.queue.has(key) && !result.steps.errors.some(isHeld)) this.forget(key);
+    if (!result.self.live && !watched && !this.queue.has(key) && !result.errors.some(isHeld)) this.forget(key);
   }
 
   /** A fault of the host's own costs one object a retry, and never ends the process. */
@@ -213,12 +225,12 @@ export class Controller {
     this.queue.retry(key, ++state.failures);
   }
 
-  private scheduleNext({ state, ref, depth }: WriteContext, result: ReconcileResult): void {
+  private scheduleNext(state: ObjectState, result: Finished, depth: number): void {
     const { key } = state;
-    const { stale } = result.steps;
+    const { stale, self } = result;
     state.staleRuns = stale ? state.staleRuns + 1 : 0;
     const repeatsAtOnce = state.staleRuns <= IMMEDIATE_REPEATS;
-    if (stale && repeatsAtOnce) state.enqueue({ type: "object", object: ref, change: "changed", depth });
+    if (stale && repeatsAtOnce) state.enqueue({ type: "object", object: self.ref, change: "changed", depth });
     if (needsRetry(result) || !repeatsAtOnce) {
       this.queue.retry(key, ++state.failures, () => state.noteTrigger({ type: "retry" }));
     } else if (result.result !== "waiting") state.failures = 0;

@@ -1,7 +1,7 @@
-import type { Change, TrackedInformer } from "../cache/tracked-informer.js";
+import type { CacheChange, TrackedInformer } from "../cache/tracked-informer.js";
 import type { ReconcilerContext } from "../context/reconciler-context.js";
-import { type Mark, ownerId } from "../model/marks.js";
 import { sameKind, splitKey } from "../model/scopes.js";
+import { type Mark, ownerId } from "../ownership/marks.js";
 import type { ObjectState } from "../state/object-state.js";
 import type { Controller } from "./controller.js";
 import { childDrifted, fieldsChanged } from "./predicates.js";
@@ -37,13 +37,13 @@ export class EventHandlers {
     }
   }
 
-  childChanged(informer: TrackedInformer, change: Change): void {
+  childChanged(informer: TrackedInformer, change: CacheChange): void {
     const { before, after } = change;
     const marks = [...(after?.owners ?? []), ...(before?.owners.filter(({ id }) => !after?.ownedBy(id)) ?? [])];
     for (const mark of marks) {
       const state = this.ownerOf(informer, mark);
       // An owner that is not known yet is reconciled whatever changed, if only to be forgotten again.
-      const matters = (it: Change): boolean => !state?.applied || childDrifted(it, mark);
+      const matters = (it: CacheChange): boolean => !state?.applied || childDrifted(it, mark);
       if (state) this.controller.enqueueUnlessEcho(state, { informer, change, type: "child", matters });
     }
   }
@@ -63,7 +63,7 @@ export class EventHandlers {
     // A child that went while its informer was not ready left no trace in it.
     const { kind } = informer;
     this.controller.enqueueKnown({ type }, ({ applied }) =>
-      [...(applied?.children?.values() ?? [])].some(({ ref }) => sameKind(ref, kind)),
+      [...(applied?.children.values() ?? [])].some(({ ref }) => sameKind(ref, kind)),
     );
   }
 
@@ -78,7 +78,7 @@ export class EventHandlers {
     return genuine ? this.controller.stateOf(namespace, name) : undefined;
   }
 
-  private objectChanged(change: Change): void {
+  private objectChanged(change: CacheChange): void {
     const { before, after } = change;
     const { informer, project, definition, statusManager } = this.context;
     const { namespace, name, finalizers, createdAt } = (after ?? before)!;
@@ -93,7 +93,7 @@ export class EventHandlers {
     }
     // The plugin did not select what changed, but it may be something that the host keeps on the object.
     const lostFinalizer = before.finalizers.includes(finalizer) && !state.mayHaveFinalizer;
-    const matters = (it: Change): boolean =>
+    const matters = (it: CacheChange): boolean =>
       !state.applied ||
       lostFinalizer ||
       state.applied.statusMayLandOn === before.resourceVersion ||

@@ -1,12 +1,12 @@
 // Counts the objects that have a plugin's mark, and that none of its owners will ever update or delete.
 import { objectKey } from "../../kube/objects.js";
+import type { CachedObject } from "../cache/cached-object.js";
 import type { TrackedInformer } from "../cache/tracked-informer.js";
 import type { PluginContext } from "../context/plugin-context.js";
-import type { CachedObject } from "../model/cached-object.js";
-import { type Mark, sameInstallation } from "../model/marks.js";
 import { identityOf, refTo, splitKey } from "../model/scopes.js";
-import { doubtAbout, isCopy, ownerKindOf } from "../plan/evidence.js";
-import { referenceOf } from "../plan/ownership-patches.js";
+import { type Mark, referenceOf } from "../ownership/marks.js";
+import { sameInstallation } from "../ownership/owner.js";
+import { isCopy, ownerKindOf, ownershipOf } from "../ownership/verdict.js";
 import type { Controller } from "./controller.js";
 
 function isOrphanOf(controller: Controller, informer: TrackedInformer, live: CachedObject, mark: Mark): boolean {
@@ -15,15 +15,12 @@ function isOrphanOf(controller: Controller, informer: TrackedInformer, live: Cac
   if (!context.isAssigned(objectKey(namespace, name)) || !context.informer.ready) return false;
   if (!context.isNamedBy(mark, informer.cluster) || !controller.knows(namespace, name)) {
     const leftToCollector = referenceOf(live, mark) && ownerKindOf(live, mark) === context.kind;
-    return !leftToCollector && sameInstallation(mark, context.plugin.engine);
+    return !leftToCollector && sameInstallation(mark, context.plugin.engine.host.name);
   }
   const state = controller.stateOf(namespace, name)!;
-  const observed = state.applied?.children?.get(identityOf(refTo(informer.cluster, live)));
+  const observed = state.applied?.children.get(identityOf(refTo(informer.cluster, live)));
   if (observed?.uid === live.uid || state.enqueued || state.deferred) return false;
-  if (!live.ownedBy(mark.id)) return true;
-  const object = context.informer.get(namespace, name);
-  const owner = context.ownerOf(state.key, object, informer.cluster);
-  return doubtAbout(live, mark, owner, object ? "dropped" : "gone", observed) !== undefined;
+  return ownershipOf(live, context.reconciled(namespace, name).ownerOn(informer.cluster)).verdict !== "owned";
 }
 
 /** Each replica counts for the owners that it is assigned, and only among the kinds that the plugin still owns. */

@@ -1,105 +1,177 @@
-// One reconcile: the call, then the writes of its plan.
-import { messageOf } from "../../base/errors.js";
-import { callPlugin, type CompletedCall } from "../call/call-plugin.js";
-import { redactBody } from "../endpoints/endpoints.js";
-import type { OutcomeReason, Plan } from "../model/abi.js";
-import type { CachedObject } from "../model/cached-object.js";
-import { Cancelled, PluginError, StaleObject } from "../model/errors.js";
-import { formatRequest, formatTime } from "../model/format.js";
-import type { CallTrace } from "../model/observer.js";
-import { parsePlan } from "../model/parse.js";
-import type { Waiting } from "../model/plugin.js";
-import { isSecret } from "../model/scopes.js";
-import type { WriteContext } from "../write/context.js";
-import { DONE, STALE, type StepError, type StepResult } from "../write/outcomes.js";
-import { applyPlan, checkPlan } from "../write/steps.js";
-import { reconcileDeleted } from "./reconcile-deleted.js";
+// The half of a reconcile that writes: from a change set, through the gate and the executor, to its outcomes.
+import type { PluginContext } from "../context/plugin-context.js";
+import type { ReconcilerContext } from "../context/reconciler-context.js";
+import type { ChangeSet, Result } from "../diff/change-set.js";
+import { changeOf } from "../diff/diff.js";
+import { SentRequests } from "../endpoints/requests.js";
+import { checksFor } from "../execute/checks.js";
+import { execute, type Executor } from "../execute/execute.js";
+import type { Writer, WriterOptions } from "../execute/writer.js";
+import { type Gate, gateFor } from "../gate/gate.js";
+import type { PlannedRequest } from "../model/abi.js";
+import { isWildcard } from "../model/scopes.js";
+import { withView } from "../resolve/patches.js";
+import { Targets } from "../resolve/targets.js";
+import { finalizerUse } from "../state/inventory-format.js";
+import type { ObjectState } from "../state/object-state.js";
+import { finish, type Finished, updateOutcomes } from "./outcomes.js";
+import { type Planned, planObject } from "./plan-object.js";
 
-/** All that came of one reconcile. The controller schedules the next from it, and `report` publishes it. */
-export interface ReconcileResult extends Pick<CallTrace, "result" | "message" | "failure" | "requeueAfter"> {
-  call?: CompletedCall;
-  /** Set once it has passed its checks. */
-  plan?: Plan;
-  steps: StepResult;
-  /** Every delete that the object wants was asked for. */
-  conclusive?: boolean;
-  /** What the call waits for that an operator must fix. */
-  problem?: Waiting;
-  /** The plugin was stopped, or this replica lost the object. */
-  cancelled?: boolean;
+export interface Pass {
+  /** See loop-detector.ts. */
+  depth: number;
+  writer: Writer;
+  beforeSend(): void;
 }
 
-export function callReconciler(context: WriteContext, object: CachedObject, now: number): Promise<CompletedCall> {
-  const { plugin, reconciler, dependencies, redactor } = context;
-  redactor.addName(context.ref);
-  if (isSecret(object)) redactor.addSecrets(() => [object.object]);
-  const request = formatRequest({
-    reconciler: JSON.stringify(reconciler.definition.handler ?? reconciler.definition.name),
-    object: reconciler.project(object),
-    config: plugin.configText,
-    now: `"${formatTime(now)}"`,
-  });
-  redactor.addSecretsIn(request);
-  const { outcomes } = context.state.appliedFor(object.uid);
-  if (plugin.endpoints.anySensitive) for (const outcome of outcomes?.requests ?? []) redactBody(redactor, outcome);
-  const ownerIdOn = (cluster: string): string => context.ownerOn(cluster).id;
-  return callPlugin({ plugin, dependencies, redactor, outcomes, ownerIdOn }, request);
+export function writerOptions(
+  { name, definition, cluster }: PluginContext,
+  depth: number,
+  beforeSend: () => void,
+): WriterOptions {
+  return { plugin: name, account: definition.serviceAccount, cluster, depth, beforeSend };
 }
 
-function resultOfError(context: WriteContext, error: unknown): Omit<ReconcileResult, "call" | "plan"> {
-  const result = context.object ? "applied" : "gone";
-  if (error instanceof PluginError)
-    return { result: "failed", failure: error.kind, message: error.message, steps: DONE };
-  if (error instanceof StaleObject) return { result, steps: STALE };
-  if (error instanceof Cancelled) return { result, steps: DONE, cancelled: true };
-  context.reconciler.log.debug(context.redactor.redact(String((error as Error).stack)));
-  const errors = [{ reason: "Unavailable" as const, message: `the host failed: ${messageOf(error)}` }];
-  return { result, steps: { ...DONE, errors } };
+/** All of an executor that a dry run has too. */
+export function executorFor(
+  { plugin, cluster }: ReconcilerContext,
+  { set, self }: Planned,
+  writer: Writer,
+  gate: Gate,
+): Executor {
+  return {
+    writer,
+    gate,
+    check: checksFor(set!, writer, self, cluster),
+    review: (intent, live) => withView(plugin, intent, live),
+  };
 }
 
-export const isHeld = ({ reason }: StepError): boolean => reason === "DeletionsHeld";
+/**
+ * A later host must be able to release the finalizer, and to list the kinds of children under a wildcard. So these are
+ * in the inventory first, and a change whose entry cannot be stored is refused.
+ */
+async function withUsesRecorded(
+  set: ChangeSet,
+  { plugin, definition }: ReconcilerContext,
+  { self }: Planned,
+  beforeSend: () => void,
+): Promise<ChangeSet> {
+  const { inventory, informers } = plugin;
+  const use = finalizerUse(definition);
+  const unlisted = use && (await inventory.addFinalizer(use, plugin.definition.serviceAccount, beforeSend));
+  if (unlisted) return { ...set, changes: [changeOf("addFinalizer", { ref: self.ref, error: unlisted })] };
 
-/** Never rejects. `now` is the time that the plugin is told. */
-export async function reconcile(context: WriteContext, now: number): Promise<ReconcileResult> {
-  const { object, state } = context;
-  let call: CompletedCall | undefined;
-  let plan: Plan | undefined;
-  try {
-    if (!object) {
-      const { steps, requeueAfter } = await reconcileDeleted(context);
-      return { result: "gone", steps, requeueAfter, conclusive: steps.errors.every(isHeld) };
-    }
-    call = await callReconciler(context, object, now);
-    const { end, queries } = call;
-    if (end.type === "cancelled") throw new Cancelled();
-    if (end.type === "failed") return { result: "failed", failure: end.kind, message: end.message, call, steps: DONE };
-    if (end.type === "waiting") {
-      const { reason, message } = end.on;
-      return {
-        result: "waiting",
-        message,
-        problem: reason && { state: "Waiting", reason, message },
-        call,
-        steps: DONE,
-      };
-    }
-    const checked = await checkPlan(context, object, parsePlan(end.text), (ref) => queries.shown(ref));
-    plan = checked.plan;
-    const steps = await applyPlan(context, checked);
-    const { outcomes } = state.applied!;
-    if (outcomes && queries.readOtherOutcomes(outcomes)) state.enqueue({ type: "outcomes", depth: context.depth + 1 });
-    const conclusive = checked.prunesAll && !steps.stale && !steps.postponed;
-    return { result: "applied", call, plan, steps, conclusive, requeueAfter: plan.requeueAfter };
-  } catch (error) {
-    return { ...resultOfError(context, error), call, plan, requeueAfter: plan?.requeueAfter };
+  const changes = [...set.changes];
+  for (const [index, { intent, ref, lane, tier }] of changes.entries()) {
+    if (intent?.step !== "child" || intent.child.keep || !intent.scopes.some(isWildcard)) continue;
+    const kind = { cluster: ref.cluster, apiVersion: ref.apiVersion, kind: ref.kind };
+    const error = await inventory.addKind(kind, beforeSend);
+    if (error) changes[index] = changeOf("child", { ref, error }, lane, tier);
+    else informers.watchChildren([kind]);
+  }
+  return { ...set, changes };
+}
+
+function sendRequests(
+  { plugin, definition }: ReconcilerContext,
+  state: ObjectState,
+  requests: PlannedRequest[],
+  { depth, beforeSend }: Pass,
+): boolean {
+  const applied = state.applied!;
+  if (requests.length === 0 && !applied.requests) return false;
+  const sent = (applied.requests ??= new SentRequests(plugin.endpoints, plugin.clock, [
+    plugin.name,
+    definition.name,
+    applied.uid,
+  ]));
+  const ended = (): void => {
+    if (applied.outcomes) applied.outcomes = { ...applied.outcomes, requests: sent.outcomes };
+    state.enqueue({ type: "outcomes", depth: depth + 1 });
+  };
+  sent.send(requests, { beforeSend, reader: state, ended });
+  return !sent.allSucceeded;
+}
+
+/** Subscribes the object to whatever would let a refused change through. */
+function trackObstacles(
+  plugin: PluginContext,
+  { dependencies }: ObjectState,
+  { self, set }: Planned,
+  results: Result[],
+): void {
+  for (const { change, error } of results) {
+    if (!error) continue;
+    const { intent, ref } = change;
+    const inTheWay = error.reason === "NotOwned" || error.reason === "Conflict";
+    if (inTheWay && (intent?.step === "child" || intent?.step === "patch"))
+      new Targets(plugin, self.ref, dependencies).track(intent);
+    const account =
+      error.cause === "rbac" ? plugin.accountOn(ref.cluster) : error.reason === "Escalation" && set!.executor;
+    if (account) plugin.cluster(ref.cluster).reviews.trackRbacChanges(account, dependencies);
   }
 }
 
-// A dependency enqueues the object when these pass, so a timer would add nothing.
-const WATCHED_REASONS: OutcomeReason[] = ["ExecutorDenied", "NotServed", "DeletionsHeld"];
+async function carryOut(
+  reconciler: ReconcilerContext,
+  state: ObjectState,
+  planned: Planned,
+  pass: Pass,
+): Promise<Result[]> {
+  const { plugin, finalizer } = reconciler;
+  const { deletions, inventory } = plugin;
+  let set = planned.set!;
+  for (const { ref, doubt } of set.doubts) plugin.noteOrphan(ref, doubt);
+  if (
+    planned.result === "applied" &&
+    set.state === "living" &&
+    (finalizer || plugin.definition.owns.some(isWildcard))
+  ) {
+    set = await withUsesRecorded(set, reconciler, planned, pass.beforeSend);
+    state.mayHaveFinalizer ||= finalizer !== undefined;
+  }
 
-export function needsRetry({ result, call, plan, steps, cancelled }: ReconcileResult): boolean {
-  // After a short gap in its Lease, this replica may have the object again by now.
-  if (cancelled || result === "failed" || call?.queries.needsRetry || plan?.errors?.length) return true;
-  return steps.errors.some(({ reason }) => !WATCHED_REASONS.includes(reason));
+  const gate = gateFor(set, {
+    admit: (deletion) => deletions.admit(deletion, reconciler.shardKey(state.key), state.dependencies),
+    keep: (uid) => deletions.keepHeld(uid, state.dependencies),
+  });
+  const executor = executorFor(reconciler, planned, pass.writer, gate);
+  if (planned.plan) executor.sendRequests = (requests) => sendRequests(reconciler, state, requests, pass);
+  const results = await execute(set, executor);
+
+  state.applied?.remember(results);
+  trackObstacles(plugin, state, planned, results);
+  if (planned.departed) state.mayHaveFinalizer = results.some(({ error }) => error);
+  for (const { change, live } of results) {
+    if (change.intent?.step !== "child") continue;
+    const mark = live?.ownedBy(change.intent.owner.id);
+    if (mark) inventory.notes.complete(mark, reconciler.kind);
+  }
+  return results;
+}
+
+/** Never rejects. */
+export async function reconcile(
+  reconciler: ReconcilerContext,
+  state: ObjectState,
+  now: number,
+  pass: Pass,
+): Promise<Finished> {
+  const { plugin } = reconciler;
+  const planned = await planObject(reconciler, state, { now, random: () => plugin.engine.random });
+  if (!planned.set) return finish(plugin, planned, []);
+  let finished: Finished;
+  try {
+    finished = finish(plugin, planned, await carryOut(reconciler, state, planned, pass));
+  } catch (thrown) {
+    // Any of its writes may have landed.
+    state.applied?.forgetVersions();
+    return finish(plugin, { ...planned, thrown }, []);
+  }
+  const { applied } = state;
+  if (!planned.plan || !applied) return finished;
+  if (updateOutcomes(applied, finished)) state.enqueue({ type: "outcomes", depth: pass.depth + 1 });
+  finished.errors.push(...(applied.requests?.errors ?? []));
+  return finished;
 }

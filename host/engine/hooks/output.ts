@@ -5,9 +5,9 @@ import type { KubeObject, ObjectMeta } from "../../kube/objects.js";
 import { diffAsJsonPatch } from "../../kube/patches.js";
 import { PluginError } from "../model/errors.js";
 import type { AdmissionOutput, ConversionOutput, Verdict } from "../model/hooks.js";
-import { MARK_PREFIX } from "../model/marks.js";
 import { atMost, parseMessage } from "../model/parse.js";
 import type { AdmissionHook } from "../model/plugin.js";
+import { MARK_PREFIX } from "../ownership/marks.js";
 
 const MOST_WARNINGS = 100;
 const MARKED = ["labels", "annotations"] as const;

@@ -7,8 +7,8 @@ import type { KubeObject } from "../../kube/objects.js";
 import type { ClusterRequest } from "../../kube/request.js";
 import { userOf } from "../auth/accounts.js";
 import type { PluginContext } from "../context/plugin-context.js";
-import { digest, MANAGER_PREFIX } from "../model/marks.js";
 import { HOME, type PluginDefinition } from "../model/plugin.js";
+import { digest, MANAGER_PREFIX } from "../ownership/marks.js";
 
 const HASH = "reconcilium.dev/crd-hash";
 // The same for every plugin, so that a version which one has dropped goes, also after the Plugin is renamed.
@@ -47,13 +47,13 @@ export function crdApplies({ crds = [], serviceAccount }: PluginDefinition): (Cl
 
 /** Applies each CRD that is missing, or was applied from other content. */
 export async function applyCrds({ definition, engine }: PluginContext, beforeSend: () => void): Promise<void> {
-  const { api, client } = engine.cluster(HOME);
+  const { api } = engine.cluster(HOME);
   for (const apply of crdApplies(definition)) {
     const { resource, name, impersonate, body } = apply;
     const live = await api.request({ method: "GET", resource, name, impersonate }).catch((error: unknown) => {
       if (!hasCode(error, 404)) throw error;
     });
     if (live && live.metadata.annotations?.[HASH] === body.metadata.annotations![HASH]) requireNamesAccepted(live);
-    else await client.sendOwn({ ...apply, beforeSend }).then(() => api.discovery.refresh());
+    else await api.request({ ...apply, beforeSend }).then(() => api.discovery.refresh());
   }
 }

@@ -3,16 +3,18 @@ import { jsonEqual } from "../../base/json.js";
 import { allDone } from "../../base/promises.js";
 import { groupOf, type Resource } from "../../kube/objects.js";
 import { ListWatch } from "../../store/list-watch.js";
-import { Writer } from "../apply/writer.js";
+import { CachedObject } from "../cache/cached-object.js";
 import type { ClusterContext } from "../context/cluster-context.js";
 import type { EngineContext } from "../context/engine-context.js";
-import { CachedObject } from "../model/cached-object.js";
+import { finalizerRemoval } from "../diff/diff.js";
+import { execute } from "../execute/execute.js";
+import { Writer } from "../execute/writer.js";
+import { closedGate } from "../gate/gate.js";
 import { Cancelled } from "../model/errors.js";
 import type { PluginDefinition } from "../model/plugin.js";
 import { coversObject, describe, identityOf, type KindRef, refTo, sameKind, selectionFor } from "../model/scopes.js";
-import { decideFinalizer } from "../plan/ownership-patches.js";
-import type { Inventory } from "../state/inventory.js";
 import { type FinalizerUse, finalizerUse } from "../state/inventory-format.js";
+import type { Inventory } from "../state/inventory.js";
 
 const sameFinalizer = (left: FinalizerUse, right: FinalizerUse): boolean =>
   left.finalizer === right.finalizer && sameKind(left, right);
@@ -79,15 +81,24 @@ export class Finalizers {
     const { resource, objects } = await objectsWithFinalizer(use, cluster);
     // The plugin's next version may have it, or another plugin, as after a rename.
     const successors = [...this.claims.values()].flat().filter((it) => sameFinalizer(it, use));
-    const writer = new Writer({ plugin, account: content.serviceAccount, depth: 0, beforeSend });
-    const releaseFrom = async (object: CachedObject): Promise<void> => {
-      const ref = refTo(cluster.name, object);
-      const target = { ref, identity: identityOf(ref), cluster, resource: resource! };
-      const { error } = await writer.converge(
-        target,
-        object,
-        (live) => live && decideFinalizer(live, plugin, use.finalizer, false),
-      );
+    const writer = new Writer({
+      plugin,
+      account: content.serviceAccount,
+      cluster: () => cluster,
+      depth: 0,
+      beforeSend,
+    });
+    const releaseFrom = async (live: CachedObject): Promise<void> => {
+      const ref = refTo(cluster.name, live);
+      const set = finalizerRemoval({
+        ref,
+        identity: identityOf(ref),
+        resource: resource!,
+        live,
+        plugin,
+        finalizer: use.finalizer,
+      });
+      const error = (await execute(set, { writer, gate: closedGate }))[0]?.error;
       if (error) throw new Failure(`cannot release finalizer ${use.finalizer} of ${describe(ref)}: ${error.message}`);
     };
     await allDone(objects.filter((object) => !successors.some((it) => coversObject(it, object))).map(releaseFrom));

@@ -1,7 +1,7 @@
 import type { Cancel } from "../../base/clock.js";
 import type { PluginContext } from "../context/plugin-context.js";
+import type { QueueProgress } from "../gate/deletion-limiter.js";
 import { Cancelled } from "../model/errors.js";
-import type { Progress } from "../state/deletion-limiter.js";
 
 // Under a steady stream of changes the queues may never be idle.
 const LONGEST_WAIT_MS = 5_000;
@@ -16,7 +16,7 @@ export class InventoryWriter {
 
   constructor(
     private readonly plugin: PluginContext,
-    private readonly progress: () => Progress,
+    private readonly progress: () => QueueProgress,
     private readonly written: () => void,
   ) {}
 
@@ -27,7 +27,7 @@ export class InventoryWriter {
   /** Cheap where there is nothing to store. */
   schedule(): void {
     const { inventory, deletions } = this.plugin;
-    if (this.stopped || !(deletions.active || inventory.hasUnsavedOwners)) return;
+    if (this.stopped || !(deletions.active || inventory.notes.hasUnsaved)) return;
     if (this.progress() === "busy") this.writeLater();
     else void this.write();
   }
@@ -56,7 +56,7 @@ export class InventoryWriter {
       const unpublished = deletions.active
         ? await deletions.publish(this.progress(), synced, this.beforeSend)
         : undefined;
-      const unsaved = await inventory.saveOwners(this.beforeSend);
+      const unsaved = await inventory.saveNotes(this.beforeSend);
       const message = (unpublished ?? unsaved)?.message;
       if (message && message !== this.lastError) log.warn(message);
       this.lastError = message;

@@ -4,16 +4,24 @@ import type { OutcomeReason } from "./abi.js";
 export interface WriteError {
   reason: OutcomeReason;
   message: string;
-  /**
-   * `rbac` and `inventory` are faults of the whole plugin: a permission that it lacks, or an inventory that cannot be
-   * stored. `immutable`: the update was refused only because a field cannot change.
-   */
-  cause?: "rbac" | "inventory" | "immutable";
+  cause?:
+    /** The plugin lacks a permission. */
+    | "rbac"
+    /** The plugin's inventory cannot be stored. */
+    | "inventory"
+    /** The update was refused only because a field cannot change. */
+    | "immutable"
+    /** No fault: it waits for something else, which reports its own. */
+    | "waits"
+    /** No fault: the object has changed since the call was shown it, so the call is made again. */
+    | "stale";
 }
 
 export function writeError(reason: OutcomeReason, message: string, cause?: WriteError["cause"]): WriteError {
   return cause ? { reason, message, cause } : { reason, message };
 }
+
+export const STALE = writeError("Conflict", "it has changed since it was read", "stale");
 
 export function isWriteError(value: object | undefined): value is WriteError {
   return value !== undefined && "reason" in value;

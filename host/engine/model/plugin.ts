@@ -121,3 +121,5 @@ export interface ShardAssignment {
   /** Asked before each call and again just before each write, so it must be cheap and check its own deadline. */
   isAssigned(key: string): boolean;
 }
+
+export type Random = (count: number) => Uint8Array;

@@ -8,7 +8,7 @@ import {
 } from "../../kube/selectors.js";
 import type { Selection } from "../../store/informer.js";
 import type { ObjectRef } from "./abi.js";
-import type { CachedObject } from "./cached-object.js";
+import { PluginError } from "./errors.js";
 import { HOME, type Scope } from "./plugin.js";
 
 export type KindRef = Pick<ObjectRef, "cluster" | "apiVersion" | "kind">;
@@ -78,11 +78,29 @@ export function identityOf({ cluster = HOME, apiVersion, kind, namespace, name }
   return `${cluster} ${groupOf(apiVersion)}/${kind} ${objectKey(namespace, name)}`;
 }
 
-export function refTo(cluster: string, { apiVersion, kind, namespace, name }: CachedObject): ObjectRef {
+export function refTo(cluster: string, { apiVersion, kind, namespace, name }: ObjectRef): ObjectRef {
   return { cluster: cluster || undefined, apiVersion, kind, namespace: namespace || undefined, name };
 }
 
 export function describe({ cluster, apiVersion, kind, namespace, name }: KindRef & Partial<ObjectRef>): string {
   const place = name ? ` ${objectKey(namespace, name)}` : namespace ? ` in namespace "${namespace}"` : "";
   return `${kind} (${apiVersion})${place}${cluster ? ` on cluster "${cluster}"` : ""}`;
+}
+
+/** The namespace that a namespaced object gets where the plan of `owner` names none. */
+export function inheritedNamespace(ref: ObjectRef, owner: ObjectRef): string | undefined {
+  return (ref.cluster ?? HOME) === (owner.cluster ?? HOME) ? owner.namespace : undefined;
+}
+
+/** What a reference in the plan of `owner` may name, where it is not known whether its kind is namespaced. */
+export function identitiesOf(ref: ObjectRef, owner: ObjectRef): string[] {
+  const namespaces = [undefined, ref.namespace ?? inheritedNamespace(ref, owner)];
+  return namespaces.map((namespace) => identityOf({ ...ref, namespace }));
+}
+
+export type ScopeList = "owns" | "patches" | "deletes";
+
+export function outside(ref: ObjectRef, list: ScopeList, detail = ""): PluginError {
+  const verb = list === "deletes" ? "deletes" : "wrote";
+  return new PluginError("scope", `it ${verb} ${describe(ref)}, which is outside \`${list}\` in its manifest${detail}`);
 }

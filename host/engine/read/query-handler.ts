@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { jsonEqual, parseJson } from "../../base/json.js";
 import type { Resource } from "../../kube/objects.js";
 import { parseLabelSelector } from "../../kube/selectors.js";
@@ -12,7 +13,7 @@ import { PluginError } from "../model/errors.js";
 import { formatObjectsReply, formatReply } from "../model/format.js";
 import type { ReadTrace } from "../model/observer.js";
 import { parseQuery } from "../model/parse.js";
-import { HOME, type Scope } from "../model/plugin.js";
+import { HOME, type Random, type Scope } from "../model/plugin.js";
 import { coversKind, describe, identityOf, isSecret, overlaps, sameKind } from "../model/scopes.js";
 import type { Redactor } from "../report/redactor.js";
 import type { Misses } from "./misses.js";
@@ -28,6 +29,8 @@ export interface ReadContext {
   /** The id of the call's object as an owner of children on this cluster. */
   ownerIdOn(cluster: string): string;
   outcomes: OutcomesReply | undefined;
+  /** Gives one run's source of random bytes, in place of the engine's. */
+  random?(): Random;
   /** The API server waits for such a call, so it goes ahead of reconciles. */
   hook?: "admission" | "conversion";
   /** Whether nobody waits for the result any more. The call is then cancelled, unless it has begun. */
@@ -40,18 +43,12 @@ const NO_OUTCOMES: OutcomesReply = { generation: null, items: null };
 const MOST_FORMS = 256;
 
 // Most calls of a plugin ask the same few questions.
-const parsedQueries = new Map<string, Query>();
-const MOST_PARSED_QUERIES = 256;
-const LONGEST_PARSED_QUERY = 1_024;
-
-function queryOf(text: string): Query {
-  const known = parsedQueries.get(text);
-  if (known) return known;
-  const query = parseQuery(text);
-  if (parsedQueries.size >= MOST_PARSED_QUERIES) parsedQueries.clear();
-  if (text.length <= LONGEST_PARSED_QUERY) parsedQueries.set(text, query);
-  return query;
-}
+const parsedQueries = new LRUCache<string, Query>({
+  max: 256,
+  maxEntrySize: 1_024,
+  sizeCalculation: (_query, text) => text.length,
+  memoMethod: (text) => parseQuery(text),
+});
 
 /** The paths and the label keys that a query looks at. */
 function formOf({ where = {}, select, labelSelector }: ObjectQuery): string {
@@ -75,6 +72,7 @@ export class QueryHandler {
   /** An answer was missing, and no event will say when it has come. */
   needsRetry = false;
   private outcomesRead: string | undefined;
+  private random: Random | undefined;
   private readonly given: { query: ObjectQuery; entries: CacheEntry[] }[] = [];
   /** By the kind and the name that were asked for. */
   private forms: Map<string, Set<string>> | undefined;
@@ -87,7 +85,7 @@ export class QueryHandler {
 
   read(text: string): string | undefined {
     try {
-      const query = queryOf(text);
+      const query = parsedQueries.memo(text);
       if (this.stoppedBy && !("kind" in query)) return undefined;
       const { reply, sensitive } = this.answer(query, text);
       if (typeof reply !== "string") {
@@ -168,7 +166,7 @@ export class QueryHandler {
       return read;
     }
     if ("random" in query) {
-      const bytes = Buffer.from(plugin.engine.random(query.random));
+      const bytes = Buffer.from((this.random ??= this.context.random?.() ?? plugin.engine.random)(query.random));
       const encodings = ["base64", "base64url", "hex"] as const;
       redactor.addValues(encodings.map((encoding) => bytes.toString(encoding)));
       return { reply: formatReply({ base64: bytes.toString("base64") }), sensitive: true };

@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { jsonEqual, type JsonObject, stringifyJson } from "../../base/json.js";
 import { objectKey, type Resource } from "../../kube/objects.js";
 import { parsePath, type Path, valuesAt } from "../../kube/paths.js";
@@ -14,15 +15,22 @@ import {
   type ObjectView,
   PartialObject,
 } from "../cache/partial-object.js";
-import type { Change, IndexKeys, Predicate, TrackedInformer } from "../cache/tracked-informer.js";
+import type { CacheChange, IndexKeys, Predicate, TrackedInformer } from "../cache/tracked-informer.js";
 import type { ObjectQuery } from "../model/abi.js";
 import { formatObjectsReply } from "../model/format.js";
-import { type Evictable, keepResult, releaseResult } from "./result-cache.js";
 
 // What a list takes for each of its entries.
 const ENTRY_CHARACTERS = 8;
 // Tracking a smaller result for eviction would take about as much.
 const SMALL_RESULT = 256;
+
+// A plugin can ask for one large list in thousands of ways. Results are kept only to save work, so the oldest can go.
+const MOST_KEPT_CHARACTERS = 64 * 2 ** 20;
+const kept = new LRUCache<QueryResult, number>({
+  maxSize: MOST_KEPT_CHARACTERS,
+  sizeCalculation: (characters) => Math.min(characters, MOST_KEPT_CHARACTERS),
+  dispose: (_characters, result, reason) => reason === "evict" && result.evict(),
+});
 
 /** Keeps only the children of one owner, or of any object of one plugin. */
 export type OwnerFilter = { owner: string } | { plugin: string };
@@ -33,7 +41,7 @@ export function byNamespaceAndName(left: CacheEntry, right: CacheEntry): number 
 }
 
 /** The answer to one query from one informer, kept until a change alters it. */
-export class QueryResult implements Predicate, Evictable {
+export class QueryResult implements Predicate {
   readonly cause: Predicate["cause"];
   readonly indexed: IndexKeys;
   private readonly requirements: Requirement[];
@@ -104,7 +112,7 @@ export class QueryResult implements Predicate, Evictable {
     return ruledOut ? this.tested : bothNeeds(this.selected ?? "whole", this.tested);
   }
 
-  affectedBy({ before, after }: Change<CacheEntry>): boolean {
+  affectedBy({ before, after }: CacheChange<CacheEntry>): boolean {
     const seen = (cached?: CacheEntry): string | undefined =>
       cached && this.matches(cached) ? this.textOf(cached) : undefined;
     const affected = this.lacks(before) || this.lacks(after) || seen(before) !== seen(after);
@@ -124,7 +132,7 @@ export class QueryResult implements Predicate, Evictable {
   }
 
   close(): void {
-    releaseResult(this);
+    kept.delete(this);
     this.index?.release();
   }
 
@@ -134,7 +142,7 @@ export class QueryResult implements Predicate, Evictable {
 
   private noteKept(textCharacters: number): void {
     const characters = textCharacters + ENTRY_CHARACTERS * this.entries.length;
-    if (characters > SMALL_RESULT) keepResult(this, characters);
+    if (characters > SMALL_RESULT) kept.set(this, characters);
   }
 
   private textOf(cached: CacheEntry): string {

@@ -1,13 +1,13 @@
 import { randomBytes } from "node:crypto";
 import { hostname } from "node:os";
-import type { Clock } from "../../base/clock.js";
+import { LRUCache } from "lru-cache";
 import { messageOf } from "../../base/errors.js";
 import type { Logger } from "../../base/log.js";
+import type { Cluster } from "../../kube/cluster.js";
 import { ApiError } from "../../kube/errors.js";
-import type { WriteClient } from "../cache/write-client.js";
+import type { CachedObject } from "../cache/cached-object.js";
 import type { PlannedEvent } from "../model/abi.js";
-import type { CachedObject } from "../model/cached-object.js";
-import { digest } from "../model/marks.js";
+import { digest } from "../ownership/marks.js";
 
 const EVENTS = { apiVersion: "events.k8s.io/v1", plural: "events" };
 const NOTE_BYTES = 1_024;
@@ -39,14 +39,13 @@ function truncate(text: string, bytes: number): string {
 
 /** Sends Events: repeats join a series, floods are cut off, and no failure reaches the caller. */
 export class EventRecorder {
-  private readonly histories = new Map<string, History>();
+  private readonly histories = new LRUCache<string, History>({ maxSize: REMEMBERED_OBJECTS, sizeCalculation: () => 1 });
   private readonly instance = truncate(hostname(), 128);
   private readonly warnedOf = new Set<string>();
   private pending = 0;
 
   constructor(
-    private readonly client: WriteClient,
-    private readonly clock: Clock,
+    private readonly api: Cluster,
     private readonly log: Logger,
   ) {}
 
@@ -72,13 +71,11 @@ export class EventRecorder {
   }
 
   private historyOf(key: string): History {
-    const now = this.clock.monotonic();
+    const now = this.api.clock.monotonic();
     const history = this.histories.get(key) ?? { tokens: BURST, at: now, series: new Map() };
     history.tokens = Math.min(BURST, history.tokens + (now - history.at) / REFILL_MS);
     history.at = now;
-    this.histories.delete(key);
     this.histories.set(key, history);
-    if (this.histories.size > REMEMBERED_OBJECTS) this.histories.delete(this.histories.keys().next().value!);
     return history;
   }
 
@@ -90,17 +87,12 @@ export class EventRecorder {
     const namespace = about.namespace || "default";
     const common = { resource: EVENTS, namespace, impersonate, beforeSend, flow: "/events" };
     // The server wants exactly six fractional digits.
-    const now = new Date(this.clock.now()).toISOString().replace("Z", "000Z");
+    const now = new Date(this.api.clock.now()).toISOString().replace("Z", "000Z");
     const series = count > 1 ? { count, lastObservedTime: now } : undefined;
     if (series) {
       try {
-        return void (await this.client.sendOwn({
-          ...common,
-          method: "PATCH",
-          patchType: "merge",
-          name,
-          body: { series },
-        }));
+        const patch = { method: "PATCH", patchType: "merge", name, body: { series } } as const;
+        return void (await this.api.request({ ...common, ...patch }));
       } catch (error) {
         // Events expire.
         if (!(error instanceof ApiError) || error.code !== 404) throw error;
@@ -121,7 +113,7 @@ export class EventRecorder {
       reportingController: `reconcilium.dev/${plugin}`,
       reportingInstance: this.instance,
     };
-    await this.client.sendOwn({ ...common, method: "POST", body });
+    await this.api.request({ ...common, method: "POST", body });
   }
 
   private logFailure(plugin: string, error: unknown): void {

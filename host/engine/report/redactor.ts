@@ -1,7 +1,6 @@
 import { isObject, type Json, member, parseJson } from "../../base/json.js";
 import { SecretMatcher } from "../../base/secret-matcher.js";
 import { fieldsOfSecret, mayHoldSecret, secretFieldsIn, secretValuesOf, textsIn } from "../../kube/secrets.js";
-import type { ObjectRef } from "../model/abi.js";
 
 const MASK = "[redacted]";
 // More than any message that is logged or sent. A plugin's text can be megabytes.
@@ -36,8 +35,9 @@ export class Redactor {
     this.pending.push(() => this.learn(textsIn(values)));
   }
 
-  addName(ref: ObjectRef): void {
-    this.pending.push(() => this.exempt(ref));
+  /** `named` gives references or objects' metadata. */
+  addNames(named: () => unknown[]): void {
+    this.pending.push(() => named().forEach((it) => this.exempt(it)));
   }
 
   redact(text: string): string {

@@ -1,9 +1,11 @@
 // An inventory is stored in users' clusters, in the record ConfigMap. Keys may be added; anything else needs a migration.
 import { Failure, InputError } from "../../base/errors.js";
-import { isObject, type Json, parseJson } from "../../base/json.js";
+import { isObject, member, parseJson } from "../../base/json.js";
 import * as shape from "../../base/shape.js";
 import type { HeldDeletions, Reconciler, Scope, ServiceAccount } from "../model/plugin.js";
 import type { KindRef } from "../model/scopes.js";
+import type { StoredNotes } from "../ownership/migrations.js";
+import type { ConfigMapData, ConfigMapFormat } from "./config-map-store.js";
 
 export type FinalizerUse = Pick<Scope, "cluster" | "apiVersion" | "kind" | "namespace" | "name"> & {
   finalizer: string;
@@ -18,20 +20,17 @@ export interface DeletionLog {
   holds: StoredHold[];
 }
 
-export interface InventoryContent {
+export interface InventoryContent extends StoredNotes {
   version: 1;
   /** The account that releases the finalizers, once the Plugin is no longer there to say. */
   serviceAccount?: ServiceAccount;
   finalizers: FinalizerUse[];
   /** The kinds of children made under a wildcard scope. */
   kinds: KindRef[];
-  /** By kind, the ids of the owners whose children have marks that name no kind, as release 0.1 wrote them. */
-  owners?: Record<string, string[]>;
   deletions?: DeletionLog;
 }
 
-export const DATA_KEY = "record.json";
-export const EMPTY: InventoryContent = { version: 1, finalizers: [], kinds: [] };
+const DATA_KEY = "record.json";
 
 export function finalizerUse({ for: scope, finalizer }: Reconciler): FinalizerUse | undefined {
   const { cluster, apiVersion, kind, namespace, name } = scope;
@@ -65,9 +64,9 @@ const content = withKeys(
 );
 
 /** Anyone who may edit the ConfigMap can put anything in it, so all of it is checked. */
-export function parseInventory(stored: Json | undefined): InventoryContent {
+function decode({ data }: ConfigMapData): InventoryContent {
   try {
-    const value = parseJson(String(stored));
+    const value = parseJson(String(member(data, DATA_KEY)));
     content(value, shape.NOWHERE);
     return value as unknown as InventoryContent;
   } catch (error) {
@@ -75,3 +74,9 @@ export function parseInventory(stored: Json | undefined): InventoryContent {
     throw new Failure(`its key ${DATA_KEY} does not hold a record of version 1: ${detail}`);
   }
 }
+
+export const INVENTORY_FORMAT: ConfigMapFormat<InventoryContent> = {
+  empty: { version: 1, finalizers: [], kinds: [] },
+  decode,
+  encode: (content) => ({ data: { [DATA_KEY]: JSON.stringify(content) } }),
+};

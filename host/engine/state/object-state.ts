@@ -1,53 +1,84 @@
+import type { LRUCache } from "lru-cache";
 import { objectKey } from "../../kube/objects.js";
+import type { CachedObject } from "../cache/cached-object.js";
 import { Dependencies, type Reader, type Trigger } from "../cache/dependencies.js";
 import { LoopThrottle } from "../cache/loop-detector.js";
-import type { Change, TrackedInformer } from "../cache/tracked-informer.js";
-import type { ObjectRef, OutcomesReply } from "../model/abi.js";
+import type { CacheChange, TrackedInformer } from "../cache/tracked-informer.js";
+import type { ChildIntent, Result } from "../diff/change-set.js";
+import { type LastApplied, lastAppliedBy, lastAppliedOf, patchKey } from "../diff/patches.js";
+import type { SentRequests } from "../endpoints/requests.js";
+import type { OutcomesReply } from "../model/abi.js";
+import { STALE, type WriteError } from "../model/errors.js";
 import type { Cause } from "../model/observer.js";
-import type { LastObserved } from "../plan/evidence.js";
-import type { LastApplied } from "../plan/patches.js";
-import type { SentRequests } from "./sent-requests.js";
+import type { LastObserved } from "../ownership/owner.js";
+import { isProved, ownershipOf } from "../ownership/verdict.js";
 
 const MOST_CAUSES = 8;
 
 /** A change that is either drift, or the echo of a write whose reply has not come yet. */
 export interface DeferredEvent {
   informer: TrackedInformer;
-  change: Change;
+  change: CacheChange;
   type: "child" | "object";
-  matters(change: Change): boolean;
+  matters(change: CacheChange): boolean;
 }
 
 /** What was last written for the object with this UID. A cache that saves writes: it is safe to lose at a restart. */
 export class AppliedState {
   /** By the child's identity. */
-  children: Map<string, LastObserved & { ref: ObjectRef }> | undefined;
+  readonly children = new Map<string, LastObserved>();
   status: LastApplied | undefined;
   /** The version that a failed status write named. It may land all the same. */
   statusMayLandOn: string | undefined;
   /** By field manager and target. */
   patches: Map<string, LastApplied> | undefined;
-  /** By field manager and target: the patch and the version at which a subresource needed no write. */
-  subresources: Map<string, string> | undefined;
   requests: SentRequests | undefined;
   outcomes: OutcomesReply | undefined;
   /** Digests of the Events last sent, so that none is repeated. */
   planEvents: string[] | undefined;
   /** Digests of the server's warnings that have been sent as Events. */
-  serverWarnings: Set<string> | undefined;
+  serverWarnings: LRUCache<string, true> | undefined;
   warnings: { keys: string[]; at: number } | undefined;
 
   constructor(readonly uid: string) {}
 
-  /** After a dry run, which left the objects as they were. */
-  forgetWrites(): void {
-    this.children = this.status = this.patches = this.serverWarnings = undefined;
-  }
-
   /** The next reconcile compares contents, and trusts no resourceVersion. */
   forgetVersions(): void {
-    this.status = this.patches = this.subresources = undefined;
-    for (const child of this.children?.values() ?? []) child.appliedVersion = undefined;
+    this.status = this.patches = undefined;
+    for (const child of this.children.values()) child.appliedVersion = undefined;
+  }
+
+  remember(results: Result[]): void {
+    this.patches = undefined;
+    for (const { change, live, error, sent } of results) {
+      const { intent } = change;
+      if (intent?.step === "child") this.rememberChild(intent, live, error);
+      else if (intent?.step === "orphan" && intent.observed) {
+        intent.observed.mark = live?.ownedBy(intent.owner.id) ?? intent.observed.mark;
+      } else if (intent?.step === "prune") {
+        if (error && intent.observed) intent.observed.dropped = true;
+        if (!error && !live?.ownedBy(intent.owner.id)) this.children.delete(intent.identity);
+      } else if (intent?.step === "status" && sent) {
+        // A write that gets no reply may land all the same, now or later.
+        this.status = live && !error ? lastAppliedOf(intent.status, intent.manager, live) : undefined;
+        if (error && error !== STALE) this.statusMayLandOn = live?.resourceVersion;
+      } else if (intent?.step === "patch" && live && !error) {
+        const last = lastAppliedBy(intent, live, sent);
+        if (last) (this.patches ??= new Map()).set(patchKey(intent), last);
+      }
+    }
+  }
+
+  private rememberChild(
+    { ref, identity, child, owner, observed }: ChildIntent,
+    live: CachedObject | undefined,
+    error?: WriteError,
+  ): void {
+    const mark = live?.ownedBy(owner.id);
+    if (live && mark) {
+      const appliedVersion = error || child.keep || child.createOnly ? undefined : live.resourceVersion;
+      this.children.set(identity, { ref, uid: live.uid, mark, appliedVersion });
+    } else if (!error || !live || !isProved(ownershipOf(live, owner, observed))) this.children.delete(identity);
   }
 }
 

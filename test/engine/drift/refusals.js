@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { writeErrorOf } from "#host/engine/apply/api-errors.js";
+import { writeErrorOf } from "#host/engine/model/api-errors.js";
 import { errorOfStatus } from "#host/kube/errors.js";
 import { standInCrd } from "../../support/cluster.js";
 import { until } from "../../support/until.js";

@@ -1,0 +1,138 @@
+import { compactJson, parseJson, stringifyJson } from "../../base/json.js";
+import type { KubeObject, ManagedFieldsEntry, ObjectMeta, OwnerReference } from "../../kube/objects.js";
+import { parsePath, project } from "../../kube/paths.js";
+import type { Entry } from "../../store/informer.js";
+import { MANAGER_PREFIX, type Mark, MARK_PREFIX, type MarkedObject, parseMark } from "../ownership/marks.js";
+import { isProof, secondsOf } from "../ownership/proof.js";
+
+const NONE: readonly never[] = Object.freeze([]);
+
+// One change is shown to many query results, each of which looks at the object before and after it.
+let parsedLast: [Entry, KubeObject] | undefined;
+let parsedBefore: [Entry, KubeObject] | undefined;
+
+/** The result is shared with other callers: do not change it. */
+export function parseEntry(entry: Entry, text: string): KubeObject {
+  if (parsedLast?.[0] === entry) return parsedLast[1];
+  if (parsedBefore?.[0] === entry) return parsedBefore[1];
+  parsedBefore = parsedLast;
+  parsedLast = [entry, parseJson(text) as KubeObject];
+  return parsedLast[1];
+}
+
+function hasMark(map: Record<string, string> | undefined): boolean {
+  for (const key in map) if (key.startsWith(MARK_PREFIX)) return true;
+  return false;
+}
+
+/** Whether it has a mark or a field manager of the host's. */
+export function isWrittenByHost({ labels, annotations, managedFields = [] }: ObjectMeta): boolean {
+  return (
+    hasMark(annotations) || hasMark(labels) || managedFields.some(({ manager }) => manager?.startsWith(MANAGER_PREFIX))
+  );
+}
+
+/** Takes the host's marks out of `metadata[field]`, and gives them. */
+function takeMarks(metadata: ObjectMeta, field: "labels" | "annotations"): Record<string, string> | undefined {
+  const map = metadata[field];
+  if (!hasMark(map)) return undefined;
+  const entries = Object.entries(map!);
+  const visible = entries.filter(([key]) => !key.startsWith(MARK_PREFIX));
+  metadata[field] = visible.length > 0 ? Object.fromEntries(visible) : undefined;
+  return Object.fromEntries(entries.filter(([key]) => key.startsWith(MARK_PREFIX)));
+}
+
+/** One version of one object, as the cache holds it: text, and the little that is needed without parsing it. */
+export class CachedObject implements Entry, MarkedObject {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly namespace: string;
+  readonly name: string;
+  readonly uid: string;
+  readonly resourceVersion: string;
+  readonly generation: number | undefined;
+  /** In seconds since the epoch. */
+  readonly createdAt: number;
+  readonly terminating: boolean;
+  readonly labels: Record<string, string> | undefined;
+  readonly finalizers: readonly string[];
+  readonly writtenByHost: boolean;
+  /** Every ownership mark that it has. */
+  readonly marks: readonly Mark[];
+  /** Those of its marks that are proof. */
+  readonly owners: readonly Mark[];
+  /** The object as plugins see it: no managedFields, no marks. */
+  readonly text: string;
+  /** What `text` leaves out. Of managedFields, it has those of objects that the host has written to. */
+  private readonly hidden: string | undefined;
+  /** The names of its field managers, a line each, where `hidden` does not have them. */
+  private readonly managerNames: string | undefined;
+  /** Kept for children alone, whose references are looked at in every reconcile. */
+  private readonly childReferences: readonly OwnerReference[] | undefined;
+
+  /** Takes the object apart. */
+  constructor(object: KubeObject) {
+    const { metadata } = object;
+    const entries = metadata.managedFields ?? [];
+    this.writtenByHost = isWrittenByHost(metadata);
+    const labels = takeMarks(metadata, "labels");
+    const annotations = takeMarks(metadata, "annotations");
+    this.marks = annotations ? Object.entries(annotations).flatMap(([key, text]) => parseMark(key, text) ?? []) : NONE;
+    const owners = this.marks.filter((mark) => isProof(mark, metadata));
+    this.owners = owners.length === this.marks.length ? this.marks : owners;
+    const worthKeeping = this.writtenByHost || entries.length === 0;
+    const managedFields = worthKeeping ? entries : undefined;
+    this.managerNames = worthKeeping ? undefined : entries.map(({ manager }) => manager).join("\n");
+    metadata.managedFields = undefined;
+    this.apiVersion = object.apiVersion;
+    this.kind = object.kind;
+    this.namespace = metadata.namespace ?? "";
+    this.name = metadata.name;
+    this.uid = metadata.uid ?? "";
+    this.resourceVersion = metadata.resourceVersion ?? "";
+    this.generation = metadata.generation;
+    this.createdAt = secondsOf(metadata.creationTimestamp) ?? 0;
+    this.terminating = metadata.deletionTimestamp !== undefined;
+    this.labels = metadata.labels;
+    this.finalizers = metadata.finalizers ?? NONE;
+    this.childReferences = this.marks.length > 0 ? (metadata.ownerReferences ?? NONE) : undefined;
+    this.text = compactJson(object);
+    this.hidden =
+      managedFields || labels || annotations ? compactJson({ managedFields, labels, annotations }) : undefined;
+  }
+
+  /** Shared with other callers: do not change it. */
+  get object(): KubeObject {
+    return parseEntry(this, this.text);
+  }
+
+  get references(): readonly OwnerReference[] {
+    return this.childReferences ?? this.object.metadata.ownerReferences ?? NONE;
+  }
+
+  /** Undefined for an object that the host has never written to. */
+  get managedFields(): ManagedFieldsEntry[] | undefined {
+    return this.bookkeeping().managedFields;
+  }
+
+  get managers(): string[] {
+    return this.managerNames?.split("\n") ?? this.managedFields!.map(({ manager = "" }) => manager);
+  }
+
+  bookkeeping(): Pick<ObjectMeta, "labels" | "annotations"> & { managedFields?: ManagedFieldsEntry[] } {
+    return this.hidden ? (JSON.parse(this.hidden) as ObjectMeta) : {};
+  }
+
+  ownedBy(id: string): Mark | undefined {
+    return this.owners.find((mark) => mark.id === id);
+  }
+}
+
+export const IDENTITY_PATHS = [".apiVersion", ".kind", ".metadata.name", ".metadata.namespace", ".metadata.uid"];
+
+/** Gives an object's JSON, cut down to its identity and `select`. Without `select`, all of it. */
+export function projection(select: string[] | undefined): (object: CachedObject) => string {
+  if (!select) return ({ text }) => text;
+  const paths = [...IDENTITY_PATHS, ...select].map((path) => parsePath(path));
+  return ({ object }) => stringifyJson(project(object, paths));
+}

@@ -1,0 +1,126 @@
+// What came of a reconcile, for the plugin's next call, for the controller and for the report.
+import { messageOf } from "../../base/errors.js";
+import type { Json } from "../../base/json.js";
+import { ApiError } from "../../kube/errors.js";
+import { RBAC_HINT } from "../auth/accounts.js";
+import type { PluginContext } from "../context/plugin-context.js";
+import type { Result, Step } from "../diff/change-set.js";
+import type { ObjectRef, Outcome, OutcomeReason } from "../model/abi.js";
+import { writeErrorOf } from "../model/api-errors.js";
+import { Cancelled, StaleObject, type WriteError } from "../model/errors.js";
+import type { PluginDefinition, Waiting } from "../model/plugin.js";
+import { describe, isSecret, isWildcard } from "../model/scopes.js";
+import type { AppliedState } from "../state/object-state.js";
+import type { Planned } from "./plan-object.js";
+
+/** Something that the host could not do, as it is reported. */
+export interface StepError {
+  reason: OutcomeReason;
+  message: string;
+  /** Set where an operator must step in. It makes the Plugin unready. */
+  problem?: Waiting;
+}
+
+export interface Finished extends Planned {
+  results: Result[];
+  outcomes: Outcome[];
+  errors: StepError[];
+  /** The object changed under the call, which must be made again. */
+  stale: boolean;
+  /** Every delete that the object wants was asked for. */
+  conclusive: boolean;
+  /** The plugin was stopped, or this replica lost the object. */
+  cancelled: boolean;
+}
+
+/** Each completes "cannot …". */
+const VERBS: Record<Step, string> = {
+  addFinalizer: "add the finalizer to",
+  child: "apply",
+  recreate: "apply",
+  orphan: "orphan",
+  prune: "remove",
+  status: "write the status of",
+  patch: "patch",
+  delete: "delete",
+  removeFinalizer: "remove the finalizer from",
+};
+const STEPS_WITH_OUTCOMES: Step[] = ["child", "patch", "delete"];
+
+// A dependency enqueues the object when these pass, so a timer would add nothing.
+const WATCHED_REASONS: OutcomeReason[] = ["ExecutorDenied", "NotServed", "DeletionsHeld"];
+
+export const isHeld = ({ reason }: StepError): boolean => reason === "DeletionsHeld";
+
+function stepError({ owns }: PluginDefinition, verb: string, ref: ObjectRef, error: WriteError): StepError {
+  const { reason, cause } = error;
+  const message = `cannot ${verb} ${describe(ref)}: ${error.message}`;
+  const waiting = (reason: Waiting["reason"], message: string): Waiting => ({ state: "Waiting", reason, message });
+  if (cause === "rbac") return { reason, message, problem: waiting("Forbidden", `${message}; ${RBAC_HINT}`) };
+  if (cause === "inventory") return { reason, message, problem: waiting("Unavailable", error.message) };
+  // Under a wildcard the kind is the user's choice, and so not the plugin's problem.
+  const lacksKind = reason === "NotServed" && !owns.some(isWildcard);
+  return { reason, message, problem: lacksKind ? waiting(reason, error.message) : undefined };
+}
+
+function errorOfThrown({ definition, log }: PluginContext, { thrown, self, redactor }: Planned): StepError[] {
+  if (thrown === undefined || thrown instanceof StaleObject || thrown instanceof Cancelled) return [];
+  if (thrown instanceof ApiError && !self.live)
+    return [stepError(definition, "confirm the deletion of", self.ref, writeErrorOf(thrown))];
+  log.debug(redactor.redact(String((thrown as Error).stack)));
+  return [{ reason: "Unavailable", message: `the host failed: ${messageOf(thrown)}` }];
+}
+
+export function finish(plugin: PluginContext, planned: Planned, results: Result[]): Finished {
+  const { redactor, thrown, set } = planned;
+  const secrets = ({ change: { intent }, live }: Result): (Json | undefined)[] =>
+    intent && isSecret(intent.ref)
+      ? [live?.object, intent.live?.object, intent.step === "child" ? intent.child.object : undefined]
+      : [];
+  redactor.addSecrets(() => results.flatMap(secrets));
+
+  const outcomes: Outcome[] = [];
+  const errors = errorOfThrown(plugin, planned);
+  let [stale, waits] = [thrown instanceof StaleObject, false];
+  for (const { change, error } of results) {
+    const { step, ref } = change;
+    if (error?.cause === "stale") stale = true;
+    else if (error?.cause === "waits") waits = true;
+    else if (error) errors.push(stepError(plugin.definition, VERBS[step], ref, error));
+    if (!STEPS_WITH_OUTCOMES.includes(step)) continue;
+    // Spelled out, since a spread with further keys is slow, and this runs for every child.
+    const { cluster, apiVersion, kind, namespace, name } = ref;
+    const ok = { cluster, apiVersion, kind, namespace, name, ok: !error };
+    outcomes.push(error ? { ...ok, reason: error.reason, message: redactor.redact(error.message) } : ok);
+  }
+  const decided = planned.result === "gone" ? errors.every(isHeld) : set?.complete === true;
+  const conclusive = decided && thrown === undefined && !stale && !waits;
+  return Object.assign(planned, {
+    results,
+    outcomes,
+    errors,
+    stale,
+    conclusive,
+    cancelled: thrown instanceof Cancelled,
+  });
+}
+
+/** Keeps a plan's outcomes for the next call, and says whether this call read others. */
+export function updateOutcomes(applied: AppliedState, { self, call, outcomes, results }: Finished): boolean {
+  // These say nothing yet of how the plan's entries fare.
+  const isUnsettled = ({ change: { step }, error }: Result): boolean =>
+    step === "addFinalizer" ? error !== undefined : error?.cause === "stale" && step !== "status";
+  if (results.some(isUnsettled)) return false;
+  applied.outcomes = {
+    generation: self.live!.generation ?? null,
+    items: outcomes,
+    requests: applied.requests?.outcomes,
+  };
+  return call!.queries.readOtherOutcomes(applied.outcomes);
+}
+
+export function needsRetry({ result, call, plan, errors, cancelled }: Finished): boolean {
+  // After a short gap in its Lease, this replica may have the object again by now.
+  if (cancelled || result === "failed" || call?.queries.needsRetry || plan?.errors?.length) return true;
+  return errors.some(({ reason }) => !WATCHED_REASONS.includes(reason));
+}

@@ -1,0 +1,157 @@
+// From a plan and the objects that it concerns to its change set. Nothing in this folder waits, sends or changes anything.
+import type { CachedObject } from "../cache/cached-object.js";
+import type { Plan } from "../model/abi.js";
+import { isWriteError, STALE } from "../model/errors.js";
+import { identitiesOf, identityOf } from "../model/scopes.js";
+import type { OwnerState } from "../ownership/owner.js";
+import { ownershipOf } from "../ownership/verdict.js";
+import type {
+  Change,
+  ChangeSet,
+  ChildIntent,
+  Decision,
+  DeleteIntent,
+  FinalizerIntent,
+  Intent,
+  PatchIntent,
+  Rejected,
+  RemovalIntent,
+  StatusIntent,
+  Step,
+  Subject,
+} from "./change-set.js";
+import { decideChild } from "./child.js";
+import { defaultRemoval, tierOf } from "./content.js";
+import { decideFinalizer } from "./ownership-patches.js";
+import { decidePatchOn, decideStatus } from "./patches.js";
+import { decideOrphaning, decideRemoval, deleteOf, whyNotRecreate } from "./removal.js";
+
+/** All that a plan's change set depends on. `resolve` gathers it. */
+export interface Snapshot {
+  plan: Plan;
+  self: Subject;
+  state: OwnerState;
+  finalizer?: Pick<FinalizerIntent, "plugin" | "finalizer">;
+  /** In the plan's order, as are `patches` and `deletes`. */
+  children: (ChildIntent | Rejected)[];
+  /** The identities that the plan's children name. Undefined where it could mean any, so that none may be pruned. */
+  named: Set<string> | undefined;
+  /** The owner's children, other than the objects in `children`. */
+  others: RemovalIntent[];
+  /** Whether every cache that could hold a child has synced. */
+  seesAllChildren: boolean;
+  status?: StatusIntent;
+  patches: (PatchIntent | Rejected)[];
+  deletes: (DeleteIntent | Rejected)[];
+}
+
+/**
+ * Children go before patches, so that no workload is rolled onto a ConfigMap that is yet to be written.
+ * What cannot be undone goes last.
+ */
+export const PHASES: Record<Step, number> = {
+  addFinalizer: 0,
+  child: 1,
+  recreate: 1,
+  orphan: 2,
+  prune: 3,
+  status: 3,
+  patch: 3,
+  delete: 4,
+  removeFinalizer: 5,
+};
+
+/** The next write that takes `live` towards the intent. `movedOn`: someone else has changed it since the call. */
+export function decide(intent: Intent, live: CachedObject | undefined, movedOn = false): Decision {
+  if (intent.step === "child") return decideChild(intent, live);
+  if (intent.step === "patch") return movedOn && intent.view ? STALE : decidePatchOn(intent, live);
+  // A status made from an older version may undo someone else's.
+  if (movedOn && (intent.step === "status" || intent.step === "addFinalizer")) return STALE;
+  // What was judged was this object, and not another that has taken its name since.
+  if (!live || live.uid !== intent.live?.uid) return undefined;
+  switch (intent.step) {
+    case "status":
+      return decideStatus(intent, live);
+    case "addFinalizer":
+    case "removeFinalizer":
+      return decideFinalizer(intent, live);
+    case "orphan":
+      return decideOrphaning(intent, live);
+    case "prune":
+      return decideRemoval(intent, live);
+    case "recreate":
+      return whyNotRecreate(intent, live) ? undefined : deleteOf(live);
+    case "delete":
+      return live.terminating ? undefined : movedOn ? STALE : deleteOf(live, intent.planned);
+  }
+}
+
+export function changeOf(step: Step, entry: Intent | Rejected, lane = "", tier = 0): Change {
+  const intent = "error" in entry ? undefined : entry;
+  const decision = "error" in entry ? entry.error : decide(entry, entry.live);
+  const refusal = isWriteError(decision) ? decision : undefined;
+  const write = isWriteError(decision) ? undefined : decision;
+  return { step, ref: entry.ref, intent, write, refusal, phase: PHASES[step], lane, tier };
+}
+
+export function diff(snapshot: Snapshot): ChangeSet {
+  const { plan, self, state, finalizer, status } = snapshot;
+  const named = plan.errors?.length ? undefined : snapshot.named;
+  const complete = !plan.children || (named !== undefined && snapshot.seesAllChildren);
+  const changes: Change[] = [];
+  const doubts: ChangeSet["doubts"] = [];
+
+  const hasFinalizer = finalizer && self.live?.finalizers.includes(finalizer.finalizer);
+  if (finalizer && !hasFinalizer && state === "living") {
+    changes.push(changeOf("addFinalizer", { ...self, ...finalizer, step: "addFinalizer" }));
+  }
+
+  // Clusters do not wait for each other.
+  const children = snapshot.children.map((it) => changeOf("child", it, it.ref.cluster, tierOf(it.ref)));
+  const orphanings = wishesToOrphan(children, snapshot).map((it) => changeOf("orphan", it));
+  changes.push(...children, ...orphanings.filter(({ write }) => write));
+
+  for (const other of named ? snapshot.others : []) {
+    if (named!.has(other.identity)) continue;
+    const ownership = ownershipOf(other.live, other.owner, other.observed);
+    if (ownership.verdict === "doubted") doubts.push({ ref: other.ref, doubt: ownership.doubt });
+    else changes.push(changeOf("prune", other, "prune", -tierOf(other.ref)));
+  }
+
+  // Status goes first, since a patch to the object itself would outdate the version that the status must name.
+  if (status) changes.push(changeOf("status", status, "", -1));
+  const patchesTo = new Map<string, number>();
+  for (const patch of snapshot.patches) {
+    const identity = identityOf(patch.ref);
+    const earlier = patchesTo.get(identity) ?? 0;
+    patchesTo.set(identity, earlier + 1);
+    changes.push(changeOf("patch", patch, "", earlier));
+  }
+  for (const deletion of snapshot.deletes) changes.push(changeOf("delete", deletion));
+
+  if (hasFinalizer && state !== "living" && complete && !plan.hold && !plan.errors?.length) {
+    changes.push(changeOf("removeFinalizer", { ...self, ...finalizer, step: "removeFinalizer" }));
+  }
+  return { changes, requests: plan.requests ?? [], state, executor: plan.executor, complete, doubts };
+}
+
+/** The change set of an object that has left `for`, or whose plugin no longer has this finalizer. */
+export function finalizerRemoval(intent: Omit<FinalizerIntent, "step">): ChangeSet {
+  const changes = [changeOf("removeFinalizer", { ...intent, step: "removeFinalizer" })];
+  return { changes, requests: [], state: "living", complete: true, doubts: [] };
+}
+
+/**
+ * A child's mark is written with its content. In case that fails, a plan's wish to orphan the child is a change of its
+ * own, since the next plan may drop the child, or its owner may be deleted. It needs no write if the first succeeds.
+ */
+function wishesToOrphan(children: Change[], { plan, others, self }: Snapshot): RemovalIntent[] {
+  return children.flatMap(({ ref, intent, write, refusal }, index): RemovalIntent[] => {
+    if (!write && !refusal) return [];
+    const { onRemoval, keep } = plan.children![index]!;
+    if ((onRemoval ?? (!keep && defaultRemoval(ref))) !== "orphan") return [];
+    if (intent?.step === "child") return intent.live ? [{ ...intent, live: intent.live, step: "orphan" }] : [];
+    const identities = identitiesOf(ref, self.ref);
+    return others.filter(({ identity }) => identities.includes(identity)).map((it) => ({ ...it, step: "orphan" }));
+  });
+}

@@ -1,0 +1,47 @@
+// Fills a Secret's generated keys: with what it holds already, or else at random.
+import { type JsonObject, member } from "../../base/json.js";
+import type { CachedObject } from "../cache/cached-object.js";
+import type { PlannedChild } from "../model/abi.js";
+import type { Random } from "../model/plugin.js";
+import { isSecret } from "../model/scopes.js";
+
+const DEFAULT_LENGTH = 24;
+const LETTERS_AND_DIGITS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789";
+
+function randomText(length: number, alphabet: string[], random: Random): string {
+  // The bytes past the last whole round of the alphabet would favour its first characters.
+  const fair = 256 - (256 % alphabet.length);
+  const picked: string[] = [];
+  while (picked.length < length) {
+    for (const byte of random(length - picked.length)) if (byte < fair) picked.push(alphabet[byte % alphabet.length]!);
+  }
+  return picked.join("");
+}
+
+/** Why this child's `generate` cannot be honoured, if so. Its `stringData` must have been folded. */
+export function generateFault({ object, generate, recreate }: PlannedChild): string | undefined {
+  if (!generate) return undefined;
+  if (!isSecret(object)) return "`generate` is for Secrets";
+  if (recreate) return "`recreate` would lose what `generate` made";
+  const twice = Object.keys(generate).find((key) => member(object.data, key) !== undefined);
+  return twice === undefined ? undefined : `its key "${twice}" is both given and generated`;
+}
+
+/** For a later version of the Secret than the one that `child` was filled from. What that holds is never replaced. */
+export function withLiveKeys(child: PlannedChild, live: CachedObject | undefined): PlannedChild {
+  if (!child.generate) return child;
+  const held = Object.keys(child.generate).map((key) => [key, member(live?.object.data, key)]);
+  const data = { ...(child.object.data as JsonObject), ...Object.fromEntries(held.filter(([, value]) => value)) };
+  return { ...child, object: { ...child.object, data } };
+}
+
+export function withGenerated(child: PlannedChild, live: CachedObject | undefined, random: Random): PlannedChild {
+  if (!child.generate) return child;
+  const generated = Object.entries(child.generate).map(([key, options]) => {
+    const { length = DEFAULT_LENGTH, characters = LETTERS_AND_DIGITS } = options;
+    const fresh = (): string => Buffer.from(randomText(length, [...new Set(characters)], random)).toString("base64");
+    return [key, member(live?.object.data, key) || fresh()];
+  });
+  const data = { ...(child.object.data as JsonObject), ...Object.fromEntries(generated) };
+  return { ...child, object: { ...child.object, data } };
+}

@@ -1,0 +1,64 @@
+// Decides what becomes of a child that its owner no longer has a use for. The gate then says whether a delete may go.
+import type { CachedObject } from "../cache/cached-object.js";
+import type { PlannedChild, PlannedDelete } from "../model/abi.js";
+import { type Mark, referenceOf } from "../ownership/marks.js";
+import type { OwnerState } from "../ownership/owner.js";
+import { isProved, ownerKindOf, ownershipOf } from "../ownership/verdict.js";
+import type { Tie, Write } from "./change-set.js";
+import { defaultRemoval, printChild } from "./content.js";
+import { contentHash } from "./fields/create-only-paths.js";
+import { release, writeMark } from "./ownership-patches.js";
+
+/** It names the version that was judged, so that it cannot hit an object that has changed hands since. */
+export function deleteOf(
+  { uid, resourceVersion }: CachedObject,
+  { propagation = "Background", evict }: Omit<PlannedDelete, "target"> = {},
+): Write {
+  const options = { propagationPolicy: propagation, preconditions: { uid, resourceVersion } };
+  return {
+    action: evict ? "evict" : "delete",
+    type: "delete",
+    body: { apiVersion: "v1", kind: "DeleteOptions", ...options },
+  };
+}
+
+/** Why an object is to be released where its owner lets go of it, and not deleted, if so. */
+export function whyReleased(live: CachedObject, mark: Mark, state: OwnerState): string | undefined {
+  if (mark.value.onRemoval === "orphan") return "its plan said that it is never to be deleted";
+  const stripped = state !== "living" && mark.value.referenced && (!referenceOf(live, mark) || state === "orphaning");
+  return stripped ? "its owner reference was removed, as --cascade=orphan does" : undefined;
+}
+
+/** The write that deletes or releases a child, if it is the owner's and nothing else is removing it. */
+export function decideRemoval({ owner, observed }: Tie, live: CachedObject): Write | undefined {
+  const { verdict, mark } = ownershipOf(live, owner, observed);
+  if (verdict !== "owned") return undefined;
+  // Even a mark without proof keeps the object: its owner may be about to take it back.
+  if (whyReleased(live, mark, owner.state) || live.marks.some(({ id }) => id !== owner.id)) {
+    return live.marks.some(({ id }) => id === owner.id) ? release(live, mark) : undefined;
+  }
+  // The garbage collector is at work on it already.
+  if (live.terminating || (owner.state === "gone" && referenceOf(live, mark))) return undefined;
+  return deleteOf(live);
+}
+
+/** The write that keeps a child from being deleted by its owner or by the garbage collector, and changes nothing else. */
+export function decideOrphaning({ owner, observed }: Tie, live: CachedObject): Write | undefined {
+  const ownership = ownershipOf(live, owner, observed);
+  if (!isProved(ownership) || ownership.mark.value.onRemoval === "orphan" || live.terminating) return undefined;
+  const { mark } = ownership;
+  const reference = referenceOf(live, mark);
+  const value = { ...mark.value, onRemoval: "orphan" as const, referenced: undefined, kind: ownerKindOf(live, mark) };
+  return writeMark(live, { id: mark.id, value }, reference && live.references.filter((other) => other !== reference));
+}
+
+/** Why `live` may not be deleted to make way for a child whose change the server refuses as immutable, if so. */
+export function whyNotRecreate({ owner }: Tie, live: CachedObject, child?: PlannedChild): string | undefined {
+  const mark = live.ownedBy(owner.id)?.value;
+  if (child?.shared || live.marks.length > 1) return "it is shared";
+  if (!mark) return "it was not made or adopted by this owner";
+  if (child && (child.onRemoval ?? defaultRemoval(live)) === "orphan") return "it is to be orphaned";
+  if (decideRemoval({ owner }, live)?.type !== "delete") return "this owner may not delete it";
+  // The new one would differ from the plan just as this one does, and be deleted in its turn.
+  return child && mark.hash === contentHash(child, printChild(child.object)) ? "its plan has not changed" : undefined;
+}

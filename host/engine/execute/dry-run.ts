@@ -1,0 +1,39 @@
+import type { KubeObject } from "../../kube/objects.js";
+import { asDryRun, type ClusterRequest } from "../../kube/request.js";
+import { CachedObject } from "../cache/cached-object.js";
+import type { ClusterContext } from "../context/cluster-context.js";
+import type { Intent } from "../diff/change-set.js";
+import type { Remedy } from "./recovery/remedy.js";
+import { Writer, type WriteReply } from "./writer.js";
+
+/** The server validates and defaults each write, and stores none. Neither do the caches. */
+export class DryRunWriter extends Writer {
+  private readonly deleted = new Set<string>();
+
+  override async send(...[intent, live, write, options]: Parameters<Writer["send"]>): Promise<WriteReply> {
+    // The object that it replaces is still in the way.
+    if (write.action === "create" && this.deleted.has(intent.identity)) return { live: undefined };
+    const reply = await super.send(intent, live, write, options);
+    if (write.type !== "delete" || reply.error || reply.wasStale) return reply;
+    this.deleted.add(intent.identity);
+    return { live: undefined };
+  }
+
+  protected override request({ api }: ClusterContext, request: ClusterRequest): Promise<KubeObject> {
+    return api.request(asDryRun(request));
+  }
+
+  protected override observe(...[, , , reply]: Parameters<Writer["observe"]>): CachedObject | undefined {
+    return reply && new CachedObject(reply);
+  }
+
+  /** A write that clears the way would not last until the retry. */
+  protected override applyRemedy(
+    intent: Intent,
+    live: CachedObject | undefined,
+    remedy: Remedy,
+    remedies: number,
+  ): Promise<CachedObject | undefined> {
+    return remedy.inOne ? this.write(intent, live, remedy.inOne) : super.applyRemedy(intent, live, remedy, remedies);
+  }
+}

@@ -1,0 +1,85 @@
+// Whether an owner may have an object that its plan names, and from whom it takes it.
+import type { PlannedChild } from "../model/abi.js";
+import { type WriteError, writeError } from "../model/errors.js";
+import { splitKey } from "../model/scopes.js";
+import { type Mark, type MarkedObject, referenceOf, sameOwner } from "./marks.js";
+import { migrateMark } from "./migrations.js";
+import { allowedReference, isAbandoned, type Owner } from "./owner.js";
+import { ownerSeenAt } from "./proof.js";
+import { isProved, ownerKindOf, type Ownership } from "./verdict.js";
+
+export interface Claim {
+  /** The mark whose terms carry over: the owner's own, or its predecessor's. Undefined for an adoption. */
+  inherited: Mark | undefined;
+  /** Earlier owners' marks, which must go with their references and their field managers. */
+  superseded: Mark[];
+}
+
+/**
+ * An installation is alone with its name at home. On another cluster, a namesake from a second hub could be at work,
+ * so only an owner that is younger than the mark takes over: two such hubs then cannot take a child back and forth.
+ */
+function isFromBeforeRebuild(mark: Mark, live: MarkedObject, { server, createdAt = 0 }: Owner): boolean {
+  return !server || mark.value.cluster === server || ownerSeenAt(live, mark) <= createdAt;
+}
+
+/** Whether the mark names this very owner as it was known before a rename, a restore or a rebuild. */
+function isPredecessor(mark: Mark, live: MarkedObject, owner: Owner): boolean {
+  const { id, name, host, namespace, kind } = owner;
+  const { value } = mark;
+  if (mark.id === id || (ownerKindOf(live, mark) ?? kind) !== kind) return false;
+  const sameReconciler = value.plugin === name.plugin && value.reconciler === name.reconciler;
+  // A shared child may have gained our new mark already, so this holds beside that too.
+  if (sameReconciler && value.cluster !== name.cluster) {
+    return value.object === name.object && value.host === host.name && isFromBeforeRebuild(mark, live, owner);
+  }
+  // Any other mark beside our own is a co-owner's.
+  if (live.marks.some((other) => other.id === id)) return false;
+  if (!sameReconciler) {
+    const sameObject = value.object === name.object && value.cluster === name.cluster;
+    return sameObject && isAbandoned(mark, host);
+  }
+  // The owner's namespace was restored under another name, with this child in it.
+  const sameName = splitKey(value.object).name === splitKey(name.object).name;
+  return sameName && !live.ownedBy(mark.id) && live.namespace === namespace && namespace !== "";
+}
+
+function belongsTo(live: MarkedObject, mark: Mark): WriteError {
+  const owner = `${mark.value.object} of plugin "${mark.value.plugin}"`;
+  const wayOut = `if that owner will not come back, \`reconcilium children ${mark.value.plugin} --release\` frees it`;
+  return writeError(
+    "NotOwned",
+    live.ownedBy(mark.id) ? `it belongs to ${owner}` : `it has the mark of ${owner}; ${wayOut}`,
+  );
+}
+
+export function claimFor(
+  child: PlannedChild,
+  live: MarkedObject,
+  owner: Owner,
+  ownership: Ownership,
+): Claim | WriteError {
+  const own = ownership.mark;
+  const held = isProved(ownership) ? own : undefined;
+  const ofOtherKind = held !== undefined && (ownerKindOf(live, held) ?? owner.kind) !== owner.kind;
+  const predecessors = live.marks.filter((mark) => isPredecessor(mark, live, owner));
+  if (held && !ofOtherKind) return { inherited: held, superseded: predecessors };
+  const foreign = live.marks.filter(({ id }) => id !== owner.id);
+  const controller = live.references.find((reference) => reference.controller);
+  const namesUs = controller !== undefined && sameOwner(controller, allowedReference(owner, live.namespace));
+  const abandoned = child.adopt || namesUs ? foreign.filter((mark) => isAbandoned(mark, owner.host)) : [];
+  const superseded = [...new Set([...(ofOtherKind ? [held] : []), ...predecessors, ...abandoned])];
+  const inherited = own ?? (predecessors[0] && migrateMark(predecessors[0], live, undefined));
+
+  const others = foreign.filter((mark) => !superseded.includes(mark));
+  const shares = (child.keep ? inherited?.value : child)?.shared && others.every(({ value }) => value.shared);
+  // A controller reference to this owner outweighs a mark that has no proof.
+  const rival = shares ? undefined : others.find(({ id }) => !namesUs || live.ownedBy(id));
+  if (rival) return belongsTo(live, rival);
+  const cameWithMark = superseded.some((mark) => referenceOf(live, mark));
+  if (controller && !namesUs && !cameWithMark && !others.some(({ id }) => live.ownedBy(id))) {
+    return writeError("NotOwned", `it is controlled by ${controller.kind} ${controller.name}`);
+  }
+  if (inherited || namesUs || child.adopt || others.length > 0) return { inherited, superseded };
+  return writeError("NotOwned", "it exists and is not ours; `adopt` would take it over");
+}

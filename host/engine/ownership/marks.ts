@@ -1,0 +1,137 @@
+// Ownership marks are stored on users' objects: their names and format can never change without a migration.
+import { hash as hashOf } from "node:crypto";
+import { isObject } from "../../base/json.js";
+import { groupOf, type ManagedFieldsEntry, type OwnerReference } from "../../kube/objects.js";
+import type { OnRemoval } from "../model/abi.js";
+
+export const MARK_PREFIX = "owner.reconcilium.dev/";
+export const MANAGER_PREFIX = "reconcilium:";
+
+export interface OwnerName {
+  plugin: string;
+  reconciler: string;
+  /** `namespace/name`, or `name`. */
+  object: string;
+  /** The identity of the owner's cluster, on a child in another one. */
+  cluster?: string;
+}
+
+/** The value of the annotation `owner.reconcilium.dev/ID`. */
+export interface MarkValue extends OwnerName {
+  /** The owner's kind and group, where no owner reference says them. */
+  kind?: string;
+  /** `namespace/catalog` of the host that last wrote the mark. Only that one can know that the plugin was removed. */
+  host?: string;
+  /** The child's own UID, which no copy and no restored object has. Every write but the create sets it. */
+  uid?: string;
+  onRemoval: OnRemoval;
+  shared?: true;
+  /** The child was given a controller reference, so a missing one means that it was orphaned on purpose. */
+  referenced?: true;
+  /** Earlier managers may still hold fields that the plan sets. */
+  adopted?: true;
+  /** Those managers, as they were at the first apply. Without `adopted`: the ones that restored the child. */
+  earlier?: string[];
+  /** Of the content last applied. */
+  hash?: string;
+  /** Of content that another sharing owner's fields stand in the way of. */
+  wants?: string;
+  /** Never stored: the adoption left the earlier owners' references in place. */
+  adopting?: true;
+}
+
+export interface Mark {
+  id: string;
+  value: MarkValue;
+}
+
+/** What ownership is judged from. The cache's objects have it. */
+export interface MarkedObject {
+  uid: string;
+  namespace: string;
+  /** In seconds since the epoch. */
+  createdAt: number;
+  marks: readonly Mark[];
+  /** Those of its marks that are proof. */
+  owners: readonly Mark[];
+  references: readonly OwnerReference[];
+  managedFields: ManagedFieldsEntry[] | undefined;
+  ownedBy(id: string): Mark | undefined;
+}
+
+export function digest(text: string): string {
+  return hashOf("sha256", text).slice(0, 20);
+}
+
+/** `Deployment.apps`, as Kubernetes prints a GroupKind. */
+export function groupKindOf({ apiVersion, kind }: { apiVersion: string; kind: string }): string {
+  const group = groupOf(apiVersion);
+  return group ? `${kind}.${group}` : kind;
+}
+
+export function ownerId({ plugin, reconciler, object, cluster }: OwnerName): string {
+  return digest(JSON.stringify([plugin, reconciler, object, cluster ?? ""]));
+}
+
+/** One manager's applies erase each other, so each purpose and owner has its own. Only `child` is proof. */
+export function fieldManager(plugin: string, purpose: "child" | "status" | "patch" | "finalizer", id: string): string {
+  return `${MANAGER_PREFIX}${plugin.slice(0, 63)}:${purpose}:${id}`;
+}
+
+export function childManager(mark: Mark): string {
+  return fieldManager(mark.value.plugin, "child", mark.id);
+}
+
+export function isChildManager(manager = ""): boolean {
+  return manager.startsWith(MANAGER_PREFIX) && manager.includes(":child:");
+}
+
+/** The controller reference that came with this mark, if it is still there. */
+export function referenceOf(live: MarkedObject, mark: Mark): OwnerReference | undefined {
+  const name = mark.value.object.split("/").at(-1);
+  return mark.value.referenced && live.references.find((reference) => reference.controller && reference.name === name);
+}
+
+/** Whether both name the same object, perhaps made again since. */
+export function sameOwner(left: OwnerReference, right: OwnerReference | undefined): boolean {
+  return (
+    left.name === right?.name && left.kind === right.kind && groupOf(left.apiVersion) === groupOf(right.apiVersion)
+  );
+}
+
+/** Whether two marks of one owner say the same of the child. The rest is never by itself a reason to write. */
+export function sameTerms(left: MarkValue, right: MarkValue): boolean {
+  return (
+    left.hash === right.hash &&
+    left.onRemoval === right.onRemoval &&
+    left.shared === right.shared &&
+    left.referenced === right.referenced &&
+    left.wants === right.wants
+  );
+}
+
+/** Keys come in a fixed order, so that equal marks are equal text. */
+export function formatMark(value: MarkValue): string {
+  const { plugin, reconciler, object, cluster, kind, host, uid } = value;
+  const { onRemoval, shared, referenced, adopted, earlier, hash, wants } = value;
+  // prettier-ignore
+  return JSON.stringify({
+    plugin, reconciler, object, cluster, kind, host, uid, onRemoval, shared, referenced, adopted, earlier, hash, wants,
+  });
+}
+
+/** Anyone can edit an annotation, so one that makes no sense is no mark. */
+export function parseMark(key: string, text: string): Mark | undefined {
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+  if (!isObject(value) || ![value.plugin, value.reconciler, value.object].every((part) => typeof part === "string")) {
+    return undefined;
+  }
+  if (value.onRemoval !== "delete") value.onRemoval = "orphan";
+  if (!Array.isArray(value.earlier)) value.earlier = undefined;
+  return { id: key.slice(MARK_PREFIX.length), value: value as unknown as MarkValue };
+}

@@ -1,0 +1,69 @@
+// An owner, and the host that acts for it, as plain values.
+import type { OwnerReference } from "../../kube/objects.js";
+import type { ObjectRef } from "../model/abi.js";
+import type { Mark, OwnerName } from "./marks.js";
+
+/** What a host knows of its own plugins. */
+export interface HostView {
+  /** `namespace/catalog`. `diff` has none, since it speaks for whichever host wrote a mark. */
+  name: string | undefined;
+  /** The identities of the clusters that it has identified. */
+  clusters: Set<string>;
+  /** The reconcilers of each running plugin. */
+  running: Map<string, string[]>;
+  removed: Set<string>;
+  /** Every plugin that there is, once the catalog has said so. */
+  present?: Set<string>;
+}
+
+/** `orphaning`: it was deleted with `--cascade=orphan`, and the garbage collector has yet to strip references. */
+export type OwnerState = "living" | "terminating" | "orphaning" | "gone";
+
+/** An owner as one cluster's children see it. */
+export interface Owner {
+  id: string;
+  name: OwnerName;
+  namespace: string;
+  kind: string;
+  state: OwnerState;
+  /** In seconds. Absent once the owner is gone. */
+  createdAt?: number;
+  /** Absent once the owner is gone, and for children in another cluster. */
+  reference?: OwnerReference;
+  /** The address of its cluster's API server. Absent for children in the host's own cluster. */
+  server?: string;
+  /** The kind that the inventory has for this id: see migrations.ts. */
+  recordedKind?: string;
+  host: HostView;
+}
+
+/** What this host last saw of a child that its owner's plan named. */
+export interface LastObserved {
+  ref: ObjectRef;
+  uid: string;
+  mark: Mark;
+  /** The version that was found or made to be as `mark` says. */
+  appliedVersion?: string;
+  /** Its removal was held or failed. Whoever takes the mark off it now means to keep it. */
+  dropped?: true;
+}
+
+/** The owner's reference, where Kubernetes allows this child one. */
+export function allowedReference(owner: Owner, childNamespace: string | undefined): OwnerReference | undefined {
+  return owner.namespace === "" || owner.namespace === childNamespace ? owner.reference : undefined;
+}
+
+/** A plugin has one inventory a namespace, so hosts in one namespace run the same plugin, wherever they read its spec. */
+export function sameInstallation({ value }: Mark, host: string | undefined): boolean {
+  return !host || typeof value.host !== "string" || value.host.split("/")[0] === host.split("/")[0];
+}
+
+/** Whether this mark's plugin or reconciler is known to have been removed. */
+export function isAbandoned(mark: Mark, host: HostView): boolean {
+  const { plugin, reconciler, cluster } = mark.value;
+  // What is installed here says nothing of another installation's plugin, nor of an owner on a cluster that we lack.
+  if (!sameInstallation(mark, host.name) || (cluster && !host.clusters.has(cluster))) return false;
+  const reconcilers = host.running.get(plugin);
+  if (reconcilers) return !reconcilers.includes(reconciler);
+  return host.removed.has(plugin) || (mark.value.host === host.name && host.present?.has(plugin) === false);
+}

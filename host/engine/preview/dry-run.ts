@@ -1,0 +1,45 @@
+// What `diff` shows: each object's change set, sent to the server as a dry run.
+import { inParallel } from "../../base/promises.js";
+import type { ReconcilerContext } from "../context/reconciler-context.js";
+import { MAX_CONCURRENT_RECONCILES } from "../controller/controller.js";
+import { finish, type Finished } from "../controller/outcomes.js";
+import type { Given, Planned } from "../controller/plan-object.js";
+import { executorFor, writerOptions } from "../controller/reconcile.js";
+import { serverWarnings, traceOf } from "../controller/report.js";
+import { traceOfRequest } from "../endpoints/requests.js";
+import { DryRunWriter } from "../execute/dry-run.js";
+import { execute } from "../execute/execute.js";
+import { dryRunGate } from "../gate/gate.js";
+import type { CallTrace } from "../model/observer.js";
+import type { Rehearsal } from "./rehearsal.js";
+
+/** Gives a trace for each object. Requests to outside services are listed, and not sent. */
+export async function dryRun(
+  rehearsal: Rehearsal,
+  given: Given,
+  traced: (trace: CallTrace, total: number) => void,
+): Promise<void> {
+  const { plugin } = rehearsal;
+  const timing = { causes: [], startedAt: given.now, queuedMs: 0, totalMs: 0 };
+  const send = async (
+    planned: Planned,
+    reconciler: ReconcilerContext,
+  ): Promise<{ finished: Finished; trace: CallTrace }> => {
+    const writer = new DryRunWriter(writerOptions(plugin, 0, () => {}));
+    const { set } = planned;
+    const finished = await Promise.resolve(
+      set ? execute(set, executorFor(reconciler, planned, writer, dryRunGate)) : [],
+    ).then(
+      (results) => finish(plugin, planned, results),
+      (thrown: unknown) => finish(plugin, { ...planned, thrown }, []),
+    );
+    const requests = set?.requests.map((request) => traceOfRequest(plugin.endpoints, request));
+    const sent = { writes: writer.writes, requests, events: serverWarnings(writer, planned.redactor) };
+    return { finished, trace: traceOf(reconciler, finished, timing, sent) };
+  };
+  const owners = rehearsal.owners();
+  await inParallel(owners, MAX_CONCURRENT_RECONCILES, async (owner) => {
+    // None of its writes took effect, so its last plan counts.
+    traced((await rehearsal.plan(owner, given, send)).at(-1)!.trace, owners.length);
+  });
+}

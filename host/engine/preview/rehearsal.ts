@@ -1,0 +1,143 @@
+import { setMaxListeners } from "node:events";
+import { Failure, messageOf } from "../../base/errors.js";
+import { objectKey } from "../../kube/objects.js";
+import { Dependencies } from "../cache/dependencies.js";
+import type { EngineContext } from "../context/engine-context.js";
+import { PluginContext } from "../context/plugin-context.js";
+import { ReconcilerContext } from "../context/reconciler-context.js";
+import { type Finished, updateOutcomes } from "../controller/outcomes.js";
+import { type Given, type Planned, planObject } from "../controller/plan-object.js";
+import type { PluginDefinition } from "../model/plugin.js";
+import { describe, isWildcard, splitKey } from "../model/scopes.js";
+import { ObjectState } from "../state/object-state.js";
+
+/** Repeats `attempt` while it waits for something that is on its way. It is given the function that wakes it. */
+async function whileLoading<T>(
+  signal: AbortSignal,
+  attempt: (wake: () => void) => Promise<T | "loading"> | T | "loading",
+): Promise<T> {
+  for (;;) {
+    signal.throwIfAborted();
+    let wake!: () => void;
+    const woken = new Promise<void>((resolve) => (wake = resolve));
+    signal.addEventListener("abort", wake);
+    try {
+      const result = await attempt(wake);
+      if (result !== "loading") return result;
+      await woken;
+    } finally {
+      signal.removeEventListener("abort", wake);
+    }
+  }
+}
+
+/** One object of one reconciler, or an owner that only its children still name. */
+export interface OwnerKey {
+  reconciler: string;
+  key: string;
+}
+
+// A plan that reads its own outcomes settles within these.
+const MOST_ROUNDS = 3;
+
+/** Works out change sets with a version of a plugin that need not be installed, for every shard. It sends nothing. */
+export class Rehearsal {
+  readonly plugin: PluginContext;
+  private readonly reconcilers: Map<string, ReconcilerContext>;
+  private readonly releases: (() => void)[];
+
+  constructor(
+    engine: EngineContext,
+    definition: PluginDefinition,
+    private readonly signal: AbortSignal,
+  ) {
+    // Every object that waits for a read listens.
+    setMaxListeners(0, signal);
+    this.plugin = new PluginContext(engine, definition);
+    this.reconcilers = new Map(definition.reconcilers.map((it) => [it.name, new ReconcilerContext(this.plugin, it)]));
+    this.releases = [...this.reconcilers.values()].map(({ informer }) => informer.hold());
+  }
+
+  /** Rejects with a Failure where the objects or their children cannot be seen. */
+  async sync(): Promise<void> {
+    const { inventory, informers, definition } = this.plugin;
+    await inventory.load().catch((error: unknown) => {
+      if (definition.owns.some(isWildcard))
+        throw new Failure(`cannot read ${inventory.description}: ${messageOf(error)}`);
+    });
+    informers.watchChildren(inventory.content.kinds);
+    for (const reconciler of this.reconcilers.values()) {
+      await reconciler.identifyCluster().catch((error: unknown) => {
+        throw new Failure(`cannot identify the owners' cluster: ${messageOf(error)}`);
+      });
+      await this.waitForCaches(reconciler);
+    }
+  }
+
+  /** Every object, and every owner that a child names. */
+  owners(): OwnerKey[] {
+    return [...this.reconcilers].flatMap(([name, reconciler]) => {
+      const keys = new Set([...reconciler.informer.values()].map(({ namespace, name }) => objectKey(namespace, name)));
+      for (const informer of this.plugin.informers.ofChildren) {
+        for (const { owners } of informer.values()) {
+          for (const mark of owners) if (reconciler.isNamedBy(mark, informer.cluster)) keys.add(mark.value.object);
+        }
+      }
+      return [...keys].map((key) => ({ reconciler: name, key }));
+    });
+  }
+
+  /**
+   * Gives `use` each plan of one object, and returns what it made of them. It says how the plan's changes fare, since a
+   * plugin that reads its outcomes is then called again. A version without this reconciler has no plan.
+   */
+  async plan<T extends { finished: Finished }>(
+    { reconciler: name, key }: OwnerKey,
+    given: Given,
+    use: (planned: Planned, reconciler: ReconcilerContext) => Promise<T> | T,
+  ): Promise<T[]> {
+    const reconciler = this.reconcilers.get(name);
+    if (!reconciler) return [];
+    let wake = (): void => {};
+    const state = new ObjectState(splitKey(key).namespace, splitKey(key).name, () => wake());
+    const rounds: T[] = [];
+    try {
+      for (let again = true; again && rounds.length < MOST_ROUNDS;) {
+        const planned = await whileLoading(this.signal, async (woken) => {
+          wake = woken;
+          state.dependencies.extend();
+          const planned = await planObject(reconciler, state, given);
+          return planned.result === "waiting" && !planned.problem ? "loading" : planned;
+        });
+        rounds.push(await use(planned, reconciler));
+        const { finished } = rounds.at(-1)!;
+        again = finished.stale || (finished.plan !== undefined && updateOutcomes(state.applied!, finished));
+      }
+      return rounds;
+    } finally {
+      state.dependencies.clear();
+    }
+  }
+
+  close(): void {
+    for (const release of this.releases) release();
+    this.plugin.close();
+  }
+
+  private async waitForCaches({ informer, definition }: ReconcilerContext): Promise<void> {
+    let wake = (): void => {};
+    const dependencies = new Dependencies({ enqueue: () => wake() });
+    await whileLoading(this.signal, (woken) => {
+      wake = woken;
+      const unsynced = [informer, ...this.plugin.informers.ofChildren].find(
+        ({ ready, notServed }) => !ready && !notServed,
+      );
+      unsynced?.trackState(dependencies);
+      const obstacle = unsynced
+        ? unsynced.whyNotSynced(describe(unsynced.kind))
+        : informer.resource && this.plugin.checkRead(informer.resource, definition.for, dependencies);
+      if (obstacle?.reason) throw new Failure(obstacle.message);
+      return obstacle && "loading";
+    }).finally(() => dependencies.clear());
+  }
+}

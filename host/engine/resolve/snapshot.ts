@@ -1,0 +1,84 @@
+// Settles all that a plan's change set needs waiting for: discovery, caches and access reviews. Nothing is written here.
+import type { Entry } from "../../store/cache.js";
+import type { Dependencies } from "../cache/dependencies.js";
+import type { PluginInformers } from "../cache/plugin-informers.js";
+import type { Reconciled, ReconcilerContext } from "../context/reconciler-context.js";
+import type { ChildIntent, Rejected } from "../diff/change-set.js";
+import type { Snapshot } from "../diff/diff.js";
+import { withGenerated } from "../diff/generate.js";
+import type { ObjectRef, Plan } from "../model/abi.js";
+import type { Random } from "../model/plugin.js";
+import { identityOf } from "../model/scopes.js";
+import type { AppliedState } from "../state/object-state.js";
+import { otherChildren, placeChildren } from "./children.js";
+import { resolveDeletes } from "./deletes.js";
+import { resolvePatches } from "./patches.js";
+import { Targets } from "./targets.js";
+
+/** Throws a PluginError where the plan breaks a rule. `read` gives an object as the call's queries saw it. */
+export async function resolve(
+  reconciler: ReconcilerContext,
+  { self, ownerOn }: Reconciled,
+  { dependencies, applied }: { dependencies: Dependencies; applied: AppliedState },
+  plan: Plan,
+  { read, random }: { read(ref: ObjectRef): Entry | undefined; random: Random },
+): Promise<Snapshot> {
+  const { plugin } = reconciler;
+  const { state } = ownerOn(self.ref.cluster);
+  const targets = new Targets(plugin, self.ref, dependencies);
+  const shown = (ref: ObjectRef): Entry | undefined => (identityOf(ref) === self.identity ? self.live : read(ref));
+
+  const { placed, named } = await placeChildren(targets, plan, state);
+  const patches = plan.patches?.length ? await resolvePatches(targets, plan, shown, { ownerOn, applied }) : [];
+  const deletes = plan.deletes?.length && !plan.errors?.length ? await resolveDeletes(targets, plan, shown) : [];
+
+  const uids = new Set<string>();
+  const children = placed.map((entry): ChildIntent | Rejected => {
+    if ("error" in entry) return entry;
+    const { ref, identity, resource, scopes } = entry;
+    const live = targets.cached(entry);
+    if (live) uids.add(live.uid);
+    // A plan with errors deletes nothing.
+    const child = withGenerated(plan.errors?.length ? { ...entry.child, recreate: false } : entry.child, live, random);
+    const observed = applied.children.get(identity);
+    return { step: "child", ref, identity, resource, scopes, live, child, owner: ownerOn(ref.cluster), observed };
+  });
+
+  // Only a finalizer waits for these, so only then are they worth a subscription.
+  const unsynced = plan.children && state !== "living" ? plugin.informers.unsynced : [];
+  for (const informer of unsynced) informer.trackState(dependencies);
+
+  return {
+    plan,
+    self,
+    state,
+    finalizer: reconciler.finalizer,
+    children,
+    named: plan.children && named,
+    others:
+      plan.children && (named || children.some((it) => "error" in it))
+        ? otherChildren(plugin.informers, ownerOn, applied.children, { uids, named })
+        : [],
+    seesAllChildren: unsynced.length === 0,
+    status: plan.status && {
+      ...self,
+      step: "status",
+      status: plan.status,
+      manager: reconciler.statusManager,
+      last: applied.status,
+    },
+    patches,
+    deletes,
+  };
+}
+
+/** An owner that is gone plans nothing. */
+export function snapshotOfGone(
+  { self, ownerOn }: Reconciled,
+  informers: PluginInformers,
+  applied?: AppliedState,
+): Snapshot {
+  const others = otherChildren(informers, ownerOn, applied?.children);
+  const nothing = { children: [], named: new Set<string>(), patches: [], deletes: [] };
+  return { ...nothing, plan: { children: [] }, self, state: "gone", others, seesAllChildren: true };
+}

@@ -1,0 +1,101 @@
+import { jsonEqual, type JsonObject } from "../../base/json.js";
+import type { Cluster } from "../../kube/cluster.js";
+import { hasCode, ignoreNotFound } from "../../kube/errors.js";
+import type { ObjectMeta } from "../../kube/objects.js";
+import type { RequestTarget } from "../../kube/request.js";
+
+export const CONFIG_MAPS = { apiVersion: "v1", plural: "configmaps" };
+const CONFLICT_RETRIES = 5;
+
+export type ConfigMapData = JsonObject;
+
+export interface ConfigMapFormat<T> {
+  /** What a missing ConfigMap holds. */
+  empty: T;
+  /** Throws a Failure for what it cannot read. */
+  decode(stored: ConfigMapData): T;
+  encode(content: T): ConfigMapData;
+}
+
+/**
+ * One value that the host keeps in a ConfigMap of its own.
+ *
+ * It guarantees that an edit is stored before it resolves, and that replicas lose none of each other's edits.
+ */
+export class ConfigMapStore<T> {
+  content: T;
+  private stored: ObjectMeta | undefined;
+  private last: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly api: Cluster,
+    private readonly metadata: { namespace: string; name: string; labels: Record<string, string> },
+    private readonly format: ConfigMapFormat<T>,
+  ) {
+    this.content = format.empty;
+  }
+
+  get description(): string {
+    return `ConfigMap ${this.metadata.namespace}/${this.metadata.name}`;
+  }
+
+  /** Waits for the edits in progress, whose content is newer than what a read beside them would give. */
+  load(): Promise<void> {
+    return this.inOrder(() => this.read());
+  }
+
+  /** The next edit finds out what is stored. */
+  forget(): void {
+    [this.content, this.stored] = [this.format.empty, undefined];
+  }
+
+  /** `edit` runs on the latest content, and again after a conflict. It gives its argument to leave that as it is. */
+  update(edit: (content: T) => T, beforeSend?: () => void): Promise<void> {
+    const attempt = async (retries: number): Promise<void> => {
+      const content = edit(this.content);
+      if (content === this.content || jsonEqual(content, this.content)) return;
+      try {
+        await this.write(content, beforeSend);
+      } catch (error) {
+        if (!hasCode(error, 404, 409) || retries === 0) throw error;
+        await this.read();
+        return attempt(retries - 1);
+      }
+    };
+    return this.inOrder(() => attempt(CONFLICT_RETRIES));
+  }
+
+  /** Deletes the version that was last read or written. */
+  async delete(beforeSend?: () => void): Promise<void> {
+    if (!this.stored) return;
+    const { uid, resourceVersion } = this.stored;
+    const body = { apiVersion: "v1", kind: "DeleteOptions", preconditions: { uid, resourceVersion } };
+    await this.api.request({ method: "DELETE", ...this.target, body, beforeSend }).catch(ignoreNotFound);
+    this.forget();
+  }
+
+  private get target(): RequestTarget {
+    return { resource: CONFIG_MAPS, namespace: this.metadata.namespace, name: this.metadata.name };
+  }
+
+  private inOrder(action: () => Promise<void>): Promise<void> {
+    const done = this.last.then(action);
+    this.last = done.catch(() => {});
+    return done;
+  }
+
+  private async read(): Promise<void> {
+    const stored = await this.api.request({ method: "GET", ...this.target }).catch(ignoreNotFound);
+    this.content = stored ? this.format.decode(stored) : this.format.empty;
+    this.stored = stored?.metadata;
+  }
+
+  private async write(content: T, beforeSend?: () => void): Promise<void> {
+    const { stored, target } = this;
+    const metadata = { ...stored, ...this.metadata, labels: { ...stored?.labels, ...this.metadata.labels } };
+    const body = { apiVersion: "v1", kind: "ConfigMap", metadata, ...this.format.encode(content) };
+    const route = stored ? { method: "PUT" as const } : { method: "POST" as const, name: undefined };
+    this.stored = (await this.api.request({ ...target, ...route, body, beforeSend })).metadata;
+    this.content = content;
+  }
+}
