@@ -1,36 +1,21 @@
-import { BUCKETS, type Histogram } from "./counters.js";
+import { Counter, Gauge, Registry } from "prom-client";
 
 export type Labels = Record<string, string>;
-type Sample = { labels: Labels; value: number; metricName?: string };
 
-/** Samples, gathered by name in the form that prom-client's aggregation takes. */
+/** Values that are read from the engine at each scrape. A metric is made with its first sample. */
 export class Families {
-  readonly byName = new Map<
-    string,
-    { name: string; help: string; type: string; aggregator: string; values: Sample[] }
-  >();
+  readonly registry = new Registry();
 
   counter(name: string, help: string, labels: Labels, value: number): void {
-    this.samples(name, help, "counter").push({ labels, value });
+    this.metric(Counter, name, help, labels).inc(labels, value);
   }
 
   gauge(name: string, help: string, labels: Labels, value: number): void {
-    this.samples(name, help, "gauge").push({ labels, value });
+    this.metric(Gauge, name, help, labels).set(labels, value);
   }
 
-  histogram(name: string, help: string, labels: Labels, { counts, sum }: Histogram): void {
-    const samples = this.samples(name, help, "histogram");
-    let value = 0;
-    counts.forEach((count, i) => {
-      value += count;
-      samples.push({ metricName: `${name}_bucket`, labels: { ...labels, le: String(BUCKETS[i] ?? "+Inf") }, value });
-    });
-    samples.push({ metricName: `${name}_sum`, labels, value: sum }, { metricName: `${name}_count`, labels, value });
-  }
-
-  private samples(name: string, help: string, type: string): Sample[] {
-    const family = this.byName.get(name) ?? { name, help, type, aggregator: "first", values: [] };
-    this.byName.set(name, family);
-    return family.values;
+  private metric<M>(Type: new (config: never) => M, name: string, help: string, labels: Labels): M {
+    const config = { name, help, labelNames: Object.keys(labels), registers: [this.registry] };
+    return (this.registry.getSingleMetric(name) as M | undefined) ?? new Type(config as never);
   }
 }

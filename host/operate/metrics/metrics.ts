@@ -1,68 +1,76 @@
+import { Counter, Registry } from "prom-client";
 import type { HookTrace } from "../../engine/model/hooks.js";
 import type { CallTrace, EngineObserver, EngineReport, ExchangeTrace } from "../../engine/model/observer.js";
 import type { ElectionStatus } from "../election/elector.js";
 import type { WantedPlugin } from "./exposition.js";
-import {
-  type Counters,
-  EndpointCounters,
-  entryOf,
-  increment,
-  ReconcilerCounters,
-  WebhookCounters,
-} from "./counters.js";
+import { PluginCounters, ReconcilerCounters } from "./counters.js";
 
-/** Counts as the engine works, and turns the counts into Prometheus' format only when scraped. */
+const codeOf = (status: number): string => (status === 0 ? "<error>" : String(status));
+
 export class Metrics implements EngineObserver {
-  private readonly counters: Counters = {
-    plugins: new Map(),
-    requests: new Map(),
-    endpoints: new Map(),
-    webhooks: new Map(),
-    hooks: new Map(),
-  };
+  private readonly plugins = new Map<string, PluginCounters>();
+  private readonly registry = new Registry();
+  private readonly requests = new Counter({
+    name: "rest_client_requests_total",
+    help: "Requests to an API server.",
+    labelNames: ["code", "host", "method"],
+    registers: [this.registry],
+  });
 
   call(trace: CallTrace): void {
-    entryOf(entryOf(this.counters.plugins, trace.plugin, Map), trace.reconciler, ReconcilerCounters).add(trace);
+    this.ofReconciler(trace.plugin, trace.reconciler).add(trace);
   }
 
   exchange({ plugin, endpoint, method, status = 0, ms }: ExchangeTrace): void {
-    const { methods, duration } = entryOf(entryOf(this.counters.endpoints, plugin, Map), endpoint, EndpointCounters);
-    increment(entryOf(methods, method, Map), status);
-    duration.add(ms);
+    const { exchanges, exchangeTime } = this.ofPlugin(plugin);
+    exchanges.inc({ plugin, endpoint, method, code: codeOf(status) });
+    exchangeTime.observe({ plugin, endpoint }, ms / 1000);
   }
 
   hook({ plugin, reconciler, hook }: HookTrace): void {
-    increment(entryOf(entryOf(this.counters.hooks, plugin, Map), reconciler, Map), hook.verdict);
+    this.ofPlugin(plugin).hookCalls.inc({ plugin, hook: reconciler, result: hook.verdict });
   }
 
   removed(plugin: string): void {
-    const { plugins, endpoints, webhooks, hooks } = this.counters;
-    for (const byPlugin of [plugins, endpoints, hooks]) byPlugin.delete(plugin);
-    // As in `/admit/PLUGIN/HOOK`.
-    for (const path of webhooks.keys()) if (path.split("/")[2] === plugin) webhooks.delete(path);
+    this.plugins.delete(plugin);
   }
 
   /** For a Cluster's `onResponse`. */
   requestCounter(server: string): (method: string, code: number) => void {
-    const methods = entryOf(this.counters.requests, URL.canParse(server) ? new URL(server).host : server, Map);
-    return (method, code) => increment(entryOf(methods, method, Map), code);
+    const host = URL.canParse(server) ? new URL(server).host : server;
+    return (method, code) => this.requests.inc({ code: codeOf(code), host, method });
   }
 
-  /** A request to a webhook has begun. Call the result with its HTTP status when it ends. */
-  webhookRequest(path: string): (code: number) => void {
-    const counters = entryOf(this.counters.webhooks, path, WebhookCounters);
-    const start = performance.now();
-    counters.inFlight++;
+  /** A request to a path such as `/admit/PLUGIN/HOOK` has begun. Call the result with its HTTP status when it ends. */
+  webhookRequest(webhook: string): (code: number) => void {
+    const { webhookRequests, webhookTime, webhooksInFlight } = this.ofPlugin(webhook.split("/")[2]!);
+    const stopTimer = webhookTime.startTimer({ webhook });
+    for (const code of [200, 500]) webhookRequests.inc({ webhook, code }, 0);
+    webhooksInFlight.inc({ webhook });
     return (code) => {
-      counters.inFlight--;
-      increment(counters.codes, code);
-      counters.latency.add(performance.now() - start);
+      webhooksInFlight.dec({ webhook });
+      webhookRequests.inc({ webhook, code });
+      stopTimer();
     };
   }
 
   /** `wanted` also has the plugins that did not load, which the engine has never heard of. */
   async render(report: EngineReport, wanted: WantedPlugin[], election?: ElectionStatus): Promise<string> {
-    const { exposition } = await import("./exposition.js");
-    return exposition(this.counters, report, wanted, election);
+    for (const { name, reconcilers } of report.plugins)
+      for (const each of reconcilers) this.ofReconciler(name, each.name);
+    const counted = [this.registry, ...Array.from(this.plugins.values(), ({ registry }) => registry)];
+    // Loading it starts the process's own metrics, which sample the event loop from then on.
+    return (await import("./exposition.js")).exposition(counted, report, wanted, election);
+  }
+
+  private ofPlugin(name: string): PluginCounters {
+    if (!this.plugins.has(name)) this.plugins.set(name, new PluginCounters());
+    return this.plugins.get(name)!;
+  }
+
+  private ofReconciler(plugin: string, name: string): ReconcilerCounters {
+    const counters = this.ofPlugin(plugin);
+    if (!counters.reconcilers.has(name)) counters.reconcilers.set(name, new ReconcilerCounters(counters, plugin, name));
+    return counters.reconcilers.get(name)!;
   }
 }
