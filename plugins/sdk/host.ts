@@ -1,7 +1,7 @@
 // The guest's side of ABI 1. The compiler names an import's module after the file that declares it.
 import { PADDING } from "./json/text";
-import { Tree, treeOf } from "./json/tree";
-import { Json } from "./json/value";
+import { Tree } from "./json/tree";
+import { Json, jsonOf, treeOf } from "./json/value";
 import { utf8, Writer } from "./json/writer";
 
 declare function input(pointer: usize): void;
@@ -13,7 +13,7 @@ declare function log(level: i32, pointer: usize, length: usize): void;
 export function receive(length: i32): Json {
   const start = heap.alloc(length + PADDING);
   input(start);
-  return Tree.over(start, start + length).json;
+  return jsonOf(Tree.over(start, start + length));
 }
 
 export function ask(query: Json): Json {

@@ -1,5 +1,4 @@
-import { treeOf } from "./json/tree";
-import { Json } from "./json/value";
+import { Json, treeOf } from "./json/value";
 import { utf8, Writer } from "./json/writer";
 
 // FIPS 180-4: the fractions of the square roots of the first 8 primes, and of the cube roots of the first 64.

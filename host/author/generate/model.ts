@@ -19,7 +19,7 @@ export interface ViewClass {
 }
 
 const words = (text: string): string[] => text.split(" ");
-const VIEW_MEMBERS = words("constructor json exists get has set remove at all setAt removeAt toString");
+const VIEW_MEMBERS = words("constructor json exists get has set remove at all setAt removeAt copyOfTree toString");
 const RESOURCE_MEMBERS = words(
   "cluster apiVersion kind metadata name namespace uid resourceVersion generation terminating " +
     "labels annotations label annotation condition copy as",

@@ -5,7 +5,7 @@ import type { Kind } from "../../kube/kinds.js";
 import type { KubeObject } from "../../kube/objects.js";
 import { applyJsonPatch, applyMergePatch } from "../../kube/patches.js";
 import { normalise } from "./normalise.js";
-import type { DeleteOptions, Write } from "./registry.js";
+import type { DeleteOptions, Target } from "./target.js";
 import { conform } from "./schema.js";
 import { StatusError, conflict, invalid, unreadableObject } from "./status-errors.js";
 import { problemsWith, typeProblems } from "./validation.js";
@@ -21,7 +21,7 @@ export function patched(live: KubeObject, type: PatchType, patch: Json): Json {
 }
 
 export function checkPreconditions(
-  { kind, name }: Write,
+  { kind, name }: Target,
   live: KubeObject,
   wanted: DeleteOptions["preconditions"] = {},
 ): void {
@@ -32,7 +32,7 @@ export function checkPreconditions(
   }
 }
 
-export function checkedBody({ kind, namespace, name }: Write, body: Json, refusal = unreadableObject): KubeObject {
+export function checkedBody({ kind, namespace, name }: Target, body: Json, refusal = unreadableObject): KubeObject {
   if (!isObject(body) || !isObject(body.metadata ?? {})) throw new StatusError(400, "the body must be an object");
   const object = { apiVersion: kind.apiVersion, kind: kind.kind, metadata: {}, ...body } as KubeObject;
   const mismatch = (what: string, found: unknown, wanted: string | undefined): void => {
@@ -56,7 +56,7 @@ export function defaulted(kind: Kind, object: KubeObject): KubeObject {
   return normalise(kind, kind.schema ? (conform(object, kind.schema).value as KubeObject) : object);
 }
 
-export function validated({ kind, subresource }: Write, live: KubeObject | undefined, object: KubeObject): KubeObject {
+export function validated({ kind, subresource }: Target, live: KubeObject | undefined, object: KubeObject): KubeObject {
   const { value, problems } = kind.schema ? conform(object, kind.schema) : { value: object, problems: [] };
   const next = normalise(kind, value as KubeObject);
   const causes = [...problemsWith(kind, subresource, live, next), ...problems];

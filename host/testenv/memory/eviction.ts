@@ -4,7 +4,8 @@ import { BUILT_IN_KINDS } from "../../kube/built-in-kinds.js";
 import type { KubeObject } from "../../kube/objects.js";
 import { matchesLabels, parseLabelSelector, type LabelSelector } from "../../kube/selectors.js";
 import { itemsAt, valueAt } from "./fields.js";
-import type { DeleteOptions, Registry, Write } from "./registry.js";
+import type { Registry, Write } from "./registry.js";
+import type { DeleteOptions } from "./target.js";
 import { StatusError } from "./status-errors.js";
 import type { Storage } from "./storage.js";
 

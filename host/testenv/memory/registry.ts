@@ -20,24 +20,14 @@ import {
 import { conform } from "./schema.js";
 import { storageKey, type Storage, type Versions } from "./storage.js";
 import { accepted, writesStatus } from "./subresources.js";
+import type { DeleteOptions, Target } from "./target.js";
 import type { WebhookCalls } from "./webhooks.js";
 
 /** What a new object gets in place of the server's own values. */
 export type Identity = { uid?: string; generation?: number; creationTimestamp?: string };
 
-export interface Write {
-  kind: Kind;
-  namespace?: string;
-  name: string;
-  subresource?: string;
-  manager: string;
-  dryRun?: boolean;
+export interface Write extends Target {
   webhooks?: WebhookCalls;
-}
-
-export interface DeleteOptions {
-  preconditions?: { uid?: string; resourceVersion?: string };
-  propagationPolicy?: string;
 }
 
 export const ORPHAN_FINALIZER = "orphan";

@@ -3,7 +3,7 @@ import type { Kind } from "../../kube/kinds.js";
 import type { KubeObject } from "../../kube/objects.js";
 import type { ApiRequest, ApiResponse } from "../../kube/transport.js";
 import { defaulted } from "./bodies.js";
-import type { Write } from "./registry.js";
+import type { Target } from "./target.js";
 import type { Versions } from "./storage.js";
 
 export interface Review {
@@ -60,17 +60,17 @@ export class WebhookCalls {
     }
   }
 
-  mutate(write: Write, live: KubeObject | undefined, object: KubeObject): KubeObject {
+  mutate(write: Target, live: KubeObject | undefined, object: KubeObject): KubeObject {
     return this.admit("mutate", write, live, defaulted(write.kind, object)) ?? object;
   }
 
   /** Without an object, the write is a delete. */
-  validate(write: Write, live: KubeObject | undefined, object?: KubeObject): void {
+  validate(write: Target, live: KubeObject | undefined, object?: KubeObject): void {
     this.admit("validate", write, live, object);
   }
 
   /** The object in each version, where a webhook converts its kind. Reads are synchronous, so writes prepare them. */
-  convert({ kind }: Write, live: KubeObject | undefined, object: KubeObject): Versions | undefined {
+  convert({ kind }: Target, live: KubeObject | undefined, object: KubeObject): Versions | undefined {
     if (!this.webhooks.converts(kind)) return undefined;
     return this.answerTo("convert", live, async () => {
       const versions: Versions = new Map();
@@ -81,7 +81,7 @@ export class WebhookCalls {
     });
   }
 
-  private admit(type: "mutate" | "validate", write: Write, live?: KubeObject, object?: KubeObject): KubeObject | null {
+  private admit(type: "mutate" | "validate", write: Target, live?: KubeObject, object?: KubeObject): KubeObject | null {
     if (write.subresource) return null;
     const review: Review = {
       operation: !live ? "CREATE" : object ? "UPDATE" : "DELETE",

@@ -1,21 +1,21 @@
 import { toTree } from "./convert";
 import { Decimal } from "./decimal";
 import { hasUsualEscapes, sameBytes } from "./text";
-import { JsonType, Tree, treeOf } from "./tree";
+import { JsonType, Tree } from "./tree";
 
 export function equalTrees(left: Tree, right: Tree): bool {
   const type = left.type;
   if (type != right.type) return false;
   if (!left.members && !right.members && sameBytes(left.start, left.end, right.start, right.end)) return true;
-  if (type == JsonType.String) return left.json.is(right.json.asString());
+  if (type == JsonType.String) return left.is(right.text);
   if (type == JsonType.Number) return Decimal.read(left.start, left.end).equals(Decimal.read(right.start, right.end));
   if (type < JsonType.Array) return false;
   const members = left.open();
   if (members.length != right.open().length) return false;
   for (let i = 0; i < members.length; i++) {
     const member = members.at(i);
-    const other = type == JsonType.Array ? right.json.item(i) : right.json.get(member.key);
-    if (!equalTrees(member, treeOf(other))) return false;
+    const other = type == JsonType.Array ? right.open().at(i) : right.get(member.key);
+    if (!equalTrees(member, other)) return false;
   }
   return true;
 }
@@ -29,7 +29,7 @@ function compareAsUtf8(left: string, right: string): i32 {
 
 /** A string with unusual escapes is written afresh, so that two spellings of one string give one text. */
 export function sortedTree(tree: Tree): Tree {
-  if (tree.type == JsonType.String && !hasUsualEscapes(tree.start, tree.end)) return toTree(tree.json.asString());
+  if (tree.type == JsonType.String && !hasUsualEscapes(tree.start, tree.end)) return toTree(tree.text);
   if (tree.type < JsonType.Array) return tree.copy();
   const members = new Array<Tree>(tree.open().length);
   for (let i = 0; i < members.length; i++) members[i] = tree.open().at(i);

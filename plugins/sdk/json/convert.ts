@@ -1,6 +1,4 @@
-import { JsonType, Tree, treeOf } from "./tree";
-import { Json } from "./value";
-import { View } from "./view";
+import { JsonType, Tree } from "./tree";
 import { utf8, Writer } from "./writer";
 
 /** No host offers this import. The build finds the calls that lead to it, and so can name the author's line. */
@@ -20,8 +18,8 @@ export function toTree<T>(value: T): Tree {
   else if (isInteger<T>()) return integerTree(<u64>value, isSigned<T>() && <i64>value < 0);
   else if (isFloat<T>()) return floatTree(<f64>value);
   else if (isArray<T>()) return arrayTree(changetype<valueof<T>[]>(value));
-  else if (changetype<nonnull<T>>(value) instanceof Json) return treeOf(changetype<Json>(value)).copy();
-  else if (changetype<nonnull<T>>(value) instanceof View) return treeOf(changetype<View>(value).json).copy();
+  // A Json or a View.
+  else if (isDefined(changetype<nonnull<T>>(value).copyOfTree)) return changetype<nonnull<T>>(value).copyOfTree();
   unsupportedValue();
   return new Tree();
 }
@@ -56,6 +54,6 @@ function floatTree(value: f64): Tree {
 
 function arrayTree<T>(values: T[]): Tree {
   const array = Tree.empty(JsonType.Array);
-  for (let i = 0; i < values.length; i++) array.json.push<T>(values[i]);
+  for (let i = 0; i < values.length; i++) array.insert(array.length, toTree<T>(values[i]));
   return array;
 }

@@ -15,7 +15,7 @@ import {
   readString,
 } from "./text";
 import { JsonType, Tree } from "./tree";
-import { Json } from "./value";
+import { Json, jsonOf } from "./value";
 
 // Deeper text could overflow the stack, which no plugin can recover from.
 const DEEPEST = 1000;
@@ -24,7 +24,7 @@ const DEEPEST = 1000;
 export function parseJson(text: string): Result<Json> {
   const parser = new Parser(text);
   const tree = parser.document();
-  return tree ? new Result(tree.json) : new Result(Json.missing(), parser.error);
+  return tree ? new Result(jsonOf(tree)) : new Result(Json.missing(), parser.error);
 }
 
 class Parser {
@@ -73,7 +73,7 @@ class Parser {
       if (isObject && !key) return null;
       const member = this.value(depth);
       if (!member) return null;
-      if (key) tree.put(key.json.asString(), member);
+      if (key) tree.put(key.text, member);
       else tree.open().insert(tree.open().length, member);
     } while (this.take(COMMA));
     return this.take(close) ? tree : this.expected(isObject ? '"," or "}"' : '"," or "]"');

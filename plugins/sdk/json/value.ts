@@ -1,10 +1,8 @@
 import { equalTrees, sortedTree } from "./compare";
 import { literalTree, toTree } from "./convert";
 import { Decimal } from "./decimal";
-import { Path } from "./path";
-import { readString, stringIs } from "./text";
-import { JsonType, Tree, treeOf } from "./tree";
-import { Writer } from "./writer";
+import { Steps } from "./steps";
+import { JsonType, Tree } from "./tree";
 
 /**
  * Any JSON value, or a missing one. Reading never aborts: what is not there is missing, and so is all inside it.
@@ -17,24 +15,24 @@ export class Json {
   private constructor() {}
 
   static object(): Json {
-    return Tree.empty(JsonType.Object).json;
+    return jsonOf(Tree.empty(JsonType.Object));
   }
 
   static array(): Json {
-    return Tree.empty(JsonType.Array).json;
+    return jsonOf(Tree.empty(JsonType.Array));
   }
 
   static null(): Json {
-    return literalTree("null").json;
+    return jsonOf(literalTree("null"));
   }
 
   static missing(): Json {
-    return new Tree().json;
+    return jsonOf(new Tree());
   }
 
   /** From a string, boolean, number, Json, resource, or an array of these. A null reference gives a missing value. */
   static of<T>(value: T): Json {
-    return toTree<T>(value).json;
+    return jsonOf(toTree<T>(value));
   }
 
   get type(): JsonType {
@@ -72,11 +70,11 @@ export class Json {
 
   /** The number of an array's items or an object's keys; otherwise 0. */
   get length(): i32 {
-    return this.type >= JsonType.Array ? treeOf(this).open().length : 0;
+    return treeOf(this).length;
   }
 
   asString(fallback: string = ""): string {
-    return this.isString ? readString(treeOf(this).start, treeOf(this).end) : fallback;
+    return this.isString ? treeOf(this).text : fallback;
   }
 
   asBool(fallback: bool = false): bool {
@@ -103,13 +101,7 @@ export class Json {
 
   /** An object's value for one key, which is taken as it stands: dots and slashes mean nothing. */
   get(key: string): Json {
-    const tree = treeOf(this);
-    const index = this.isObject ? tree.open().find(key) : -1;
-    if (index >= 0) return tree.open().at(index).json;
-    const missing = new Tree();
-    missing.parent = tree;
-    missing.name = key;
-    return missing.json;
+    return jsonOf(treeOf(this).get(key));
   }
 
   has(key: string): bool {
@@ -135,7 +127,7 @@ export class Json {
   }
 
   item(index: i32): Json {
-    return this.isArray && <u32>index < <u32>this.length ? treeOf(this).open().at(index).json : Json.missing();
+    return this.isArray && <u32>index < <u32>this.length ? jsonOf(treeOf(this).open().at(index)) : Json.missing();
   }
 
   /** An array's items; otherwise none. */
@@ -152,9 +144,7 @@ export class Json {
 
   /** Inserts a copy before `index`, which runs from 0 to `length`. */
   insert<T>(index: i32, value: T): Json {
-    const item = toTree<T>(value);
-    if (<u32>index > <u32>this.length) throw new RangeError("cannot insert outside the array");
-    if (item.type != JsonType.Missing) treeOf(this).openAs(JsonType.Array).insert(index, item);
+    treeOf(this).insert(index, toTree<T>(value));
     return this;
   }
 
@@ -165,17 +155,17 @@ export class Json {
 
   /** The first value at a path such as `.status.conditions[?(@.type=="Ready")].status`. A malformed path aborts. */
   at(path: string): Json {
-    return Path.of(path).first(this);
+    return jsonOf(Steps.of(path).first(treeOf(this)));
   }
 
   /** Every value at a path such as `.spec.containers[*].image`. */
   all(path: string): Json[] {
-    return Path.of(path).all(this);
+    return changetype<Json[]>(Steps.of(path).all(treeOf(this)));
   }
 
   /** Sets every place that the path names, making the objects and the next array items on the way. */
   setAt<T>(path: string, value: T): Json {
-    Path.of(path).set(this, Json.of<T>(value));
+    Steps.of(path).set(treeOf(this), toTree<T>(value));
     return this;
   }
 
@@ -184,12 +174,17 @@ export class Json {
   }
 
   copy(): Json {
-    return treeOf(this).copy().json;
+    return jsonOf(treeOf(this).copy());
+  }
+
+  /** @internal */
+  copyOfTree(): Tree {
+    return treeOf(this).copy();
   }
 
   /** Whether this is that string. Cheaper than `asString`, and false for a missing value even against "". */
   is(text: string): bool {
-    return this.isString && stringIs(treeOf(this).start, treeOf(this).end, text);
+    return treeOf(this).is(text);
   }
 
   /** Deep equality, whatever the order of keys or the spelling of numbers and strings. */
@@ -199,13 +194,19 @@ export class Json {
 
   /** A copy with the keys in order at every depth: the form to hash. */
   sorted(): Json {
-    return sortedTree(treeOf(this)).json;
+    return jsonOf(sortedTree(treeOf(this)));
   }
 
   /** JSON text; "" for a missing value. */
   toString(): string {
-    const writer = new Writer(64);
-    treeOf(this).write(writer);
-    return writer.toString();
+    return treeOf(this).toString();
   }
+}
+
+export function treeOf(value: Json): Tree {
+  return changetype<Tree>(value);
+}
+
+export function jsonOf(tree: Tree): Json {
+  return changetype<Json>(tree);
 }

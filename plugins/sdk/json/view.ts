@@ -1,3 +1,4 @@
+import { Tree } from "./tree";
 import { Json } from "./value";
 
 /** A typed window on a Json value. It holds nothing else, so fields that it does not know survive. */
@@ -38,6 +39,11 @@ export class View {
 
   removeAt(path: string): void {
     this.json.removeAt(path);
+  }
+
+  /** @internal */
+  copyOfTree(): Tree {
+    return this.json.copyOfTree();
   }
 
   toString(): string {
