@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import type { Cancel, Clock } from "../base/clock.js";
 import { messageOf } from "../base/errors.js";
 import { notifyAll } from "../base/listeners.js";
@@ -32,7 +33,9 @@ export class Discovery {
   private fullyRefreshedAt = -Infinity;
   private running: Promise<void> | undefined;
   private queued: Promise<void> | undefined;
-  private readonly misses = new Map<string, { apiVersion: string; kind: string; at: number }>();
+  private readonly misses = new LRUCache<string, { apiVersion: string; kind: string; at: number }>({
+    max: MOST_MISSES,
+  });
   private readonly listeners = new Set<() => void>();
   private cancelPoll: Cancel | undefined;
   private closed = false;
@@ -49,9 +52,7 @@ export class Discovery {
     if (found.state === "served") return found;
     const key = `${apiVersion} ${kind}`;
     const isFirstMiss = this.misses.size === 0;
-    if (this.misses.size < MOST_MISSES || this.misses.has(key)) {
-      this.misses.set(key, { apiVersion, kind, at: this.clock.monotonic() });
-    }
+    this.misses.set(key, { apiVersion, kind, at: this.clock.monotonic() });
     if (found.state === "loading" && !this.running) void this.refresh();
     else if (isFirstMiss) this.schedulePoll();
     return found;
@@ -118,7 +119,7 @@ export class Discovery {
       this.running = undefined;
       this.refreshedAt = this.clock.monotonic();
       if (full) this.fullyRefreshedAt = this.refreshedAt;
-      for (const [key, { apiVersion, kind, at }] of this.misses) {
+      for (const [key, { apiVersion, kind, at }] of [...this.misses]) {
         const isOld = this.refreshedAt - at > MISS_REMEMBERED_MS;
         if (isOld || this.find(apiVersion, kind).state === "served") this.misses.delete(key);
       }

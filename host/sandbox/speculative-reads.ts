@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import type { Read } from "./batch.js";
 
 const REMEMBERED_QUERIES = 32;
@@ -17,8 +18,7 @@ interface Observation {
  * worker need not wait for the main thread. `Job` checks each one that was used, and runs the call again if it was stale.
  */
 export class SpeculativeReads {
-  /** Least recently asked first. */
-  private readonly seen = new Map<string, Observation>();
+  private readonly seen = new LRUCache<string, Observation>({ max: REMEMBERED_QUERIES });
   private batch = 0;
 
   observe(read: Read): void {
@@ -29,16 +29,14 @@ export class SpeculativeReads {
     let repeatsNeeded = 1;
     if (before)
       repeatsNeeded = before.read.reply === read.reply ? Math.max(0, before.repeatsNeeded - 1) : REPEATS_AFTER_CHANGE;
-    this.seen.delete(read.query);
     this.seen.set(read.query, { read, repeatsNeeded, batch: this.batch });
-    if (this.seen.size > REMEMBERED_QUERIES) this.seen.delete(this.seen.keys().next().value!);
   }
 
   forNextBatch(): Read[] {
     this.batch++;
     const speculative: Read[] = [];
     let room = BATCH_CHARACTERS;
-    for (const { read, repeatsNeeded, batch } of this.seen.values()) {
+    for (const { read, repeatsNeeded, batch } of [...this.seen.values()]) {
       if (this.batch - batch > FORGET_AFTER_BATCHES) this.seen.delete(read.query);
       else if (repeatsNeeded === 0 && read.reply.length <= room) {
         speculative.push(read);

@@ -1,4 +1,5 @@
 // Hooks' latest calls. They are kept apart from reconciles: one list's conversion can make thousands.
+import { LRUCache } from "lru-cache";
 import type { HookTrace } from "../../engine/model/hooks.js";
 import type { RecordedCall } from "./history.js";
 import { detailBytes, summaryBytes } from "./size-estimate.js";
@@ -21,12 +22,16 @@ interface Group {
 }
 
 export class HookLog {
-  bytes = 0;
   private readonly groups = new Map<string, Group>();
-  /** Oldest first. */
-  private readonly kept = new Map<HookCall, { group: Group; bytes: number }>();
+  private readonly kept: LRUCache<HookCall, Group>;
 
-  constructor(private readonly maxBytes: number) {}
+  constructor(maxBytes: number) {
+    this.kept = new LRUCache({ maxSize: maxBytes, dispose: (group, call) => group.calls.delete(call) });
+  }
+
+  get bytes(): number {
+    return this.kept.calculatedSize;
+  }
 
   add(id: number, trace: HookTrace): void {
     const { plugin, reconciler: hook } = trace;
@@ -36,20 +41,18 @@ export class HookLog {
     this.groups.set(key, group);
     group.total++;
     const bytes = trace.reads.reduce((sum, { reply }) => sum + reply.length, detailBytes(trace) + summaryBytes(trace));
-    if (bytes > this.maxBytes) return;
+    if (bytes > this.kept.maxSize) return;
 
     const call: HookCall = { id, trace, history: { key, calls: [], derivedStatus: false } };
     call.history.calls.push(call);
     group.calls.add(call);
-    this.kept.set(call, { group, bytes });
-    this.bytes += bytes;
-    if (group.calls.size > CALLS_PER_VERDICT) this.forget(group.calls.values().next().value!);
-    while (this.bytes > this.maxBytes) this.forget(this.kept.keys().next().value!);
+    if (group.calls.size > CALLS_PER_VERDICT) this.kept.delete(group.calls.values().next().value!);
+    this.kept.set(call, group, { size: Math.ceil(bytes) });
   }
 
   /** Newest first. */
   calls(): HookCall[] {
-    return [...this.kept.keys()].reverse();
+    return [...this.kept.keys()];
   }
 
   /** Since the host started. */
@@ -64,15 +67,8 @@ export class HookLog {
   removed(plugin: string): void {
     for (const [key, group] of this.groups) {
       if (group.plugin !== plugin) continue;
-      for (const call of group.calls) this.forget(call);
+      for (const call of group.calls) this.kept.delete(call);
       this.groups.delete(key);
     }
-  }
-
-  private forget(call: HookCall): void {
-    const { group, bytes } = this.kept.get(call)!;
-    group.calls.delete(call);
-    this.kept.delete(call);
-    this.bytes -= bytes;
   }
 }
