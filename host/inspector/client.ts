@@ -45,9 +45,7 @@ async function get<T>(address: string, path: string, query: object, key: keyof T
 export async function askWhy({ inspector, object, namespace, cluster }: WhyQuery): Promise<Explanation> {
   const [, kind, name] = /^([^/]+)\/([^/]+)$/.exec(object) ?? [];
   if (!kind || !name) throw new InputError(`expected KIND/NAME, found "${object}"; a namespace goes after -n`);
-  const answer = await get<Explanation>(inspector, "why", { kind, name, namespace, cluster }, "reconciled");
-  // An older host lists neither readers nor hooks.
-  const explanation = { ...answer, readers: answer.readers ?? [], hooks: answer.hooks ?? [] };
+  const explanation = await get<Explanation>(inspector, "why", { kind, name, namespace, cluster }, "reconciled");
   if (subjectOf(explanation)) return explanation;
   const needsNamespace = explanation.assignment?.sharded && namespace === undefined;
   const lines = [
