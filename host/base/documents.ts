@@ -1,4 +1,5 @@
 // YAML and JSON as people save them, each value with the line that it came from.
+import { getBOMEncoding } from "whatwg-encoding";
 import { isAlias, isMap, isScalar, isSeq, LineCounter, parseAllDocuments, visit } from "yaml";
 import type { Document as YamlDocument, Node, YAMLError } from "yaml";
 import { InputError, messageOf } from "./errors.js";
@@ -59,22 +60,15 @@ export function within(document: Document, path: DocumentPath): Document {
   return { value: value ?? null, where: (rest) => document.where([...path, ...rest]) };
 }
 
-/** UTF-8 or UTF-16 of either byte order, with or without a byte order mark. */
+/** UTF-8, or what a byte order mark says. Invalid bytes are refused, since replacing them would change a value. */
 export function decodeText(bytes: Uint8Array, fileName: string): string {
-  const [first, second] = bytes;
-  const encoding =
-    (first === 0xfe && second === 0xff) || (first === 0 && second !== 0)
-      ? "utf-16be"
-      : (first === 0xff && second === 0xfe) || (first !== 0 && second === 0)
-        ? "utf-16le"
-        : "utf-8";
   try {
-    const text = new TextDecoder(encoding, { fatal: true }).decode(bytes);
+    const text = new TextDecoder(getBOMEncoding(bytes) ?? "utf-8", { fatal: true }).decode(bytes);
     if (!text.includes("\0")) return text;
   } catch {
     // Reported below, like any other file that is not text.
   }
-  throw new InputError(`${fileName} is not text in UTF-8 or UTF-16`);
+  throw new InputError(`${fileName} is not text in UTF-8, or in UTF-16 with a byte order mark`);
 }
 
 function unwrap(document: Document): Document[] {

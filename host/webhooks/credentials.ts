@@ -141,7 +141,8 @@ export class ListenerCredentials {
   private async issue(): Promise<Generation> {
     const token = randomBytes(32).toString("hex");
     if (this.given) return { ca: this.given.ca, token };
-    return { ...(await import("./certificates.js")).issueCertificate(this.host, this.now), token };
+    const { issueCertificate } = await import("./certificates.js");
+    return { ...(await issueCertificate(this.host, this.now)), token };
   }
 
   private async store(generations: Generations, ownerReferences?: OwnerReference[]): Promise<void> {

@@ -3,7 +3,7 @@ import https from "node:https";
 import { json } from "node:stream/consumers";
 import { issueCertificate } from "#host/webhooks/certificates.js";
 
-const { ca, cert, key } = issueCertificate("127.0.0.1", Date.now());
+const { ca, cert, key } = await issueCertificate("127.0.0.1", Date.now());
 const server = https.createServer({ cert, key, keepAliveTimeout: 120_000 }, async (incoming, outgoing) => {
   const { apiVersion, kind, request } = await json(incoming);
   outgoing.setHeader("content-type", "application/json");

@@ -18,8 +18,6 @@ for (const [way, source] of Object.entries({
   "CR alone": PLAIN.replaceAll("\n", "\r"),
   "UTF-16LE": utf16(`\uFEFF${PLAIN}`),
   "UTF-16BE": utf16(`\uFEFF${PLAIN}`).swap16(),
-  "UTF-16LE and no mark": utf16(PLAIN),
-  "UTF-16BE and no mark": utf16(PLAIN).swap16(),
   "comments and empty documents": `# one\n---\n---\n# two\n---\n${PLAIN}# three\n...\n---\nnull\n`,
   "the mark of a file that was appended": `# one\n\uFEFF---\n${PLAIN}`,
   "JSON's syntax and tabs": JSON.stringify(MEANING, null, "\t"),
@@ -80,6 +78,9 @@ test("what is not a JSON value is refused at its line", async () => {
   await refused(() => values("a: 1\nb: .nan"), /^f.yaml:2: JSON has no such number/);
   await refused(() => values("a: 1\nb: {{ .Values.b }}"), /^f.yaml:2: a key must be text/);
   await refused(() => values(Buffer.from("a: caf\xe9", "latin1")), /f.yaml is not text/);
+  for (const unmarked of [utf16("a: 1"), utf16("a: 1").swap16()]) {
+    await refused(() => values(unmarked), /f.yaml is not text in UTF-8, or in UTF-16 with a byte order mark/);
+  }
 });
 
 test("what came along with pasted text is named", async () => {

@@ -31,7 +31,7 @@ test("a host that cannot store its certificate says why, and does not start", as
 
 test("someone else's Secret under the host's name is left as it is", async () => {
   const certDir = scratchFolder();
-  const { ca, cert, key } = issueCertificate("127.0.0.1", Date.now());
+  const { ca, cert, key } = await issueCertificate("127.0.0.1", Date.now());
   const stringData = { "ca.crt": ca, "tls.crt": cert, "tls.key": key };
   for (const [name, text] of Object.entries(stringData)) fs.writeFileSync(path.join(certDir, name), text);
   const { apiVersion, kind, ...metadata } = SECRET;
@@ -67,7 +67,7 @@ test("an old certificate is renewed, and one that has expired is replaced at the
     [300, "next.token"],
     [400, "previous.token"],
   ]) {
-    const { ca, cert, key } = issueCertificate("127.0.0.1", Date.now() - age * DAY_MS);
+    const { ca, cert, key } = await issueCertificate("127.0.0.1", Date.now() - age * DAY_MS);
     const stringData = { "ca.crt": ca, "tls.crt": cert, "tls.key": key, token: "old" };
     await cluster.delete(SECRET);
     await cluster.create({
@@ -91,14 +91,14 @@ test("with a folder of certificates, a new CA fails no request, and bad files ch
       fs.writeFileSync(path.join(certDir, name), text);
     return ca;
   };
-  write(issueCertificate("other.example.com", Date.now()));
+  write(await issueCertificate("other.example.com", Date.now()));
   assert.match(await refusalOf(start({ certDir })), /--webhook-cert-dir .*: tls.crt: it is not for 127.0.0.1/);
   await stop();
-  write(issueCertificate("127.0.0.1", Date.now()));
+  write(await issueCertificate("127.0.0.1", Date.now()));
   await start({ certDir });
   await install(withHooks("policy", [hook("stamp", "mutate")]), stamped);
   const stream = steadily((count) => cluster.create(configMap(`c${count}`, {})));
-  const next = issueCertificate("127.0.0.1", Date.now());
+  const next = await issueCertificate("127.0.0.1", Date.now());
   write({ ...next, key: "half" });
   await until("the bad key is noticed", () => logs.some((line) => line.includes("the last good certificate stays")));
   write(next);
