@@ -5,6 +5,7 @@ import { type JsonObject, parseJson } from "../base/json.js";
 import { NOWHERE } from "../base/shape.js";
 import { configure } from "../catalog/definition.js";
 import { digestOf } from "../catalog/digest.js";
+import { grantedEndpoints } from "../catalog/endpoint-grants.js";
 import { encodeSpec } from "../catalog/last-good/store.js";
 import { naming } from "../catalog/load-error.js";
 import { scopesOf } from "../catalog/manifest.js";
@@ -14,6 +15,7 @@ import { formatBytes } from "../sandbox/limits.js";
 import { type PluginInput, pluginsIn } from "./plugins.js";
 import { needsOn } from "./rbac/needs.js";
 import { type Printed, rbacFor, rbacObjects, type RbacOptions } from "./rbac/rbac.js";
+import { requireAddresses } from "./settings.js";
 import { cautionsOf } from "./warnings.js";
 import { toYamlStream } from "./yaml.js";
 
@@ -59,10 +61,9 @@ async function grantedSpec(plugin: PluginInput, options: InstallOptions, note: N
   const { hooks, ...scopes } = await configure(manifest, spec.config ?? {}, NOWHERE.at("config")).catch((error) => {
     throw error instanceof InputError ? new InputError(`${error.message}; --set and --config give the config`) : error;
   });
-  for (const { name } of manifest.endpoints ?? []) {
-    if (spec.endpoints?.[name]?.url) continue;
-    throw new InputError(`it calls the outside service "${name}"; say where that is, with --endpoint ${name}=URL`);
-  }
+  requireAddresses(manifest, spec.endpoints);
+  const powers = { reads: scopes.reads, serviceAccount: spec.serviceAccount, hooks };
+  grantedEndpoints(manifest.endpoints ?? [], spec.endpoints ?? {}, powers, NOWHERE.at("endpoints"));
   const used = scopesOf(scopes).flatMap(({ cluster }) => cluster ?? []);
   const clusters = [...new Set([...(spec.clusters ?? []), ...used])];
   for (const cluster of new Set(used)) {

@@ -3,6 +3,7 @@ import { parseDocuments, readDocument } from "../base/documents.js";
 import { InputError } from "../base/errors.js";
 import { isObject, type Json, type JsonObject, member, setMember } from "../base/json.js";
 import { anyMap, check, didYouMean } from "../base/shape.js";
+import { endpointSettings } from "../catalog/endpoint-grants.js";
 import { type Manifest, scopesOf } from "../catalog/manifest.js";
 import type { Written } from "../catalog/scopes.js";
 import type { PluginSpec } from "../catalog/spec.js";
@@ -15,6 +16,8 @@ export interface SettingFlags {
   config?: string;
   /** Each is `KEY=VALUE`. */
   set?: string[];
+  /** A file in the form of `spec.endpoints`. */
+  endpoints?: string;
   /** Each is `NAME=URL`. */
   endpoint?: string[];
   /** Each is `NAME=NAMESPACE/SECRET`. */
@@ -56,13 +59,22 @@ async function configOf(spec: PluginSpec, manifest: Manifest, flags: SettingFlag
   return config;
 }
 
-function endpointsOf(spec: PluginSpec, manifest: Manifest, flags: SettingFlags): PluginSpec["endpoints"] {
+async function endpointsOf(
+  spec: PluginSpec,
+  manifest: Manifest,
+  flags: SettingFlags,
+): Promise<PluginSpec["endpoints"]> {
   const endpoints = new Map(Object.entries(spec.endpoints ?? {}));
   const names = (manifest.endpoints ?? []).map(({ name }) => name);
   const update = (name: string, settings: object): void => {
     if (!names.includes(name)) throw new InputError(`the module has no endpoint "${name}"${didYouMean(name, names)}`);
-    endpoints.set(name, { url: "", ...endpoints.get(name), ...settings });
+    endpoints.set(name, { ...endpoints.get(name), ...settings });
   };
+  const fromFile = flags.endpoints ? check(await readDocument(flags.endpoints), endpointSettings) : {};
+  for (const [name, settings] of Object.entries(fromFile)) {
+    endpoints.delete(name);
+    update(name, settings);
+  }
   for (const pair of flags.endpoint ?? []) {
     const [name, url] = split(pair, "--endpoint takes NAME=URL");
     update(name, { url });
@@ -73,6 +85,16 @@ function endpointsOf(spec: PluginSpec, manifest: Manifest, flags: SettingFlags):
     update(endpoint, { headersFrom: { namespace, name } });
   }
   return endpoints.size > 0 ? Object.fromEntries(endpoints) : undefined;
+}
+
+/** Throws where an endpoint of the module has no address. */
+export function requireAddresses({ endpoints: wanted = [] }: Manifest, endpoints: PluginSpec["endpoints"] = {}): void {
+  for (const { name } of wanted) {
+    const { url, urlFrom, pods } = endpoints[name] ?? {};
+    if (url || urlFrom || pods) continue;
+    const flags = `--endpoint ${name}=URL, or with --endpoints FILE`;
+    throw new InputError(`it calls the outside service "${name}"; say where that is, with ${flags}`);
+  }
 }
 
 /** Nothing is checked for being complete: `rbac` needs only the settings that rights depend on. */
@@ -92,7 +114,7 @@ export async function withSettings(
     name,
     serviceAccount: account ?? { namespace: "default", name },
     config: Object.keys(config).length > 0 ? config : undefined,
-    endpoints: endpointsOf(spec, manifest, flags),
+    endpoints: await endpointsOf(spec, manifest, flags),
     crds: flags.skipCrds ? "Skip" : spec.crds,
   };
 }

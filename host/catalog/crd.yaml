@@ -104,15 +104,111 @@ spec:
                   type: integer
                   minimum: 0
                 endpoints:
-                  description: Where each outside service that the module names is.
+                  description: Where each outside service that the module names is, by one of url, urlFrom and pods.
                   type: object
                   additionalProperties:
                     type: object
-                    required: [url]
                     properties:
                       url:
                         description: An https or http URL with no credentials or query. No request leaves it.
                         type: string
+                      urlFrom:
+                        description: The key of a Secret that holds the URL, where the address is itself the secret.
+                        type: object
+                        required: [namespace, name, key]
+                        properties:
+                          namespace: { type: string }
+                          name: { type: string }
+                          key: { type: string }
+                      pods:
+                        description: Lets the plugin call the running Pods that match, and that it may read.
+                        type: object
+                        required: [port, namespace]
+                        properties:
+                          port: { type: integer, minimum: 1, maximum: 65535 }
+                          scheme: { type: string, enum: [http, https] }
+                          namespace: { type: string }
+                          labelSelector: { type: string }
+                          serverName:
+                            description: The name that the Pods' certificates must have, in place of their address.
+                            type: string
+                      auth:
+                        description: How the host signs in. The plugin never sees a credential.
+                        type: object
+                        minProperties: 1
+                        maxProperties: 1
+                        properties:
+                          oauth2:
+                            description: With no secretRef, a token of spec.serviceAccount stands in for the secret.
+                            type: object
+                            required: [tokenUrl]
+                            properties:
+                              tokenUrl: { type: string }
+                              scopes: { type: array, items: { type: string } }
+                              secretRef:
+                                description: A Secret with the keys client-id and client-secret.
+                                type: object
+                                required: [namespace, name]
+                                properties:
+                                  namespace: { type: string }
+                                  name: { type: string }
+                              clientId: { type: string }
+                              tokenExchange:
+                                description: Exchanges the account's token for an access token, as Google asks.
+                                type: boolean
+                              audience:
+                                description: The audience of the account's token. The default is tokenUrl.
+                                type: string
+                              parameters:
+                                description: More fields for the token request.
+                                type: object
+                                additionalProperties: { type: string }
+                          aws:
+                            description: Signature 4, with the keys in secretRef or as the role roleArn.
+                            type: object
+                            required: [region, service]
+                            properties:
+                              region: { type: string }
+                              service: { type: string }
+                              secretRef:
+                                description: A Secret with access-key-id, secret-access-key and perhaps session-token.
+                                type: object
+                                required: [namespace, name]
+                                properties:
+                                  namespace: { type: string }
+                                  name: { type: string }
+                              roleArn:
+                                description: The role to assume with a token of spec.serviceAccount.
+                                type: string
+                              stsUrl:
+                                description: The default is the region's own STS.
+                                type: string
+                          serviceAccountToken:
+                            description: Sends a short-lived token of spec.serviceAccount.
+                            type: object
+                            required: [audience]
+                            properties:
+                              audience:
+                                description: One that the API server does not accept.
+                                type: string
+                          registry:
+                            description: Answers a container registry's challenge, anonymously with no secretRef.
+                            type: object
+                            properties:
+                              secretRef:
+                                description: An image pull secret.
+                                type: object
+                                required: [namespace, name]
+                                properties:
+                                  namespace: { type: string }
+                                  name: { type: string }
+                      clientCertificateFrom:
+                        description: A kubernetes.io/tls Secret, whose certificate the host presents.
+                        type: object
+                        required: [namespace, name]
+                        properties:
+                          namespace: { type: string }
+                          name: { type: string }
                       headersFrom:
                         description: A Secret, each of whose keys is sent as a header. The plugin never sees it.
                         type: object

@@ -13,7 +13,8 @@ import { groupKindOf } from "../engine/ownership/marks.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
 import { checkConfig } from "./config.js";
 import { digestOf } from "./digest.js";
-import { checkClustersGranted, type EndpointSettings, grantedAdmission, grantedEndpoints } from "./grants.js";
+import { type EndpointSettings, grantedEndpoints } from "./endpoint-grants.js";
+import { checkClustersGranted, grantedAdmission } from "./grants.js";
 import { limitsOf } from "./limits.js";
 import { withReason } from "./load-error.js";
 import { checkManifest, hasWork, type Manifest, manifestOf, scopesOf, toStored } from "./manifest.js";
@@ -91,9 +92,12 @@ async function configureGranted(
     configure(manifest, config, place.at("config")),
   );
   checkClustersGranted(scopesOf(configured), clusters, place.at("clusters"));
+  const powers = { reads: configured.reads, serviceAccount: settings.serviceAccount, hooks };
   return {
     ...configured,
-    ...(endpoints && { endpoints: grantedEndpoints(endpoints, settings.endpoints ?? {}, place.at("endpoints")) }),
+    ...(endpoints && {
+      endpoints: grantedEndpoints(endpoints, settings.endpoints ?? {}, powers, place.at("endpoints")),
+    }),
     ...(hooks && { admission: grantedAdmission(hooks, settings.admission, place.at("admission")) }),
     ...(conversions?.length && { conversions }),
     ...(crds?.length && settings.crds !== "Skip" && { crds }),

@@ -22,7 +22,8 @@ import {
   text,
 } from "../base/shape.js";
 import type { PluginSettings } from "./definition.js";
-import { admissionSettings, endpointSettings } from "./grants.js";
+import { endpointSettings } from "./endpoint-grants.js";
+import { admissionSettings } from "./grants.js";
 import type { LoadError } from "./load-error.js";
 import { callLimits } from "./limits.js";
 import { namespaceName, objectName, pluginName, shortName } from "./names.js";

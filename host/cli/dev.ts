@@ -3,12 +3,15 @@ import type { DevOptions } from "../author/dev/dev.js";
 import { InputError } from "../base/errors.js";
 import { printable } from "../base/log.js";
 import { type ConnectionFlags, connectionFlags } from "./connection-flags.js";
-import { address, repeated } from "./flags.js";
+import { account, address, repeated } from "./flags.js";
 import { type WebhookFlags, webhookSettings } from "./webhook-flags.js";
 
 type Flags = ConnectionFlags &
   WebhookFlags &
-  Pick<DevOptions, "config" | "endpoint" | "headersFrom" | "saveKubeconfig" | "hostOnly">;
+  Pick<
+    DevOptions,
+    "config" | "endpoint" | "endpoints" | "headersFrom" | "serviceAccount" | "saveKubeconfig" | "hostOnly"
+  >;
 
 export function register(program: Command): void {
   const save = new Option(
@@ -26,10 +29,12 @@ export function register(program: Command): void {
     .option("--config <FILE>", "a YAML or JSON file that holds the plugin's config")
     .option("--endpoint <NAME=URL>", "where an outside service is (repeatable)", repeated)
     .option("--headers-from <NAME=NS/SECRET>", "the Secret with that service's credentials (repeatable)", repeated)
+    .option("--endpoints <FILE>", "all that spec.endpoints can say, such as how to sign in")
+    .option("--service-account <NS/NAME>", "run it as this account, as a sign-in with no Secret needs", account)
     .option("--webhook-listen <HOST:PORT>", "serve hooks here, for an API server on another machine", address)
     .option("--webhook-url <URL>", "the https URL at which that server reaches them")
     .addOption(save.conflicts("kubeconfig"))
-    .addOption(hostOnly.conflicts(["kubeconfig", "config", "endpoint", "headersFrom"]));
+    .addOption(hostOnly.conflicts(["kubeconfig", "config", "endpoint", "endpoints", "headersFrom", "serviceAccount"]));
   connectionFlags(command, "a throw-away local control plane").action(dev);
 }
 

@@ -14,6 +14,7 @@ export function rbacFlags(command: Command, hostAccountHelp: string): Command {
     .option("--set <KEY=VALUE>", "one value of the config (repeatable)", repeated)
     .option("--endpoint <NAME=URL>", "where an outside service is (repeatable)", repeated)
     .option("--headers-from <NAME=NS/SECRET>", "the Secret with that service's credentials (repeatable)", repeated)
+    .option("--endpoints <FILE>", "all that spec.endpoints can say, such as how to sign in")
     .option("--skip-crds", "leave the module's CRDs to someone else")
     .option("--cluster <NAME>", "print what that connection's account needs, on that cluster")
     .option("--executors", "its plans name executors, which the host must be able to check")

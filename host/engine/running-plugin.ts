@@ -115,6 +115,7 @@ export class RunningPlugin {
       this.hooks.problem,
       ...this.controllers.map((controller) => controller.blocker()),
       this.startBlocker,
+      this.context.endpoints.problem,
       ...this.context.informers.unsynced.map(problemWith),
       ...this.controllers.map(({ problem }) => problem),
       this.context.informers.loading,

@@ -69,7 +69,8 @@ function readView(mask: Mask, trace: CallTrace, read: ReadTrace, lastWriter: Cal
   const http = member(query, "http");
   if (http) {
     const status = member(parseOrText(read.reply), "status");
-    const filter = `GET ${member(http, "path")} · ${typeof status === "number" ? status : "no answer"}`;
+    const pod = member(member(http, "pod"), "name");
+    const filter = `GET ${member(http, "path")}${pod ? ` on Pod ${pod}` : ""} · ${typeof status === "number" ? status : "no answer"}`;
     const causedWrite = causes.some((cause) => cause.query === read.query);
     return { subject: `Endpoint ${member(http, "endpoint")}`, filter, causedWrite };
   }

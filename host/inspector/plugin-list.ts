@@ -1,5 +1,6 @@
 // The list of plugins: their state, their rights, and what they have done lately.
 import type { HookTrace } from "../engine/model/hooks.js";
+import type { Endpoint } from "../engine/model/http.js";
 import type { EngineReport } from "../engine/model/observer.js";
 import type { PluginHealth } from "../engine/model/plugin.js";
 import { hookCallView } from "./hook-calls.js";
@@ -57,6 +58,11 @@ function hookCallsOf(recorder: Recorder, plugin: string): HookCallView[] {
     .map((call) => hookCallView(recorder, call));
 }
 
+function originOf({ url, urlFrom, pods }: Pick<Endpoint, "url" | "urlFrom" | "pods">): string {
+  if (urlFrom) return `the URL in Secret ${urlFrom.namespace}/${urlFrom.name}`;
+  return url ? new URL(url).origin : `port ${pods?.port} of Pods in ${pods?.namespace}`;
+}
+
 export function listPlugins(sources: PluginSources): PluginList {
   const { recorder, election } = sources;
   const failing = failingByPlugin(sources);
@@ -77,10 +83,11 @@ export function listPlugins(sources: PluginSources): PluginList {
       digest: definition?.digest,
       serviceAccount: definition?.serviceAccount,
       rights: { reconciles: definition?.reconcilers.map((it) => it.for) ?? [], reads, owns, patches, deletes },
-      endpoints: endpoints.map(({ name: endpoint, methods, url }) => ({
+      endpoints: endpoints.map(({ name: endpoint, methods, auth = {}, ...address }) => ({
         name: endpoint,
         methods,
-        origin: new URL(url).origin,
+        origin: originOf(address),
+        signIn: Object.keys(auth)[0],
         exchanges: recorder.exchangesWith(name, endpoint),
       })),
       hooks: definition ? hooksOf(recorder, definition) : [],

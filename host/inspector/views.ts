@@ -20,8 +20,10 @@ export interface PluginStatus {
 export interface EndpointView {
   name: string;
   methods: string[];
-  /** Without the path, which for some services is a credential. */
+  /** Without the path, which for some services is a credential. For a secret URL or for Pods, it says so. */
   origin: string;
+  /** The key under `auth`. */
+  signIn?: string;
   exchanges?: Exchanges;
 }
 

@@ -24,6 +24,12 @@ export class HttpQuery {
     return this;
   }
 
+  /** For an endpoint that the operator grants as `pods`. */
+  pod(namespace: string, name: string): HttpQuery {
+    this.http.get("pod").set("namespace", namespace).set("name", name);
+    return this;
+  }
+
   /** The host fetches it again after this long. The default is 300. */
   maxAge(seconds: i64): HttpQuery {
     this.http.set("maxAge", seconds);
@@ -86,6 +92,12 @@ export class HttpRequest {
 
   header(name: string, value: string): HttpRequest {
     this.json.get("headers").set(name, value);
+    return this;
+  }
+
+  /** For an endpoint that the operator grants as `pods`. */
+  pod(namespace: string, name: string): HttpRequest {
+    this.json.get("pod").set("namespace", namespace).set("name", name);
     return this;
   }
 

@@ -243,6 +243,18 @@ test("an endpoint's bad URL or CA is refused, and not quoted", async () => {
     [{ url: "ftp://v.test/hunter2" }, /url: .*starts with https/],
     [{ url: "v.test:8200" }, /url: .*starts with https/],
     [{ url: "https:v.test" }, /url: .*starts with https/],
+    [{ url: "https://v.test", auth: { oauth2: { tokenUrl: "https://me:hunter2@v.test" } } }, /tokenUrl: .*credentials/],
+    [
+      { url: "https://v.test", auth: { oauth2: { tokenUrl: "https://v.test" } } },
+      /oauth2: give one of: secretRef, clientId/,
+    ],
+    [{ url: "https://v.test", auth: { aws: { region: "a", service: "b" } } }, /aws: give one of: secretRef, roleArn/],
+    [{ url: "https://v.test", auth: { aws: { region: "other.test/", service: "b" } } }, /region: .*eu-west-1/],
+    [{ url: "https://v.test", auth: { registry: {}, serviceAccountToken: { audience: "a" } } }, /auth: give only one/],
+    [{ url: "https://v.test", auth: { serviceAccountToken: { audience: "" } } }, /audience: expected/],
+    [{ url: "http://v.test", clientCertificateFrom: { namespace: "a", name: "b" } }, /clientCertificateFrom: .*https/],
+    [{ pods: { port: 80 } }, /pods: "namespace" is missing/],
+    [{ pods: { port: 65536, namespace: "a" } }, /port: .*65535/],
     [{ url: "https://v.test/a b" }, /url: .*a space/],
     [{ url: "https://v.test", caBundle: "aHVudGVyMg==" }, /caBundle: .*PEM/],
     [{ url: "http://v.test", caBundle: rootCertificates.slice(0, 2).join("\n") }, /caBundle: .*https/],
@@ -252,6 +264,24 @@ test("an endpoint's bad URL or CA is refused, and not quoted", async () => {
     assert.match(error.message, /^in\/p.yaml:7: spec.endpoints.vault\./);
     assert.not.match(error.message, "hunter2");
   }
+});
+
+test("an endpoint's grant is refused where the plugin's other powers make it useless or unsafe", async () => {
+  const load = (fields, db) => define({ endpoints: [{ name: "db" }], ...fields }, { endpoints: { db }, admission: {} });
+  const pods = { pods: { port: 8008, namespace: "db" } };
+  await refused(
+    () => load({}, { url: "https://v.test", auth: { serviceAccountToken: { audience: "v" } } }),
+    /spec.serviceAccount must name one/,
+  );
+  await refused(() => load({ reads: [{ ...PODS, namespace: "web" }] }, pods), /`reads` has no Pods in namespace "db"/);
+  const hook = { name: "inject", type: "mutate", for: PODS };
+  await refused(() => load({ reads: [PODS], admission: [hook] }, pods), /hook "inject" may change a Pod/);
+  const { endpoints } = await load({ reads: [PODS], admission: [{ ...hook, operations: ["CREATE"] }] }, pods);
+  assert.equal(endpoints[0].pods, pods.pods);
+  await refused(
+    () => specs(`${PLUGIN}  endpoints: {db: {url: "http://a", pods: {port: 1, namespace: a}}}`),
+    /only one of: url, pods/,
+  );
 });
 
 test("a module may hold only hooks, and admission needs the operator's grant", async () => {

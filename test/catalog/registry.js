@@ -26,7 +26,7 @@ export async function serve(handler) {
   return { host: `127.0.0.1:${server.address().port}`, stop: () => void server.close().closeAllConnections() };
 }
 
-export async function startRegistry({ login = false, tls } = {}) {
+export async function startRegistry({ login = false, token, tls } = {}) {
   const folder = scratchFolder();
   const htpasswd = { realm: "test", path: saved("htpasswd", `${LOGIN.username}:${BCRYPT_OF_PASSWORD}\n`) };
   const config = {
@@ -34,6 +34,7 @@ export async function startRegistry({ login = false, tls } = {}) {
     storage: { filesystem: { rootdirectory: folder } },
     http: { addr: "127.0.0.1:0", relativeurls: true, tls },
     ...(login && { auth: { htpasswd } }),
+    ...(token && { auth: { token } }),
   };
   const registry = launch(await tool("docker-registry"), ["serve", saved("config.yml", JSON.stringify(config))]);
   const [, host] = await until("the registry listens", () => /listening on (127\.0\.0\.1:\d+)/.exec(registry.stderr));

@@ -1,74 +1,16 @@
-// Plugins and outside services, which are HTTP servers on loopback. The cluster is in memory, and its clock is paused.
-import { once } from "node:events";
-import http from "node:http";
+// Reads from outside services, and what a plugin can neither reach nor see.
+import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { ManualClock } from "#host/base/manual-clock.js";
-import { confine } from "#host/engine/endpoints/confinement.js";
+import { addressOf, confine } from "#host/engine/endpoints/confinement.js";
+import { addressFault } from "#host/engine/endpoints/pods.js";
 import { HTTP_LIMITS } from "#host/engine/model/http.js";
-import { MemoryApiServer } from "#host/testenv/memory/server.js";
-import { startEngine } from "../support/engine.js";
 import { until } from "../support/until.js";
-import { SECRET, WIDGET } from "./setup.js";
+import { get, put, serve, setUp, stopAll, TOKEN } from "./endpoints/setup.js";
+import { SECRET } from "./setup.js";
 
-const TOKEN = "hvs.very/secret";
-const stops = [];
-test.after.each(async () => {
-  for (const stop of stops.splice(0).reverse()) await stop();
-});
-
-/** `answer(request)` gives `{ status, headers, body }`, or nothing to stay silent. */
-async function serve(answer) {
-  const seen = [];
-  const server = http.createServer(async (request, response) => {
-    const { method, url, headers } = request;
-    seen.push({ method, url, headers, body: Buffer.concat(await request.toArray()).toString() });
-    const reply = answer(seen.at(-1));
-    if (reply) response.writeHead(reply.status ?? 200, reply.headers).end(reply.body);
-  });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  stops.push(() => (server.closeAllConnections(), server.close()));
-  return { seen, origin: `http://127.0.0.1:${server.address().port}` };
-}
-
-/** Each Widget's spec has the `query` that its call makes, and its `plan`. */
-async function setUp(answer, changes) {
-  const service = await serve(answer);
-  const clock = new ManualClock();
-  const cluster = new MemoryApiServer({ clock, kinds: [{ ...WIDGET, namespaced: true, status: true }] });
-  const login = (token) => {
-    const data = { Authorization: btoa(`Bearer ${token}\n`), "X-Tenant": btoa("team") };
-    cluster.apply({ ...SECRET, metadata: { namespace: "default", name: "login" }, data });
-  };
-  login(TOKEN);
-  const headersFrom = { namespace: "default", name: "login" };
-  const methods = ["GET", "PUT", "DELETE"];
-  const endpoints = [{ name: "vault", methods, url: `${service.origin}/team-a/`, headersFrom, sensitive: true }];
-  const [replies, outcomes] = [{}, {}];
-  const reconcile = ({ metadata: { name }, spec }, { read, log }) => {
-    const { query, plan = {} } = JSON.parse(spec.json);
-    outcomes[name] = read({ outcomes: true }).requests;
-    if (query) log((replies[name] = read(query)).body ?? "");
-    return plan;
-  };
-  const start = async () => {
-    const run = await startEngine(cluster, { clock });
-    stops.push(() => run.stop());
-    run.install({ name: "p", for: WIDGET, endpoints, ...changes }, reconcile);
-    return run;
-  };
-  const t = { ...service, cluster, clock, login, replies, outcomes, start, run: await start() };
-  t.set = (name, spec) => {
-    cluster.apply({ ...WIDGET, metadata: { namespace: "default", name }, spec: { json: JSON.stringify(spec) } });
-  };
-  t.put = (name, spec) => (t.set(name, spec), t.run.settled());
-  t.wait = async (seconds) => (await clock.advance(seconds * 1000), t.run.settled());
-  return t;
-}
-
-const get = (path, more, optional) => ({ query: { http: { endpoint: "vault", path, ...more }, optional } });
-const put = (name, more) => ({ name, endpoint: "vault", method: "PUT", path: `/${name}`, ...more });
+test.after.each(stopAll);
 
 test("readers share one answer, which is polled with its ETag and wakes them only when it changes", async () => {
   let value = "one";
@@ -95,24 +37,23 @@ test("readers share one answer, which is polled with its ETag and wakes them onl
   assert.is(t.seen.length, 3);
 });
 
-test("429, 5xx, silence and too large a body are unknown, and cost only their readers", async () => {
+test("5xx, silence and too large a body are unknown, and cost only their readers", async () => {
   const answers = {
-    busy: { status: 429 },
     broken: { status: 503 },
     huge: { body: "x".repeat(HTTP_LIMITS.responseBytes + 1) },
   };
   let mended = false;
   const t = await setUp(({ url }) => (mended ? { status: 404, body: Buffer.of(255) } : answers[url.slice(8)]));
-  const names = ["busy", "broken", "huge", "silent"];
+  const names = ["broken", "huge", "silent"];
   for (const name of names) {
     t.set(name, get(`/${name}`));
     t.set(`${name}-optional`, get(`/${name}`, {}, true));
   }
   t.set("other", {});
-  await until("all but the silent one have ended", () => t.seen.length === 4 && Object.keys(t.replies).length === 3);
+  await until("all but the silent one have ended", () => t.seen.length === 3 && Object.keys(t.replies).length === 2);
   assert.ok(t.run.calls("other").length > 0);
   await t.wait(HTTP_LIMITS.seconds);
-  const causes = ["answered 429", "answered 503", "over the limit of 4 MiB", "did not answer within 10 s"];
+  const causes = ["answered 503", "over the limit of 4 MiB", "did not answer within 10 s"];
   names.forEach((name, index) => {
     assert.match(t.replies[`${name}-optional`].error, causes[index]);
     assert.equal([t.run.last(name).result, t.replies[name]], ["waiting", undefined]);
@@ -178,7 +119,7 @@ test("no path, header or redirect leads outside the endpoint's URL", async () =>
   assert.is(t.replies.w.body, "/team-a/moved%2Fhere");
   await t.put("w", get("/../x"));
   assert.match(t.run.last("w").message, 'its path holds a segment "." or ".."');
-  await t.put("w", { plan: { requests: [put("r", { method: "POST" })] } });
+  await t.put("w", { plan: { requests: [put("r", { method: "PATCH" })] } });
   assert.match(t.run.last("w").message, "outside `endpoints`");
 });
 
@@ -204,11 +145,12 @@ test("whatever the path, the address stays under the endpoint's once it is decod
   const bases = fc.constantFrom("https://a.example/b/", "https://a.example/b");
   let allowed = 0;
   const holds = (base, parts) => {
-    const { url } = confine(new URL(base), `/${parts.join("")}`);
-    if (!url) return;
+    const { path } = confine({ path: `/${parts.join("")}` });
+    if (!path) return;
+    const url = addressOf(new URL(base), path);
     allowed++;
     const decoded = url.pathname.replace(/%(2e|2f|5c|25)/gi, decodeURIComponent).replace(/[?#]/g, "_");
-    assert.match(new URL(url.origin + decoded).href, /^https:\/\/a\.example\/b\//);
+    assert.match(new URL(url.origin + decoded).href, /^https:\/\/a\.example\/b(\/|$)/);
   };
   fc.assert(fc.property(bases, fc.array(pieces, { maxLength: 8 }), holds), { seed: 1, numRuns: 5_000 });
   assert.ok(allowed > 1_000);
@@ -218,12 +160,12 @@ test("the plugin can neither see nor replace the credentials, and a body stays o
   const t = await setUp(({ headers }) => ({
     status: headers.authorization.endsWith(TOKEN) && t.rotated ? 401 : 200,
     headers: { "x-echo": headers.authorization, "set-cookie": "session=1" },
-    body: JSON.stringify({ password: "correct horse", tenant: headers["x-tenant"], echo: headers.authorization }),
+    body: JSON.stringify({ password: "correct horse", tenant: headers["x-tenant"] }),
   }));
   await t.put("w", get("/", { headers: { authorization: "mine" }, maxAge: 5 }));
   const { headers, body } = t.replies.w;
-  assert.equal([headers["x-echo"], headers["set-cookie"]], ["Bearer [redacted]", undefined]);
-  assert.equal(JSON.parse(body), { password: "correct horse", tenant: "team", echo: "Bearer [redacted]" });
+  assert.equal([headers["x-echo"], headers["set-cookie"]], [undefined, undefined]);
+  assert.equal(JSON.parse(body), { password: "correct horse", tenant: "team" });
   assert.ok(t.run.last("w").sensitive);
   assert.not.match(JSON.stringify([t.run.logs, t.run.last("w").logs]), /correct horse|very/);
 
@@ -244,100 +186,196 @@ test("a header of the operator's is not sent twice under a spelling that a serve
   assert.equal([headers["x-tenant"], headers.x_tenant, headers.x_mine], ["team", undefined, "kept"]);
 });
 
-test("a service that quotes the password of a Basic login, or one cookie, does not give it away", async () => {
-  const t = await setUp(() => ({ status: 400, body: "robot: bad password open-sesame, or session 0123456789abcdef" }));
-  const data = { Authorization: btoa(`Basic ${btoa("robot:open-sesame")}`), Cookie: btoa("a=d; id=0123456789abcdef") };
-  t.cluster.apply({ ...SECRET, metadata: { namespace: "default", name: "login" }, data });
-  await t.put("w", get("/"));
-  assert.is(t.replies.w.body, "robot: bad password [redacted], or session [redacted]");
-  // Some services take their key as the user, with any password.
-  const keyAsUser = { Authorization: btoa(`Basic ${btoa("0123456789abcdef:s")}`) };
-  t.cluster.apply({ ...SECRET, metadata: { namespace: "default", name: "login" }, data: keyAsUser });
-  await t.wait(300);
-  assert.is(t.replies.w.body, "robot: bad password open-sesame, or session [redacted]");
-});
-
-test("a request is sent when it is new or has failed, under one key, and reads then show its effect", async () => {
-  let [stored, status] = ["", 500];
-  const t = await setUp(({ method, body }) => {
-    if (method === "GET") return { body: stored };
-    if (status === 201) stored = body;
-    return { status, body: "noted" };
-  });
-  const spec = (body, more) => ({ ...get("/a"), plan: { requests: [put("a", { body })] }, ...more });
-  const keys = () => t.seen.filter(({ method }) => method === "PUT").map(({ headers }) => headers["idempotency-key"]);
-  await t.put("w", spec("é"));
-  assert.equal([keys().length, t.outcomes.w[0].ok, t.outcomes.w[0].status], [1, false, 500]);
-  assert.match(t.run.last("w").errors[0], 'cannot PUT "/a" of endpoint "vault" (request "a"): it answered 500');
-  status = 201;
-  await t.wait(10);
-  assert.equal([keys().length, t.outcomes.w[0].body, t.replies.w.body], [2, "noted", "é"]);
-  await t.put("w", spec("é", { unrelated: true }));
-  await t.wait(60);
-  assert.is(keys().length, 2);
-  await t.run.stop();
-  t.run = await t.start();
-  await t.run.settled();
-  await t.put("w", spec("other"));
-  assert.equal(
-    keys().map((key) => key === keys()[0]),
-    [true, true, true, false],
-  );
-});
-
-test("requests go in order, also those that a later plan has dropped meanwhile", async () => {
-  const t = await setUp(({ url }) => (url.endsWith("slow") ? undefined : {}));
-  for (const names of [["slow", "second"], ["third"], []]) {
-    const plan = { requests: names.map((name) => put(name)) };
-    t.set("w", { plan });
-    await until("it is planned", () => t.run.last("w")?.plan === JSON.stringify(plan) && t.seen.length === 1);
+test("a body is given exactly, or not at all where it quotes a credential", async () => {
+  const t = await setUp(({ url }) => ({ body: new URL(url, "http://a").searchParams.get("say") }));
+  const cookie = "a=d; id=0123456789abcdef";
+  const cases = [
+    [{ "X-Vault-Namespace": "payments-production" }, "postgres://app:pw@db.payments-production.svc/app", undefined],
+    [{ Authorization: `Bearer ${TOKEN}` }, JSON.stringify(TOKEN).replace("/", "\\/"), "authorization"],
+    [{ "X-Api-Key": "a b/cdefgh" }, "?key=a%20b%2Fcdefgh", "x-api-key"],
+    [{ Authorization: `Basic ${btoa("robot:open-sesame")}` }, "bad password open-sesame", "authorization"],
+    [{ Authorization: `Basic ${btoa("robot:open-sesame")}` }, "no such robot", undefined],
+    [{ Authorization: `Basic ${btoa("0123456789abcdef:s")}` }, "bad user 0123456789abcdef", "authorization"],
+    [{ Cookie: cookie }, "session 0123456789abcdef", "cookie"],
+  ];
+  for (const [headers, said, quoted] of cases) {
+    t.secret("login", headers);
+    await t.wait(30);
+    const path = `/?say=${encodeURIComponent(said)}`;
+    await t.put("w", { ...get(path, {}, true), plan: { requests: [put("r", { path })] } });
+    const [{ body, error }, [outcome]] = [t.replies.w, t.outcomes.w];
+    assert.is(body, quoted ? undefined : said);
+    assert.is(outcome.body || undefined, body);
+    assert.ok(outcome.ok);
+    if (quoted) assert.match(error, `quotes the header "${quoted}"`);
   }
-  await t.wait(HTTP_LIMITS.seconds);
-  assert.equal(
-    t.seen.map(({ url }) => url),
-    ["/team-a/slow", "/team-a/second", "/team-a/third"],
-  );
 });
 
-test("a finalizer waits for the plan's requests, and a silent service holds no worker", async () => {
-  let silent = true;
-  const t = await setUp(() => (silent ? undefined : { status: 204 }), { finalizer: "example.com/unregister" });
-  const plan = { requests: [put("a", { method: "DELETE", body: "x" })] };
-  const names = Array.from({ length: 40 }, (_, index) => `w${index}`);
-  for (const name of names) t.set(name, { plan });
-  await until("each has been reconciled", () => names.every((name) => t.run.calls(name).length > 0));
-  const first = { ...WIDGET, namespace: "default", name: "w0" };
-  t.cluster.delete(first);
-  await until("its deletion has been reconciled", () => t.run.last("w0").request.includes("deletionTimestamp"));
-  await until("the service is full", () => t.seen.length === HTTP_LIMITS.concurrent);
-  assert.ok(t.cluster.get(first));
-  silent = false;
-  await t.wait(HTTP_LIMITS.seconds);
-  await t.wait(10);
-  assert.equal([t.cluster.get(first), t.seen[0].body], [undefined, "x"]);
+test("a list whose Link quotes a credential is not taken for a single page", async () => {
+  const t = await setUp(() => ({ headers: { link: `</?page=2&token=${TOKEN}>; rel=next` }, body: "[]" }));
+  await t.put("w", get("/", {}, true));
+  assert.match(t.replies.w.error, "quotes the header");
 });
 
-test("a preview lists requests and sends none", async () => {
-  const t = await setUp(() => ({}));
-  await t.run.stop();
-  t.set("w", { plan: { requests: [put("a")] } });
-  const run = await startEngine(t.cluster, { clock: t.clock, preview: true });
-  stops.push(() => run.stop());
-  const endpoints = [{ name: "vault", methods: ["PUT"], url: t.origin, sensitive: false }];
-  run.install({ name: "p", for: WIDGET, endpoints }, ({ spec }) => JSON.parse(spec.json).plan);
-  await run.settled();
-  assert.equal([run.last("w").requests, t.seen], [[{ request: put("a"), outcome: undefined, sensitive: false }], []]);
+test("an exchange is like other clients': it names itself, decodes gzip, and leaves the URL and escapes alone", async () => {
+  const zipped = (text) => ({ headers: { "content-encoding": "gzip" }, body: gzipSync(text) });
+  const bomb = zipped("x".repeat(HTTP_LIMITS.responseBytes + 1));
+  const t = await setUp(({ url }) => (url.endsWith("bomb") ? bomb : zipped(url)), { path: "/hooks/T1" });
+  const paths = {
+    "": "",
+    "/": "",
+    "/?a=b": "?a=b",
+    "/a/": "/a/",
+    "/10%25default": "/10%25default",
+    "/caf%e9": "/caf%e9",
+  };
+  for (const [path, added] of Object.entries(paths)) {
+    await t.put("w", get(path));
+    assert.equal([t.replies.w.body, t.replies.w.headers["content-encoding"]], [`/hooks/T1${added}`, undefined]);
+  }
+  assert.match(t.seen[0].headers["user-agent"], /^reconcilium\/\d/);
+  await t.put("w", get("/bomb", {}, true));
+  assert.match(t.replies.w.error, "over the limit of 4 MiB");
 });
 
-test("a plan's deletes wait until its requests have succeeded", async () => {
-  let status = 503;
-  const t = await setUp(() => ({ status }), { deletes: [WIDGET] });
-  const names = () => t.cluster.list(WIDGET).map(({ metadata }) => metadata.name);
-  await t.put("a", { plan: { requests: [put("archive")], deletes: [{ target: { ...WIDGET, name: "a" } }] } });
-  assert.equal([t.seen.length, names()], [1, ["a"]]);
-  status = 200;
+test("an ETag is sent only to the URL that gave it", async () => {
+  let colour = "blue";
+  const t = await setUp(({ url, headers }) => {
+    if (url.endsWith("/current")) return { status: 302, headers: { location: colour } };
+    return { status: headers["if-none-match"] === '"1"' ? 304 : 200, headers: { etag: '"1"' }, body: url };
+  });
+  await t.put("w", get("/current", { maxAge: 5 }));
   await t.wait(5);
-  assert.equal([t.seen.length, names()], [2, []]);
+  assert.equal([t.replies.w.body, t.seen.at(-1).headers["if-none-match"]], ["/team-a/blue", '"1"']);
+  colour = "green";
+  await t.wait(5);
+  assert.is(t.replies.w.body, "/team-a/green");
+});
+
+for (const [status, retryAfter] of [
+  [429, "120"],
+  [403, "120"],
+  [503, "Tue, 01 Jan 2030 00:02:00 GMT"],
+]) {
+  test(`after ${status} with Retry-After: ${retryAfter}, the whole endpoint waits`, async () => {
+    let limited = true;
+    const headers = { "retry-after": retryAfter, date: "Tue, 01 Jan 2030 00:00:00 GMT" };
+    const t = await setUp(({ url }) => (limited && !url.endsWith("known") ? { status, headers } : { body: "ok" }));
+    await t.put("known", get("/known", { maxAge: 100 }));
+    await t.put("first", get("/first", { maxAge: 1 }, true));
+    await t.put("second", { ...get("/second", { maxAge: 1 }, true), plan: { requeueAfter: 1, requests: [put("a")] } });
+    await t.put("third", get("/third"));
+    for (let second = 10; second < 120; second += 10) await t.wait(10);
+    assert.is(t.seen.length, 2);
+    assert.match(t.replies.second.error, `answered ${status}`);
+    assert.equal([t.run.last("known").result, t.run.last("third").result], ["applied", "waiting"]);
+    limited = false;
+    await t.wait(10);
+    assert.equal(
+      ["first", "second", "third"].map((name) => t.replies[name].body),
+      ["ok", "ok", "ok"],
+    );
+  });
+}
+
+test("after a bare 429 the whole endpoint backs off, however often it is asked", async () => {
+  const t = await setUp(() => ({ status: 429 }));
+  await t.put("w", { ...get("/", { maxAge: 1 }, true), plan: { requeueAfter: 1 } });
+  for (let second = 0; second < 20; second++) await t.wait(1);
+  assert.is(t.seen.length, 5);
+});
+
+test("maxAge holds for a probe that fails and for a 401, which a new Secret ends", async () => {
+  const t = await setUp(({ url, headers }) => ({
+    status: url.endsWith("probe") ? 503 : headers.authorization.endsWith(TOKEN) ? 401 : 200,
+  }));
+  await t.put("probe", get("/probe", { maxAge: 2 }, true));
+  await t.put("denied", get("/denied", { maxAge: 3600 }));
+  for (let second = 0; second < 100; second++) await t.wait(1);
+  const asked = (path) => t.seen.filter(({ url }) => url.endsWith(path)).length;
+  assert.equal([asked("probe"), asked("denied"), t.replies.denied.status], [51, 1, 401]);
+  t.login("hvs.mended");
+  await t.wait(30);
+  assert.is(t.replies.denied.status, 200);
+});
+
+test("paths that hang do not hold up one that answers", async () => {
+  const t = await setUp(({ url }) => (url.endsWith("healthy") ? { body: "ok" } : undefined));
+  for (let index = 0; index < 99; index++) t.set(`w${index}`, get(`/${index}`));
+  await until("the rate is used up", () => t.seen.length === HTTP_LIMITS.perSecond);
+  t.set("healthy", get("/healthy"));
+  t.clock.advance(1_000);
+  await until("it has its answer, long before the others time out", () => t.replies.healthy?.body === "ok");
+});
+
+test("a response that finds no room is refused once, and fetched again when there is some", async () => {
+  const limit = HTTP_LIMITS.cachedBytes;
+  HTTP_LIMITS.cachedBytes = 2 ** 20;
+  try {
+    const t = await setUp(() => ({ body: "x".repeat(400_000) }), { sensitive: false });
+    for (const name of ["a", "b", "c"]) await t.put(name, get(`/${name}`, { maxAge: name === "c" ? 1 : 3000 }, true));
+    for (let minute = 0; minute < 5; minute++) await t.wait(60);
+    assert.match(t.replies.c.error, "together are over the limit");
+    assert.is(t.seen.length, 3);
+    await t.put("a", {});
+    await t.wait(0);
+    assert.equal([t.replies.c.status, t.seen.length], [200, 4]);
+  } finally {
+    HTTP_LIMITS.cachedBytes = limit;
+  }
+});
+
+test("a GET that is new at each call is stopped with a Warning, and a long chain of pages is not", async () => {
+  const t = await setUp(({ url }) => {
+    if (url.endsWith("slow")) t.clock.advance(1_100);
+    return { body: String(Number(url.split("/").pop()) + 1) };
+  });
+  t.reconcileWith(({ metadata }, { read, now }) => {
+    if (metadata.name === "timed") read(get("/slow", { headers: { "x-time": now } }).query);
+    let page = "0";
+    while (page !== "20") page = read(get(`/${page}`).query).body;
+    return {};
+  });
+  await t.put("paged", {});
+  assert.is(t.run.last("paged").result, "applied");
+  await t.put("timed", {});
+  for (let round = 0; round < 20; round++) await t.wait(3);
+  assert.is(t.seen.filter(({ url }) => url.endsWith("slow")).length, 3);
+  assert.match(t.warnings("timed")[0], /^PluginFailed: .*a different GET "\/slow".*the time and random values/);
+});
+
+test("no Pod is called at an address that could be the host's own or a metadata service's", () => {
+  const refused = {
+    "is unspecified": ["0.0.0.0", "0.1.2.3", "::", "0:0:0:0:0:0:0:0"],
+    "is loopback": ["127.0.0.1", "127.255.0.9", "::1", "0::0001"],
+    "is link-local": ["169.254.169.254", "169.254.0.1", "fe80::1", "FEBF::1"],
+    "is a mapped IPv4 address": [
+      "::ffff:10.0.0.1",
+      "::ffff:7f00:1",
+      "::ffff:169.254.169.254",
+      "::10.0.0.1",
+      "64:ff9b::a00:1",
+    ],
+    "is a metadata service's": ["fd00:ec2::254", "100.100.100.200"],
+    "is not an IP address": [
+      "",
+      "localhost",
+      "0177.0.0.1",
+      "2130706433",
+      "127.1",
+      "10.0.0.1 ",
+      "fd00::1%eth0",
+      "10.0.0.1:80",
+    ],
+  };
+  for (const [fault, addresses] of Object.entries(refused)) {
+    for (const address of addresses) {
+      assert.is(addressFault(address, false), fault, address);
+      assert.is(addressFault(address, true), fault === "is loopback" ? undefined : fault, address);
+    }
+  }
+  for (const address of ["10.244.1.7", "100.64.0.3", "169.253.0.1", "240.0.0.5", "fd00:10:244::5", "2001:db8::1"])
+    assert.is(addressFault(address, false), undefined, address);
 });
 
 test.run();

@@ -33,6 +33,7 @@ function busy() {
   for (const code of [200, 200, 0]) count("GET", code);
   for (const status of [200, undefined])
     metrics.exchange({ plugin: "copy", endpoint: "vault", method: "PUT", status, ms: 250 });
+  metrics.exchange({ plugin: "copy", endpoint: "vault", method: "POST", status: 401, ms: 250, signIn: true });
   metrics.hook({ plugin: "copy", reconciler: "check", hook: { verdict: "denied" } });
   metrics.webhookRequest("/admit/copy/check")(200);
   metrics.webhookRequest("/admit/copy/check");
@@ -68,6 +69,7 @@ test("calls, queues and requests appear under controller-runtime's names", async
     'reconcilium_plugin_orphans{plugin="copy"} 2',
     'reconcilium_endpoint_requests_total{plugin="copy",endpoint="vault",method="PUT",code="200"} 1',
     'reconcilium_endpoint_requests_total{plugin="copy",endpoint="vault",method="PUT",code="<error>"} 1',
+    'reconcilium_endpoint_sign_ins_total{plugin="copy",endpoint="vault",code="401"} 1',
     'reconcilium_endpoint_request_duration_seconds_sum{plugin="copy",endpoint="vault"} 0.5',
     'reconcilium_hook_calls_total{plugin="copy",hook="check",result="denied"} 1',
     'controller_runtime_webhook_requests_total{webhook="/admit/copy/check",code="200"} 1',

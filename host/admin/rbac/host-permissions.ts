@@ -1,6 +1,8 @@
 // What the host asks of the API server as itself, for a plugin's sake.
+import type { EndpointSettings } from "../../catalog/endpoint-grants.js";
 import { scopesOf } from "../../catalog/manifest.js";
 import type { PluginSpec } from "../../catalog/spec.js";
+import { usesAccountToken } from "../../engine/model/http.js";
 import type { ServiceAccount } from "../../engine/model/plugin.js";
 import { WEBHOOK_CONFIGURATIONS } from "../../kube/built-in-kinds.js";
 import { configurationName, secretName } from "../../webhooks/names.js";
@@ -48,6 +50,19 @@ export function executorPermissions(): Permission[] {
       verbs: ["list", "watch"],
     })),
     impersonationPermission({}),
+  ];
+}
+
+export function endpointPermissions(endpoints: EndpointSettings[], account: ServiceAccount): Permission[] {
+  const watches = endpoints.flatMap(({ pods }) =>
+    pods ? { group: "", resource: "pods", verbs: WATCH, namespace: pods.namespace } : [],
+  );
+  if (!endpoints.some(usesAccountToken)) return watches;
+  return [
+    ...watches,
+    { group: "", resource: "serviceaccounts/token", verbs: ["create"], ...account },
+    // To see that the API server itself does not accept the token.
+    { group: "authentication.k8s.io", resource: "tokenreviews", verbs: ["create"] },
   ];
 }
 

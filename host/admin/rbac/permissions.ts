@@ -1,5 +1,6 @@
 // What the engine asks of the API server as a plugin's account.
-import type { PluginSpec } from "../../catalog/spec.js";
+import type { EndpointSettings } from "../../catalog/endpoint-grants.js";
+import { secretsOf } from "../../engine/model/http.js";
 import type { Conversion, Scope } from "../../engine/model/plugin.js";
 import { parseFieldSelector } from "../../kube/selectors.js";
 import { touches } from "../warnings.js";
@@ -104,9 +105,6 @@ export function pluginPermissions(needs: Needs, infoOf: InfoOf): Permission[] {
 }
 
 /** The host reads an endpoint's credentials as the plugin's account, so that a Plugin cannot borrow any Secret. */
-export function headerPermissions({ endpoints = [] }: Needs, spec: PluginSpec): Permission[] {
-  return endpoints.flatMap(({ name }) => {
-    const secret = spec.endpoints?.[name]?.headersFrom;
-    return secret ? { group: "", resource: "secrets", verbs: ["get"], ...secret } : [];
-  });
+export function credentialPermissions(endpoints: EndpointSettings[]): Permission[] {
+  return endpoints.flatMap(secretsOf).map((secret) => ({ group: "", resource: "secrets", verbs: ["get"], ...secret }));
 }

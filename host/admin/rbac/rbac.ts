@@ -6,6 +6,7 @@ import { type PluginInput, type PluginOptions, pluginsIn } from "../plugins.js";
 import { cautionsOf, hooksInWords, touches } from "../warnings.js";
 import { toYamlStream } from "../yaml.js";
 import {
+  endpointPermissions,
   executorPermissions,
   impersonationPermission,
   sourcePermissions,
@@ -14,7 +15,7 @@ import {
 } from "./host-permissions.js";
 import { type KindSources, resolveKinds } from "./kinds.js";
 import { type Needs, needsOn } from "./needs.js";
-import { headerPermissions, type InfoOf, kindsOfHooks, type Permission, pluginPermissions } from "./permissions.js";
+import { credentialPermissions, type InfoOf, kindsOfHooks, type Permission, pluginPermissions } from "./permissions.js";
 import { rolesFor } from "./roles.js";
 
 export interface RbacOptions extends KindSources, PluginOptions {
@@ -62,7 +63,10 @@ export async function rbacObjects(
   if (cluster && used.length === 0) return [];
   const infoOf = await resolveKinds([...used, ...hooked], manifest.crds ?? [], options, note);
   const account = spec.serviceAccount;
-  const own = [...pluginPermissions(needs, infoOf), ...headerPermissions(needs, spec)];
+  const endpoints = (needs.endpoints ?? []).flatMap(({ name }) => spec.endpoints?.[name] ?? []);
+  let own = [...pluginPermissions(needs, infoOf), ...credentialPermissions(endpoints)];
+  // A Pod's status holds its address.
+  if (endpoints.some(({ pods }) => pods)) own = own.filter(({ resource }) => resource !== "pods/status");
   const watches = watchPermissions(needs, infoOf);
   const checks = options.executors ? executorPermissions() : [];
   for (const text of notesOn(needs, infoOf, own, [account, hostAccount ?? account])) note(`"${spec.name}" ${text}`);
@@ -81,6 +85,7 @@ export async function rbacObjects(
   const forHost = [
     ...watches,
     impersonationPermission(account),
+    ...endpointPermissions(endpoints, account),
     ...sourcePermissions(spec, hostAccount.namespace),
     ...checks,
     ...(servesWebhooks ? webhookServerPermissions(hostAccount.namespace) : []),

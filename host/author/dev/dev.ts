@@ -1,28 +1,33 @@
 // The author's loop: build on save, and swap the module into a running host.
 import { once } from "node:events";
-import { withSettings, type SettingFlags } from "../../admin/settings.js";
+import { requireAddresses, withSettings, type SettingFlags } from "../../admin/settings.js";
 import { sleep, systemClock } from "../../base/clock.js";
 import { InputError } from "../../base/errors.js";
 import { check } from "../../base/shape.js";
-import { endpointSettings } from "../../catalog/grants.js";
+import { endpointSettings } from "../../catalog/endpoint-grants.js";
 import { scopesOf, type Manifest } from "../../catalog/manifest.js";
 import type { PluginSpec } from "../../catalog/spec.js";
 import { DebugBuilder } from "../build/debug-builder.js";
 import { fingerprint, POLL_MS, sourceFingerprint } from "../source-watch.js";
 import { DevHost, type DevHostOptions } from "./dev-host.js";
 
-export interface DevOptions extends DevHostOptions, Pick<SettingFlags, "config" | "endpoint" | "headersFrom"> {
+export interface DevOptions
+  extends DevHostOptions, Pick<SettingFlags, "config" | "endpoint" | "endpoints" | "headersFrom" | "serviceAccount"> {
   dir: string;
 }
 
-/** The plugin is granted all that it asks for, and has the user's own permissions. */
+/** The plugin is granted all that it asks for, and has the user's own permissions unless an account is named. */
 async function specOf(bytes: Uint8Array, manifest: Manifest, options: DevOptions): Promise<PluginSpec> {
   const clusters = [...new Set(scopesOf(manifest).flatMap(({ cluster }) => cluster ?? []))];
-  const spec = { name: manifest.name, source: { bytes }, clusters, admission: {} };
+  const spec = {
+    name: manifest.name,
+    source: { bytes },
+    clusters,
+    admission: {},
+    serviceAccount: options.serviceAccount,
+  };
   const { config, endpoints = {} } = await withSettings(spec, manifest, options);
-  const missing = manifest.endpoints?.find(({ name }) => !endpoints[name]?.url)?.name;
-  if (missing)
-    throw new InputError(`the plugin calls the endpoint "${missing}"; start dev with --endpoint ${missing}=URL`);
+  requireAddresses(manifest, endpoints);
   return { ...spec, config, endpoints: check({ value: endpoints, where: () => "--endpoint" }, endpointSettings) };
 }
 

@@ -71,7 +71,13 @@ export function fixtureOf(
     ...(plan?.patches ?? []).flatMap(expectedByPatch),
     ...(status ? [fixtureObject(recording.object, { status })] : []),
   ];
-  const requests = (plan?.requests ?? []).map(({ endpoint, method, path, body }) => ({ endpoint, method, path, body }));
+  const requests = (plan?.requests ?? []).map(({ endpoint, method, path, pod, body }) => ({
+    endpoint,
+    method,
+    path,
+    pod,
+    body,
+  }));
   return {
     ...settingsOf(recording),
     objects: initialObjectsOf(

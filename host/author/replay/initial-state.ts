@@ -7,6 +7,7 @@ import { parseOrText } from "../../inspector/recorder/sensitivity.js";
 import { BUILT_IN_KINDS } from "../../kube/built-in-kinds.js";
 import { isOfKind } from "../../kube/kinds.js";
 import { describe } from "../fixtures/kind-resolver.js";
+import { requestKey } from "../fixtures/services.js";
 import { requestOf, type ReplayInput } from "./file.js";
 import { isKubeObject, rebuild, refOf, type Observation } from "./rebuild-objects.js";
 
@@ -78,7 +79,7 @@ function endpointsOf(reads: Read[]): JsonObject {
     if (!query.http) continue;
     const { status, headers, body, base64, error } = reply;
     const stated = error === undefined ? { status, headers, body, base64 } : { unreachable: true };
-    (endpoints[query.http.endpoint] ??= {})[`GET ${query.http.path}`] = stated;
+    (endpoints[query.http.endpoint] ??= {})[requestKey("GET", query.http.path, query.http.pod)] = stated;
   }
   return endpoints;
 }

@@ -25,6 +25,8 @@ export interface InformerHandler {
 export interface NotSynced {
   reason?: "NotServed" | "Forbidden" | "Unavailable";
   message: string;
+  /** The host could not sign in to an outside service. */
+  signIn?: boolean;
 }
 
 const STATE_ONLY: Predicate = { cause: { type: "source" }, affectedBy: () => false };

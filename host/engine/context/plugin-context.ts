@@ -51,6 +51,9 @@ export class PluginContext {
     );
     this.endpoints = new Endpoints(definition, {
       home: engine.cluster().api,
+      cache: engine.cluster().cache,
+      checkRead: (resource, scope, dependencies) => this.checkRead(resource, scope, dependencies),
+      problemChanged: () => childHandler?.stateChanged(),
       clock: engine.clock,
       transport: engine.http,
       exchanged: (trace) => engine.notify((observer) => observer.exchange?.(trace)),

@@ -64,7 +64,11 @@ function callReconciler(
   const { outcomes } = state.appliedFor(object.uid);
   if (plugin.endpoints.anySensitive) for (const outcome of outcomes?.requests ?? []) redactBody(redactor, outcome);
   const ownerIdOn = (cluster: string): string => ownerOn(cluster).id;
-  return callPlugin({ plugin, dependencies: state.dependencies, redactor, outcomes, ownerIdOn, random }, request);
+  const { terminating } = object;
+  return callPlugin(
+    { plugin, dependencies: state.dependencies, redactor, outcomes, ownerIdOn, random, terminating },
+    request,
+  );
 }
 
 function learnSecrets(redactor: Redactor, { children = [], patches = [] }: Plan): void {
@@ -87,15 +91,16 @@ async function planLiving(
   if (end.type === "failed")
     return void Object.assign(planned, { result: "failed", failure: end.kind, message: end.message });
   if (end.type === "waiting") {
-    const { reason, message } = end.on;
+    const { reason, message, signIn } = end.on;
     return void Object.assign(planned, {
       result: "waiting",
       message,
-      problem: reason && { state: "Waiting", reason, message },
+      problem: reason && { state: "Waiting", reason: signIn ? "SignInFailed" : reason, message },
     });
   }
   const plan = parsePlan(end.text);
   learnSecrets(planned.redactor, plan);
+  reconciler.plugin.endpoints.checkAddressesKept(plan, planned.self.ref);
   if (plan.requests) checkRequests(plan.requests, reconciler.plugin.endpoints, planned.redactor);
   const sources = { read: (ref: ObjectRef) => queries.shown(ref), random: given.random() };
   const memory = { dependencies: state.dependencies, applied: state.applied! };

@@ -45,7 +45,7 @@ export function problemOf({ problem, errors, redactor }: Finished): Waiting | un
 /** The host's own Warnings: at most one for each reason. */
 function warningsOf(
   plugin: string,
-  { result, message, plan, errors, redactor }: Finished,
+  { result, message, problem, plan, errors, redactor }: Finished,
   { slowedMs }: Timing,
 ): Event[] {
   const warnings: Event[] = [];
@@ -54,6 +54,7 @@ function warningsOf(
       warnings.push({ type: "Warning", reason, message: redact(redactor, text) });
   };
   if (result === "failed") warn("PluginFailed", `plugin "${plugin}" failed: ${message}`);
+  if (problem?.reason === "SignInFailed") warn(problem.reason, problem.message);
   if (plan?.errors?.length && !plan.events?.some(({ type }) => type === "Warning"))
     warn("ReconcileError", plan.errors.join("; "));
   for (const error of errors) warn(error.reason, error.message);
@@ -154,7 +155,7 @@ export function report(
   let own = warningsOf(plugin.name, finished, timing);
   let planned: Event[] = [];
   // An object that is gone can have no Event, but its Warnings are still logged.
-  if (about && applied && finished.result !== "waiting") {
+  if (about && applied && (finished.result !== "waiting" || own.length > 0)) {
     [planned, own] = newEvents(applied, finished, own, plugin.clock.monotonic());
     own.push(...serverWarnings(writer, finished.redactor, applied));
     for (const event of [...planned, ...own]) {

@@ -1,26 +1,23 @@
 // Keeps what a plugin asks for within its endpoint's URL.
 import { validateHeaderName, validateHeaderValue } from "node:http";
-import type { Headers } from "../model/abi.js";
+import { unescape } from "node:querystring";
+import type { Headers, PodRef } from "../model/abi.js";
 import { HTTP_LIMITS } from "../model/http.js";
 
 // These frame a message, choose its destination or change its method, or else the host sets them.
 const RESERVED_HEADER =
-  /^(host|connection|keep-alive|upgrade|te|trailer|expect|transfer-encoding|content-length|accept-encoding|range|if-none-match|idempotency-key|forwarded|destination|proxy-.*|x-(forwarded|original|rewrite|envoy)-.*|x-(http-)?(host|method)(-override)?)$/;
+  /^(host|connection|keep-alive|upgrade|te|trailer|expect|transfer-encoding|content-length|accept-encoding|range|if-none-match|idempotency-key|forwarded|destination|proxy-.*|x-amz-(date|security-token|content-sha256)|x-(forwarded|original|rewrite|envoy)-.*|x-(http-)?(host|method)(-override)?)$/;
 // Some servers drop spaces, or a parameter after a semicolon, before they resolve a segment.
 const DOT_SEGMENT = /(^|[/\\])\s*\.\.?\s*(;[^/\\]*)?([/\\]|$)/;
+// A careless decoder takes these for a dot or a slash.
+const OVERLONG_UTF8 = /%c[01]%|%e0%[89]|%f0%8|%f[8c]%80|%u(002e|ff0e)/i;
 const MOST_DECODINGS = 4;
 
 /** Whether any server, or chain of proxies that each decode it, could take this path to climb. */
 function mayClimb(path: string): boolean {
   for (let decodings = 0; decodings < MOST_DECODINGS; decodings++) {
-    if (DOT_SEGMENT.test(path.normalize("NFKC")) || path.includes("\0")) return true;
-    let decoded: string;
-    try {
-      decoded = path.replace(/(%[0-9a-f]{2})+/gi, decodeURIComponent);
-    } catch {
-      // An overlong encoding of a dot is one of these.
-      return true;
-    }
+    if (DOT_SEGMENT.test(path.normalize("NFKC")) || OVERLONG_UTF8.test(path) || path.includes("\0")) return true;
+    const decoded = unescape(path);
     if (decoded === path) return false;
     path = decoded;
   }
@@ -77,17 +74,29 @@ function headersFault(headers: [string, string][]): string | undefined {
   return undefined;
 }
 
+/** What a plugin asked for, once it is known to be harmless under any URL. */
 export interface Confined {
-  url: URL;
+  path: string;
   headers: Headers;
+  pod?: PodRef;
 }
 
-/** The address and headers to send, or else why there are none. */
-export function confine(base: URL, path: string, headers: Headers = {}): Confined | string {
+/** What to send, or else why it may not be sent. */
+export function confine({ path, headers = {}, pod }: Partial<Confined> & { path: string }): Confined | string {
   const entries = Object.entries(headers).map(([name, value]): [string, string] => [name.toLowerCase(), value]);
   const badPath = pathFault(path);
-  const fault = badPath ? `its path ${badPath}` : headersFault(entries);
-  if (fault) return fault;
-  const url = new URL((path.startsWith("/") ? withoutEndSlash(base.href) : base.href) + path);
-  return isWithin(base, url) ? { url, headers: Object.fromEntries(entries) } : "its path leads outside the endpoint";
+  return (
+    (badPath ? `its path ${badPath}` : headersFault(entries)) ?? { path, headers: Object.fromEntries(entries), pod }
+  );
+}
+
+/** An empty path, or `/`, is the URL itself. A secret URL may have a query, whose parameters a plugin cannot replace. */
+export function addressOf(base: URL, path: string): URL {
+  const [, added = "", query = ""] = /^([^?]*)\??(.*)$/s.exec(path)!;
+  const url = new URL(base);
+  if (added.length > 1) url.pathname = withoutEndSlash(base.pathname) + added;
+  const isFree = (pair: string): boolean => !base.searchParams.has(unescape(pair.split("=")[0]!));
+  const pairs = [base.search.slice(1), base.search ? query.split("&").filter(isFree).join("&") : query];
+  url.search = `?${pairs.filter(Boolean).join("&")}`.replace(/^\?$/, "");
+  return url;
 }

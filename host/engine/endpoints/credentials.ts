@@ -1,78 +1,117 @@
-import type { Clock } from "../../base/clock.js";
+import { type Backoff, backoffMs } from "../../base/backoff.js";
+import type { Cancel } from "../../base/clock.js";
 import { Failure, messageOf } from "../../base/errors.js";
+import { jsonEqual } from "../../base/json.js";
+import { ApiError, hasCode } from "../../kube/errors.js";
 import type { KubeObject } from "../../kube/objects.js";
-import type { Headers } from "../model/abi.js";
-import { headerFault } from "./confinement.js";
+import { RBAC_HINT } from "../auth/accounts.js";
+import { formatTime } from "../model/format.js";
+import { type Endpoint, NoAnswer, type SecretRef, secretsOf } from "../model/http.js";
+import { describeSecret, openSession, type Session, type SessionContext } from "./session.js";
 
-const FRESH_MS = 30_000;
-const MASK = "[redacted]";
-// A Secret also holds headers such as a tenant's name, which an honest response may well contain.
-const CREDENTIAL_NAME = /auth|token|key|secret|cookie|pass|credential/;
-const LONG_ENOUGH_TO_BE_SECRET = 16;
-const SHORTEST_PASSWORD = 8;
+const POLL: Backoff = { firstMs: 1_000, longestMs: 30_000 };
 
-function headersOf({ data = {} }: KubeObject): Headers {
-  const entries = Object.entries(data as Headers).map(([name, encoded]): [string, string] => {
-    // A value that came from a file usually ends with a line break.
-    const value = Buffer.from(encoded, "base64").toString("latin1").trim();
-    const fault = headerFault(name, value);
-    if (fault) throw new Error(fault);
-    return [name.toLowerCase(), value];
-  });
-  return Object.fromEntries(entries);
+export interface CredentialsOptions extends SessionContext {
+  readSecret(ref: SecretRef): Promise<KubeObject>;
+  /** There is another session, or `problem` has changed. `moved`: so has the address. */
+  changed(moved: boolean): void;
 }
 
-/** The headers that the operator keeps in a Secret. A rotation is seen within half a minute, or at the first refusal. */
-export class EndpointCredentials {
-  private last: { headers: Promise<Headers>; at: number } | undefined;
+/**
+ * Follows an endpoint's Secrets. They are polled, so that the plugin's account needs no more than `get` on them.
+ *
+ * It guarantees that a change is seen within half a minute, and that a Secret which is deleted or withdrawn stops
+ * being used, but for cleanup: a namespace that is deleted takes its Secrets before its objects have been finalized.
+ */
+export class Credentials {
+  /** What the operator must mend. */
+  problem: string | undefined;
+  private last: { contents: object; session: Session } | undefined;
+  private reading: Promise<void> | undefined;
+  private failures = 0;
+  private refusedAt = -Infinity;
+  private cancelPoll: Cancel | undefined;
+  private closed = false;
 
   constructor(
-    private readonly description: string,
-    private readonly readSecret: () => Promise<KubeObject>,
-    private readonly clock: Clock,
-  ) {}
-
-  /** Rejects with a Failure. */
-  current(): Promise<Headers> {
-    const at = this.clock.monotonic();
-    if (this.last && at - this.last.at < FRESH_MS) return this.last.headers;
-    const headers = this.readSecret()
-      .then(headersOf)
-      .catch((error: unknown) => {
-        this.forget();
-        throw new Failure(`cannot use the headers in ${this.description}: ${messageOf(error)}`);
-      });
-    this.last = { headers, at };
-    return headers;
+    private readonly endpoint: Endpoint,
+    private readonly options: CredentialsOptions,
+  ) {
+    // At once: by the time of the first exchange, which may be a cleanup, the Secret may have gone.
+    void this.read();
   }
 
-  forget(): void {
-    this.last = undefined;
+  get busy(): boolean {
+    return this.reading !== undefined;
   }
-}
 
-/** Some services take their key as the user, with a filler such as `x` that a mask must not garble. */
-function secretsInLogin(encoded: string): string[] {
-  const [, user = "", password = ""] = /^([^:]*):(.*)$/s.exec(Buffer.from(encoded, "base64").toString("latin1")) ?? [];
-  if (password.length >= SHORTEST_PASSWORD) return [password];
-  return user.length >= LONG_ENOUGH_TO_BE_SECRET ? [user] : [];
-}
-
-/** A header's value without its scheme, and the parts of it that a service may quote by themselves. */
-function secretsIn([name, value]: [string, string]): string[] {
-  if (!CREDENTIAL_NAME.test(name) && value.length < LONG_ENOUGH_TO_BE_SECRET) return [];
-  const token = value.replace(/^(bearer|basic|token) +/i, "");
-  if (/^basic /i.test(value)) return [token, ...secretsInLogin(token)];
-  const cookies = name === "cookie" ? value.split(";").map((cookie) => cookie.replace(/^[^=]*=/, "").trim()) : [];
-  return [token, ...cookies.filter(({ length }) => length >= LONG_ENOUGH_TO_BE_SECRET)];
-}
-
-/** Hides credentials in what a service says, since some quote the request. */
-export function withoutCredentials(text: string, credentials: Headers): string {
-  for (const secret of Object.entries(credentials).flatMap(secretsIn).filter(Boolean)) {
-    const inJson = JSON.stringify(secret).slice(1, -1);
-    const forms = [secret, inJson, inJson.replaceAll("/", "\\/"), encodeURIComponent(secret)];
-    for (const form of new Set(forms)) text = text.replaceAll(form, MASK);
+  /** Rejects with NoAnswer. */
+  async current(forCleanup = false): Promise<Session> {
+    if (!this.last) await this.reading;
+    if (this.last && (forCleanup || !this.problem)) return this.last.session;
+    throw new NoAnswer("sign-in", this.problem!);
   }
-  return text;
+
+  /** Call it when the service has refused this session. It says whether the Secrets now give another. */
+  async hasReplaced(session: Session): Promise<boolean> {
+    const now = this.options.clock.monotonic();
+    if (now - this.refusedAt >= POLL.firstMs) {
+      this.refusedAt = now;
+      void this.read();
+    }
+    await this.reading;
+    return this.last!.session !== session;
+  }
+
+  close(): void {
+    this.closed = true;
+    this.cancelPoll?.();
+  }
+
+  private read(): Promise<void> {
+    this.cancelPoll?.();
+    const before = { session: this.last?.session, problem: this.problem };
+    return (this.reading ??= this.load().then((problem) => {
+      this.reading = undefined;
+      this.problem = problem;
+      if (this.closed) return;
+      this.failures = problem ? this.failures + 1 : 0;
+      const delayMs = problem ? backoffMs(POLL, this.failures) : POLL.longestMs;
+      if (secretsOf(this.endpoint).length > 0)
+        this.cancelPoll = this.options.clock.after(delayMs, () => void this.read());
+      const session = this.last?.session;
+      if (problem !== before.problem || (before.session && session !== before.session))
+        this.options.changed(session?.base?.href !== before.session?.base?.href);
+    }));
+  }
+
+  /** Gives the problem, if there is one. */
+  private async load(): Promise<string | undefined> {
+    const { endpoint, options } = this;
+    try {
+      const entries = secretsOf(endpoint).map(async (ref) => [describeSecret(ref), await this.contentOf(ref)]);
+      const contents = Object.fromEntries(await Promise.all(entries));
+      const isSame = jsonEqual(contents, this.last?.contents);
+      const session = isSame ? this.last!.session : await openSession(endpoint, contents, options);
+      if (session.expiresAt <= options.clock.now())
+        return `the certificate in ${describeSecret(endpoint.clientCertificateFrom!)} expired at ${formatTime(session.expiresAt)}`;
+      this.last = { contents, session };
+      return undefined;
+    } catch (error) {
+      const { cause } = error as Error;
+      // An API server that is down has withdrawn nothing.
+      const isOutage = cause instanceof ApiError && !hasCode(cause, 403, 404);
+      return isOutage && this.last ? this.problem : messageOf(error);
+    }
+  }
+
+  private async contentOf(ref: SecretRef): Promise<unknown> {
+    try {
+      return (await this.options.readSecret(ref)).data ?? {};
+    } catch (cause) {
+      const use = jsonEqual(ref, this.endpoint.headersFrom) ? "use the headers in" : "read";
+      const hint = hasCode(cause, 403) ? `; ${RBAC_HINT}` : "";
+      throw new Failure(`cannot ${use} ${describeSecret(ref)}: ${messageOf(cause)}${hint}`, { cause });
+    }
+  }
 }

@@ -40,10 +40,10 @@ export interface SendOptions {
 /** Throws where a request is outside the manifest. Nothing is sent. */
 export function checkRequests(requests: PlannedRequest[], endpoints: Endpoints, redactor: Redactor): void {
   const names = new Set<string>();
-  for (const { name, endpoint, method, body } of requests) {
+  for (const { name, endpoint, method, pod, body } of requests) {
     if (names.has(name)) throw new PluginError("plan", `two of its requests are named "${name}"`);
     names.add(name);
-    if (endpoints.serviceFor(endpoint, method).client.endpoint.sensitive) redactBody(redactor, { body });
+    if (endpoints.serviceFor(endpoint, method, pod).client.endpoint.sensitive) redactBody(redactor, { body });
   }
 }
 
@@ -51,7 +51,7 @@ export function traceOfRequest(endpoints: Endpoints, request: PlannedRequest, ou
   return {
     request,
     outcome,
-    sensitive: endpoints.serviceFor(request.endpoint, request.method).client.endpoint.sensitive,
+    sensitive: endpoints.serviceFor(request.endpoint, request.method, request.pod).client.endpoint.sensitive,
   };
 }
 
@@ -93,8 +93,8 @@ export class SentRequests {
   /** Takes a plan's requests, and starts those that are due. */
   send(requests: PlannedRequest[], options: SendOptions): void {
     const entries = requests.map((request): SentRequest => {
-      const { name, endpoint, method, path, headers, body } = request;
-      const identity = JSON.stringify([...this.sender, name, endpoint, method, path, headers, body]);
+      const { name, endpoint, method, path, pod, headers, body } = request;
+      const identity = JSON.stringify([...this.sender, name, endpoint, method, path, headers, body, pod]);
       const key = createHash("sha256").update(identity).digest("hex").slice(0, 32);
       const same = this.byName.get(name);
       return same?.key === key ? same : { request, key, failures: 0, dueAt: 0 };
@@ -112,7 +112,9 @@ export class SentRequests {
   private async sendInOrder(due: SentRequest[], { beforeSend, reader, ended }: SendOptions): Promise<void> {
     const outcomes: RequestOutcome[] = [];
     for (const entry of due) outcomes.push(await this.attempt(entry, beforeSend));
-    const services = new Set(due.map(({ request }) => this.endpoints.serviceFor(request.endpoint, request.method)));
+    const services = new Set(
+      due.map(({ request }) => this.endpoints.serviceFor(request.endpoint, request.method, request.pod)),
+    );
     await Promise.all([...services].map(({ responses }) => responses.refresh(reader)));
     due.forEach((entry, index) => {
       const outcome = (entry.outcome = outcomes[index]!);
@@ -124,15 +126,24 @@ export class SentRequests {
   }
 
   private async attempt(entry: SentRequest, beforeSend: () => void): Promise<RequestOutcome> {
-    const { name, endpoint, method, path, body } = entry.request;
-    const { client } = this.endpoints.serviceFor(endpoint, method);
-    const confined = confine(client.base, path, entry.request.headers);
+    const { name, endpoint, method, pod, body } = entry.request;
+    const { client } = this.endpoints.serviceFor(endpoint, method, pod);
+    const confined = confine(entry.request);
     entry.invalid = typeof confined === "string";
     if (typeof confined === "string") return { name, ok: false, error: confined };
     try {
       const headers = { ...confined.headers, "idempotency-key": entry.key };
-      const response = await client.send({ url: confined.url, headers, method, body, beforeSend });
+      const { response, withheld } = await client.send({
+        ...confined,
+        headers,
+        method,
+        body,
+        beforeSend,
+        cleanup: false,
+        flow: "request",
+      });
       const ok = response.status >= 200 && response.status < 300;
+      if (withheld) return { name, ok, ...response, error: withheld };
       if (Buffer.byteLength(response.body ?? response.base64!) <= HTTP_LIMITS.outcomeBytes)
         return { name, ok, ...response };
       const error = `the response's body is left out: it is over the limit of ${HTTP_LIMITS.outcomeBytes / 1024} KiB`;

@@ -34,8 +34,11 @@ export interface ObjectQuery {
 
 export type Headers = Record<string, string>;
 
+/** For an endpoint that the operator grants as `pods`. */
+export type PodRef = { namespace: string; name: string };
+
 export interface HttpQuery {
-  http: { endpoint: string; path: string; headers?: Headers; maxAge?: number };
+  http: { endpoint: string; path: string; pod?: PodRef; headers?: Headers; maxAge?: number };
   optional?: boolean;
 }
 
@@ -128,6 +131,7 @@ export interface PlannedRequest {
   endpoint: string;
   method: string;
   path: string;
+  pod?: PodRef;
   headers?: Headers;
   body?: string;
 }

@@ -48,6 +48,8 @@ export interface ExchangeTrace {
   method: string;
   status?: number;
   ms: number;
+  /** It was with the issuer of the endpoint's tokens. */
+  signIn?: boolean;
 }
 
 /**

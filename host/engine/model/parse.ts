@@ -104,6 +104,8 @@ const patch = refine(
 
 const deletion = record({ target }, { propagation: oneOf("Background", "Foreground", "Orphan"), evict: flag });
 
+const pod = record({ namespace: text, name: text });
+
 const requestBody = refine(text, (body) => {
   const limit = PLAN_LIMITS.requestCharacters;
   if (body.length > limit) throw new InputError(`${body.length} characters are more than the limit of ${limit}`);
@@ -117,7 +119,7 @@ const request = record(
     method: text,
     path: text,
   },
-  { headers: mapOf(text), body: requestBody },
+  { pod, headers: mapOf(text), body: requestBody },
 );
 
 const event = record(
@@ -155,7 +157,7 @@ const objectQuery = record(
   },
 );
 const httpQuery = record(
-  { http: record({ endpoint: text, path: text }, { headers: mapOf(text), maxAge: between(1, 365 * 86_400) }) },
+  { http: record({ endpoint: text, path: text }, { pod, headers: mapOf(text), maxAge: between(1, 365 * 86_400) }) },
   { optional: flag },
 );
 const outcomesQuery = record({ outcomes: (value, place) => value === true || place.refuse("expected true") });

@@ -2,6 +2,7 @@ import type { JsonObject } from "../../base/json.js";
 import type { KubeObject } from "../../kube/objects.js";
 import type { LabelSelector } from "../../kube/selectors.js";
 import type { Guest } from "../../sandbox/sandbox.js";
+import type { Endpoint } from "./http.js";
 
 /** The name of the home cluster wherever a cluster is named. */
 export const HOME = "";
@@ -27,17 +28,6 @@ export interface Reconciler {
 export interface PatchScope extends Scope {
   /** Besides `status`, which every scope has. */
   subresources?: string[];
-}
-
-/** An outside service: the manifest gives `name` and `methods`, and the operator the rest. */
-export interface Endpoint {
-  name: string;
-  methods: string[];
-  url: string;
-  /** A Secret at home. Each of its keys is a header. */
-  headersFrom?: { namespace: string; name: string };
-  caBundle?: string;
-  sensitive: boolean;
 }
 
 export interface AdmissionHook {
@@ -101,7 +91,7 @@ export type PluginHealth =
   | { state: "Loading"; message: string }
   | {
       state: "Waiting";
-      reason: "NotServed" | "Forbidden" | "Unavailable" | "CallsFailing" | "DeletionsHeld";
+      reason: "NotServed" | "Forbidden" | "Unavailable" | "SignInFailed" | "CallsFailing" | "DeletionsHeld";
       message: string;
       held?: HeldDeletions;
     };

@@ -31,6 +31,8 @@ export interface ReadContext {
   outcomes: OutcomesReply | undefined;
   /** Gives one run's source of random bytes, in place of the engine's. */
   random?(): Random;
+  /** The call's object is being deleted. */
+  terminating?: boolean;
   /** The API server waits for such a call, so it goes ahead of reconciles. */
   hook?: "admission" | "conversion";
   /** Whether nobody waits for the result any more. The call is then cancelled, unless it has begun. */

@@ -94,13 +94,18 @@ function orphanNote({ name, orphans }: PluginView): Child {
   return h("div.part", {}, h("h3", {}, `${count(orphans, "orphan")}, which no owner will update or delete`), command);
 }
 
-function endpointRow({ name, methods, origin, exchanges }: EndpointView): Element {
+function endpointRow({ name, methods, origin, signIn, exchanges }: EndpointView): Element {
   const { total = 0, failed = 0, last } = exchanges ?? {};
   const latest = last && `, last ${last.status ?? "unanswered"} in ${duration(last.ms)}`;
   return h(
     "li",
     {},
-    h("span.headline", {}, name, h("span.muted", {}, ` ${methods.join(", ")} · ${origin}`)),
+    h(
+      "span.headline",
+      {},
+      name,
+      h("span.muted", {}, ` ${methods.join(", ")} · ${origin}${signIn ? ` · signs in by ${signIn}` : ""}`),
+    ),
     failed > 0 && pill("failing", `${failed.toLocaleString("en")} failed`),
     h("span.muted", {}, count(total, "exchange"), latest),
   );

@@ -20,8 +20,8 @@ export function verbOf({ action, subresource, refusal }: WriteView): string {
   return refusal ? `${action} refused` : DONE[action];
 }
 
-export function requestOf({ request: { name, endpoint, method, path } }: Pick<RequestTrace, "request">): string {
-  return `${method} ${path} to endpoint ${endpoint} ("${name}")`;
+export function requestOf({ request: { name, endpoint, method, path, pod } }: Pick<RequestTrace, "request">): string {
+  return `${method} ${path} to endpoint ${endpoint}${pod ? ` on Pod ${pod.namespace}/${pod.name}` : ""} ("${name}")`;
 }
 
 export function answerOf({ outcome }: Pick<RequestTrace, "outcome">): string {

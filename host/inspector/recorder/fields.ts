@@ -4,7 +4,7 @@
 export const STRUCTURE = new Set(
   `apiVersion kind metadata name namespace uid resourceVersion generation creationTimestamp spec status data stringData
   labels annotations reconciler object config now items served resource namespaced cluster children patches target body
-  events errors type reason message deletes requests http endpoint method path headers body base64 oldObject userInfo`.split(
+  events errors type reason message deletes requests http endpoint method path pod headers body base64 oldObject userInfo`.split(
     /\s+/,
   ),
 );
@@ -15,12 +15,12 @@ export const IDENTITY = new RegExp(
 );
 export const PLAN_IDENTITY = new RegExp(
   "^(children\\.(object\\.(apiVersion|kind|metadata\\.(name|namespace))|cluster|keep|createOnly|force|adopt|shared|onRemoval|recreate|generate\\..+\\.length)" +
-    "|deletes\\.(target\\.\\w+|propagation|evict)|requests\\.(name|endpoint|method)" +
+    "|deletes\\.(target\\.\\w+|propagation|evict)|requests\\.(name|endpoint|method|pod\\.\\w+|independent|repeatAfter)" +
     "|object\\.(apiVersion|kind|metadata\\.(name|namespace))" +
     "|patches\\.(target\\.\\w+|type|subresource)|events\\.(type|reason)|executor\\.\\w+|requeueAfter|hold)$",
 );
 export const QUERY_IDENTITY =
-  /^(apiVersion|kind|cluster|namespace|name|select|owned|optional|outcomes|random|http\.(endpoint|maxAge))$/;
+  /^(apiVersion|kind|cluster|namespace|name|select|owned|optional|outcomes|random|http\.(endpoint|maxAge|pod\.\w+))$/;
 // The host logs names anyway, and a mask in one would tell the reader the very value that it hides.
 export const NAMING =
   /^((items|object|children\.object|oldObject|(patches|deletes)\.target)\.)?(apiVersion|kind|(metadata\.)?(name|namespace))$/;

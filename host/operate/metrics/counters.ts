@@ -62,6 +62,7 @@ export class PluginCounters {
 
   private readonly endpoint = new Subsystem(this.registry, "reconcilium_endpoint", ["plugin", "endpoint"]);
   readonly exchanges = this.endpoint.counter("requests_total", "Requests to an outside service.", "method", "code");
+  readonly signIns = this.endpoint.counter("sign_ins_total", "Requests to the issuer of its tokens.", "code");
   readonly exchangeTime = this.endpoint.histogram("request_duration_seconds", "Time for one such request.");
 
   private readonly webhook = new Subsystem(this.registry, "controller_runtime_webhook", ["webhook"]);

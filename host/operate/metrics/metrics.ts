@@ -21,8 +21,9 @@ export class Metrics implements EngineObserver {
     this.ofReconciler(trace.plugin, trace.reconciler).add(trace);
   }
 
-  exchange({ plugin, endpoint, method, status = 0, ms }: ExchangeTrace): void {
-    const { exchanges, exchangeTime } = this.ofPlugin(plugin);
+  exchange({ plugin, endpoint, method, status = 0, ms, signIn }: ExchangeTrace): void {
+    const { exchanges, exchangeTime, signIns } = this.ofPlugin(plugin);
+    if (signIn) return signIns.inc({ plugin, endpoint, code: codeOf(status) });
     exchanges.inc({ plugin, endpoint, method, code: codeOf(status) });
     exchangeTime.observe({ plugin, endpoint }, ms / 1000);
   }

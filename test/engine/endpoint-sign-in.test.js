@@ -1,0 +1,306 @@
+// Sign-ins with a Secret. Those with the plugin's own account need a real API server: see plans/endpoints.js.
+import { createHash, sign, X509Certificate } from "node:crypto";
+import fs from "node:fs";
+import path from "node:path";
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { HTTP_LIMITS } from "#host/engine/model/http.js";
+import { dockerConfig, LOGIN, startRegistry } from "../catalog/registry.js";
+import { certify, startTunnel } from "../kube/network.js";
+import { scratchFolder } from "../support/host.js";
+import { until } from "../support/until.js";
+import { checkSignature, json, startIssuer } from "./endpoints/issuers.js";
+import { get, put, ref, serve, setUp, stopAll, stops } from "./endpoints/setup.js";
+import { SECRET, WIDGET } from "./setup.js";
+
+test.after.each(stopAll);
+
+const CLIENT = { "client-id": "my app\n", "client-secret": "s3cr3t+/:é_~\n" };
+const formDecoded = (text) => new URLSearchParams(`a=${text}`).get("a");
+
+function refuseOtherClients({ grant_type: grant, scope }, { authorization = "" }) {
+  const [id, secret] = atob(authorization.slice("Basic ".length)).split(":").map(formDecoded);
+  const isKnown = id === "my app" && secret === "s3cr3t+/:é_~" && grant === "client_credentials" && scope === "a b";
+  return isKnown ? undefined : `Unknown secret ${secret}. Trace ${Math.random()}`;
+}
+
+async function withOAuth(refuse = refuseOtherClients, client = CLIENT, more = {}) {
+  const issuer = await startIssuer(refuse);
+  const auth = { oauth2: { tokenUrl: issuer.tokenUrl, scopes: ["a", "b"], secretRef: ref("client") } };
+  const t = await setUp(issuer.api, { auth, headersFrom: undefined, secrets: { client }, ...more });
+  return Object.assign(t, { issuer });
+}
+
+/** All that has left the host, or could. */
+const published = (t) => JSON.stringify([t.run.logs, t.run.traces, t.health(), t.warnings("w")]);
+
+test("1,000 objects share one token, which is renewed before it expires and once after a 401", async () => {
+  const t = await withOAuth();
+  const names = Array.from({ length: 1_000 }, (_, index) => `w${index}`);
+  for (const [index, name] of names.entries()) t.set(name, get(`/${index % 40}`, { maxAge: 1_000 }));
+  await t.run.settled();
+  const { length: calls } = t.run.traces;
+  assert.ok(names.every((name) => t.replies[name].body === "ok"));
+  assert.equal([t.issuer.seen.length, t.seen.length], [1, 40]);
+  for (let round = 0; round < 3; round++) await t.wait(1_000);
+  assert.equal([t.issuer.seen.length, t.seen.length], [2, 160]);
+  const tokens = [...t.issuer.valid];
+  t.issuer.valid.clear();
+  await t.wait(1_000);
+  assert.equal([t.issuer.seen.length, t.seen.length, t.run.traces.length], [3, 240, calls]);
+  assert.not.match(published(t), new RegExp(tokens.join("|")));
+});
+
+test("an issuer that takes the secret only in the form is asked that way from then on", async () => {
+  const t = await withOAuth((form) => (form.client_secret === "s3cr3t+/:é_~" ? undefined : "no secret"));
+  await t.put("w", get("/", { maxAge: 3_600 }));
+  await t.wait(3_600);
+  assert.equal([t.replies.w.body, t.issuer.seen.length], ["ok", 3]);
+});
+
+test("a missing key and a refused sign-in say so on the Plugin and on the objects that wait, until mended", async () => {
+  const t = await withOAuth(refuseOtherClients, { "client-id": "my app", clientSecret: "x" });
+  await t.put("w", get("/"));
+  assert.equal(
+    [t.health().reason, t.health().message],
+    ["SignInFailed", 'endpoint "vault": Secret default/client has no key "client-secret"'],
+  );
+  assert.match(t.warnings("w")[0], /^SignInFailed: cannot GET .*has no key "client-secret"/);
+  t.secret("client", { ...CLIENT, "client-secret": "outdated-secret" });
+  await t.put("optional", get("/other", {}, true));
+  for (let second = 0; second < 20; second++) await t.wait(1);
+  const refusal = /answered 401 to the sign-in: invalid_client: Unknown secret \[redacted\]$/;
+  for (const said of [t.health().message, t.replies.optional.error]) assert.match(said, refusal);
+  assert.equal(t.warnings("w").filter((warning) => refusal.test(warning)).length, 1);
+  assert.ok(t.issuer.seen.length <= 10, "it backs off");
+  assert.not.match(published(t), "outdated-secret");
+  t.secret("client", CLIENT);
+  await t.wait(30);
+  assert.equal([t.replies.w.body, t.health()], ["ok", { state: "Ready" }]);
+});
+
+test("a service that refuses every token does not have the issuer asked for each read", async () => {
+  const issuer = await startIssuer(() => undefined);
+  const auth = { oauth2: { tokenUrl: issuer.tokenUrl, secretRef: ref("client") } };
+  const t = await setUp(() => ({ status: 401 }), { auth, secrets: { client: CLIENT } });
+  for (const name of ["a", "b", "c", "w"]) await t.put(name, get(`/${name}`));
+  assert.equal([issuer.seen.length, t.replies], [2, {}]);
+  assert.match(t.warnings("w")[0], "the service refused the sign-in: it answered 401");
+  for (const name of ["a", "b", "c", "w"]) await t.put(name, {});
+  assert.equal(t.health(), { state: "Ready" });
+});
+
+test("a token outlasts an outage of its issuer", async () => {
+  let isDown = false;
+  const t = await withOAuth(() => isDown && "down");
+  await t.put("w", get("/", { maxAge: 3_000 }));
+  isDown = true;
+  await t.wait(3_000);
+  assert.ok(t.issuer.seen.length > 1);
+  assert.equal([t.run.last("w").result, t.health().state], ["applied", "Ready"]);
+});
+
+test("credentials that were deleted serve only for cleanup", async () => {
+  const t = await withOAuth(refuseOtherClients, CLIENT, { plugin: { finalizer: "example.com/a" } });
+  await t.put("w", {});
+  t.cluster.delete({ ...SECRET, ...ref("client") });
+  await t.wait(30);
+  await t.put("w", get("/"));
+  assert.equal([t.seen, t.run.last("w").result], [[], "waiting"]);
+  t.cluster.delete({ ...WIDGET, ...ref("w") });
+  await t.run.settled();
+  assert.equal([t.replies.w.body, t.cluster.get({ ...WIDGET, ...ref("w") })], ["ok", undefined]);
+});
+
+for (const service of ["s3", "route53"]) {
+  test(`what is signed for ${service} is what another library signs`, async () => {
+    const keys = { accessKeyId: "AKIDTEST", secretAccessKey: "not/a+real/key", sessionToken: "session/token+1=" };
+    const aws = { region: "eu-west-1", service, secretRef: ref("keys") };
+    const stored = {
+      "access-key-id": "AKIDTEST\n",
+      "secret-access-key": keys.secretAccessKey,
+      "session-token": keys.sessionToken,
+    };
+    const t = await setUp((request) => checkSignature(request, aws, keys), {
+      auth: { aws },
+      secrets: { keys: stored },
+    });
+    for (const path of ["", "/a b/é", "/a%2Bb/(c)*'!:=@", "/a/?b=2&a=1&c&d=x%2Fy+z*", "/100%25"]) {
+      const headers = { "x-amz-meta-note": "two  spaces", authorization: "mine" };
+      await t.put("w", { ...get(path), plan: { requests: [put("r", { path, headers, body: "é" })] } });
+      assert.equal([t.replies.w.body, t.outcomes.w[0].body], ["ok", "ok"], path);
+    }
+    t.secret("keys", { ...stored, "secret-access-key": "another" });
+    await t.wait(30);
+    await t.put("w", get("/other"));
+    assert.match(t.health().message, "refused the sign-in: it answered 403, SignatureDoesNotMatch");
+    assert.not.match(published(t), /session\/token|Signature=/);
+  });
+}
+
+const folder = scratchFolder();
+const pem = (name) => ({
+  cert: fs.readFileSync(path.join(folder, `${name}.crt`), "utf8"),
+  key: fs.readFileSync(path.join(folder, `${name}.key`), "utf8"),
+});
+certify(folder, "server", "IP:127.0.0.1,DNS:service.test");
+for (const name of ["ada", "bob"]) certify(folder, name);
+const tlsSecret = ({ cert, key }) => ({ "tls.crt": cert, "tls.key": key });
+
+test("a client certificate is presented, follows its Secret, and says when it is wrong or has expired", async () => {
+  const [ada, bob] = [pem("ada"), pem("bob")];
+  const t = await setUp(({ client }) => ({ body: client }), {
+    tls: { ...pem("server"), ca: [ada.cert, bob.cert], requestCert: true },
+    caBundle: pem("server").cert,
+    clientCertificateFrom: ref("tls"),
+    secrets: { tls: tlsSecret(ada) },
+    epochMs: Date.now(),
+  });
+  await t.put("w", get("/", { maxAge: 40 }));
+  assert.is(t.replies.w.body, "ada");
+  const rotate = async (pair) => (t.secret("tls", tlsSecret(pair)), await t.wait(30), t.wait(10));
+  await rotate(bob);
+  assert.is(t.replies.w.body, "bob");
+  await rotate({ cert: bob.cert, key: ada.key });
+  assert.match(t.health().message, "Secret default/tls does not hold a certificate and its own unencrypted key");
+  await rotate(bob);
+  await t.wait(31 * 86_400);
+  await t.wait(40);
+  for (const said of [t.health().message, t.warnings("w").join()])
+    assert.match(said, /certificate in Secret default\/tls expired at 20/);
+});
+
+test("a server whose certificate is not trusted is sent nothing", async () => {
+  const t = await setUp(() => ({}), { tls: pem("server"), caBundle: pem("ada").cert });
+  await t.put("w", get("/"));
+  assert.match(t.warnings("w")[0], /^SignInFailed: .*TLS failed: self-signed certificate/);
+  assert.equal(t.seen, []);
+});
+
+test("a secret URL keeps its query and its login, and is shown nowhere", async () => {
+  const key = "0123456789abcdefXYZ";
+  const t = await setUp(({ url }) => ({ body: url.includes("echo") ? url : "ok" }), {
+    url: undefined,
+    headersFrom: undefined,
+    urlFrom: { ...ref("hook"), key: "url" },
+  });
+  t.secret("hook", { url: `\ufeff${t.origin.replace("//", "//me:p%40ss@")}/hooks/${key}?sig=${key}\r\n` });
+  await t.run.settled();
+  await t.wait(1);
+  await t.put("w", { ...get("/a?sig=mine&b=c"), plan: { requests: [put("r", { path: "" })] } });
+  assert.equal(
+    t.seen.slice(0, 2).map(({ url, headers }) => [url, headers.authorization]),
+    [`/hooks/${key}/a?sig=${key}&b=c`, `/hooks/${key}?sig=${key}`].map((url) => [url, `Basic ${btoa("me:p@ss")}`]),
+  );
+  await t.put("w", get("/echo"));
+  assert.match(t.health().message, "quotes the endpoint's secret URL");
+  // Its own server, which speaks no TLS.
+  t.secret("hook", { url: `https://127.0.0.1:${t.port}/${key}` });
+  await t.wait(30);
+  assert.match(t.health().message, "TLS failed: ERR_SSL_");
+  assert.not.match(published(t), new RegExp(`${key}|127.0.0.1|p@ss`));
+});
+
+test("HTTPS_PROXY and HTTP_PROXY are used", async () => {
+  const service = await serve(() => ({ body: "direct" }), pem("server"));
+  const tunnel = await startTunnel(service.port);
+  const plain = await serve(({ url }) => ({ body: url }));
+  const before = { ...process.env };
+  stops.push(() => (process.env = before));
+  process.env = { HTTPS_PROXY: `http://me:pw@${tunnel.host}`, HTTP_PROXY: plain.origin };
+  const secure = await setUp(() => ({}), { url: "https://service.test/", caBundle: pem("server").cert });
+  await secure.put("w", get("/a"));
+  assert.equal([secure.replies.w.body, tunnel.asked], ["direct", [["service.test:443", `Basic ${btoa("me:pw")}`]]]);
+  const t = await setUp(() => ({}), { url: "http://service.test/" });
+  await t.put("w", get("/a"));
+  assert.is(t.replies.w.body, "http://service.test/a");
+});
+
+/** Issues the tokens that a real registry checks. Anyone may pull from `public`. */
+async function startRealm() {
+  const { cert, key } = pem("server");
+  const encoded = (value) => Buffer.from(JSON.stringify(value)).toString("base64url");
+  const realm = await serve(({ url, headers }) => {
+    const isKnown = headers.authorization === `Basic ${btoa(`${LOGIN.username}:${LOGIN.password}`)}`;
+    if (headers.authorization && !isKnown) return { status: 401 };
+    const query = new URL(url, "http://a").searchParams;
+    const [type, name, actions] = query.get("scope").split(":");
+    const access = isKnown || name === "public" ? [{ type, name, actions: actions.split(",") }] : [];
+    const claims = { iss: "test", aud: query.get("service"), exp: Math.floor(Date.now() / 1000) + 300, access };
+    const signed = `${encoded({ alg: "ES256", x5c: [new X509Certificate(cert).raw.toString("base64")] })}.${encoded(claims)}`;
+    const signature = sign("sha256", Buffer.from(signed), { key, dsaEncoding: "ieee-p1363" });
+    return json({ token: `${signed}.${signature.toString("base64url")}` });
+  });
+  const token = {
+    realm: `${realm.origin}/token`,
+    service: "registry",
+    issuer: "test",
+    rootcertbundle: path.join(folder, "server.crt"),
+  };
+  return { ...realm, token };
+}
+
+async function withRegistry({ host }, login) {
+  const secrets = login && { pull: { ".dockerconfigjson": JSON.stringify(dockerConfig(host, login)) } };
+  const auth = { registry: login ? { secretRef: ref("pull") } : {} };
+  return setUp(() => ({}), { url: `http://${host}/v2/`, headersFrom: undefined, auth, secrets });
+}
+
+test("a real registry's bearer challenge is answered, with a pull secret or without", async () => {
+  const realm = await startRealm();
+  const registry = await startRegistry({ token: realm.token });
+  stops.push(registry.stop);
+  const t = await withRegistry(registry, LOGIN);
+  for (let index = 0; index < HTTP_LIMITS.perSecond; index++) t.set(`w${index}`, get(`/team/app/manifests/v${index}`));
+  await t.run.settled();
+  assert.ok(Object.values(t.replies).every(({ body }) => body.includes("MANIFEST_UNKNOWN")));
+  assert.equal([Object.keys(t.replies).length, realm.seen.length], [HTTP_LIMITS.perSecond, 1]);
+  await t.wait(1);
+  await t.put("w", { plan: { requests: [put("start", { method: "POST", path: "/team/app/blobs/uploads/" })] } });
+  assert.is(t.outcomes.w[0].status, 202);
+
+  const anonymous = await withRegistry(registry);
+  for (const name of ["public", "private"]) await anonymous.put(name, get(`/${name}/tags/list`));
+  assert.equal(
+    [anonymous.replies.public.status, anonymous.replies.private.status, anonymous.health().state],
+    [404, 401, "Ready"],
+  );
+  const wrong = await withRegistry(registry, { ...LOGIN, password: "wrong" });
+  await wrong.put("w", get("/public/tags/list"));
+  assert.match(wrong.warnings("w")[0], /^SignInFailed: .*answered 401 to the sign-in/);
+  const elsewhere = await withRegistry(registry, LOGIN);
+  elsewhere.secret("pull", { ".dockerconfigjson": JSON.stringify(dockerConfig("other.test")) });
+  await elsewhere.run.settled();
+  await elsewhere.wait(30);
+  await elsewhere.put("w", get("/private/tags/list"));
+  assert.is(realm.seen.at(-1).headers.authorization, undefined);
+});
+
+test("a real registry's Basic challenge is answered", async () => {
+  const registry = await startRegistry({ login: true });
+  stops.push(registry.stop);
+  const t = await withRegistry(registry, LOGIN);
+  await t.put("w", get("/_catalog"));
+  assert.equal(JSON.parse(t.replies.w.body), { repositories: [] });
+  const wrong = await withRegistry(registry, { ...LOGIN, password: "wrong" });
+  await wrong.put("w", get("/_catalog"));
+  await until("it says why", () => wrong.health().reason === "SignInFailed");
+});
+
+test("a registry's redirect to a blob is followed with no header, and only to that blob", async () => {
+  const store = await serve(() => ({ body: "config" }));
+  const t = await setUp(() => ({ status: 307, headers: { location: `${store.origin}/x` } }), {
+    auth: { registry: {} },
+  });
+  const blobOf = (text) =>
+    get(`/v2/a/blobs/sha256:${createHash("sha256").update(text).digest("hex")}`, { headers: { "x-mine": "1" } }, true);
+  await t.put("w", blobOf("config"));
+  const { authorization, "x-tenant": tenant, "x-mine": mine } = store.seen[0].headers;
+  assert.equal([t.replies.w.body, authorization, tenant, mine], ["config", undefined, undefined, undefined]);
+  await t.put("w", blobOf("other"));
+  assert.match(t.replies.w.error, "does not have the blob's digest");
+  await t.put("w", get("/v2/a/manifests/v1", {}, true));
+  assert.equal([t.replies.w.error.includes("outside the endpoint's URL"), store.seen.length], [true, 2]);
+});
+
+test.run();
