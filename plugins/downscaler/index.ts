@@ -1,5 +1,14 @@
 // Patches fail one by one, so each call takes one step, and only if the workload is still as it was read.
-import { Json, nextOccurrence, nowMillis, Plan, previousOccurrence, Resource, SECOND } from "reconcilium/sdk";
+import {
+  Json,
+  localTime,
+  nextOccurrence,
+  nowMillis,
+  Plan,
+  previousOccurrence,
+  Resource,
+  SECOND,
+} from "reconcilium/sdk";
 
 const SLEEP = "reconcilium.dev/sleep";
 const WAKE = "reconcilium.dev/wake";
@@ -11,7 +20,7 @@ export function schedule(workload: Resource, plan: Plan): void {
   const slept = lastOccurrence(workload, SLEEP, plan);
   const woke = lastOccurrence(workload, WAKE, plan);
   // Without both schedules, nothing would end the sleep.
-  if (woke >= 0 && slept > woke) sleep(workload, plan);
+  if (woke >= 0 && (slept > woke || (slept == woke && sleepComesLast(workload, slept)))) sleep(workload, plan);
   else restore(workload, plan);
 }
 
@@ -50,6 +59,15 @@ function lastOccurrence(workload: Resource, annotation: string, plan: Plan): i64
   const problem = cron == "" ? "it is not set" : last.ok ? next.error : last.error;
   plan.warning("InvalidSchedule", `the workload stays awake, since ${annotation} cannot be used: ${problem}`);
   return -1;
+}
+
+/** All the times in an hour that the clocks skip occur together, as it ends. They keep their order on the clock's face. */
+function sleepComesLast(workload: Resource, time: i64): bool {
+  const local = time + localTime(time, workload.annotation(TIME_ZONE)).value.offset;
+  return (
+    previousOccurrence(workload.annotation(SLEEP), local).value >
+    previousOccurrence(workload.annotation(WAKE), local).value
+  );
 }
 
 /** 0 if there is no count, and -1 with a Warning if it is not a count. */

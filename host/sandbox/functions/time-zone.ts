@@ -1,8 +1,9 @@
 import { InputError } from "../../base/errors.js";
 
 export const SECOND = 1000;
+export const DAY = 24 * 3600 * SECOND;
 // No zone has changed its offset and changed it back within this time.
-const PROBE_MS = 5 * 24 * 3600 * SECOND;
+const PROBE_MS = 5 * DAY;
 // Newer Nodes also take offsets such as +01:00, and the answer must not depend on the host.
 const NAME = /^[a-z][\w+/-]{0,63}$/;
 const OFFSET = /GMT([+-])(\d\d):(\d\d)(?::(\d\d))?$/;
@@ -36,6 +37,22 @@ export class TimeZone {
   offsetAt(time: number): number {
     const [, sign, hours = 0, minutes = 0, seconds = 0] = OFFSET.exec(this.formatter.format(time)) ?? [];
     return (sign === "-" ? -SECOND : SECOND) * (Number(hours) * 3600 + Number(minutes) * 60 + Number(seconds));
+  }
+
+  /** The latest local time that the clocks have shown by then. It is ahead of them while they repeat an hour. */
+  reachedBy(time: number): number {
+    const beforeChange = this.firstChange(time, time - DAY) ?? time;
+    return Math.max(time + this.offsetAt(time), beforeChange + this.offsetAt(beforeChange));
+  }
+
+  /** When the clocks first show this local time, or jump over it. */
+  whenReached(local: number): number {
+    for (let from = local - DAY; ;) {
+      const time = Math.max(from, local - this.offsetAt(from));
+      const change = this.firstChange(from, time);
+      if (change === undefined) return time;
+      from = change;
+    }
   }
 
   /** Going from one whole second to another, in either direction: the first second that has another offset. */

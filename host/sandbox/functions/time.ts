@@ -3,10 +3,11 @@ import { Cron } from "croner";
 import { InputError } from "../../base/errors.js";
 import { LIMITS } from "../limits.js";
 import { defineLibrary, type Arguments } from "./library.js";
-import { SECOND, TimeZone } from "./time-zone.js";
+import { DAY, SECOND, TimeZone } from "./time-zone.js";
 
 const END_OF_TIME = Date.UTC(2900, 0);
 const FIELDS = ["minute", "hour", "day of the month", "month", "day of the week"];
+const STEP_LIMITS = [60, 24, 31, 12, 7];
 const MACROS = ["@yearly", "@annually", "@monthly", "@weekly", "@daily", "@midnight", "@hourly"];
 // croner also takes dates, `L`, `W` and `#`, which a CronJob does not.
 const RANGE = /^(\*|(\d+|[a-z]{3})(-(\d+|[a-z]{3}))?)(\/\d+)?$/i;
@@ -16,27 +17,35 @@ function cronOf(pattern: string): Cron {
   return new Cron(pattern, { utcOffset: 0, mode: "5-part", sloppyRanges: true });
 }
 
-function isValidField(field: string, index: number): boolean {
-  if (!field.split(",").every((range) => RANGE.test(range))) return false;
+/** A field in croner's terms, or undefined if it is invalid. */
+function fieldOf(text: string, index: number): string | undefined {
+  const ranges = text.replaceAll("?", "*").split(",").filter(Boolean);
+  if (ranges.length === 0 || !ranges.every((range) => RANGE.test(range))) return undefined;
+  // Every spelling of `*` counts, since it decides whether a day must match both day fields or either.
+  const isAny = ranges.some((range) => /^\*(\/0*1)?$/.test(range));
+  // croner refuses a step that is longer than its field. In a CronJob, any such step gives just the first value.
+  let field = ranges.join().replace(/(?<=\/)\d+/g, (step) => String(Math.min(Number(step), STEP_LIMITS[index]!)));
+  // `1/2` runs to the field's end, which for croner is a second Sunday.
+  if (FIELDS[index] === "day of the week") field = field.replace(/(?<=^|,)([0-6]|[a-z]+)\//gi, "$1-6/");
   try {
     cronOf(FIELDS.map((_, other) => (other === index ? field : "*")).join(" "));
-    return true;
+    return isAny ? "*" : field;
   } catch {
-    return false;
+    return undefined;
   }
 }
 
-function parseSchedule(args: Arguments): Cron {
+function parseSchedule(args: Arguments): { cron: Cron; isHourly: boolean } {
   const schedule = args.string("schedule", LIMITS.scheduleBytes).trim();
-  if (MACROS.includes(schedule)) return cronOf(schedule);
-  // Both spellings mean `*`, which decides whether a day must match both day fields or either.
-  const fields = schedule.split(/\s+/).map((field) => field.replace(/^[*?](\/1)?$/, "*"));
-  if (fields.length !== FIELDS.length) {
+  if (MACROS.includes(schedule)) return { cron: cronOf(schedule), isHourly: schedule === "@hourly" };
+  const texts = schedule.split(/\s+/);
+  if (texts.length !== FIELDS.length) {
     throw new InputError("invalid schedule: it needs five fields, such as 30 7 * * MON-FRI, or a name such as @daily");
   }
-  const invalid = fields.findIndex((field, index) => !isValidField(field, index));
+  const fields = texts.map(fieldOf);
+  const invalid = fields.indexOf(undefined);
   if (invalid >= 0) throw new InputError(`invalid schedule: the ${FIELDS[invalid]} is malformed or out of range`);
-  return cronOf(fields.join(" "));
+  return { cron: cronOf(fields.join(" ")), isHourly: fields[1] === "*" };
 }
 
 function timeOf(args: Arguments): number {
@@ -50,18 +59,26 @@ type Search = (cron: Cron, from: number) => Date | null | undefined;
 const forwards: Search = (cron, from) => cron.nextRun(new Date(from - SECOND));
 const backwards: Search = (cron, from) => cron.previousRuns(1, new Date(from + SECOND))[0];
 
+function matchOf(cron: Cron, search: Search, from: number): number {
+  const local = from < END_OF_TIME + DAY && search(cron, from);
+  if (!local) throw new InputError("invalid schedule: it never occurs");
+  return local.getTime();
+}
+
 /**
- * An occurrence is any instant whose local time matches, so both directions agree across a change of the clocks:
- * a skipped time does not occur, and a repeated one occurs twice.
+ * When the clocks change, a schedule for every hour keeps its pace: it occurs whenever the local time matches.
+ * Any other occurs once for each of its times, when the clocks first reach or pass that time.
  */
 function occurrence(args: Arguments, search: Search, from: number): number {
-  const cron = parseSchedule(args);
+  const { cron, isHourly } = parseSchedule(args);
   const zone = new TimeZone(args.string("timeZone"));
+  if (!isHourly) {
+    const reached = search === forwards ? zone.reachedBy(from - SECOND) + SECOND : zone.reachedBy(from);
+    return zone.whenReached(matchOf(cron, search, reached));
+  }
   for (;;) {
     const offset = zone.offsetAt(from);
-    const local = search(cron, from + offset);
-    if (!local || from >= END_OF_TIME) throw new InputError("invalid schedule: it never occurs");
-    const time = local.getTime() - offset;
+    const time = matchOf(cron, search, from + offset) - offset;
     const change = zone.firstChange(from, time);
     if (change === undefined) return time;
     from = change;

@@ -26,6 +26,11 @@ test("a CronJob's syntax is understood", () => {
     "0 0 13 * 5": "2030-01-04T00:00",
     "0 0 */1 * 5": "2030-01-04T00:00",
     "0 0 29 2 *": "2032-02-29T00:00",
+    "*/90 * * * *": "2030-01-01T01:00",
+    "0 */48 * * *": "2030-01-02T00:00",
+    "10-50/100, 0 */40 */13 *": "2030-01-01T00:10",
+    "0 ?/6 * * *": "2030-01-01T06:00",
+    "0 0 *,13 * 5": "2030-01-04T00:00",
     "@weekly": "2030-01-06T00:00",
   };
   for (const [schedule, next] of Object.entries(cases)) {
@@ -33,7 +38,51 @@ test("a CronJob's syntax is understood", () => {
   }
 });
 
-test("around a change of the clocks, an occurrence is any instant whose local time matches", () => {
+test("every range and step gives the values that it gives in a CronJob", () => {
+  const fields = [
+    [0, 59, (date) => date.getUTCMinutes(), (text) => `${text} 0 * * *`],
+    [0, 23, (date) => date.getUTCHours(), (text) => `0 ${text} * * *`],
+    [1, 31, (date) => date.getUTCDate(), (text) => `0 0 ${text} * *`],
+    [1, 12, (date) => date.getUTCMonth() + 1, (text) => `0 0 1 ${text} *`],
+    [0, 6, (date) => date.getUTCDay(), (text) => `0 0 * * ${text}`],
+  ];
+  const step = fc.oneof(fc.integer({ min: 1, max: 8 }), fc.integer({ min: 1, max: 100 }));
+  const property = fc.property(
+    fc.constantFrom(...fields),
+    fc.nat(2),
+    fc.nat(),
+    fc.nat(),
+    step,
+    (field, form, a, b, step) => {
+      const [min, max, valueOf, scheduleOf] = field;
+      const [low, high] = [a, b].map((it) => min + (it % (max - min + 1))).sort((x, y) => x - y);
+      const [text, first, last] = [
+        ["*", min, max],
+        [low, low, max],
+        [`${low}-${high}`, low, high],
+      ][form];
+      const [expected, found] = [[], new Set()];
+      for (let value = first; value <= last; value += step) expected.push(value);
+      // 2034 begins on a Sunday.
+      for (let at = Date.UTC(2034, 0) - 1, left = expected.length + 1; left > 0; left--) {
+        at = time("next", { schedule: scheduleOf(`${text}/${step}`), time: at, timeZone: "" }).value;
+        found.add(valueOf(new Date(at)));
+      }
+      assert.equal([...found], expected);
+    },
+  );
+  fc.assert(property, RUNS);
+});
+
+test("a time that the clocks skip occurs when the skip ends, and one that they repeat occurs once", () => {
+  const inBerlin = (name, at) => occurrence(name, "30 2 * * *", at, "Europe/Berlin");
+  assert.is(inBerlin("next", "2027-03-27T12:00Z"), "2027-03-28T01:00");
+  assert.is(inBerlin("previous", "2027-03-28T12:00Z"), "2027-03-28T01:00");
+  assert.is(inBerlin("next", "2027-10-31T00:30Z"), "2027-11-01T01:30");
+  assert.is(inBerlin("previous", "2027-10-31T12:00Z"), "2027-10-31T00:30");
+});
+
+test("around a change of the clocks, an hourly schedule follows them, and another occurs when its time is reached", () => {
   const changes = [
     ["Europe/Berlin", "2024-03-31T01:00Z"],
     ["Europe/Berlin", "2024-10-27T01:00Z"],
@@ -43,16 +92,23 @@ test("around a change of the clocks, an occurrence is any instant whose local ti
   ].map(([timeZone, at]) => [
     timeZone,
     Date.parse(at),
-    new Intl.DateTimeFormat("en-GB", { timeZone, timeStyle: "short" }),
+    new Intl.DateTimeFormat("sv-SE", { timeZone, dateStyle: "short", timeStyle: "short" }),
   ]);
   const near = fc.integer({ min: -180 * MINUTE, max: 180 * MINUTE });
   const hours = fc.constantFrom("*", "0", "1", "2", "3", "23");
   const property = fc.property(fc.constantFrom(...changes), near, hours, fc.constantFrom(0, 30, 45), (...args) => {
     const [[timeZone, change, clock], distance, hour, minute] = args;
     const step = 15 * MINUTE;
+    const localAt = (at) => Date.parse(`${clock.format(at)}Z`);
+    const fits = (local) => {
+      const date = new Date(local);
+      return date.getUTCMinutes() === minute && (hour === "*" || date.getUTCHours() === Number(hour));
+    };
     const matches = (at) => {
-      const [h, m] = clock.format(at).split(":").map(Number);
-      return m === minute && (hour === "*" || h === Number(hour));
+      if (hour === "*") return fits(localAt(at));
+      const shown = Math.max(localAt(at - step), at >= change ? localAt(change - step) : 0);
+      for (let local = localAt(at); local > shown; local -= step) if (fits(local)) return true;
+      return false;
     };
     let previous = Math.floor((change + distance) / step) * step;
     let next = previous + step;
