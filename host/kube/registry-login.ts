@@ -22,17 +22,33 @@ export function textAt(value: Json | undefined, key: string): string {
   return typeof found === "string" ? found : "";
 }
 
-/** The entries whose keys fit, best first. A key is a host, which may start with `*.`, and perhaps a scheme and a path. */
+/** As for the kubelet, each `*` stands for any part of one label, and the ports must be equal. */
+function matchesHost(glob: string, host: string): boolean {
+  const [globs, labels] = [glob, host].map((it) => it.split(/\.|(?=:)/)) as [string[], string[]];
+  return globs.length === labels.length && globs.every((each, i) => matchesLabel(each, labels[i]!));
+}
+
+/** Not a regular expression, which a key with many wildcards would keep busy for ever. */
+function matchesLabel(glob: string, label: string): boolean {
+  const [first = "", ...rest] = glob.split("*");
+  if (rest.length === 0 || label.startsWith(":")) return glob === label;
+  const last = rest.pop()!;
+  let at = first.length;
+  for (const part of rest) at = label.includes(part, at) ? label.indexOf(part, at) + part.length : Infinity;
+  return label.startsWith(first) && label.endsWith(last) && at + last.length <= label.length;
+}
+
+/** The entries whose keys fit, best first. A key is a host, which may have wildcards, and perhaps a scheme and a path. */
 export function entriesFor({ registry, repository }: RepositoryName, entries: Json | undefined): (Json | undefined)[] {
   const fitting = Object.entries(isObject(entries) ? entries : {}).flatMap(([key, entry]) => {
     const [host = "", ...rest] = key.replace(/^https?:\/\//, "").split("/");
     const prefix = rest.join("/").replace(/^v[12](\/|$)|\/$/g, "");
-    const exact = canonicalHost(host) === registry;
-    const hostFits = exact || host === registry.replace(/^[^.]+\./, "*.");
+    const glob = canonicalHost(host);
     const pathFits = prefix === "" || `${repository}/`.startsWith(`${prefix}/`);
-    return hostFits && pathFits ? [{ entry, rank: prefix.length * 2 + Number(exact) }] : [];
+    const literals = glob === registry ? Number.MAX_SAFE_INTEGER : glob.replaceAll("*", "").length;
+    return pathFits && matchesHost(glob, registry) ? [{ entry, prefix, literals }] : [];
   });
-  return fitting.sort((a, b) => b.rank - a.rank).map(({ entry }) => entry);
+  return fitting.sort((a, b) => b.prefix.length - a.prefix.length || b.literals - a.literals).map(({ entry }) => entry);
 }
 
 /** `auths` is the map of that name in a Docker config. */

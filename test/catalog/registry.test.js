@@ -79,6 +79,23 @@ test("stored credentials go to the entry that fits best, and to no other host", 
   for (const other of ["r.example:5000/a", "r.example.org/a", "wild.example/a"]) assert.is(keyFor(other), undefined);
 });
 
+test("a wildcard in a key stands for part of one label, as for the kubelet", () => {
+  const keys = [
+    "*.dkr.ecr.*.amazonaws.com",
+    "*.dkr.ecr.eu-*.amazonaws.com",
+    "*-docker.pkg.dev",
+    "R.*:5000",
+    "p.example:*",
+  ];
+  const auths = Object.fromEntries(keys.map((key) => [key, { username: key, password: "p" }]));
+  const keysFor = (host) => storedCredentials(parseReference(`${host}/a`), auths).map(({ username }) => username);
+  assert.equal(keysFor("1.dkr.ecr.us-east-1.amazonaws.com"), [keys[0]]);
+  assert.equal(keysFor("1.dkr.ecr.eu-west-1.amazonaws.com"), [keys[1], keys[0]]);
+  assert.equal(["europe-docker.pkg.dev", "r.example:5000"].flatMap(keysFor), keys.slice(2, 4));
+  const others = ["1.dkr.ecr.a.b.amazonaws.com", "1.dkr.ecr.a.amazonaws.com.cn", "1.dkr.ecr.a.amazonaws.com:444"];
+  assert.equal([...others, "docker.pkg.dev", "r.example", "r.a.b:5000", "p.example:1"].flatMap(keysFor), []);
+});
+
 test("oras reads what push wrote, in the Wasm layout", async () => {
   const module = Buffer.from(obedient());
   const { stdout } = await reconcilium(["push", saved("m.wasm", module), `${open.host}/ours:v1`]);
@@ -277,6 +294,26 @@ test("a signature is found on a later page of referrers, behind one that cannot 
     return response.end(JSON.stringify({ manifests: [pages[page]] }));
   });
   assert.ok(module.equals(await pull(`${host}/paged:v1`, { trustKeys })));
+});
+
+test("a signature under a tag is found whatever the referrers API does, and with none that API's failure is reported", async () => {
+  const answers = {
+    busy: (response) => response.writeHead(429).end(),
+    broken: (response) => response.writeHead(502).end(),
+    silent: (response) => response.destroy(),
+    blank: (response) => response.end(),
+    empty: (response) => response.end('{"manifests":[]}'),
+  };
+  let answer;
+  const host = await front((request, response) => request.url.includes("/referrers/") && answer(response));
+  for (const isBundle of [true, false]) {
+    const name = `shaky-${isBundle}`;
+    const { module, pinned } = await pushed(name);
+    answer = answers.busy;
+    assert.is((await refused(() => pull(`${host}/${name}:v1`, { trustKeys }), /HTTP 429/)).reason, "SourceUnavailable");
+    await trusted.sign(pinned, `--new-bundle-format=${isBundle}`);
+    for (answer of Object.values(answers)) assert.ok(module.equals(await pull(`${host}/${name}:v1`, { trustKeys })));
+  }
 });
 
 test("cosign's signatures by Ed25519 and RSA keys are admitted in both layouts, and only by those keys", async () => {

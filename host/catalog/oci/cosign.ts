@@ -45,8 +45,8 @@ function skipUnreadable(error: unknown): undefined {
   return undefined;
 }
 
-async function* bundled(repository: Repository, digest: string): AsyncGenerator<Signature> {
-  for (const referrer of (await repository.referrers(digest)).slice(-MOST_REFERRERS)) {
+async function* bundled(repository: Repository, list: () => Promise<unknown[]>): AsyncGenerator<Signature> {
+  for (const referrer of (await list()).slice(-MOST_REFERRERS)) {
     // The index's artifactType cannot be relied on: cosign fills it in differently with no referrers API.
     const address = String(member(referrer, "digest"));
     const manifest = DIGEST.test(address) ? await repository.manifest(address).catch(skipUnreadable) : undefined;
@@ -103,13 +103,26 @@ export async function findTrustedSignature(
   digest: string,
   keys: KeyObject[],
 ): Promise<Signature> {
+  const places = [
+    bundled(repository, () => repository.referrers(digest)),
+    bundled(repository, () => repository.referrersByTag(digest)),
+    tagged(repository, digest),
+  ];
   let signed = false;
-  for (const layout of [bundled, tagged]) {
-    for await (const signature of layout(repository, digest)) {
-      if (isTrustedSignature(digest, signature, keys)) return signature;
-      signed = true;
+  let failure: LoadError | undefined;
+  for (const place of places) {
+    try {
+      for await (const signature of place) {
+        if (isTrustedSignature(digest, signature, keys)) return signature;
+        signed = true;
+      }
+    } catch (error) {
+      if (!(error instanceof LoadError)) throw error;
+      failure ??= error;
     }
   }
+  // The signature may be in the place that could not be searched.
+  if (failure) throw failure;
   const problem = signed ? "is signed, but not with a trusted key" : "is not signed; `cosign sign --key` signs it";
   throw new LoadError("Untrusted", `${digest} ${problem}`);
 }

@@ -56,13 +56,16 @@ export class Repository {
     return DIGEST.test(tagOrDigest) ? verified(body, tagOrDigest, "manifest") : body;
   }
 
-  /** The descriptors of what refers to a manifest, from each page of the referrers API or else from its fallback tag. */
+  /** The descriptors of what refers to a manifest, as a client lists them where a registry has no referrers API. */
+  async referrersByTag(digest: string): Promise<unknown[]> {
+    const index = await this.manifest(digest.replace(":", "-"));
+    return listAt(index && jsonIn(index), "manifests");
+  }
+
+  /** The same from each page of that API. */
   async referrers(digest: string): Promise<unknown[]> {
     let response = await this.call(`referrers/${digest}`, {});
-    if (response.status !== 200) {
-      const index = await this.manifest(digest.replace(":", "-"));
-      return listAt(index && jsonIn(index), "manifests");
-    }
+    if (response.status !== 200) return [];
     let found: unknown[] = [];
     for (let page = 1; ; page++) {
       found = found.concat(listAt(jsonIn(response.body), "manifests")).slice(-MOST_REFERRERS);
