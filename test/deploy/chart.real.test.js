@@ -232,6 +232,14 @@ test("an issuer gives a Certificate for the webhooks' Service, whose Secret the 
   assert.ok(args.includes(`--webhook-cert-dir=${volumeMounts.find((mount) => mount.name === name).mountPath}`));
 });
 
+test("the webhooks' port is a value, but for one that the host cannot listen on", async () => {
+  const withPort = (port) => rendered({ webhooks: { enabled: true, port } });
+  const [{ args, ports }] = (await withPort(10250)).pod.containers;
+  assert.ok(args.includes("--webhook-listen=:10250"));
+  assert.equal(ports.at(-1), { name: "webhooks", containerPort: 10250 });
+  for (const port of [443, 8080]) assert.match(await withPort(port).catch(String), /webhooks.port/);
+});
+
 test("a given certificate cannot be in the Secret that the host writes", async () => {
   const webhooks = { enabled: true, certSecret: "reconcilium-webhooks" };
   assert.match(await rendered({ webhooks }).catch(String), "the host keeps its tokens in");

@@ -21,6 +21,8 @@ maxDeletions: null
 webhooks:
   # Serves plugins' admission hooks and conversions. The host gains the right to patch any CRD.
   enabled: false
+  # The API server must reach this port on the Pods. A private GKE cluster's firewall lets 10250 through.
+  port: 9443
   # The host makes and rotates its own certificate, unless one of these is set.
   # A cert-manager issuer, such as { kind: ClusterIssuer, name: internal-ca }.
   issuerRef: {}

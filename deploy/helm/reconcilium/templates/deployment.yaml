@@ -1,6 +1,7 @@
 {{- $image := required "set image.repository to an image built from deploy/Dockerfile" .Values.image.repository }}
 {{- /* The brackets are for `helm upgrade --reuse-values` from a chart that had no such value. */}}
 {{- $webhooks := (.Values.webhooks).enabled }}
+{{- $webhookPort := (.Values.webhooks).port | default 9443 | int }}
 {{- $certSecret := include "reconcilium.certSecret" . }}
 {{- $env := .Values.extraEnv | default list }}
 {{- $memory := ((.Values.resources).limits).memory }}
@@ -64,7 +65,7 @@ spec:
             - --max-deletions={{ int64 .Values.maxDeletions }}
             {{- end }}
             {{- if $webhooks }}
-            - --webhook-listen=:9443
+            - --webhook-listen=:{{ $webhookPort }}
             - --webhook-service={{ .Release.Namespace }}/{{ .Release.Name }}-webhooks
             - --webhook-owner={{ .Release.Name }}-webhooks
             {{- end }}
@@ -87,7 +88,7 @@ spec:
           ports:
             - { name: http, containerPort: 8080 }
             {{- if $webhooks }}
-            - { name: webhooks, containerPort: 9443 }
+            - { name: webhooks, containerPort: {{ $webhookPort }} }
             {{- end }}
           startupProbe:
             httpGet: { path: /healthz, port: http }
