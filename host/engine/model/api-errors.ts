@@ -5,7 +5,7 @@ import { type WriteError, writeError } from "../model/errors.js";
 // The server gives these no cause of their own. Admission answers 403 too, in words that anyone can choose, so only the
 // start of the message counts.
 const DENIED_BY_RBAC =
-  /^(?:\S+ (?:"[^"]*" )?is )?forbidden: (?:User "[^"]*" cannot \w+ resource "|user "[^"]*" \(groups=.*\) is attempting to grant)/;
+  /^(?:\S+ (?:"[^"]*" )?is )?forbidden: (?:User "[^"]*" cannot [-\w:]+ resource "|user "[^"]*" \(groups=.*\) is attempting to grant)/;
 
 // How the built-in kinds, and CRDs' validation rules by custom, say that a field cannot change.
 const IMMUTABLE =

@@ -94,6 +94,11 @@ export default (test) => {
       return status === 403 && body;
     });
     assert.equal(writeErrorOf(errorOfStatus(refusal)).cause, undefined);
+    // The last two are the verbs of constrained impersonation.
+    for (const verb of ["patch", "impersonate:serviceaccount", "impersonate-on:serviceaccount:patch"]) {
+      const denial = `configmaps "bad" is forbidden: User "host" cannot ${verb} resource "configmaps" in API group ""`;
+      assert.equal(writeErrorOf(errorOfStatus({ ...refusal, message: denial })).cause, "rbac");
+    }
     const run = await t.start();
     await t.plan("w", { children: ["bad", "good"].map((name) => ({ object: configMap(name) })) });
     await run.settled();
