@@ -63,7 +63,9 @@ const besideDist = {
       return isShared ? { path: fromRunFolder(file), external: true } : undefined;
     });
     bundler.onResolve({ filter: /^[^.]/ }, ({ path: wanted, importer, kind }) =>
-      kind === "entry-point" || wanted === "yaml" || importer.includes("node_modules") ? undefined : { external: true },
+      kind === "entry-point" || /^yaml(\/|$)/.test(wanted) || importer.includes("node_modules")
+        ? undefined
+        : { external: true },
     );
     // Workers and other files are found from where each module lies in dist/.
     bundler.onLoad({ filter: /\.ts$/ }, ({ path: file }) => {

@@ -1,10 +1,12 @@
 // YAML and JSON as people save them, each value with the line that it came from.
 import { getBOMEncoding } from "whatwg-encoding";
-import { isAlias, isMap, isScalar, isSeq, LineCounter, parseAllDocuments, visit } from "yaml";
-import type { Document as YamlDocument, Node, YAMLError } from "yaml";
+import { Composer, isAlias, isMap, isScalar, isSeq, LineCounter, Parser, Scalar, visit } from "yaml";
+import type { Document as YamlDocument, Node, ScalarTag, YAMLError } from "yaml";
+import { toJS } from "yaml/util";
 import { InputError, messageOf } from "./errors.js";
 import { readInput } from "./files.js";
 import { isObject, type Json, member } from "./json.js";
+import { isTolerated, lenientLexer } from "./yaml.js";
 
 export type DocumentPath = (string | number)[];
 
@@ -23,6 +25,23 @@ const PASTED = [
   { pattern: /^\s*\/[/*]/, cause: "a comment starts with #" },
   { pattern: /\u00a0/, cause: "this line has a no-break space; type a plain one" },
 ];
+
+/** As for kubectl, a merge replaces the keys that stand before it. Of a list of mappings, the earlier wins. */
+const addMerged: Scalar["addToJSMap"] = (context, map, value) => {
+  const sources: unknown[] = [toJS(value, "", context)].flat();
+  if (!sources.every(isObject)) throw new Error("only mappings can be merged");
+  // The first pass gives the keys their order. Assigning would take `__proto__` for the prototype.
+  for (const source of [...sources, ...sources.reverse()]) {
+    Object.defineProperties(map, Object.getOwnPropertyDescriptors(source));
+  }
+};
+
+const MERGE: ScalarTag = {
+  tag: "tag:yaml.org,2002:merge",
+  test: /^<<$/,
+  default: "key",
+  resolve: () => Object.assign(new Scalar(Symbol("<<")), { addToJSMap: addMerged }),
+};
 
 export async function readDocuments(file: string): Promise<Document[]> {
   return parseDocuments(await readInput(file), file);
@@ -43,9 +62,16 @@ export function parseDocuments(source: Uint8Array | string, fileName: string): D
   const text = decoded.replace(/\r\n?/g, "\n").replace(/(^|\n)\uFEFF/g, "$1");
   const lineCounter = new LineCounter();
   const placeOf = (offset = 0): string => `${fileName}:${lineCounter.linePos(offset).line}`;
-  // Pretty errors quote the source, which may hold a password.
-  const options = { lineCounter, merge: true, intAsBigInt: true, prettyErrors: false, resolveKnownTags: false };
-  return parseAllDocuments(text, { ...options, logLevel: "silent" })
+  const parser = new Parser(lineCounter.addNewLine);
+  lineCounter.addNewLine(0);
+  const tokens = [...lenientLexer().lex(text)].flatMap((token) => [...parser.next(token)]);
+  const composer = new Composer({
+    customTags: [MERGE],
+    intAsBigInt: true,
+    resolveKnownTags: false,
+    logLevel: "silent",
+  });
+  return [...composer.compose([...tokens, ...parser.end()])]
     .map((parsed) => ({
       value: toJson(parsed, text, placeOf),
       where: (path: DocumentPath) => placeOf(offsetOf(parsed, path)),
@@ -83,8 +109,23 @@ function toJson(parsed: YamlDocument, text: string, placeOf: (offset?: number) =
   const refuse = (node: Node | null, problem: string): never => {
     throw new InputError(`${placeOf(node?.range?.[0])}: ${problem}`);
   };
-  const [error] = parsed.errors;
-  if (error) throw new InputError(`${placeOf(error.pos[0])}: not valid YAML: ${explain(error, text)}`);
+  const error = parsed.errors.find(({ message }) => !isTolerated(message));
+  if (error) {
+    // An open quote or bracket takes in the lines after it, and the library blames one of those.
+    visit(parsed, {
+      Scalar(_role, node) {
+        if (error.pos[0] === node.range?.[1] && error.message.startsWith("Missing closing")) {
+          refuse(node, "not valid YAML: this quote is not closed");
+        }
+      },
+      Collection(_role, node) {
+        const [start, end] = node.range ?? [Infinity, 0];
+        const isOpen = node.flow && "[{".includes(text[start]!) && !"]}".includes(text[end - 1]!);
+        if (isOpen && start <= error.pos[0]) refuse(node, `not valid YAML: this ${text[start]} is not closed`);
+      },
+    });
+    throw new InputError(`${placeOf(error.pos[0])}: not valid YAML: ${explain(error, text)}`);
+  }
   const anchors = new Map<string, Node>();
   try {
     visit(parsed, {

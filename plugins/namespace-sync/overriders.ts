@@ -1,8 +1,15 @@
-import { applyJsonPatch, atPointer, escapePointer, Json, parseJson, Result } from "reconcilium/sdk";
+import {
+  applyJsonPatch,
+  atPointer,
+  escapePointer,
+  formatYaml,
+  Json,
+  parseJson,
+  parseYaml,
+  Result,
+} from "reconcilium/sdk";
 import { goJson } from "./go-json";
 import { Image } from "./image";
-import { parseYaml } from "./yaml/read";
-import { writeYaml } from "./yaml/write";
 
 /** One rule's overriders, in Karmada's fixed order. It may change `object`. Commands and arguments need containers. */
 export function applyOverriders(object: Json, overriders: Json): Result<Json> {
@@ -73,10 +80,12 @@ function overrideField(object: Json, entry: Json): Result<Json> {
   const operations = entry.get(isYaml ? "yaml" : "json");
   if (operations.length == 0) return new Result(object);
   const document = isYaml ? parseYaml(field.asString()) : parseJson(field.asString());
-  if (!document.ok) return failure(`${pointer} is not ${isYaml ? "plain block YAML" : "JSON"}: ${document.error}`);
+  if (!document.ok) return failure(`${pointer} is not ${isYaml ? "YAML" : "JSON"}: ${document.error}`);
   const patched = patch(document.value, operations, "subPath");
   if (!patched.ok) return failure(`in ${pointer}: ${patched.error}`);
-  return replace(object, pointer, isYaml ? writeYaml(patched.value) : goJson(patched.value));
+  // In any other style, taking over a Work from Karmada would rewrite it.
+  const text = isYaml ? formatYaml(patched.value, "kubectl") : new Result(goJson(patched.value));
+  return text.ok ? replace(object, pointer, text.value) : failure(`in ${pointer}: ${text.error}`);
 }
 
 function patch(document: Json, entries: Json, pathKey: string): Result<Json> {

@@ -13,9 +13,13 @@ export function parseYamlDocuments(text: string): Result<Json[]> {
   return new Result(result.value.items(), result.error);
 }
 
-/** Prints anything that `Json.of` takes, in block style with sorted keys. A missing value is null. */
-export function formatYaml<T>(value: T): Result<string> {
+/**
+ * Prints anything that `Json.of` takes, in block style with sorted keys. A missing value is null.
+ * The style "kubectl" folds, quotes and orders as Kubernetes' own library does.
+ */
+export function formatYaml<T>(value: T, style: string = ""): Result<string> {
   const json = Json.of<T>(value);
-  const result = callHost("yaml.print", Json.object().set("value", json.exists ? json : Json.null()));
+  const args = Json.object().set("value", json.exists ? json : Json.null());
+  const result = callHost("yaml.print", style.length > 0 ? args.set("style", style) : args);
   return new Result(result.value.asString(), result.error);
 }

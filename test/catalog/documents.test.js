@@ -4,6 +4,7 @@ import * as assert from "uvu/assert";
 import { parseDocuments, readDocument } from "#host/base/documents.js";
 import { jsonEqual, stringifyJson } from "#host/base/json.js";
 import { check, flag, listOf, record, text } from "#host/base/shape.js";
+import { AS_KUBECTL_READS } from "../support/yaml-cases.js";
 import { refused } from "./refused.js";
 import { saved } from "./registry.js";
 
@@ -26,11 +27,15 @@ for (const [way, source] of Object.entries({
   test(`a file saved with ${way} means the same`, () => assert.equal(values(source), [MEANING]));
 }
 
-test("anchors and merge keys are expanded, and a map's own keys win", () => {
-  const [{ b, c }] = values("a: &a {x: 1, y: 2}\nb: {y: 3, <<: *a}\nc: *a\n");
+test("anchors and merge keys are expanded", () => {
+  const [{ b, c }] = values("a: &a {x: 1, y: 2}\nb: {<<: *a, y: 3}\nc: *a\n");
   assert.equal(b, { x: 1, y: 3 });
   assert.equal(c, { x: 1, y: 2 });
 });
+
+for (const [source, value] of AS_KUBECTL_READS) {
+  test(`${JSON.stringify(source)} is read as kubectl reads it`, () => assert.equal(values(source), [value]));
+}
 
 test("an integer is exact, and one with a leading zero is octal as for kubectl", () => {
   assert.equal(values("[9223372036854775807, -9007199254740993, 7, 0644, 0, 1.5]"), [
@@ -75,6 +80,8 @@ test("what is not a JSON value is refused at its line", async () => {
   await refused(() => values("a: 1\na: 2"), /^f.yaml:2: .*unique/);
   await refused(() => values("a: 1\nkind: *"), /^f.yaml:2: /);
   await refused(() => values("a: 1\nb: &b [*b]"), /^f.yaml:2: this alias is inside its own anchor/);
+  await refused(() => values("a: 1\nb: [1,\nc: 2\nd: 3\n"), /^f.yaml:2: .*this \[ is not closed/);
+  await refused(() => values("a: 1\nb: 'x\nc: 2\nd: 3\n"), /^f.yaml:2: .*quote/);
   await refused(() => values("a: 1\nb: .nan"), /^f.yaml:2: JSON has no such number/);
   await refused(() => values("a: 1\nb: {{ .Values.b }}"), /^f.yaml:2: a key must be text/);
   await refused(() => values(Buffer.from("a: caf\xe9", "latin1")), /f.yaml is not text/);

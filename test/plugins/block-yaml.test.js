@@ -1,4 +1,4 @@
-// namespace-sync's own YAML reader and writer, through the compiled plugin, against the `yaml` package.
+// The YAML that namespace-sync patches, through the compiled plugin, against the `yaml` package.
 import fc from "fast-check";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
@@ -63,9 +63,11 @@ test("a damaged document gives an error or the yaml package's value, and never a
     for (const [at, removed, inserted] of changes) characters.splice(at % (characters.length + 1), removed, inserted);
     const damaged = characters.join("");
     const { text, error } = await rewrite(damaged);
-    if (error) return assert.match(error, /is not plain block YAML: line \d+: |operation \d/);
+    if (error) return assert.match(error, /is not YAML: |operation \d/);
     // The two differ on purpose about which odd spellings are numbers, and on a last line that has no line break.
     if (/[\d.]/.test(damaged.replace(/ -?\d+(\.\d+)?\n/g, "")) || !damaged.endsWith("\n")) return;
+    // So they do where Kubernetes is more lenient.
+    if (YAML.parseDocument(damaged).errors.length > 0) return;
     accepted++;
     same(read(text), read(damaged), JSON.stringify(damaged));
   });
@@ -73,19 +75,18 @@ test("a damaged document gives an error or the yaml package's value, and never a
   assert.ok(accepted > RUNS.numRuns / 4, `only ${accepted} damaged documents were compared`);
 });
 
-test("other YAML is an error that names it, with its line", async () => {
+test("flow collections, anchors, tags and merge keys are written out in block style", async () => {
+  const { text } = await rewrite("a: &x { b: [1, !!str 2] }\n? c\n: { <<: *x }\n");
+  assert.is(text, 'a:\n  b:\n  - 1\n  - "2"\nc:\n  b:\n  - 1\n  - "2"\n');
+});
+
+test("what is not one valid document is an error that says why", async () => {
   const refused = {
-    "a: 1\nb: [1]\n": "line 2: flow collections",
-    "{ a: 1 }\n": "line 1: flow collections",
-    "a: &x 1\n": "line 1: anchors and aliases",
-    "a: !!str 1\n": "line 1: tags",
-    "<<:\n  a: 1\n": "line 1: merge keys",
-    "? a\n: 1\n": "line 1: explicit keys",
-    "a: 1\n---\nb: 2\n": "line 2: only one document",
-    "a: 1\na: 2\n": 'line 2: the key "a" is given twice',
-    "a:\n\tb: 1\n": "line 2: a tab",
-    "a: .inf\n": "JSON has no .inf",
-    ["- ".repeat(10_000)]: "line 1: nested more than 64",
+    "a: 1\n---\nb: 2\n": "more than one document",
+    "a: 1\na: 2\n": "line 2, column 1: duplicate key",
+    "a:\n\tb: 1\n": "line 2, column 1: tab",
+    "a: .inf\n": "JSON has no infinity",
+    ["- ".repeat(10_000)]: "nested too deeply",
   };
   for (const [document, message] of Object.entries(refused)) assert.match((await rewrite(document)).error, message);
 });

@@ -1,7 +1,8 @@
 // YAML to JSON text. Going straight to text keeps the order of keys and all 64 bits of an integer.
-import { Composer, isAlias, isMap, isScalar, isSeq, Lexer, LineCounter, Parser, visit } from "yaml";
+import { Composer, isAlias, isMap, isScalar, isSeq, LineCounter, Parser, visit } from "yaml";
 import type { Alias, CST, Document, ErrorCode, Node, Scalar, YAMLMap } from "yaml";
 import { InputError } from "../../base/errors.js";
+import { isTolerated, lenientLexer } from "../../base/yaml.js";
 import { LIMITS } from "../limits.js";
 import { ResultSize } from "./library.js";
 import { resolvePlain } from "./yaml-scalar.js";
@@ -32,10 +33,15 @@ function failFastComposer(lines: LineCounter): Composer {
   // Its search for duplicate keys takes quadratic time, so `Converter` finds them.
   const composer = new Composer({ schema: "failsafe", uniqueKeys: false, resolveKnownTags: false });
   let first: InputError | undefined;
-  function onError(at: number | number[] | { offset: number }, code: ErrorCode, _: string, warning?: boolean): void {
+  function onError(
+    at: number | number[] | { offset: number },
+    code: ErrorCode,
+    message: string,
+    warning?: boolean,
+  ): void {
     const offset = typeof at === "number" ? at : "offset" in at ? at.offset : at[0]!;
     // Each enclosing collection catches this and reports again.
-    if (!warning) throw (first ??= syntaxError(lines, offset, code));
+    if (!warning && !isTolerated(message)) throw (first ??= syntaxError(lines, offset, code));
   }
   Object.assign(composer, { onError });
   return composer;
@@ -46,7 +52,7 @@ function* parseWithinLimits(text: string, lines: LineCounter): Generator<CST.Tok
   const parser = new Parser(lines.addNewLine);
   lines.addNewLine(0);
   let tokens = 0;
-  for (const token of new Lexer().lex(text)) {
+  for (const token of lenientLexer().lex(text)) {
     if (++tokens > LIMITS.yamlTokens) {
       throw new InputError(`the YAML has too many tokens: the limit is ${LIMITS.yamlTokens}`);
     }
@@ -92,13 +98,13 @@ class Converter {
     return isScalar(node) ? this.scalar(node) : "null";
   }
 
-  /** From each key's JSON to its value's. A mapping's own keys win over merged ones, and earlier merges over later. */
+  /** From each key's JSON to its value's. As in Kubernetes, a merge replaces the keys that stand before it. */
   private members(map: YAMLMap, depth: number): Map<string, string> {
     const members = new Map<string, string>();
     const own = new Set<string>();
     for (const { key, value } of map.items) {
       if (isScalar(key) && key.type === "PLAIN" && key.source === "<<") {
-        for (const [name, text] of this.merged(value, key, depth + 1)) if (!members.has(name)) members.set(name, text);
+        for (const [name, text] of this.merged(value, key, depth + 1)) members.set(name, text);
         continue;
       }
       const name = this.key(key, map);
@@ -109,13 +115,16 @@ class Converter {
     return members;
   }
 
-  private merged(item: unknown, key: Scalar, depth: number): [string, string][] {
+  /** Of a list of mappings, the earlier wins. */
+  private merged(item: unknown, key: Scalar, depth: number): Map<string, string> {
     const node = this.resolve(item, depth);
-    return (isSeq(node) ? node.items : [node]).flatMap((entry) => {
+    const merged = new Map<string, string>();
+    for (const entry of isSeq(node) ? node.items : [node]) {
       const map = this.resolve(entry, depth);
       if (!isMap(map)) throw this.invalid(key, "only mappings can be merged");
-      return [...this.members(map, depth)];
-    });
+      for (const [name, text] of this.members(map, depth)) if (!merged.has(name)) merged.set(name, text);
+    }
+    return merged;
   }
 
   private key(item: unknown, map: YAMLMap): string {

@@ -3,6 +3,7 @@ import { InputError } from "../../base/errors.js";
 import type { Json } from "../../base/json.js";
 import { LIMITS } from "../limits.js";
 import { defineLibrary, JsonText, ResultSize, type Arguments } from "./library.js";
+import { printAsKubectl } from "./yaml-kubectl.js";
 import { parseDocuments, TOO_DEEP } from "./yaml-parse.js";
 import { resolvePlain } from "./yaml-scalar.js";
 
@@ -19,13 +20,13 @@ function documentsOf(args: Arguments): string[] {
 }
 
 /** Indentation can make the text a hundred times the size of the value, so it is counted before printing. */
-function checkPrintable(root: Json): void {
+function checkPrintable(root: Json, lineBreak: RegExp): void {
   const size = new ResultSize();
   const maxValues = LIMITS.yamlTokens / TOKENS_PER_VALUE;
   let values = 0;
   function check(value: Json | undefined, depth: number): void {
     if (++values > maxValues) throw new InputError(`there are too many values to print: the limit is ${maxValues}`);
-    if (typeof value === "string") size.add(value.split("\n").length * depth * INDENT);
+    if (typeof value === "string") size.add(value.split(lineBreak).length * depth * INDENT);
     if (typeof value !== "object" || value === null) return;
     if (depth >= LIMITS.yamlDepth) throw new InputError(`the value cannot be printed: ${TOO_DEEP}`);
     for (const item of Object.values(value)) check(item, depth + 1);
@@ -39,7 +40,6 @@ function needsQuotes(text: string): boolean {
 }
 
 function print(value: Json): string {
-  checkPrintable(value);
   const document = new Document(value, { compat: "yaml-1.1", sortMapEntries: true, aliasDuplicateObjects: false });
   visit(document, {
     Scalar(_key, node) {
@@ -66,5 +66,10 @@ export default defineLibrary("yaml", {
         .filter((document) => document !== "null")
         .join(",")}]`,
     ),
-  print: (args) => print(args.json("value")),
+  print: (args) => {
+    const [value, style] = [args.json("value"), args.has("style") ? args.string("style") : ""];
+    if (style !== "" && style !== "kubectl") throw new InputError('the style must be "kubectl", or left out');
+    checkPrintable(value, style ? /[\n ]/ : /\n/);
+    return style ? printAsKubectl(value) : print(value);
+  },
 });

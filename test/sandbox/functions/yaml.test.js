@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { AS_KUBECTL_READS } from "../../support/yaml-cases.js";
 import { library, RUNS } from "./call.js";
 
 const yaml = await library("yaml");
@@ -35,8 +36,12 @@ test("a block scalar ends in a line break only if the text has one there", () =>
 
 test("aliases and merge keys are expanded", () => {
   const { value } = parse("a: &a {x: 1, z: 1}\nb: &b {x: 2, w: 2}\nc: {z: 3, <<: [*a, *b]}\nd: &a 4\ne: *a");
-  assert.equal([value.c, value.e], [{ x: 1, z: 3, w: 2 }, 4]);
+  assert.equal([value.c, value.e], [{ x: 1, z: 1, w: 2 }, 4]);
 });
+
+for (const [text, value] of AS_KUBECTL_READS) {
+  test(`${JSON.stringify(text)} is read as kubectl reads it`, () => assert.equal(parse(text), { value }));
+}
 
 test("alias bombs and cycles are refused", () => {
   const bomb = (first, line) => [
@@ -81,6 +86,9 @@ test("texts and values past a limit are refused", () => {
   assert.match(yaml("print", { value: Array(25_000).fill(0) }).error, "too many values");
   const indented = JSON.parse(nested(100).replace("1", JSON.stringify("a\n".repeat(100_000))));
   assert.match(yaml("print", { value: indented }).error, "result is too large");
+  const folded = JSON.parse(nested(100).replace("1", JSON.stringify("a ".repeat(100_000))));
+  assert.match(yaml("print", { value: folded, style: "kubectl" }).error, "result is too large");
+  assert.match(yaml("print", { value: 1, style: "flow" }).error, 'must be "kubectl"');
 });
 
 test("what is printed parses to the same value", () => {
@@ -105,7 +113,9 @@ test("what is printed parses to the same value", () => {
       fc.dictionary(text, tie("value"), { maxKeys: 3, noNullPrototype: true }),
     ),
   }));
-  const property = fc.property(value, (value) => assert.equal(parse(yaml("print", { value }).value), { value }));
+  const property = fc.property(value, (value) => {
+    for (const style of ["", "kubectl"]) assert.equal(parse(yaml("print", { value, style }).value), { value }, style);
+  });
   fc.assert(property, { ...RUNS, numRuns: RUNS.numRuns * 5 });
 });
 
