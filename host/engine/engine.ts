@@ -27,6 +27,7 @@ import { dryRun } from "./preview/dry-run.js";
 import { Rehearsal } from "./preview/rehearsal.js";
 import { RunningPlugin } from "./running-plugin.js";
 import { Inventory, pluginsWithInventory } from "./state/inventory.js";
+import { deleteRequestRecord } from "./state/request-record.js";
 
 export interface EngineOptions {
   /** The home cluster has the name "". The caller closes them. */
@@ -291,6 +292,7 @@ export class Engine {
     const inventory = stored.content.finalizers.length > 0 ? stored : (this.lastInventories.get(plugin) ?? stored);
     const beforeSend = whileLeader(this.context);
     for (const use of inventory.content.finalizers) await this.finalizers.release(inventory, use, beforeSend);
+    await deleteRequestRecord(plugin, this.context.inventories, beforeSend);
     await stored.delete(beforeSend);
   }
 

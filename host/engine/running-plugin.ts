@@ -3,6 +3,7 @@ import { sleep } from "../base/clock.js";
 import { messageOf } from "../base/errors.js";
 import { jsonEqual } from "../base/json.js";
 import { hasCode } from "../kube/errors.js";
+import { objectKey } from "../kube/objects.js";
 import type { TrackedInformer } from "./cache/tracked-informer.js";
 import type { EngineContext } from "./context/engine-context.js";
 import { PluginContext } from "./context/plugin-context.js";
@@ -18,7 +19,7 @@ import { type Finalizers, objectsWithFinalizer, whileLeader } from "./lifecycle/
 import { InventoryWriter } from "./lifecycle/inventory-writer.js";
 import type { EngineReport } from "./model/observer.js";
 import type { PluginDefinition, PluginHealth, Waiting } from "./model/plugin.js";
-import { hasSelectors, isWildcard } from "./model/scopes.js";
+import { hasSelectors, isWildcard, splitKey } from "./model/scopes.js";
 import { finalizerUse } from "./state/inventory-format.js";
 
 const START_BACKOFF: Backoff = { firstMs: 250, longestMs: 2_000 };
@@ -130,6 +131,7 @@ export class RunningPlugin {
 
   /** Another replica may have added to it. */
   async reloadInventory(): Promise<void> {
+    this.context.requestRecord?.forget();
     if (this.startBlocker) return;
     await this.readInventory();
     this.context.informers.watchChildren(this.context.inventory.content.kinds);
@@ -143,11 +145,13 @@ export class RunningPlugin {
     for (const controller of this.controllers) void this.enqueueUnselected(controller);
     for (const informer of this.context.informers.ofChildren) if (informer.ready) this.enqueueOwners(informer, "start");
     void this.retireFinalizers();
+    void this.context.requestRecord?.sweep((key) => this.isGone(key));
   }
 
   async drain(): Promise<void> {
     await Promise.all(this.controllers.map((controller) => controller.drain()));
     this.context.deletions.forgetUnassigned();
+    await this.context.requestRecord?.flush();
   }
 
   async stop(): Promise<void> {
@@ -157,6 +161,7 @@ export class RunningPlugin {
     await Promise.all([...stopped, this.hooks.stop(), this.predecessorStopped]);
     for (const handlers of this.handlers) handlers.stop();
     this.context.close();
+    await this.context.requestRecord?.flush({ close: true });
   }
 
   report(): EngineReport["plugins"][number] {
@@ -268,6 +273,15 @@ export class RunningPlugin {
         state.enqueue({ type: "start" });
       }
     });
+  }
+
+  /** Whether this replica knows that the object with this key in the record of sent requests does not exist. */
+  private isGone(recordKey: string): boolean {
+    const { namespace, name } = splitKey(recordKey);
+    const key = objectKey(namespace, name);
+    const { context } = this.controllers.find((it) => it.context.recordKey(key) === recordKey) ?? {};
+    if (!context?.isAssigned(key) || this.engine.isCatchingUp([context.cluster.name])) return false;
+    return context.informer.ready && !context.informer.entry(namespace, name);
   }
 
   private async retireFinalizers(): Promise<void> {

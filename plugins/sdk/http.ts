@@ -55,9 +55,14 @@ export class HttpResponse {
     return <i32>this.reply.get("status").asInt();
   }
 
-  /** Whether the status is 2xx. */
+  /** Whether the status is 2xx. A DELETE has also succeeded with 404 or 410. */
   get ok(): bool {
-    return this.status >= 200 && this.status < 300;
+    return this.reply.get("ok").asBool() || (this.status >= 200 && this.status < 300);
+  }
+
+  /** The request succeeded before the host restarted, so its headers and body are no longer known. */
+  get recorded(): bool {
+    return this.reply.get("recorded").asBool();
   }
 
   /** Why there was no answer, or "". */
@@ -103,6 +108,18 @@ export class HttpRequest {
 
   body(text: string): HttpRequest {
     this.json.set("body", text);
+    return this;
+  }
+
+  /** It neither waits for the requests before it to succeed, nor holds up those after it. */
+  independent(): HttpRequest {
+    this.json.set("independent", true);
+    return this;
+  }
+
+  /** Sends it again this long after each success, for as long as it is planned. */
+  repeatAfter(seconds: i64): HttpRequest {
+    this.json.set("repeatAfter", seconds);
     return this;
   }
 

@@ -4,12 +4,27 @@ import * as assert from "uvu/assert";
 import { HTTP_LIMITS } from "#host/engine/model/http.js";
 import { startEngine } from "../support/engine.js";
 import { until } from "../support/until.js";
-import { get, put, setUp, stopAll, stops } from "./endpoints/setup.js";
-import { WIDGET } from "./setup.js";
+import { get, put, ref, setUp, stopAll, stops } from "./endpoints/setup.js";
+import { CONFIG_MAP, SECRET, WIDGET } from "./setup.js";
 
 test.after.each(stopAll);
 
-test("a request is sent when it is new or has failed, under one key, and reads then show its effect", async () => {
+const post = (name, more) => put(name, { method: "POST", ...more });
+const planning = (...requests) => ({ plan: { requests } });
+const sentTo = (t) => t.seen.map(({ method, url }) => `${method} ${url.slice("/team-a".length)}`);
+/** Each key, as the position of the first request that had it. */
+const keysOf = (t) => t.seen.map(({ headers }) => headers["idempotency-key"]).map((key, _, all) => all.indexOf(key));
+const recordsOf = (t) => t.cluster.list(CONFIG_MAP).filter(({ metadata }) => metadata.name.includes(".requests."));
+const recordedIn = (t) => Object.assign({}, ...recordsOf(t).map(({ data }) => JSON.parse(data.requests).objects));
+
+async function restart(t, meanwhile) {
+  await t.run.stop();
+  meanwhile?.();
+  t.run = await t.start();
+  await t.run.settled();
+}
+
+test("a request is sent when it is new or has failed, and reads then show its effect", async () => {
   let [stored, status] = ["", 500];
   const t = await setUp(({ method, body }) => {
     if (method === "GET") return { body: stored };
@@ -31,20 +46,20 @@ test("a request is sent when it is new or has failed, under one key, and reads t
   t.run = await t.start();
   await t.run.settled();
   await t.put("w", spec("other"));
-  assert.equal(
-    keys().map((key) => key === keys()[0]),
-    [true, true, true, false],
-  );
+  assert.is(keys().length, 4);
 });
 
 test("requests go in order, also those that a later plan has dropped meanwhile", async () => {
-  const t = await setUp(({ url }) => (url.endsWith("slow") ? undefined : {}));
+  let answer;
+  const slow = new Promise((resolve) => (answer = resolve));
+  const t = await setUp(({ url }) => (url.endsWith("slow") ? slow : {}));
   for (const names of [["slow", "second"], ["third"], []]) {
     const plan = { requests: names.map((name) => put(name)) };
     t.set("w", { plan });
     await until("it is planned", () => t.run.last("w")?.plan === JSON.stringify(plan) && t.seen.length === 1);
   }
-  await t.wait(HTTP_LIMITS.seconds);
+  answer({});
+  await t.run.settled();
   assert.equal(
     t.seen.map(({ url }) => url),
     ["/team-a/slow", "/team-a/second", "/team-a/third"],
@@ -92,6 +107,227 @@ test("a plan's deletes wait until its requests have succeeded", async () => {
   status = 200;
   await t.wait(5);
   assert.equal([t.seen.length, names()], [2, []]);
+});
+
+test("a request waits for the one before it to succeed, unless either is independent", async () => {
+  let status = 503;
+  const t = await setUp(({ url }) => ({ status: /new|audit/.test(url) ? status : 200 }));
+  const independent = true;
+  await t.put(
+    "w",
+    planning(put("audit", { independent }), put("new"), put("old", { method: "DELETE" }), put("note", { independent })),
+  );
+  assert.equal(sentTo(t).sort(), ["PUT /audit", "PUT /new", "PUT /note"]);
+  await t.wait(1);
+  assert.not.ok(sentTo(t).includes("DELETE /old"));
+  status = 200;
+  await t.wait(5);
+  assert.equal(
+    sentTo(t).filter((sent) => !/audit|note/.test(sent)),
+    ["PUT /new", "PUT /new", "PUT /new", "DELETE /old"],
+  );
+});
+
+test("a DELETE that gets 404 or 410 has succeeded, and no other request has", async () => {
+  const t = await setUp(({ url }) => ({ status: Number(url.slice(-3)) }));
+  await t.put("w", planning(put("404", { method: "DELETE" }), put("410", { method: "DELETE" }), put("a404")));
+  assert.equal(
+    t.outcomes.w.map(({ ok }) => ok),
+    [true, true, false],
+  );
+});
+
+for (const method of ["PUT", "POST"]) {
+  test(`a ${method}'s key names one operation: A, B, A is three, and only a definite answer ends one`, async () => {
+    const statuses = [200, 200, 200, 500, undefined, 409, 503, 504, 422, 429, 200];
+    const t = await setUp(() => statuses[t.seen.length - 1] && { status: statuses[t.seen.length - 1] });
+    for (const body of ["A", "B", "A", "C"]) await t.put("w", planning(put("r", { method, body })));
+    t.clock.advance(1_000);
+    await until("it gets no answer", () => t.seen.length === 5);
+    while (t.seen.length < statuses.length) await t.wait(300);
+    assert.equal(keysOf(t), [0, 1, 2, 3, 4, 4, 4, 4, 4, 9, 10]);
+    assert.match(t.seen[0].headers["idempotency-key"], /^"[-0-9a-f]{36}"$/);
+  });
+}
+
+test("repeatAfter sends a request again while it is planned, on time across a restart", async () => {
+  const t = await setUp(() => ({}));
+  await t.put("w", planning(post("r", { repeatAfter: 60 }), put("once")));
+  await t.wait(59);
+  assert.is(t.seen.length, 2);
+  await t.wait(1);
+  assert.equal(
+    [sentTo(t), keysOf(t)],
+    [
+      ["POST /r", "PUT /once", "POST /r"],
+      [0, 1, 2],
+    ],
+  );
+  await t.wait(30);
+  await restart(t);
+  await t.wait(30);
+  assert.equal(sentTo(t).slice(3), ["PUT /once", "POST /r"]);
+  await t.put("w", {});
+  await t.wait(600);
+  assert.is(t.seen.length, 5);
+});
+
+test("POSTs that are done are not sent again after a restart, and no body is stored", async () => {
+  const t = await setUp(() => ({ status: 201, body: "the-response" }));
+  const spec = planning(post("create", { body: "the-request" }));
+  for (let index = 0; index < 20; index++) t.set(`w${index}`, spec);
+  await t.run.settled();
+  await restart(t);
+  assert.equal([t.seen.length, t.outcomes.w0], [20, [{ name: "create", ok: true, status: 201, recorded: true }]]);
+  assert.equal(Object.keys(recordedIn(t)).length, 20);
+  assert.not.match(JSON.stringify(recordsOf(t)), /the-request|the-response/);
+
+  const preview = await startEngine(t.cluster, { clock: t.clock, preview: true });
+  stops.push(() => preview.stop());
+  await restart(t, () => t.set("w0", planning(post("create", { body: "changed" }))));
+  assert.is(t.seen.length, 21);
+  await t.run.stop();
+  t.set("w1", planning(post("another")));
+  const endpoints = [{ name: "vault", methods: ["POST"], url: t.origin }];
+  preview.install({ name: "p", for: WIDGET, endpoints }, ({ spec }) => JSON.parse(spec.json).plan);
+  await preview.settled();
+  assert.equal(
+    preview.traces.flatMap(({ requests }) => requests.map(({ request }) => request.name)),
+    ["another"],
+  );
+});
+
+test("a POST whose response the plugin has not had goes again after a restart, under its key", async () => {
+  let isSilent = true;
+  const t = await setUp(() => (isSilent ? undefined : { body: "id-1" }));
+  t.set("w", planning(post("create")));
+  await until("it has been sent", () => t.seen.length === 1);
+  await restart(t, () => {
+    isSilent = false;
+    t.reconcileWith(({ spec }, { read }) => {
+      if (read({ outcomes: true }).requests?.length) throw new Error("it cannot use the response");
+      return JSON.parse(spec.json).plan;
+    });
+  });
+  await restart(t);
+  assert.equal(keysOf(t), [0, 0, 0]);
+});
+
+test("a POST that a plan names only once it has outcomes is not sent again either", async () => {
+  const t = await setUp(() => ({}));
+  t.reconcileWith((_, { read }) => {
+    const { items, requests = [] } = read({ outcomes: true });
+    return { requests: items ? [put("first"), ...(requests[0]?.ok ? [post("second")] : [])] : [] };
+  });
+  await t.put("w", {});
+  await restart(t);
+  assert.equal(sentTo(t), ["PUT /first", "POST /second", "PUT /first"]);
+});
+
+test("the record forgets a request that was dropped, an object that went, and a plugin that was removed", async () => {
+  const t = await setUp(() => ({}));
+  const spec = planning(post("create"));
+  const remove = (name) => t.cluster.delete({ ...WIDGET, ...ref(name) });
+  for (const name of ["dropped", "gone", "recreated", "later", "kept"]) await t.put(name, spec);
+  await restart(t, () => (t.set("dropped", {}), remove("gone"), remove("recreated"), t.set("recreated", spec)));
+  remove("later");
+  await t.run.settled();
+  assert.equal(
+    [Object.keys(recordedIn(t)).sort(), t.seen.length],
+    [["main/default/kept", "main/default/recreated"], 6],
+  );
+  await t.put("dropped", spec);
+  assert.equal(keysOf(t), [0, 1, 2, 3, 4, 5, 6]);
+  await t.run.stop();
+  const run = await startEngine(t.cluster, { clock: t.clock });
+  stops.push(() => run.stop());
+  await run.engine.retireAbsent([]);
+  assert.equal(recordsOf(t), []);
+});
+
+test("no POST is sent while the record cannot be read, and the Plugin says why", async () => {
+  const t = await setUp(() => ({}));
+  await t.put("w", planning(post("create")));
+  const [{ metadata }] = recordsOf(t);
+  await restart(t, () => t.cluster.apply({ ...CONFIG_MAP, metadata: ref(metadata.name), data: { requests: "{" } }));
+  assert.match(t.health().message, `cannot read the record of sent requests, ConfigMap default/${metadata.name}`);
+  assert.is(t.seen.length, 1);
+  t.cluster.delete({ ...CONFIG_MAP, ...ref(metadata.name) });
+  await t.wait(5);
+  assert.equal([t.seen.length, t.health().state], [2, "Ready"]);
+});
+
+test("objects that move between two replicas, and back, have each POST sent once", async () => {
+  const t = await setUp(() => ({}));
+  await t.run.stop();
+  let turn = 0;
+  const replicaOf = (key) => (Number(key.at(-1)) + turn) % 2;
+  const replicas = await Promise.all(
+    [0, 1].map((id) => t.start({ sharded: true, assignment: { isAssigned: (key) => replicaOf(key) === id } })),
+  );
+  const settled = async () => {
+    for (const run of [...replicas, ...replicas]) await run.settled();
+  };
+  for (const body of ["A", "B", "A"]) {
+    for (let index = 0; index < 40; index++) t.set(`w${index}`, planning(post(`w${index}`, { body })));
+    await settled();
+    turn++;
+    for (const { engine } of replicas) await engine.drain();
+    for (const { engine } of replicas) await engine.onAcquired();
+    await settled();
+    await t.clock.advance(1_000);
+  }
+  assert.equal([t.seen.length, new Set(keysOf(t)).size], [120, 120]);
+});
+
+for (const [what, volatile] of [
+  ["the time", ({ now }) => now],
+  ["a nonce", ({ read }) => read({ random: 8 }).base64],
+]) {
+  test(`a request with ${what} in it is stopped with a Warning, until something else changes`, async () => {
+    const t = await setUp(() => (t.clock.advance(1_100), {}));
+    t.reconcileWith(({ spec }, call) => ({ requests: [post("r", { body: `${spec.json} ${volatile(call)}` })] }));
+    await t.put("w", 1);
+    for (let round = 0; round < 10; round++) await t.wait(60);
+    assert.is(t.seen.length, 2);
+    assert.match(t.warnings("w")[0], /^Invalid: request "r" is no longer sent anew.*the time or random bytes/);
+    await t.put("w", 2);
+    assert.match(t.seen[2].body, /^2 /);
+  });
+}
+
+test("a series of real steps is not stopped, though each has the time in it", async () => {
+  const t = await setUp(() => (t.clock.advance(1_100), {}));
+  t.reconcileWith(({ status: { step = 0 } = {} }, { now }) =>
+    step < 8 ? { status: { step: step + 1 }, requests: [post("r", { body: `${step} ${now}` })] } : {},
+  );
+  await t.put("w", {});
+  for (let round = 0; round < 5; round++) await t.wait(60);
+  assert.equal([t.seen.map(({ body }) => body[0]).join(""), t.warnings("w")], ["01234567", []]);
+});
+
+test("a request that cannot sign in says so, and a cleanup goes with the credentials that were deleted", async () => {
+  const t = await setUp(() => ({}), { plugin: { finalizer: "example.com/a" } });
+  await t.run.settled();
+  t.cluster.delete({ ...SECRET, ...ref("login") });
+  await t.wait(30);
+  t.reconcileWith(({ metadata }) => ({
+    requests: [put("r", { method: metadata.deletionTimestamp ? "DELETE" : "PUT" })],
+  }));
+  await t.put("w", {});
+  assert.match(t.warnings("w")[0], /^SignInFailed: cannot PUT .*Secret default\/login/);
+  t.cluster.delete({ ...WIDGET, ...ref("w") });
+  await t.run.settled();
+  assert.equal([sentTo(t), t.cluster.list(WIDGET)], [["DELETE /r"], []]);
+});
+
+test("a request is sent when the pause that the service asked for ends", async () => {
+  const t = await setUp(() => (t.seen.length > 1 ? {} : { status: 429, headers: { "retry-after": "100" } }));
+  await t.put("w", planning(put("r")));
+  for (let second = 1; second < 100; second++) await t.wait(1);
+  assert.is(t.seen.length, 1);
+  await t.wait(1);
+  assert.ok(t.outcomes.w[0].ok);
 });
 
 test.run();

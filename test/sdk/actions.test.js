@@ -63,7 +63,15 @@ test("a GET gives text, bytes or the reason that there is no answer", async () =
   ];
   const { plan, queries } = await play("httpGet", {}, { replies });
   assert.deepEqual(queries, [
-    { http: { endpoint: "vault", path: "/a", headers: { Accept: "*/*" }, maxAge: 5 } },
+    {
+      http: {
+        endpoint: "vault",
+        path: "/a",
+        headers: { Accept: "*/*" },
+        maxAge: 5,
+        pod: { namespace: "a", name: "b" },
+      },
+    },
     { http: { endpoint: "vault", path: "/b" } },
     { http: { endpoint: "vault", path: "/c" }, optional: true },
   ]);
@@ -85,14 +93,28 @@ test("any text becomes one segment of a path", async () => {
 });
 
 test("requests are planned, and their responses are found by name", async () => {
-  const requests = [{ name: "add", ok: true, status: 201, headers: {}, body: "1" }];
+  const requests = [
+    { name: "add", ok: true, status: 201, headers: {}, body: "1" },
+    { name: "gone", ok: true, status: 404 },
+    { name: "old", ok: true, status: 201, recorded: true },
+  ];
   const { plan } = await play("requests", {}, { replies: [{ generation: 1, items: [], requests }] });
   const json = { headers: { "content-type": "application/json" }, body: '{"n":1}' };
   assert.deepEqual(plan.requests, [
     { name: "add", endpoint: "vault", method: "PUT", path: "/a", ...json },
-    { name: "note", endpoint: "audit", method: "POST", path: "/b", headers: { "x-by": "me" }, body: "é" },
+    {
+      name: "note",
+      endpoint: "audit",
+      method: "POST",
+      path: "/b",
+      headers: { "x-by": "me" },
+      body: "é",
+      pod: { namespace: "a", name: "b" },
+      independent: true,
+      repeatAfter: 9,
+    },
   ]);
-  assert.deepEqual(plan.status, { add: [201, true, "", "1", "31", true, ""], note: false });
+  assert.deepEqual(plan.status, { add: [201, true, "", "1", "31", true, ""], note: false, gone: true, old: true });
 });
 
 test.run();

@@ -9,12 +9,14 @@ import type { Dependencies } from "../cache/dependencies.js";
 import { type ChildHandler, PluginInformers } from "../cache/plugin-informers.js";
 import type { NotSynced } from "../cache/tracked-informer.js";
 import { Endpoints } from "../endpoints/endpoints.js";
+import { needsRecord } from "../endpoints/operation.js";
 import { DeletionLimiter } from "../gate/deletion-limiter.js";
 import type { ObjectRef } from "../model/abi.js";
 import type { PluginDefinition, Scope, ServiceAccount } from "../model/plugin.js";
 import { describe } from "../model/scopes.js";
 import { PluginLog } from "../report/plugin-log.js";
 import { Inventory } from "../state/inventory.js";
+import { RequestRecord } from "../state/request-record.js";
 import type { EngineContext } from "./engine-context.js";
 
 /** What all calls of one version of one plugin share. Its informers start at once, and run until `close`. */
@@ -28,6 +30,8 @@ export class PluginContext {
   readonly inventory: Inventory;
   readonly deletions: DeletionLimiter;
   readonly endpoints: Endpoints;
+  /** Absent where the manifest allows no POST or PATCH. */
+  readonly requestRecord: RequestRecord | undefined;
   readonly log: Logger;
   /** For the lines that the module itself logs. */
   readonly pluginLog: PluginLog;
@@ -58,6 +62,8 @@ export class PluginContext {
       transport: engine.http,
       exchanged: (trace) => engine.notify((observer) => observer.exchange?.(trace)),
     });
+    if (definition.endpoints?.some(({ methods }) => methods.some(needsRecord)))
+      this.requestRecord = new RequestRecord(this.name, engine.inventories, engine.clock);
     this.log = engine.log.with({ plugin: definition.name });
     this.pluginLog = new PluginLog(engine.clock);
   }

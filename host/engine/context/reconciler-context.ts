@@ -68,6 +68,11 @@ export class ReconcilerContext {
     return shardKeyOf(this.plugin.name, this.definition.name, key);
   }
 
+  /** The key of an object in the record of sent requests. */
+  recordKey(key: string): string {
+    return `${this.definition.name}/${key.includes("/") ? key : `/${key}`}`;
+  }
+
   /** Whether this replica may reconcile the object with this key, at this moment. */
   isAssigned(key: string): boolean {
     return !this.stopped && this.plugin.engine.assignment.isAssigned(this.shardKey(key));

@@ -15,7 +15,7 @@ import type { Planned } from "./plan-object.js";
 
 /** Something that the host could not do, as it is reported. */
 export interface StepError {
-  reason: OutcomeReason;
+  reason: OutcomeReason | "SignInFailed";
   message: string;
   /** Set where an operator must step in. It makes the Plugin unready. */
   problem?: Waiting;
@@ -48,7 +48,7 @@ const VERBS: Record<Step, string> = {
 const STEPS_WITH_OUTCOMES: Step[] = ["child", "patch", "delete"];
 
 // A dependency enqueues the object when these pass, so a timer would add nothing.
-const WATCHED_REASONS: OutcomeReason[] = ["ExecutorDenied", "NotServed", "DeletionsHeld"];
+const WATCHED_REASONS: StepError["reason"][] = ["ExecutorDenied", "NotServed", "DeletionsHeld"];
 
 export const isHeld = ({ reason }: StepError): boolean => reason === "DeletionsHeld";
 

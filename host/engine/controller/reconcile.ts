@@ -8,7 +8,7 @@ import { checksFor } from "../execute/checks.js";
 import { execute, type Executor } from "../execute/execute.js";
 import type { Writer, WriterOptions } from "../execute/writer.js";
 import { type Gate, gateFor } from "../gate/gate.js";
-import type { PlannedRequest } from "../model/abi.js";
+import type { RequestOutcome } from "../model/abi.js";
 import { isWildcard } from "../model/scopes.js";
 import { withView } from "../resolve/patches.js";
 import { Targets } from "../resolve/targets.js";
@@ -73,25 +73,45 @@ async function withUsesRecorded(
   return { ...set, changes };
 }
 
-function sendRequests(
-  { plugin, definition }: ReconcilerContext,
+async function sendRequests(
+  reconciler: ReconcilerContext,
   state: ObjectState,
-  requests: PlannedRequest[],
-  { depth, beforeSend }: Pass,
-): boolean {
+  { set, self, call }: Planned,
+  { depth, beforeSend, now }: Pass & { now: number },
+): Promise<boolean> {
+  const { endpoints, clock, requestRecord, definition } = reconciler.plugin;
   const applied = state.applied!;
-  if (requests.length === 0 && !applied.requests) return false;
-  const sent = (applied.requests ??= new SentRequests(plugin.endpoints, plugin.clock, [
-    plugin.name,
-    definition.name,
-    applied.uid,
-  ]));
-  const ended = (): void => {
-    if (applied.outcomes) applied.outcomes = { ...applied.outcomes, requests: sent.outcomes };
-    state.enqueue({ type: "outcomes", depth: depth + 1 });
-  };
-  sent.send(requests, { beforeSend, reader: state, ended });
+  if (set!.requests.length === 0 && !applied.requests && !requestRecord) return false;
+  applied.requests ??= new SentRequests(
+    endpoints,
+    clock,
+    requestRecord?.of(reconciler.recordKey(state.key), applied.uid),
+  );
+  const sent = applied.requests;
+  await sent.send(set!.requests, {
+    call: { guest: definition.guest, request: call!.request, reads: call!.queries.reads, now },
+    cleanup: self.live!.terminating,
+    beforeSend,
+    reader: state,
+    depth,
+    ended() {
+      if (applied.outcomes) applied.outcomes = { ...applied.outcomes, requests: sent.outcomes };
+      state.enqueue({ type: "outcomes", depth: depth + 1 });
+    },
+  });
   return !sent.allSucceeded;
+}
+
+/** `told` has the outcomes that the call was given. `again`: another call follows, with other outcomes. */
+function finishRequests(sent: SentRequests, finished: Finished, told: RequestOutcome[], again: boolean): void {
+  const { results, stale, plan } = finished;
+  // What the plugin has made of a response, such as an id in the status, must not be lost with it.
+  const isUnstored = ({ change, error }: Result): boolean =>
+    !!error && error.cause !== "waits" && (change.step === "status" || error.reason === "Unavailable");
+  if (!stale && !results.some(isUnstored)) sent.confirm(told, !again && !plan!.errors?.length);
+  finished.errors.push(...sent.errors);
+  const { requeueAfter } = sent;
+  if (requeueAfter) finished.requeueAfter = Math.min(requeueAfter, finished.requeueAfter ?? Infinity);
 }
 
 /** Subscribes the object to whatever would let a refused change through. */
@@ -117,7 +137,7 @@ async function carryOut(
   reconciler: ReconcilerContext,
   state: ObjectState,
   planned: Planned,
-  pass: Pass,
+  pass: Pass & { now: number },
 ): Promise<Result[]> {
   const { plugin, finalizer } = reconciler;
   const { deletions, inventory } = plugin;
@@ -137,7 +157,7 @@ async function carryOut(
     keep: (uid) => deletions.keepHeld(uid, state.dependencies),
   });
   const executor = executorFor(reconciler, planned, pass.writer, gate);
-  if (planned.plan) executor.sendRequests = (requests) => sendRequests(reconciler, state, requests, pass);
+  if (planned.plan) executor.sendRequests = () => sendRequests(reconciler, state, planned, pass);
   const results = await execute(set, executor);
 
   state.applied?.remember(results);
@@ -159,11 +179,14 @@ export async function reconcile(
   pass: Pass,
 ): Promise<Finished> {
   const { plugin } = reconciler;
+  const told = state.applied?.outcomes?.requests ?? [];
   const planned = await planObject(reconciler, state, { now, random: () => plugin.engine.random });
+  if (planned.result === "gone" && !planned.departed && planned.set)
+    void plugin.requestRecord?.remove(reconciler.recordKey(state.key));
   if (!planned.set) return finish(plugin, planned, []);
   let finished: Finished;
   try {
-    finished = finish(plugin, planned, await carryOut(reconciler, state, planned, pass));
+    finished = finish(plugin, planned, await carryOut(reconciler, state, planned, { ...pass, now }));
   } catch (thrown) {
     // Any of its writes may have landed.
     state.applied?.forgetVersions();
@@ -171,7 +194,8 @@ export async function reconcile(
   }
   const { applied } = state;
   if (!planned.plan || !applied) return finished;
-  if (updateOutcomes(applied, finished)) state.enqueue({ type: "outcomes", depth: pass.depth + 1 });
-  finished.errors.push(...(applied.requests?.errors ?? []));
+  const again = updateOutcomes(applied, finished);
+  if (again) state.enqueue({ type: "outcomes", depth: pass.depth + 1 });
+  if (applied.requests) finishRequests(applied.requests, finished, told, again);
   return finished;
 }

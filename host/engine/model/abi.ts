@@ -63,8 +63,11 @@ export interface HttpResponse {
 /** `error` is for an optional query that has no answer. */
 export type HttpReply = HttpResponse | { error: string };
 
-/** `ok` says that the service answered with 2xx. Without an answer there is `error`. */
-export type RequestOutcome = { name: string; ok: boolean; error?: string } & Partial<HttpResponse>;
+/**
+ * `ok` says that the service answered with 2xx, or a DELETE with 404 or 410. Without an answer there is `error`.
+ * `recorded`: it succeeded before a restart, and only its `status` is still known.
+ */
+export type RequestOutcome = { name: string; ok: boolean; error?: string; recorded?: boolean } & Partial<HttpResponse>;
 
 export interface OutcomesReply {
   generation: number | null;
@@ -134,6 +137,10 @@ export interface PlannedRequest {
   pod?: PodRef;
   headers?: Headers;
   body?: string;
+  /** It neither waits for the requests before it, nor holds up those after it. */
+  independent?: boolean;
+  /** Seconds after a success, when it is sent again if it is still planned. */
+  repeatAfter?: number;
 }
 
 export interface PlannedEvent {

@@ -119,7 +119,7 @@ const request = record(
     method: text,
     path: text,
   },
-  { pod, headers: mapOf(text), body: requestBody },
+  { pod, headers: mapOf(text), body: requestBody, independent: flag, repeatAfter: between(1, 365 * 86_400) },
 );
 
 const event = record(

@@ -1,19 +1,20 @@
 // What `diff` shows: each object's change set, sent to the server as a dry run.
 import { inParallel } from "../../base/promises.js";
+import { objectKey } from "../../kube/objects.js";
 import type { ReconcilerContext } from "../context/reconciler-context.js";
 import { MAX_CONCURRENT_RECONCILES } from "../controller/controller.js";
 import { finish, type Finished } from "../controller/outcomes.js";
 import type { Given, Planned } from "../controller/plan-object.js";
 import { executorFor, writerOptions } from "../controller/reconcile.js";
 import { serverWarnings, traceOf } from "../controller/report.js";
-import { traceOfRequest } from "../endpoints/requests.js";
+import { isDue, traceOfRequest } from "../endpoints/requests.js";
 import { DryRunWriter } from "../execute/dry-run.js";
 import { execute } from "../execute/execute.js";
 import { dryRunGate } from "../gate/gate.js";
 import type { CallTrace } from "../model/observer.js";
 import type { Rehearsal } from "./rehearsal.js";
 
-/** Gives a trace for each object. Requests to outside services are listed, and not sent. */
+/** Gives a trace for each object. Requests to outside services that are due are listed, and not sent. */
 export async function dryRun(
   rehearsal: Rehearsal,
   given: Given,
@@ -33,7 +34,12 @@ export async function dryRun(
       (results) => finish(plugin, planned, results),
       (thrown: unknown) => finish(plugin, { ...planned, thrown }, []),
     );
-    const requests = set?.requests.map((request) => traceOfRequest(plugin.endpoints, request));
+    const { live, ref } = planned.self;
+    const record = live && plugin.requestRecord?.of(reconciler.recordKey(objectKey(ref.namespace, ref.name)), live.uid);
+    // Someone who may not read the record is shown every request.
+    const recorded = (await record?.changes().catch(() => undefined)) ?? {};
+    const due = set?.requests.filter((request) => isDue(request, recorded, plugin.clock));
+    const requests = due?.map((request) => traceOfRequest(plugin.endpoints, request));
     const sent = { writes: writer.writes, requests, events: serverWarnings(writer, planned.redactor) };
     return { finished, trace: traceOf(reconciler, finished, timing, sent) };
   };

@@ -9,7 +9,9 @@ import { MarkNotes } from "../ownership/migrations.js";
 import { CONFIG_MAPS, ConfigMapStore } from "./config-map-store.js";
 import { type DeletionLog, type FinalizerUse, INVENTORY_FORMAT, type InventoryContent } from "./inventory-format.js";
 
-const LABEL = "reconcilium.dev/record";
+export const RECORD_LABEL = "reconcilium.dev/record";
+/** On the parts of a plugin's record of sent requests. */
+export const PLUGIN_LABEL = "reconcilium.dev/requests-of";
 const NAME_PREFIX = "reconcilium-";
 const NO_DELETIONS: DeletionLog = { sent: {}, holds: [] };
 
@@ -24,15 +26,16 @@ const has = <T>(list: T[], item: T): boolean => list.some((other) => jsonEqual(o
 const including = <T>(list: T[], item: T): T[] => (has(list, item) ? list : [...list, item]);
 
 export async function pluginsWithInventory({ api, namespace, catalog }: InventoryLocation): Promise<string[]> {
-  const query = { labelSelector: `${LABEL}=${catalog}` };
+  const query = { labelSelector: `${RECORD_LABEL}=${catalog}` };
   const { items } = await api.request<{ items: KubeObject[] | null }>({
     method: "GET",
     resource: CONFIG_MAPS,
     namespace,
     query,
   });
-  const names = (items ?? []).map(({ metadata }) => metadata.name);
-  return names.filter((name) => name.startsWith(NAME_PREFIX)).map((name) => name.slice(NAME_PREFIX.length));
+  const pluginOf = ({ metadata: { name, labels } }: KubeObject): string | [] =>
+    labels?.[PLUGIN_LABEL] ?? (name.startsWith(NAME_PREFIX) ? name.slice(NAME_PREFIX.length) : []);
+  return [...new Set((items ?? []).flatMap(pluginOf))];
 }
 
 /** What a plugin has used that a later host could not learn from its manifest. Add a thing before its first use. */
@@ -43,7 +46,7 @@ export class Inventory extends ConfigMapStore<InventoryContent> {
     readonly plugin: string,
     { api, namespace, catalog }: InventoryLocation,
   ) {
-    super(api, { namespace, name: NAME_PREFIX + plugin, labels: { [LABEL]: catalog } }, INVENTORY_FORMAT);
+    super(api, { namespace, name: NAME_PREFIX + plugin, labels: { [RECORD_LABEL]: catalog } }, INVENTORY_FORMAT);
   }
 
   override get description(): string {

@@ -34,8 +34,9 @@ export function reconcile(object: Resource, plan: Plan): void {
 function unregister(object: Resource, consumer: string, plan: Plan): void {
   // Another controller's finalizer can keep the object after ours has gone.
   if (!object.metadata.get("finalizers").asStrings().includes("example.com/unregister")) return;
+  plan.request("unregister", "vault", "DELETE", consumer);
   const response = responseTo("unregister");
-  if (!response || response.status != 404) plan.request("unregister", "vault", "DELETE", consumer);
+  if (response && !response.ok) plan.condition("Ready", false, "UnregisterFailed", describe(response));
 }
 
 function responseTo(request: string): HttpResponse | null {

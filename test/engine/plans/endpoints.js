@@ -171,9 +171,18 @@ export default function (addTest) {
     await t.cluster.patch(t.in(POD, "db"), { status: { phase: "Running" } }, { subresource: "status" });
     await isOk(replies);
     assert.is((await ask(of("db", "/moved"))).status, 302);
+    const pod = { namespace: t.namespace, name: "db" };
+    await ask({
+      ...of("db", "/moved"),
+      plan: { requests: [{ name: "r", endpoint: "vault", method: "POST", path: "/failover", pod }] },
+    });
+    await until("the request has been made", () => run.traces.some(({ requests }) => requests?.[0]?.outcome.ok));
     await t.cluster.delete(t.in(POD, "db"));
     await until("it hears that the Pod has gone", () => replies.w.error?.includes("does not exist"));
-    assert.is(service.seen.length, 2);
+    assert.equal(
+      service.seen.map(({ url }) => url),
+      ["/", "/moved", "/failover", "/moved"],
+    );
   });
 
   test("a Pod is not called for an account that may not read it", async (t) => {

@@ -31,15 +31,16 @@ function subresources(object: Resource, plan: Plan): void {
 }
 
 function httpReads(plan: Plan): void {
-  plan.status.set("text", describe(httpGet("vault", "/a").header("Accept", "*/*").maxAge(5).response()));
+  plan.status.set("text", describe(httpGet("vault", "/a").header("Accept", "*/*").maxAge(5).pod("a", "b").response()));
   plan.status.set("binary", describe(httpGet("vault", "/b").response()));
   plan.status.set("silent", describe(httpGet("vault", "/c").optional()));
 }
 
 function requests(plan: Plan): void {
   plan.request("add", "vault", "PUT", "/a").jsonBody(Json.object().set("n", 1));
-  plan.request("note", "audit", "POST", "/b").header("x-by", "me").body("é");
+  plan.request("note", "audit", "POST", "/b").header("x-by", "me").body("é").pod("a", "b").independent().repeatAfter(9);
   const last = outcomes()!;
+  plan.status.set("gone", last.request("gone")!.ok).set("old", last.request("old")!.recorded);
   plan.status.set("add", describe(last.request("add")!)).set("note", last.request("note") != null);
 }
 

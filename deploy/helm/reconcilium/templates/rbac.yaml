@@ -38,7 +38,7 @@ kind: Role
 metadata: {{- include "reconcilium.metadata" . | nindent 2 }}
 rules:
   - { apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, list, watch, create, update, delete] }
-  # The records of the finalizers and kinds that each plugin has used, and its last good module.
+  # The records of the finalizers and kinds that each plugin has used, its sent requests and its last good module.
   - { apiGroups: [""], resources: [configmaps], verbs: [get, list, create, update, delete] }
   {{- if (.Values.webhooks).enabled }}
   # The certificates and tokens that the replicas share.

@@ -1,0 +1,153 @@
+import { createHash, randomUUID } from "node:crypto";
+import { type Backoff, backoffMs } from "../../base/backoff.js";
+import type { Clock } from "../../base/clock.js";
+import { messageOf } from "../../base/errors.js";
+import type { PlannedRequest, RequestOutcome } from "../model/abi.js";
+import { HTTP_LIMITS, NoAnswer } from "../model/http.js";
+import { confine } from "./confinement.js";
+import type { EndpointClient, Received } from "./endpoint-client.js";
+
+/** What the record holds of a POST or PATCH: its key until it is known to be done, and from then on its status. */
+export type RecordedOperation = { digest: string } & ({ key: string } | { status: number; at: number });
+
+const RESEND_BACKOFF: Backoff = { firstMs: 1_000, longestMs: 5 * 60_000 };
+// A gateway gave up waiting, so the service behind it may have acted.
+const INCONCLUSIVE = [408, 502, 504];
+// A retry was turned away, which says nothing of the attempt before it. 409 says that that one is still running.
+const TURNED_AWAY = [401, 403, 409, 429, 503];
+
+const hash = (text: string, length: number): string =>
+  createHash("sha256").update(text).digest("base64url").slice(0, length);
+
+export const idOf = ({ name }: PlannedRequest): string => hash(name, 11);
+
+export function digestOf({ endpoint, method, path, pod, headers = {}, body }: PlannedRequest): string {
+  const fields = Object.entries(headers).map(([name, value]) => `${name.toLowerCase()}:${value}`);
+  return hash(JSON.stringify([endpoint, method, path, pod?.namespace, pod?.name, fields.sort(), body]), 16);
+}
+
+/** The other methods are safe to send twice, so they need no record. */
+export const needsRecord = (method: string): boolean => method === "POST" || method === "PATCH";
+
+function outcomeOf({ name, method }: PlannedRequest, { response, withheld }: Received): RequestOutcome {
+  const { status, headers, body, base64 } = response;
+  const ok = (status >= 200 && status < 300) || (method === "DELETE" && (status === 404 || status === 410));
+  const tooLarge = Buffer.byteLength(body ?? base64 ?? "") > HTTP_LIMITS.outcomeBytes;
+  const why = tooLarge ? `it is over the limit of ${HTTP_LIMITS.outcomeBytes / 1024} KiB` : withheld;
+  return why
+    ? { name, ok, status, headers, error: `the response's body is left out: ${why}` }
+    : { name, ok, ...response };
+}
+
+export interface AttemptOptions {
+  cleanup: boolean;
+  /** Runs just before the request. What it throws cancels that. */
+  beforeSend(): void;
+  /** Resolves once the key is stored. */
+  record(): Promise<void>;
+}
+
+/** One request with one content, from when a plan first holds it until none does. */
+export class Operation {
+  /** Of the last attempt that has ended. */
+  result: RequestOutcome | undefined;
+  /** `result`, once the object's reads show its effect. */
+  outcome: RequestOutcome | undefined;
+  /** Why `result` has no status. */
+  cause: NoAnswer["kind"] | "invalid" | undefined;
+  /** An attempt waits or is in flight. */
+  queued = false;
+  /** The gate has let it through. */
+  admitted = false;
+  /** Names the operation to the service. It is new after a definite answer. */
+  private key: string | undefined;
+  /** The service may have acted under `key`. */
+  private inDoubt = false;
+  /** The plugin has been called with `result`, which is a success. */
+  private told = false;
+  private failures = 0;
+  /** By the monotonic clock. */
+  private endedAt = -Infinity;
+  private pausedUntil = 0;
+
+  constructor(
+    public request: PlannedRequest,
+    readonly digest: string,
+    private readonly clock: Clock,
+    private saved?: RecordedOperation,
+  ) {
+    if (saved && "key" in saved) [this.key, this.inDoubt] = [saved.key, true];
+    if (!saved || "key" in saved) return;
+    this.result = this.outcome = { name: request.name, ok: true, status: saved.status, recorded: true };
+    this.endedAt = clock.monotonic() - Math.max(0, clock.now() - saved.at * 1000);
+    this.told = true;
+  }
+
+  /** When it may be sent, by the monotonic clock. */
+  get dueAt(): number {
+    if (!this.result) return -Infinity;
+    if (this.result.ok) return this.endedAt + (this.request.repeatAfter ?? Infinity) * 1000;
+    return Math.max(this.endedAt + backoffMs(RESEND_BACKOFF, this.failures), this.pausedUntil);
+  }
+
+  /** Whether the last attempt may have changed what the service answers to a GET. */
+  get mayHaveActed(): boolean {
+    return this.cause ? this.cause === "lost" : !this.pausedUntil;
+  }
+
+  get recorded(): RecordedOperation | undefined {
+    return this.saved;
+  }
+
+  /** Until the plugin has had the response, a later host must ask again, so that the service can repeat that. */
+  noteTold(outcomes: RequestOutcome[]): void {
+    const { result, digest } = this;
+    if (this.told || this.queued || !result?.ok || !outcomes.includes(result)) return;
+    this.told = true;
+    const at = Math.floor((this.clock.now() - (this.clock.monotonic() - this.endedAt)) / 1000);
+    if (needsRecord(this.request.method)) this.saved = { digest, status: result.status!, at };
+  }
+
+  /** Never rejects. */
+  async attempt(client: EndpointClient, options: AttemptOptions): Promise<void> {
+    const { name } = this.request;
+    this.cause = undefined;
+    this.pausedUntil = 0;
+    const result = await this.send(client, options).catch((error: unknown): RequestOutcome => {
+      const { kind, retryAt } = error instanceof NoAnswer ? error : { kind: this.cause ?? "unsent", retryAt: 0 };
+      [this.cause, this.pausedUntil] = [kind, retryAt];
+      this.inDoubt ||= kind === "lost";
+      return { name, ok: false, error: messageOf(error) };
+    });
+    const { ok, status } = (this.result = result);
+    this.told = false;
+    this.endedAt = this.clock.monotonic();
+    this.failures = ok ? 0 : this.failures + 1;
+    if (ok) this.admitted = false;
+    if (!status) return;
+    this.inDoubt = INCONCLUSIVE.includes(status) || (this.inDoubt && TURNED_AWAY.includes(status));
+    if (!this.inDoubt) this.key = undefined;
+    if (!this.inDoubt && !ok) this.saved = undefined;
+  }
+
+  private async send(client: EndpointClient, { cleanup, beforeSend, record }: AttemptOptions): Promise<RequestOutcome> {
+    const { request, digest } = this;
+    const { method, body } = request;
+    const confined = confine(request);
+    if (typeof confined === "string") {
+      this.cause = "invalid";
+      throw new Error(confined);
+    }
+    beforeSend();
+    const key = (this.key ??= randomUUID());
+    if (needsRecord(method)) {
+      // First the key, or a host that stopped before the answer could not name the same operation.
+      this.saved = { digest, key };
+      await record();
+    }
+    const headers = { ...confined.headers, "idempotency-key": `"${key}"` };
+    const received = await client.send({ ...confined, headers, method, body, cleanup, flow: "request", beforeSend });
+    this.pausedUntil = received.retryAt ?? 0;
+    return outcomeOf(request, received);
+  }
+}
