@@ -100,6 +100,7 @@ export class Engine {
           }
         }
       },
+      tracesObjects: observers.some(({ call, onlyCounts }) => call && !onlyCounts),
       finalizersOn: (kind) => this.finalizers.on(kind),
     };
     this.finalizers = new Finalizers(this.context);
@@ -296,7 +297,8 @@ export class Engine {
     await stored.delete(beforeSend);
   }
 
-  private async rehearse<T>(
+  /** Works out change sets with a version that need not be installed. Rejects with a Failure where it cannot see the objects. */
+  async rehearse<T>(
     definition: PluginDefinition,
     signal: AbortSignal,
     use: (rehearsal: Rehearsal, given: Given) => Promise<T>,

@@ -72,12 +72,20 @@ export class Cluster {
 
   /** Throws ApiError, or whatever `beforeSend` threw. */
   async request<T = KubeObject>(request: ClusterRequest): Promise<T> {
-    const { body, status } = await this.send(encodeRequest(request), request);
+    return this.parse(await this.requestText(request));
+  }
+
+  /** Like `request`, for an answer that may not need to be parsed. */
+  async requestText(request: ClusterRequest): Promise<string> {
+    return (await this.send(encodeRequest(request), request)).body;
+  }
+
+  parse<T = KubeObject>(body: string): T {
     try {
       return (body === "" ? {} : parseJson(body)) as T;
     } catch {
       // The parser's message would quote the body, which may be a Secret's.
-      throw new ApiError(0, "Unavailable", `${this.server} answered ${status} with something other than JSON`);
+      throw new ApiError(0, "Unavailable", `${this.server} answered with something other than JSON`);
     }
   }
 

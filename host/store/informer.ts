@@ -139,9 +139,9 @@ export class Informer<T extends Entry> {
     const fieldSelector = [selection.fieldSelector, name && nameSelector(name)].filter(Boolean).join(",");
     const part = { ...selection, namespace: namespace || selection.namespace, fieldSelector };
     let missing = name === undefined ? undefined : this.get(namespace ?? "", name);
-    const version = await new ListWatch(this.cluster, part, resource).each(this.stopping.signal, (object, size) => {
+    const version = await new ListWatch(this.cluster, part, resource).each(this.stopping.signal, (object, text) => {
       if (object.metadata.name === name) missing = undefined;
-      mirror.complete(object, size);
+      mirror.complete(object, text);
     });
     if (missing) mirror.observeWrite({ ...missing, resourceVersion: version }, undefined);
   }

@@ -1,7 +1,8 @@
 import type { Cluster } from "../kube/cluster.js";
 import type { KubeObject } from "../kube/objects.js";
 import { matchesFields, matchesLabels, parseFieldSelector, parseLabelSelector } from "../kube/selectors.js";
-import { Informer, type Entry, type InformerOptions, type Selection } from "./informer.js";
+import { type Entry, Informer, type InformerOptions, type Selection } from "./informer.js";
+import { onlyVersionIn } from "./list-watch.js";
 import { entryOf, isSameVersion } from "./mirror.js";
 
 interface Shared<T extends Entry> {
@@ -20,7 +21,7 @@ export class Informers<T extends Entry, Whole extends T = T> {
   constructor(
     private readonly cluster: Cluster,
     /** May keep or change the object. */
-    private readonly decode: (object: KubeObject) => Whole,
+    private readonly decode: (object: KubeObject, text?: string) => Whole,
     private readonly options: InformerOptions = {},
   ) {}
 
@@ -51,7 +52,7 @@ export class Informers<T extends Entry, Whole extends T = T> {
    * Takes in the reply to our own write or live read (never a dry run's), ahead of the watches. Late events and lists
    * in flight do not take it back, and its echo is silent.
    */
-  wrote(object: KubeObject): Whole {
+  wrote(object: KubeObject, text?: string): Whole {
     const seen = entryOf(object);
     const concerned = this.concernedWith(object.apiVersion, object.kind, seen);
     // Before decoding, which may change the object.
@@ -60,12 +61,26 @@ export class Informers<T extends Entry, Whole extends T = T> {
     const echoed = concerned
       .map(({ informer }) => informer.get(seen.namespace, seen.name))
       .find((held) => isSameVersion(held, seen) && !held!.isPartial);
-    const entry = (echoed as Whole | undefined) ?? this.decode(object);
+    const entry = (echoed as Whole | undefined) ?? this.decode(object, text);
     concerned.forEach(({ informer }, i) => informer.mirror.observeWrite(seen, matches[i] ? entry : undefined));
     return entry;
   }
 
-  /** The same, for an object that is known to be gone. */
+  /** The entry for a write's reply, if every watch has brought that version already. The reply then needs no parse. */
+  echoOf(
+    ref: { apiVersion: string; kind: string; namespace?: string; name: string },
+    reply: string,
+  ): Whole | undefined {
+    const { apiVersion, kind, namespace = "", name } = ref;
+    const concerned = this.concernedWith(apiVersion, kind, { namespace, name, uid: "", resourceVersion: "" });
+    const held = concerned.map(({ informer }) => informer.get(namespace, name));
+    const version = held[0] && onlyVersionIn(reply);
+    return version && held.every((it) => it?.resourceVersion === version && !it.isPartial)
+      ? (held[0] as Whole)
+      : undefined;
+  }
+
+  /** Like `wrote`, for an object that is known to be gone. */
   deleted(apiVersion: string, kind: string, entry: Entry): void {
     for (const { informer } of this.concernedWith(apiVersion, kind, entry)) informer.mirror.observeDelete(entry);
   }

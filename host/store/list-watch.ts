@@ -1,5 +1,5 @@
 // The three requests that a reflector makes.
-import { isObject, member, parseJson, type Json } from "../base/json.js";
+import { isObject, type Json, member, parseJson, stringifyJson } from "../base/json.js";
 import type { Cluster } from "../kube/cluster.js";
 import { ApiError, errorOfStatus } from "../kube/errors.js";
 import { ListSplitter } from "../kube/list-splitter.js";
@@ -19,7 +19,7 @@ export interface WatchHandlers {
   opened(): void;
   /** True where it has dealt with the line, which is then not parsed. */
   skips?(line: string): boolean;
-  event(type: string, object: KubeObject, size: number): void;
+  event(type: string, object: KubeObject, text: string): void;
 }
 
 interface Page {
@@ -39,14 +39,14 @@ export class ListWatch {
   ) {}
 
   /**
-   * Gives each object as it arrives, with the length of its JSON, and resolves with the list's version. It asks for no
+   * Gives each object as it arrives, with its JSON, and resolves with the list's version. It asks for no
    * version: only the latest state is evidence that something is gone.
    */
-  async each(signal: AbortSignal, onItem: (object: KubeObject, size: number) => void): Promise<string> {
+  async each(signal: AbortSignal, onItem: (object: KubeObject, text: string) => void): Promise<string> {
     let token: string | undefined;
     let version: string | undefined;
     do {
-      const splitter = new ListSplitter((text) => onItem(this.typed(parsePart(text)), text.length));
+      const splitter = new ListSplitter((text) => onItem(this.typed(parsePart(text)), text));
       const target = this.target({ limit: String(PAGE_SIZE), continue: token });
       await this.cluster.stream({ method: "GET", ...target, signal }, (chunk) => splitter.write(chunk));
       const { metadata, items } = parsePart<Page>(splitter.rest);
@@ -73,7 +73,7 @@ export class ListWatch {
       if (stop.signal.aborted || handlers.skips?.(text)) return;
       try {
         const { type, object } = parseEvent(text);
-        handlers.event(type, this.typed(object), text.length);
+        handlers.event(type, this.typed(object), OBJECT_OF_EVENT.exec(text)?.[1] ?? stringifyJson(object));
       } catch (error) {
         failure = error;
         stop.abort();
@@ -101,15 +101,20 @@ export class ListWatch {
   }
 }
 
+const OBJECT_OF_EVENT = /^\{"type":"[A-Z]+","object":(.*)\}$/s;
 const ADD_OR_CHANGE = /^\{"type":"(?:ADDED|MODIFIED)"/;
 const VERSION_FIELD = /"resourceVersion":"(\d*)/g;
 
-/** The version in the line of an add or a change, unless the object holds others' versions too. */
-export function versionIn(line: string): string | undefined {
-  if (!ADD_OR_CHANGE.test(line)) return undefined;
+/** The version in an object's JSON, unless it holds others' versions too. */
+export function onlyVersionIn(json: string): string | undefined {
   VERSION_FIELD.lastIndex = 0;
-  const version = VERSION_FIELD.exec(line)?.[1];
-  return VERSION_FIELD.test(line) ? undefined : version;
+  const version = VERSION_FIELD.exec(json)?.[1];
+  return VERSION_FIELD.test(json) ? undefined : version;
+}
+
+/** The version in the line of an add or a change. */
+export function versionIn(line: string): string | undefined {
+  return ADD_OR_CHANGE.test(line) ? onlyVersionIn(line) : undefined;
 }
 
 const notAList = (): Error => new Error("the answer is not a list");

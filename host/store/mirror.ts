@@ -13,15 +13,15 @@ interface Tombstone {
 }
 
 export interface Listing {
-  add(object: KubeObject, size: number): void;
+  add(object: KubeObject, text: string): void;
   /** Nothing changes before this. `rewound`: the server's versions had gone backwards. */
   commit(version: string): "done" | "rewound" | "listAgain";
 }
 
 /** Makes entries of objects, and may leave out what is not needed yet. */
 export interface Transform<T> {
-  /** May keep or change the object. `size` is about the length of its JSON. */
-  decode(object: KubeObject, size: number): T;
+  /** May keep or change the object. `text` is the JSON that it was parsed from. */
+  decode(object: KubeObject, text: string): T;
   /** Whether the entry has all that is needed of it now. */
   isComplete(entry: T): boolean;
 }
@@ -72,13 +72,13 @@ export class Mirror<T extends Entry> {
     const listed = new Map<string, T>();
     let reused = false;
     return {
-      add: (object, size) => {
+      add: (object, text) => {
         const seen = entryOf(object);
         const key = keyOf(seen);
         const held = this.cache.get(key);
         const reusable = !this.distrustsVersions && isSameVersion(held, seen) && this.transform.isComplete(held!);
         reused ||= reusable;
-        listed.set(key, reusable ? held! : this.transform.decode(object, size));
+        listed.set(key, reusable ? held! : this.transform.decode(object, text));
       },
       commit: (version) => {
         const rewound = this.distrustsVersions || isRewound(version);
@@ -98,11 +98,11 @@ export class Mirror<T extends Entry> {
   }
 
   /** Takes in an object that was read again because too little of it is held. */
-  complete(object: KubeObject, size: number): void {
+  complete(object: KubeObject, text: string): void {
     const seen = entryOf(object);
     const held = this.cache.get(keyOf(seen));
     if (!held || this.transform.isComplete(held)) return;
-    const entry = this.transform.decode(object, size);
+    const entry = this.transform.decode(object, text);
     if (isSameVersion(held, seen)) this.cache.swap(held, entry);
     else this.observeWrite(seen, entry);
   }
@@ -125,19 +125,20 @@ export class Mirror<T extends Entry> {
     return true;
   }
 
-  observe(type: string, object: KubeObject, size: number): void {
+  observe(type: string, object: KubeObject, text: string): void {
     const seen = entryOf(object);
     if (type !== "BOOKMARK") {
       const key = keyOf(seen);
       const held = this.cache.get(key);
       const order = held ? compareVersions(seen.resourceVersion, held.resourceVersion) : NaN;
       if (type === "DELETED") {
-        if (held && !(order < 0)) this.change(held, undefined);
+        // A server that was swapped under the watch may tell of another object of that name.
+        if (held && !(order < 0)) this.change(held, undefined, held.uid !== seen.uid);
         // The reflector knows it now, so the tombstone can go as soon as its version has passed.
         const tombstone = this.tombstones.get(key);
         if (tombstone?.uid === seen.uid) tombstone.uid = undefined;
       } else if (!(order <= 0) && !isSameVersion(held, seen) && !this.hasTombstone(key, seen)) {
-        this.change(held, this.transform.decode(object, size));
+        this.change(held, this.transform.decode(object, text));
       }
     }
     this.position = seen.resourceVersion || this.position;
@@ -210,9 +211,9 @@ export class Mirror<T extends Entry> {
     for (const [before, after] of changes) this.notify(before, after, !after);
   }
 
-  private change(before: T | undefined, after: T | undefined): void {
+  private change(before: T | undefined, after: T | undefined, inferred = false): void {
     this.cache.swap(before, after);
-    this.notify(before, after, false);
+    this.notify(before, after, inferred);
   }
 
   private notify(before: T | undefined, after: T | undefined, inferred: boolean): void {

@@ -147,9 +147,9 @@ export class Reflector<T extends Entry> {
       else if (this.state.phase === "ready") this.enter({ phase: "failing", message });
     };
     let cancel = this.clock.after(SLOWEST_PAGE_MS, checkProgress);
-    const onItem = (object: KubeObject, size: number): void => {
+    const onItem = (object: KubeObject, text: string): void => {
       progressAt = this.clock.monotonic();
-      listing.add(object, size);
+      listing.add(object, text);
     };
     const version = await source.each(signal, onItem).finally(() => cancel());
     signal.throwIfAborted();
@@ -190,8 +190,8 @@ export class Reflector<T extends Entry> {
           this.heardAt = this.clock.monotonic();
           return true;
         },
-        event: (type, object, size) => {
-          this.mirror.observe(type, object, size);
+        event: (type, object, text) => {
+          this.mirror.observe(type, object, text);
           heard = true;
           this.heardAt = this.clock.monotonic();
         },

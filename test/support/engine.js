@@ -76,6 +76,14 @@ export async function startEngine(home, { clusters = {}, preview, ...options } =
     calls: (name) => of(name).filter(({ result }) => result === "applied"),
     last: (name) => of(name).at(-1),
     writes: () => traces.flatMap(({ writes }) => writes),
+    idle: () => until("the engine is idle", idle),
+    /** Each object's change set under this version, which is not installed. */
+    changeSets: (definition) =>
+      engine.rehearse(definition, new AbortController().signal, async (rehearsal, given) => {
+        const setOf = async (owner) =>
+          (await rehearsal.plan(owner, given, (finished) => ({ finished: { set: finished.set } })))[0].finished.set;
+        return Promise.all(rehearsal.owners().map(setOf));
+      }),
     clear: () => void (traces.length = 0),
     async settled() {
       await previewed;

@@ -7,17 +7,24 @@ import { isProof, secondsOf } from "../ownership/proof.js";
 
 const NONE: readonly never[] = Object.freeze([]);
 
+/** What plugins are not shown of an object. */
+type Bookkeeping = Pick<ObjectMeta, "labels" | "annotations" | "managedFields">;
+
+interface Parsed {
+  entry: Entry;
+  object: KubeObject;
+  hidden?: Bookkeeping;
+}
+
 // One change is shown to many query results, each of which looks at the object before and after it.
-let parsedLast: [Entry, KubeObject] | undefined;
-let parsedBefore: [Entry, KubeObject] | undefined;
+let [parsedLast, parsedBefore]: (Parsed | undefined)[] = [];
 
 /** The result is shared with other callers: do not change it. */
-export function parseEntry(entry: Entry, text: string): KubeObject {
-  if (parsedLast?.[0] === entry) return parsedLast[1];
-  if (parsedBefore?.[0] === entry) return parsedBefore[1];
+export function parseEntry(entry: Entry, text: string): Parsed {
+  if (parsedLast?.entry === entry) return parsedLast;
+  if (parsedBefore?.entry === entry) return parsedBefore;
   parsedBefore = parsedLast;
-  parsedLast = [entry, parseJson(text) as KubeObject];
-  return parsedLast[1];
+  return (parsedLast = { entry, object: parseJson(text) as KubeObject });
 }
 
 function hasMark(map: Record<string, string> | undefined): boolean {
@@ -42,6 +49,12 @@ function takeMarks(metadata: ObjectMeta, field: "labels" | "annotations"): Recor
   return Object.fromEntries(entries.filter(([key]) => key.startsWith(MARK_PREFIX)));
 }
 
+function takeBookkeeping(metadata: ObjectMeta): Bookkeeping {
+  const { managedFields = [] } = metadata;
+  metadata.managedFields = undefined;
+  return { managedFields, labels: takeMarks(metadata, "labels"), annotations: takeMarks(metadata, "annotations") };
+}
+
 /** One version of one object, as the cache holds it: text, and the little that is needed without parsing it. */
 export class CachedObject implements Entry, MarkedObject {
   readonly apiVersion: string;
@@ -61,29 +74,27 @@ export class CachedObject implements Entry, MarkedObject {
   readonly marks: readonly Mark[];
   /** Those of its marks that are proof. */
   readonly owners: readonly Mark[];
-  /** The object as plugins see it: no managedFields, no marks. */
-  readonly text: string;
+  /** `text`; or for a child, whose text is seldom asked for, all that the server sent. */
+  private json: string;
+  private isAsSent: boolean;
   /** What `text` leaves out. Of managedFields, it has those of objects that the host has written to. */
-  private readonly hidden: string | undefined;
+  private hidden: string | undefined;
   /** The names of its field managers, a line each, where `hidden` does not have them. */
   private readonly managerNames: string | undefined;
   /** Kept for children alone, whose references are looked at in every reconcile. */
   private readonly childReferences: readonly OwnerReference[] | undefined;
 
-  /** Takes the object apart. */
-  constructor(object: KubeObject) {
+  /** Takes the object apart. `sent` is the JSON that it was parsed from. */
+  constructor(object: KubeObject, sent?: string) {
     const { metadata } = object;
-    const entries = metadata.managedFields ?? [];
     this.writtenByHost = isWrittenByHost(metadata);
-    const labels = takeMarks(metadata, "labels");
-    const annotations = takeMarks(metadata, "annotations");
+    const hidden = takeBookkeeping(metadata);
+    const { annotations, managedFields = [] } = hidden;
     this.marks = annotations ? Object.entries(annotations).flatMap(([key, text]) => parseMark(key, text) ?? []) : NONE;
-    const owners = this.marks.filter((mark) => isProof(mark, metadata));
+    const owners = this.marks.filter((mark) => isProof(mark, metadata, managedFields));
     this.owners = owners.length === this.marks.length ? this.marks : owners;
-    const worthKeeping = this.writtenByHost || entries.length === 0;
-    const managedFields = worthKeeping ? entries : undefined;
-    this.managerNames = worthKeeping ? undefined : entries.map(({ manager }) => manager).join("\n");
-    metadata.managedFields = undefined;
+    const worthKeeping = this.writtenByHost || managedFields.length === 0;
+    this.managerNames = worthKeeping ? undefined : managedFields.map(({ manager }) => manager).join("\n");
     this.apiVersion = object.apiVersion;
     this.kind = object.kind;
     this.namespace = metadata.namespace ?? "";
@@ -96,14 +107,38 @@ export class CachedObject implements Entry, MarkedObject {
     this.labels = metadata.labels;
     this.finalizers = metadata.finalizers ?? NONE;
     this.childReferences = this.marks.length > 0 ? (metadata.ownerReferences ?? NONE) : undefined;
-    this.text = compactJson(object);
-    this.hidden =
-      managedFields || labels || annotations ? compactJson({ managedFields, labels, annotations }) : undefined;
+    this.isAsSent = sent !== undefined && this.marks.length > 0;
+    this.json = this.isAsSent ? sent! : compactJson(object);
+    this.hidden = worthKeeping && !this.isAsSent ? compactJson(hidden) : undefined;
+  }
+
+  /** The object as plugins see it: no managedFields, no marks. */
+  get text(): string {
+    if (this.isAsSent) {
+      const { object, hidden } = this.parsed;
+      [this.json, this.hidden, this.isAsSent] = [compactJson(object), compactJson(hidden), false];
+    }
+    return this.json;
+  }
+
+  /** About the length of its JSON. */
+  get size(): number {
+    return this.json.length;
   }
 
   /** Shared with other callers: do not change it. */
   get object(): KubeObject {
-    return parseEntry(this, this.text);
+    return this.parsed.object;
+  }
+
+  private get parsed(): Parsed {
+    const parsed = parseEntry(this, this.json);
+    if (!this.isAsSent || parsed.hidden) return parsed;
+    parsed.hidden = takeBookkeeping(parsed.object.metadata);
+    // The items in a list of a built-in kind lack their type.
+    if (!parsed.object.kind)
+      parsed.object = { kind: this.kind, apiVersion: this.apiVersion, ...(parsed.object as object) } as KubeObject;
+    return parsed;
   }
 
   get references(): readonly OwnerReference[] {
@@ -119,8 +154,9 @@ export class CachedObject implements Entry, MarkedObject {
     return this.managerNames?.split("\n") ?? this.managedFields!.map(({ manager = "" }) => manager);
   }
 
-  bookkeeping(): Pick<ObjectMeta, "labels" | "annotations"> & { managedFields?: ManagedFieldsEntry[] } {
-    return this.hidden ? (JSON.parse(this.hidden) as ObjectMeta) : {};
+  bookkeeping(): Bookkeeping {
+    if (this.isAsSent) return this.parsed.hidden!;
+    return this.hidden ? (JSON.parse(this.hidden) as Bookkeeping) : {};
   }
 
   ownedBy(id: string): Mark | undefined {

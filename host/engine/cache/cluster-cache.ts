@@ -20,7 +20,9 @@ export class ClusterCache {
     readonly api: Cluster,
     log: Logger,
   ) {
-    this.informers = new Informers<CacheEntry, CachedObject>(api, (object) => new CachedObject(object), { log });
+    this.informers = new Informers<CacheEntry, CachedObject>(api, (object, text) => new CachedObject(object, text), {
+      log,
+    });
     this.loops = new LoopDetector(api.clock);
   }
 

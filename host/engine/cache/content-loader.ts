@@ -57,7 +57,7 @@ export class ContentLoader {
     let saved = totalSize(missing) + (missing.length - 1) * REQUEST_CHARACTERS;
     for (const entry of this.informer.values()) {
       if (narrow && entry.namespace !== namespace) continue;
-      saved -= entry instanceof PartialObject ? entry.size : entry.text.length;
+      saved -= entry.size;
       if (saved < 0) return undefined;
     }
     return narrow ? { namespace } : {};

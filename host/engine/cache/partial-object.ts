@@ -59,7 +59,7 @@ export class PartialObject implements Entry {
   /** It has `fields` and no others, so ask `holds` first. */
   get object(): KubeObject {
     if (this.projected === undefined) throw new Error(`the content of "${this.name}" is not in the cache`);
-    return parseEntry(this, this.projected);
+    return parseEntry(this, this.projected).object;
   }
 }
 

@@ -60,10 +60,11 @@ export class Retention implements Transform<CacheEntry> {
     return this.wholeHolds > 0;
   }
 
-  decode(object: KubeObject, size: number): CacheEntry {
+  decode(object: KubeObject, text: string): CacheEntry {
     const { metadata } = object;
+    const size = text.length;
     if (this.wholeHolds > 0 || isWrittenByHost(metadata) || !canLoadAgain(metadata.resourceVersion)) {
-      return new CachedObject(object);
+      return new CachedObject(object, text);
     }
     const { namespace, name, uid, resourceVersion } = entryOf(object);
     const held = this.informer.get(namespace, name);
@@ -154,8 +155,7 @@ export class Retention implements Transform<CacheEntry> {
     if (whole ? this.concernsHost(entry) || !canLoadAgain(entry.resourceVersion) : !entry.fields) return undefined;
     const need = this.needOf(entry);
     if (need === "whole" || !holds(entry, need)) return undefined;
-    if (whole) return this.partial(entry, entry.text.length, need);
-    return need?.includes(entry.fields!) ? undefined : this.partial(entry, entry.size, need);
+    return !whole && need?.includes(entry.fields!) ? undefined : this.partial(entry, entry.size, need);
   }
 
   private partial(

@@ -28,6 +28,8 @@ export interface EngineContext {
   http: EndpointTransport;
   random: Random;
   notify(message: (observer: EngineObserver) => void): void;
+  /** Some observer looks at the objects in a call's writes. */
+  tracesObjects: boolean;
   /** The finalizers that the host manages on this kind, for any plugin. */
   finalizersOn(kind: KindRef): string[];
 }

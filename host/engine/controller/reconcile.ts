@@ -25,11 +25,18 @@ export interface Pass {
 }
 
 export function writerOptions(
-  { name, definition, cluster }: PluginContext,
+  { name, definition, cluster, engine }: PluginContext,
   depth: number,
   beforeSend: () => void,
 ): WriterOptions {
-  return { plugin: name, account: definition.serviceAccount, cluster, depth, beforeSend };
+  return {
+    plugin: name,
+    account: definition.serviceAccount,
+    cluster,
+    depth,
+    beforeSend,
+    tracesObjects: engine.tracesObjects,
+  };
 }
 
 /** All of an executor that a dry run has too. */

@@ -8,10 +8,11 @@ export const RETRY_BACKOFF: Backoff = { firstMs: 250, longestMs: 5 * 60_000 };
 export const STALLED_MS = 500;
 // Each run holds its plan, so the runs beyond the limit have limits too.
 const MOST_RUNS = 256;
-const MOST_RUNS_WHILE_BLOCKED = 1_024;
+export const MOST_RUNS_WHILE_BLOCKED = 1_024;
 
 interface Entry<T> {
   item: T;
+  group: string;
   priority: Priority;
   since: number;
 }
@@ -34,7 +35,7 @@ export interface WorkQueueOptions<T> {
  * Stalled runs do not keep an edit from starting. While the queue is blocked, they keep nothing but retries from it.
  */
 export class WorkQueue<T> {
-  private readonly order = new PriorityQueue<Entry<T>>((entry) => this.waiting.get(entry.item) === entry);
+  private readonly order = new PriorityQueue<Entry<T>>();
   private readonly waiting = new Map<T, Entry<T>>();
   private readonly running = new Map<T, Run>();
   private readonly timers = new Map<T, { due: number; cancel: Cancel }>();
@@ -81,10 +82,10 @@ export class WorkQueue<T> {
     if (queued && PRIORITIES.indexOf(queued.priority) <= PRIORITIES.indexOf(priority)) return;
     if (queued) this.stopWaiting(item);
     else this.adds++;
-    const entry = { item, priority, since: queued?.since ?? this.clock.monotonic() };
+    const entry = { item, group: this.options.groupOf?.(item) ?? "", priority, since: queued?.since ?? this.clock.monotonic() };
     this.waiting.set(item, entry);
     if (priority === "retry") this.waitingRetries++;
-    if (!this.running.has(item)) this.push(entry);
+    if (!this.running.has(item)) this.order.push(priority, entry.group, entry);
     this.dispatchSoon();
   }
 
@@ -192,12 +193,10 @@ export class WorkQueue<T> {
     }
   }
 
-  private push(entry: Entry<T>): void {
-    this.order.push(entry.priority, this.options.groupOf?.(entry.item) ?? "", entry);
-  }
-
   private stopWaiting(item: T): void {
-    if (this.waiting.get(item)?.priority === "retry") this.waitingRetries--;
+    const entry = this.waiting.get(item);
+    if (entry?.priority === "retry") this.waitingRetries--;
+    if (entry) this.order.remove(entry.priority, entry.group, entry);
     this.waiting.delete(item);
   }
 
@@ -215,7 +214,7 @@ export class WorkQueue<T> {
       this.running.delete(item);
       count(-1);
       const again = this.waiting.get(item);
-      if (again) this.push(again);
+      if (again) this.order.push(again.priority, again.group, again);
       this.dispatchSoon();
     });
   }

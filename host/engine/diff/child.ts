@@ -9,7 +9,7 @@ import { childManager, type Mark, type MarkValue, referenceOf, sameOwner, sameTe
 import { allowedReference, type Owner } from "../ownership/owner.js";
 import { isProved, ownershipOf } from "../ownership/verdict.js";
 import type { ChildIntent, Decision, Write } from "./change-set.js";
-import { defaultRemoval, printChild, type Printed, withMetadata } from "./content.js";
+import { defaultRemoval, printChild, type Printed, textOfBody } from "./content.js";
 import { contentHash } from "./fields/create-only-paths.js";
 import { normalize } from "./fields/normalize.js";
 import { withLiveKeys } from "./generate.js";
@@ -86,11 +86,15 @@ function isUnchanged({ child, owner, observed }: ChildIntent, live: CachedObject
 
 function create(intent: ChildIntent, printed: Printed, hash: string | undefined): Write {
   const mark = markFor(intent, undefined, undefined, hash);
-  const content = normalize(intent.child.object);
-  const body = withOwnership(content, intent.owner, mark);
+  const body = withOwnership(normalize(intent.child.object), intent.owner, mark);
   body.metadata.resourceVersion = CREATE_ONLY_VERSION;
-  const text = content === intent.child.object ? withMetadata(printed, body.metadata) : undefined;
-  return { action: "create", type: "apply", manager: childManager(mark), body, text };
+  return {
+    action: "create",
+    type: "apply",
+    manager: childManager(mark),
+    body,
+    text: textOfBody(body, intent.child.object, printed),
+  };
 }
 
 export function decideChild(planned: ChildIntent, live: CachedObject | undefined): Decision {
@@ -130,7 +134,7 @@ export function decideChild(planned: ChildIntent, live: CachedObject | undefined
     const beforeContent = { id: mark.id, value: { ...mark.value, hash: inherited?.value.hash } };
     return { ...writeMark(live, beforeContent, references, superseded), preparatory: true };
   }
-  return decideContent(intent, live, mark);
+  return decideContent(intent, live, mark, printed);
 }
 
 /** Whether the garbage collector may have been here: it deletes a referenced child, or strips its reference. */

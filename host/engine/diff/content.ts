@@ -98,3 +98,11 @@ export function printChild(object: KubeObject): Printed {
 export function withMetadata([before, after]: Printed, metadata: ObjectMeta): string {
   return before + stringifyJson(metadata) + after;
 }
+
+/** The JSON of `body`, where only its metadata differs from the object that was printed. */
+export function textOfBody(body: KubeObject, object: KubeObject, printed: Printed): string | undefined {
+  const keys = [...Object.keys(body), ...Object.keys(object)];
+  return keys.every((key) => key === "metadata" || body[key] === object[key])
+    ? withMetadata(printed, body.metadata)
+    : undefined;
+}

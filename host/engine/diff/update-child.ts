@@ -5,6 +5,7 @@ import { writeError } from "../model/errors.js";
 import { childManager, formatMark, type Mark, MARK_PREFIX, sameOwner, sameTerms } from "../ownership/marks.js";
 import type { Owner } from "../ownership/owner.js";
 import { type ChildIntent, type Decision, mayForce } from "./change-set.js";
+import { type Printed, textOfBody } from "./content.js";
 import { withLiveValues } from "./fields/create-only-paths.js";
 import { stillHolds } from "./fields/drift.js";
 import { evictFormerHolders, takeOver } from "./fields/field-transfers.js";
@@ -39,7 +40,12 @@ export function withOwnership(object: KubeObject, owner: Owner, mark: Mark): Kub
 }
 
 /** For a child that the owner may have. `wanted` is the mark that goes with this content. */
-export function decideContent({ child, owner }: ChildIntent, live: CachedObject, wanted: Mark): Decision {
+export function decideContent(
+  { child, owner }: ChildIntent,
+  live: CachedObject,
+  wanted: Mark,
+  printed: Printed,
+): Decision {
   const proved = live.ownedBy(wanted.id);
   const markIsRight = proved !== undefined && sameTerms(proved.value, wanted.value);
   const manager = childManager(wanted);
@@ -80,6 +86,7 @@ export function decideContent({ child, owner }: ChildIntent, live: CachedObject,
     type: "apply",
     manager,
     body,
+    text: textOfBody(body, child.object, printed),
     force,
     onConflict: announce ? writeMark(live, { id: mark.id, value: { ...proved.value, wants: hash } }) : undefined,
   };

@@ -1,14 +1,17 @@
-import type { KubeObject } from "../../kube/objects.js";
 import { asDryRun, type ClusterRequest } from "../../kube/request.js";
 import { CachedObject } from "../cache/cached-object.js";
 import type { ClusterContext } from "../context/cluster-context.js";
-import type { Intent } from "../diff/change-set.js";
+import type { Intent, Subject, Write } from "../diff/change-set.js";
 import type { Remedy } from "./recovery/remedy.js";
-import { Writer, type WriteReply } from "./writer.js";
+import { Writer, type WriteReply, type WriterOptions } from "./writer.js";
 
 /** The server validates and defaults each write, and stores none. Neither do the caches. */
 export class DryRunWriter extends Writer {
   private readonly deleted = new Set<string>();
+
+  constructor(options: Pick<WriterOptions, "plugin" | "account" | "cluster">) {
+    super({ ...options, depth: 0, beforeSend() {}, tracesObjects: true });
+  }
 
   override async send(...[intent, live, write, options]: Parameters<Writer["send"]>): Promise<WriteReply> {
     // The object that it replaces is still in the way.
@@ -19,12 +22,12 @@ export class DryRunWriter extends Writer {
     return { live: undefined };
   }
 
-  protected override request({ api }: ClusterContext, request: ClusterRequest): Promise<KubeObject> {
-    return api.request(asDryRun(request));
+  protected override request({ api }: ClusterContext, request: ClusterRequest): Promise<string> {
+    return api.requestText(asDryRun(request));
   }
 
-  protected override observe(...[, , , reply]: Parameters<Writer["observe"]>): CachedObject | undefined {
-    return reply && new CachedObject(reply);
+  protected override observe({ ref }: Subject, { type }: Write, text: string): CachedObject | undefined {
+    return type === "delete" ? undefined : new CachedObject(this.options.cluster(ref.cluster).api.parse(text));
   }
 
   /** A write that clears the way would not last until the retry. */

@@ -5,7 +5,7 @@ import { accountOn, userOf } from "../auth/accounts.js";
 import { CachedObject } from "../cache/cached-object.js";
 import type { CacheChange } from "../cache/subscriptions.js";
 import type { ClusterContext } from "../context/cluster-context.js";
-import { type Intent, mayForce, type Target, type Write } from "../diff/change-set.js";
+import { type Intent, mayForce, type Subject, type Target, type Write } from "../diff/change-set.js";
 import type { ObjectRef } from "../model/abi.js";
 import { conflictingManagers, writeErrorOf } from "../model/api-errors.js";
 import type { WriteError } from "../model/errors.js";
@@ -23,6 +23,8 @@ export interface WriterOptions {
   /** See loop-detector.ts. */
   depth: number;
   beforeSend(): void;
+  /** Whether traces have the objects before and after each write, which costs a print of each. */
+  tracesObjects?: boolean;
 }
 
 export interface WriteReply {
@@ -121,22 +123,26 @@ export class Writer {
     }
   }
 
-  protected request({ api }: ClusterContext, request: ClusterRequest): Promise<KubeObject> {
-    return api.request(request);
+  protected request({ api }: ClusterContext, request: ClusterRequest): Promise<string> {
+    return api.requestText(request);
   }
 
   /** Shows readers what a write has left, ahead of the watch, and gives that. */
-  protected observe(
-    { cache }: ClusterContext,
-    { resource }: Target,
-    live: CachedObject | undefined,
-    reply: KubeObject | undefined,
-  ): CachedObject | undefined {
-    this.echoes.add(reply ? `${reply.metadata.uid} ${reply.metadata.resourceVersion}` : live!.uid);
-    if (!reply) return void cache.informers.deleted(resource.apiVersion, resource.kind, live!);
-    // Taking the last finalizer off may or may not have deleted the object; the watch will tell.
-    const { deletionTimestamp, finalizers } = reply.metadata;
-    return deletionTimestamp && !finalizers?.length ? new CachedObject(reply) : cache.informers.wrote(reply);
+  protected observe({ ref, live }: Subject, { type }: Write, text: string): CachedObject | undefined {
+    const { api, cache } = this.options.cluster(ref.cluster);
+    let after = type === "delete" ? undefined : cache.informers.echoOf(ref, text);
+    if (!after) {
+      const reply = api.parse(text);
+      const { deletionTimestamp, finalizers } = reply.metadata ?? {};
+      if (reply.kind === "Status" || (type === "delete" && !deletionTimestamp)) {
+        this.echoes.add(live!.uid);
+        return void cache.informers.deleted(ref.apiVersion, ref.kind, live!);
+      }
+      // Taking the last finalizer off may or may not have deleted the object; the watch will tell.
+      after = deletionTimestamp && !finalizers?.length ? new CachedObject(reply) : cache.informers.wrote(reply, text);
+    }
+    this.echoes.add(`${after.uid} ${after.resourceVersion}`);
+    return after;
   }
 
   protected async applyRemedy(
@@ -166,14 +172,17 @@ export class Writer {
     try {
       const reply = await (request ? this.transmit(target, request) : this.patch(intent, write));
       if (view || action === "evict") {
-        const shown = view ? { subresource, before: textOf(view), after: textOf(reply) } : { before: live!.text };
+        const shown = view
+          ? { subresource, before: textOf(view), after: textOf(cluster.api.parse(reply)) }
+          : { before: live!.text };
         this.writes.push({ action, target, ...shown });
         // The reply is of another kind, so the next call would not see the write. If this fails, the watch brings it.
         return await cluster.cache.fetch(resource, target, live).catch(() => live);
       }
-      const remains = reply.kind !== "Status" && (write.type !== "delete" || reply.metadata.deletionTimestamp);
-      const after = this.observe(cluster, intent, live, remains ? reply : undefined);
-      this.writes.push({ action, target, before: live?.text, after: after?.text });
+      const after = this.observe({ ref: target, identity, resource, live }, write, reply);
+      this.writes.push(
+        this.options.tracesObjects ? { action, target, before: live?.text, after: after?.text } : { action, target },
+      );
       return after;
     } finally {
       replied();
@@ -200,7 +209,7 @@ export class Writer {
   }
 
   /** Forces only after learning whom it would force against, where that matters. */
-  private patch(target: Target, write: Write): Promise<KubeObject> {
+  private patch(target: Target, write: Write): Promise<string> {
     const { force } = write;
     const sent = this.transmit(target.ref, patchRequest(target, write, force === true));
     if (typeof force !== "object") return sent;
@@ -211,7 +220,7 @@ export class Writer {
     });
   }
 
-  private transmit(target: ObjectRef, request: ClusterRequest): Promise<KubeObject> {
+  private transmit(target: ObjectRef, request: ClusterRequest): Promise<string> {
     request.onWarning = (text) => void this.warnings.push({ target, text });
     return this.request(this.options.cluster(target.cluster), this.asPlugin(target, request));
   }

@@ -101,6 +101,8 @@ export interface CallTrace {
 }
 
 export interface EngineObserver {
+  /** It has no use for the objects in a call's writes. */
+  onlyCounts?: boolean;
   call?(trace: CallTrace): void;
   hook?(trace: HookTrace): void;
   exchange?(trace: ExchangeTrace): void;

@@ -33,11 +33,11 @@ export function lastWriteOf(mark: Mark, managedFields: ManagedFieldsEntry[] = []
  * A mark that names its object's UID is proof, whatever becomes of managedFields. The request that creates a child
  * cannot know the UID. Its proof is its field manager, unless the object is younger than that manager's last write.
  */
-export function isProof(mark: Mark, metadata: ObjectMeta): boolean {
+export function isProof(mark: Mark, metadata: ObjectMeta, managedFields: ManagedFieldsEntry[]): boolean {
   if (mark.value.uid !== undefined) return mark.value.uid === metadata.uid;
-  const { managedFields, creationTimestamp, ownerReferences } = metadata;
+  const { creationTimestamp, ownerReferences } = metadata;
   const writtenAt = lastWriteOf(mark, managedFields);
-  if (writtenAt === undefined) return entriesFor(mark, managedFields ?? []).length > 0;
+  if (writtenAt === undefined) return entriesFor(mark, managedFields).length > 0;
   // Restores drop owner references, which settles the close cases.
   const lostReference = mark.value.referenced && !ownerReferences?.length;
   return (secondsOf(creationTimestamp) ?? 0) <= writtenAt + (lostReference ? 0 : STAMP_GAP_SECONDS);

@@ -6,7 +6,7 @@ import type { ReconcilerContext } from "../context/reconciler-context.js";
 import { MAX_CONCURRENT_RECONCILES } from "../controller/controller.js";
 import { finish, type Finished } from "../controller/outcomes.js";
 import type { Given, Planned } from "../controller/plan-object.js";
-import { executorFor, writerOptions } from "../controller/reconcile.js";
+import { executorFor } from "../controller/reconcile.js";
 import type { Change } from "../diff/change-set.js";
 import { deleteOf } from "../diff/removal.js";
 import { DryRunWriter } from "../execute/dry-run.js";
@@ -39,7 +39,11 @@ export async function plannedDeletions(rehearsal: Rehearsal, given: Given): Prom
       if (write && (step === "prune" || step === "delete")) losses.push(change);
       if (intent?.step !== "child" || !intent.child.recreate || write?.action !== "update") continue;
       // Only the server can tell whether it takes the change in place.
-      const writer = new DryRunWriter(writerOptions(plugin, 0, () => {}));
+      const writer = new DryRunWriter({
+        plugin: plugin.name,
+        account: plugin.definition.serviceAccount,
+        cluster: plugin.cluster,
+      });
       await execute({ ...planned.set!, changes: [change] }, executorFor(reconciler, planned, writer, dryRunGate));
       if (writer.writes.some(({ action }) => action === "delete"))
         losses.push({ ...change, write: deleteOf(intent.live!) });

@@ -5,7 +5,7 @@ import type { ReconcilerContext } from "../context/reconciler-context.js";
 import { MAX_CONCURRENT_RECONCILES } from "../controller/controller.js";
 import { finish, type Finished } from "../controller/outcomes.js";
 import type { Given, Planned } from "../controller/plan-object.js";
-import { executorFor, writerOptions } from "../controller/reconcile.js";
+import { executorFor } from "../controller/reconcile.js";
 import { serverWarnings, traceOf } from "../controller/report.js";
 import { isDue, traceOfRequest } from "../endpoints/requests.js";
 import { DryRunWriter } from "../execute/dry-run.js";
@@ -26,7 +26,11 @@ export async function dryRun(
     planned: Planned,
     reconciler: ReconcilerContext,
   ): Promise<{ finished: Finished; trace: CallTrace }> => {
-    const writer = new DryRunWriter(writerOptions(plugin, 0, () => {}));
+    const writer = new DryRunWriter({
+      plugin: plugin.name,
+      account: plugin.definition.serviceAccount,
+      cluster: plugin.cluster,
+    });
     const { set } = planned;
     const finished = await Promise.resolve(
       set ? execute(set, executorFor(reconciler, planned, writer, dryRunGate)) : [],

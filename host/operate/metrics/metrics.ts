@@ -8,6 +8,7 @@ import { PluginCounters, ReconcilerCounters } from "./counters.js";
 const codeOf = (status: number): string => (status === 0 ? "<error>" : String(status));
 
 export class Metrics implements EngineObserver {
+  readonly onlyCounts = true;
   private readonly plugins = new Map<string, PluginCounters>();
   private readonly registry = new Registry();
   private readonly requests = new Counter({
