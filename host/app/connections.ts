@@ -63,6 +63,6 @@ export class Connections {
       log: log.with({ cluster: name || undefined }),
     });
     this.clusters.push(cluster);
-    return { cluster, namespace: namespace ?? podNamespace ?? "default" };
+    return { cluster, namespace: namespace ?? podNamespace ?? "default", podNamespace };
   }
 }

@@ -6,6 +6,8 @@ import { anyMap, check, listOf, matching, oneOf, Place, record, refine, type Sha
 import { isExemptKind } from "../engine/model/hooks.js";
 import type { Endpoint } from "../engine/model/http.js";
 import type { AdmissionHook, Conversion, PatchScope, Reconciler, Scope } from "../engine/model/plugin.js";
+import { needlessNamespace } from "../engine/model/scopes.js";
+import { BUILT_IN_KINDS, isOfKind, kindsOfCrd } from "../kube/built-in-kinds.js";
 import type { KubeObject } from "../kube/objects.js";
 import { readCustomSection, withCustomSection } from "../sandbox/sections.js";
 import { checkConfigSchema } from "./config.js";
@@ -105,7 +107,20 @@ export function checkManifest(document: Document, scopes = writtenScopes): Manif
     if (!manifest.admission?.some((hook) => hook.name === name)) return;
     new Place(document, ["conversions", index, "name"]).refuse(`an admission hook is named "${name}" too`);
   });
+  refuseNeedlessNamespaces(manifest, document);
   return manifest;
+}
+
+/** For the kinds that are known without a cluster. The engine refuses the others once discovery knows them. */
+function refuseNeedlessNamespaces(manifest: Manifest, document: Document): void {
+  for (const key of ["reconcilers", "admission"] as const) {
+    manifest[key]?.forEach(({ for: scope }: { for: Written<Scope> }, index) => {
+      if (!scope.namespace) return;
+      const known = [...BUILT_IN_KINDS, ...(scope.cluster ? [] : (manifest.crds ?? []).flatMap(kindsOfCrd))];
+      const found = expandKinds(scope).find((it) => known.some((kind) => !kind.namespaced && isOfKind(it, kind)));
+      if (found) new Place(document, [key, index, "for", "namespace"]).refuse(needlessNamespace(found.kind));
+    });
+  }
 }
 
 export function hasWork(plugin: Pick<Manifest, "reconcilers" | "admission" | "conversions">): boolean {

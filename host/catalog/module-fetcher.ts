@@ -29,6 +29,8 @@ export interface Home {
   cluster: Cluster;
   /** The host's own. */
   namespace: string;
+  /** Set where the host runs in a Pod. */
+  podNamespace?: string;
 }
 
 export interface FetcherOptions {

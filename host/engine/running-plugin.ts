@@ -232,10 +232,7 @@ export class RunningPlugin {
       this.crdBlocker = blocker;
       this.refresh();
     };
-    const apply = async (): Promise<void> => {
-      await this.hooks.beforeCrds();
-      await applyCrds(this.context, () => this.stopping.signal.throwIfAborted());
-    };
+    const apply = (): Promise<void> => applyCrds(this.context, this.hooks, () => this.stopping.signal.throwIfAborted());
     block({ state: "Loading", message: "applying its CRDs" });
     void this.retrying("cannot apply its CRDs", apply, block).then(() => block(undefined));
   }

@@ -47,18 +47,22 @@ export class PluginQueue {
     return this.urgent.length + this.quick.length + this.slow.length;
   }
 
-  /** Its next batch is urgent and likely to be short, so it may have any worker that is free. */
+  /** Its next batch is urgent, and is cut off if it is not short, so it may have any worker that is free. */
+  get isUrgent(): boolean {
+    return this.urgent.length > 0;
+  }
+
+  /** Its urgent calls have been short, so they may also go ahead of other plugins. */
   get goesFirst(): boolean {
-    return this.urgent.length > 0 && !this.urgentOverran;
+    return this.isUrgent && !this.urgentOverran;
   }
 
   /** Its next batch is likely to hold a worker for a long time. */
   get likelySlow(): boolean {
-    return !this.goesFirst && (this.overran || this.slowIsNext());
+    return !this.isUrgent && (this.overran || this.slowIsNext());
   }
 
   get wantsWorker(): boolean {
-    if (this.urgent.length > 0) return true;
     if (this.running === this.runningAlone || this.slow.length > 0) return this.waiting > 0;
     return this.quick.length * this.typicalCallMs >= BACKLOG_MS;
   }
@@ -145,7 +149,7 @@ export class PluginQueue {
   }
 
   private slowIsNext(): boolean {
-    if (this.slow.length === 0 || this.goesFirst) return false;
+    if (this.slow.length === 0 || this.isUrgent) return false;
     if (this.slow[0]!.call.urgent) return true;
     return this.waiting === this.slow.length || performance.now() - this.slowWaitingSince > SLOW_CALL_MAX_WAIT_MS;
   }

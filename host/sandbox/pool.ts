@@ -96,7 +96,7 @@ class Pool implements Sandbox {
     let best: PluginQueue | undefined;
     for (const queue of this.waiting) {
       queue.dropAbandoned();
-      if (!queue.goesFirst) {
+      if (!queue.isUrgent) {
         if (!queue.wantsWorker || queue.running >= (queue.spinning ? 1 : maxWorkers)) continue;
         if (queue.likelySlow && this.runningSlow >= maxWorkers) continue;
       }

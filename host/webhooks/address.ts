@@ -36,8 +36,13 @@ export class ClientConfigs {
   /** Whether it reaches this host. It may be a step of a rotation behind. */
   reaches(config: ClientConfig | undefined): boolean {
     const found = routeIn(config);
-    if (!found || !this.credentials.accepts(found.route, found.path)) return false;
-    return jsonEqual({ ...config, caBundle: undefined }, this.at(found.path));
+    return found !== undefined && this.credentials.accepts(found.route, found.path) && this.hasOurAddress(config);
+  }
+
+  /** Whether it leads to this host's listener, with whichever token. */
+  hasOurAddress(config: ClientConfig | undefined): boolean {
+    const found = routeIn(config);
+    return found !== undefined && jsonEqual({ ...config, caBundle: undefined }, this.at(found.path));
   }
 
   private at(path: string): ClientConfig {

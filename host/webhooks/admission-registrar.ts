@@ -3,9 +3,9 @@ import type { Hooks } from "../engine/hooks/hooks.js";
 import type { PluginHooks } from "../engine/hooks/plugin-hooks.js";
 import { WEBHOOK_CONFIGURATIONS } from "../kube/built-in-kinds.js";
 import type { OwnerReference } from "../kube/objects.js";
-import type { ClientConfigs } from "./address.js";
-import { sameWebhooks, type Webhook, webhooksOf } from "./configurations.js";
-import { configurationName, HOST_LABEL, parseWebhookName } from "./names.js";
+import { type ClientConfigs, routeIn } from "./address.js";
+import { type Exemptions, sameWebhooks, type Webhook, webhooksOf } from "./configurations.js";
+import { configurationName, HOST_LABEL, parseWebhookName, type Route } from "./names.js";
 import { isSynced, type Objects, type Stored, type Watch } from "./objects.js";
 import type { WebhookContext } from "./options.js";
 import { standingOf } from "./plugins.js";
@@ -15,6 +15,10 @@ type Type = keyof typeof WEBHOOK_CONFIGURATIONS;
 const TYPES = Object.keys(WEBHOOK_CONFIGURATIONS) as Type[];
 // Or AKS adds selectors of its own, which the host would take away again. They exempt kube-system, as ours do.
 const ANNOTATIONS = { "admissions.enforcer/disabled": "true" };
+
+/** The name tells where someone has changed the address. */
+const routeOf = ({ name, clientConfig }: Webhook): Route | undefined =>
+  routeIn(clientConfig)?.route ?? parseWebhookName(name);
 
 /** Keeps the host's mutating and validating webhook configurations in step with its plugins. An empty one is deleted. */
 export class AdmissionRegistrar {
@@ -26,7 +30,7 @@ export class AdmissionRegistrar {
     private readonly context: WebhookContext,
     private readonly objects: Objects,
     private readonly clientConfigs: ClientConfigs,
-    private readonly exemptNamespaces: string[],
+    private readonly exemptions: Exemptions,
   ) {
     const name = (this.name = configurationName(context.namespace, context.catalog));
     this.watches = {
@@ -67,15 +71,15 @@ export class AdmissionRegistrar {
 
   private liveWebhooks(type: Type, plugin?: string): Webhook[] {
     const webhooks = (this.live(type)?.object.webhooks ?? []) as Webhook[];
-    return plugin ? webhooks.filter(({ name }) => parseWebhookName(name)?.plugin === plugin) : webhooks;
+    return plugin ? webhooks.filter((webhook) => routeOf(webhook)?.plugin === plugin) : webhooks;
   }
 
   private webhooksOf(plugin: PluginHooks, type: Type): Webhook[] {
-    return webhooksOf(plugin, type, this.exemptNamespaces, this.clientConfigs);
+    return webhooksOf(plugin, type, this.exemptions, this.clientConfigs);
   }
 
   private wanted(type: Type, reachable: boolean): Webhook[] {
-    const registered = this.liveWebhooks(type).flatMap(({ name }) => parseWebhookName(name)?.plugin ?? []);
+    const registered = this.liveWebhooks(type).flatMap((webhook) => routeOf(webhook)?.plugin ?? []);
     const names = new Set([...registered, ...this.hooks.plugins.map(({ definition }) => definition.name)]);
     return [...names].sort().flatMap((name) => {
       const plugin = this.hooks.get(name);
@@ -84,7 +88,7 @@ export class AdmissionRegistrar {
       if (!plugin && standing !== "loading" && standing !== "broken") return [];
       // What they should be is not known yet, so they only follow the certificate.
       return this.liveWebhooks(type, name).flatMap((webhook) => {
-        const route = parseWebhookName(webhook.name)!;
+        const route = routeOf(webhook)!;
         const isDropped = plugin && !plugin.definition.admission?.hooks.some((hook) => hook.name === route.hook);
         return isDropped ? [] : { ...webhook, clientConfig: this.clientConfigs.for(route) };
       });
@@ -114,8 +118,8 @@ export class AdmissionRegistrar {
         await this.objects.patch(resource, live, { metadata, webhooks });
     }
     const logMissing = (message: string, these: Webhook[], from: Webhook[]): void => {
-      for (const { name } of these)
-        if (!from.some((it) => it.name === name)) log.info(message, { ...parseWebhookName(name) });
+      for (const webhook of these)
+        if (!from.some(({ name }) => name === webhook.name)) log.info(message, { ...routeOf(webhook) });
     };
     logMissing("webhook registered", webhooks, before);
     logMissing("webhook unregistered", before, webhooks);

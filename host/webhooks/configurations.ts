@@ -7,6 +7,7 @@ import type { Resource } from "../kube/objects.js";
 import { type LabelSelector, parseLabelSelector } from "../kube/selectors.js";
 import type { ClientConfig, ClientConfigs } from "./address.js";
 import { webhookName } from "./names.js";
+import { conditionsFor, indirectRules, objectRules } from "./rules.js";
 
 export type Webhook = JsonObject & { name: string; clientConfig: ClientConfig };
 
@@ -21,37 +22,41 @@ function expressionsOf(selector: string | LabelSelector | undefined): Json[] {
   );
 }
 
-function ruleFor({ operations, for: { namespace } }: AdmissionHook, { group, version, plural }: Resource): Json {
-  const scope = namespace ? "Namespaced" : "*";
-  return { operations, apiGroups: [group], apiVersions: [version], resources: [plural], scope };
+/** What the host needs in order to start, and no hook is called for. */
+export interface Exemptions {
+  namespaces: string[];
+  /** Where the host keeps its records. */
+  recordsNamespace: string;
 }
 
-/** One for each of the plugin's granted hooks of this type, with every default spelled out as the server stores it. */
+/** The entries for the plugin's granted hooks of this type, with every default spelled out as the server stores it. */
 export function webhooksOf(
   { definition, grants }: PluginHooks,
   type: AdmissionHook["type"],
-  exemptNamespaces: string[],
+  exemptions: Exemptions,
   clientConfigs: ClientConfigs,
 ): Webhook[] {
-  const webhooks = new Map<string, Webhook & { rules: Json[] }>();
+  // A hook with `kinds` is several of one name, which differ only in the kind.
+  const byName = new Map<string, { hook: AdmissionHook; resources: Resource[] }>();
   for (const [hook, grant] of grants.admission) {
     if (hook.type !== type || grant.state !== "granted") continue;
+    byName.set(hook.name, { hook, resources: [...(byName.get(hook.name)?.resources ?? []), grant.to] });
+  }
+  return [...byName.values()].flatMap(({ hook, resources }) => {
     const { mode, failurePolicy, namespaceSelector } = definition.admission!;
     const route = { plugin: definition.name, hook: hook.name };
     const namespaces = [
-      { key: NAMESPACE_NAME, operator: "NotIn", values: exemptNamespaces },
+      { key: NAMESPACE_NAME, operator: "NotIn", values: exemptions.namespaces },
       ...(hook.for.namespace ? [{ key: NAMESPACE_NAME, operator: "In", values: [hook.for.namespace] }] : []),
       ...expressionsOf(namespaceSelector),
     ];
-    const labels = expressionsOf(hook.for.labelSelector);
-    // A hook with `kinds` is several of one name, which differ only in the kind.
-    const webhook = webhooks.get(hook.name) ?? {
+    const conditions = conditionsFor(hook, resources, exemptions.recordsNamespace);
+    const webhook = {
       name: webhookName(route),
       clientConfig: clientConfigs.for(route),
-      rules: [] as Json[],
       namespaceSelector: { matchExpressions: namespaces },
-      objectSelector: labels.length > 0 ? { matchExpressions: labels } : {},
-      matchConditions: undefined,
+      objectSelector: {},
+      matchConditions: conditions.length > 0 ? conditions : undefined,
       matchPolicy: "Equivalent",
       failurePolicy: mode === "Warn" ? "Ignore" : failurePolicy,
       sideEffects: "None",
@@ -59,10 +64,16 @@ export function webhooksOf(
       admissionReviewVersions: ["v1"],
       reinvocationPolicy: type === "mutate" ? "IfNeeded" : undefined,
     };
-    webhook.rules.push(ruleFor(hook, grant.to));
-    webhooks.set(hook.name, webhook);
-  }
-  return [...webhooks.values()];
+    const rules = resources.flatMap((resource) => objectRules(hook, resource));
+    const indirect = resources.flatMap((resource) => indirectRules(hook, resource));
+    const labels = expressionsOf(hook.for.labelSelector);
+    if (labels.length === 0) return { ...webhook, rules: [...rules, ...indirect] };
+    // A Scale or an Eviction has none of its object's labels, so the host alone can select those.
+    return [
+      { ...webhook, rules, objectSelector: { matchExpressions: labels } },
+      ...(indirect.length > 0 ? [{ ...webhook, name: webhookName(route, "subresources"), rules: indirect }] : []),
+    ];
+  });
 }
 
 /** A newer API server may add defaults of its own. */

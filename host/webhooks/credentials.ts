@@ -6,19 +6,39 @@ import { type GivenCertificate, readCertDir } from "./cert-dir.js";
 import { HOST_LABEL, pathOfRoute, type Route, secretName } from "./names.js";
 import { isSynced, type Objects, type Stored, type Watch } from "./objects.js";
 import type { WebhookContext, WebhookSettings } from "./options.js";
-import { advanced, ageOf, allOf, begun, type Generation, type Generations, isFor, replaced } from "./rotation.js";
+import {
+  advanced,
+  ageOf,
+  allOf,
+  begun,
+  type Generation,
+  type Generations,
+  hasSameCertificate,
+  isFor,
+  replaced,
+} from "./rotation.js";
 import { contentOf, generationsIn } from "./secret.js";
 
 const RENEW_AT_AGE = 2 / 3;
+// The API server quotes a webhook's path whenever it cannot reach it, and the host does not learn of every such time.
+const TOKEN_LIFE_MS = 24 * 3_600_000;
+// Any user can hang up, and a new token makes the API server close the watches on converted kinds.
+const LEAST_TOKEN_GAP_MS = 5 * 60_000;
+
+const newToken = (): string => randomBytes(32).toString("hex");
 
 export type KeyPair = { cert: string; key: string };
 
 /**
  * The certificate that this replica serves, the CAs to register, and the tokens that it accepts.
  *
- * Replicas share them through one Secret. Any replica makes that where it is missing or useless; only the leader rotates.
+ * Replicas share them through one Secret. Any replica makes that where it is missing or useless, and asks for a new
+ * token; only the leader rotates.
  */
 export class ListenerCredentials {
+  /** When this replica asks for a new token. The first time is its start: while it was down, errors showed the token. */
+  tokenDueAt = 0;
+  private shownAt = -Infinity;
   private generations: Generations | undefined;
   private readonly secret: Watch | undefined;
   private seen: { stored: Stored; generations: Generations | undefined } | undefined;
@@ -97,6 +117,7 @@ export class ListenerCredentials {
       throw new Failure(`the Secret ${namespace}/${name} was not made by a host; give it another name, or delete it`);
     }
     const fresh = await this.issue();
+    this.tokenDueAt = this.now + TOKEN_LIFE_MS;
     if (stored) return this.store(replaced(stored, fresh, this.now));
     // Deleting the Secret asks for a rotation, and that too must fail no request.
     await this.store(known ? begun(known, fresh) : { current: fresh }, ownerReferences);
@@ -113,6 +134,19 @@ export class ListenerCredentials {
       : !next && ageOf(current.cert!, now) >= RENEW_AT_AGE;
     const after = isDue ? begun(generations, await this.issue()) : advanced(generations, now, registered);
     if (after !== generations) await this.store(after);
+  }
+
+  tokenWasShown(): void {
+    if (this.shownAt < this.now) this.shownAt = Math.max(this.now, this.shownAt + LEAST_TOKEN_GAP_MS);
+    this.tokenDueAt = Math.min(this.tokenDueAt, this.shownAt);
+  }
+
+  /** Begins a token's rotation, where one is due and no other is under way. */
+  async renewToken(): Promise<void> {
+    const { generations, now } = this;
+    if (!generations || now < this.tokenDueAt || allOf(generations).length > 1) return;
+    await this.store(begun(generations, { ...generations.current, token: newToken() }));
+    this.tokenDueAt = now + TOKEN_LIFE_MS;
   }
 
   private get now(): number {
@@ -139,7 +173,7 @@ export class ListenerCredentials {
   }
 
   private async issue(): Promise<Generation> {
-    const token = randomBytes(32).toString("hex");
+    const token = newToken();
     if (this.given) return { ca: this.given.ca, token };
     const { issueCertificate } = await import("./certificates.js");
     return { ...(await issueCertificate(this.host, this.now)), token };
@@ -156,7 +190,9 @@ export class ListenerCredentials {
       await this.objects.create(SECRETS, { metadata, data });
     }
     this.adopt(generations);
-    if (generations.next && generations.next !== before?.next) log.info("rotating the webhooks' certificate");
-    else if (before && generations.current !== before.current) log.info("the webhooks have a new certificate");
+    const { current, next } = generations;
+    const what = (one: Generation): string => (hasSameCertificate(one, current) ? "token" : "certificate");
+    if (next && next !== before?.next) log.info(`rotating the webhooks' ${what(next)}`);
+    else if (before && current !== before.current) log.info(`the webhooks have a new ${what(before.current)}`);
   }
 }

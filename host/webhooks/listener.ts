@@ -20,6 +20,8 @@ export interface ReviewHandler {
   accepts(route: Route, path: string): boolean;
   /** May throw a Refusal. `timeoutMs` is what the API server says that it will wait. */
   review(route: Route, review: Json, timeoutMs: number | undefined): Promise<Json>;
+  /** The API server has stopped waiting for an answer. Its error quotes the path. */
+  hungUp(): void;
 }
 
 function readBody(request: IncomingMessage, limit: number): Promise<Json> {
@@ -93,6 +95,7 @@ export class Listener {
     try {
       if (!found || !this.handler.accepts(found.route, found.path)) throw new Refusal(404, "there is no such webhook");
       const { route } = found;
+      response.once("close", () => response.writableEnded || this.handler.hungUp());
       done = this.context.onRequest?.(nameOfRoute(route));
       if (request.method !== "POST") throw new Refusal(405, "a review must be sent with POST");
       const review = await readBody(request, LARGEST_REVIEW[route.hook === undefined ? "conversion" : "admission"]);

@@ -4,7 +4,7 @@ import type { HookName } from "../engine/model/hooks.js";
 
 /** On all that a host registers or stores. Its value is the host's namespace. */
 export const HOST_LABEL = "reconcilium.dev/webhooks";
-/** On a CRD: `CATALOG/PLUGIN`. */
+/** On a CRD: `CATALOG/PLUGIN`. An operator sets it to `PLUGIN` to take the CRD from another webhook. */
 export const CONVERTER_ANNOTATION = "reconcilium.dev/converted-by";
 export const FIELD_MANAGER = "reconcilium-webhooks";
 
@@ -16,7 +16,8 @@ export const configurationName = (namespace: string, catalog: string): string =>
 
 export const secretName = (catalog: string): string => `reconcilium-webhooks${suffixOf(catalog)}`;
 
-export const webhookName = ({ plugin, hook }: HookName): string => `${hook}.${plugin}.reconcilium.dev`;
+export const webhookName = ({ plugin, hook }: HookName, ...more: string[]): string =>
+  [hook, plugin, ...more, "reconcilium.dev"].join(".");
 
 export function parseWebhookName(name: string): HookName | undefined {
   const [, hook, plugin] = /^([^.]+)\.(.+)\.reconcilium\.dev$/.exec(name) ?? [];

@@ -1,5 +1,6 @@
 import { Failure } from "../base/errors.js";
 import type { JsonObject } from "../base/json.js";
+import { versionsOf } from "../engine/model/crd-versions.js";
 import { CRDS } from "../kube/built-in-kinds.js";
 import type { Cluster } from "../kube/cluster.js";
 import { ApiError, hasCode } from "../kube/errors.js";
@@ -21,7 +22,10 @@ export interface Watch {
 function decode(object: KubeObject): Stored {
   object.metadata.managedFields = undefined;
   // A CRD's schemas can be megabytes.
-  if (object.kind === CRDS.kind) object.spec = { conversion: (object.spec as JsonObject).conversion };
+  if (object.kind === CRDS.kind) {
+    const versions = versionsOf(object).map(({ name, served, storage }) => ({ name, served, storage }));
+    object.spec = { conversion: (object.spec as JsonObject).conversion, versions };
+  }
   return { ...entryOf(object), object };
 }
 
@@ -66,6 +70,11 @@ export class Objects {
       // Here it is the namespace that is missing, which no watch will mend.
       throw hasCode(error, 404) ? new Failure(error.message) : error;
     }
+  }
+
+  /** With what the watch leaves out. */
+  whole(resource: Resource, live: Stored): Promise<KubeObject> {
+    return this.send(resource, live, { method: "GET" });
   }
 
   async patch(

@@ -32,6 +32,8 @@ export interface WebhookContext {
   /** The home cluster, and the host's namespace there. */
   cluster: Cluster;
   namespace: string;
+  /** Set where the host runs in a Pod. */
+  podNamespace?: string;
   /** As in the engine's options. */
   catalog: string;
   /** Without it, the plugins that the engine runs are all that there are. */

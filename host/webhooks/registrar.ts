@@ -11,6 +11,7 @@ import { ClientConfigs, hostOf } from "./address.js";
 import { AdmissionRegistrar } from "./admission-registrar.js";
 import { ConversionRegistrar } from "./conversion-registrar.js";
 import { ListenerCredentials, type KeyPair } from "./credentials.js";
+import { Leftovers } from "./leftovers.js";
 import { isStale, isSynced, Objects, type Watch } from "./objects.js";
 import type { WebhookContext, WebhookSettings } from "./options.js";
 import { answersAtOnce } from "./plugins.js";
@@ -32,10 +33,13 @@ export class Registrar {
   private readonly objects: Objects;
   private readonly admission: AdmissionRegistrar;
   private readonly conversions: ConversionRegistrar;
+  private readonly leftovers: Leftovers;
+  /** The plugins for which leftovers were last looked for. */
+  private sweptFor: string | undefined;
   private readonly owner: Watch | undefined;
   private readonly task: Task;
   private readonly told = new WeakMap<PluginHooks, Registration>();
-  /** What the last pass could not do, by `admission`, `certificate` or `conversion PLUGIN`. */
+  /** What the last pass could not do, by `admission`, `certificate`, `leftovers` or `conversion PLUGIN`. */
   private problems = new Map<string, Waiting>();
   private failed = false;
   private reachableAt: number | undefined;
@@ -52,10 +56,13 @@ export class Registrar {
     this.objects = new Objects(cluster, () => void this.sync());
     this.credentials = new ListenerCredentials(settings, context, this.objects, hostOf(settings));
     const clientConfigs = new ClientConfigs(settings, this.credentials);
-    const own = settings.ephemeral ? [] : [namespace, settings.service?.namespace ?? namespace];
+    // A hook that no host answers must not keep the host's Pods from being made.
+    const own = settings.ephemeral ? [] : [context.podNamespace ?? [], settings.service?.namespace ?? []].flat();
     this.exemptNamespaces = [...new Set(["kube-system", ...own])];
-    this.admission = new AdmissionRegistrar(hooks, context, this.objects, clientConfigs, this.exemptNamespaces);
-    this.conversions = new ConversionRegistrar(hooks, context, this.objects, clientConfigs);
+    const exemptions = { namespaces: this.exemptNamespaces, recordsNamespace: namespace };
+    this.leftovers = new Leftovers(context, clientConfigs, (plugin) => this.pluginNames.includes(plugin));
+    this.admission = new AdmissionRegistrar(hooks, context, this.objects, clientConfigs, exemptions);
+    this.conversions = new ConversionRegistrar(hooks, context, this.objects, clientConfigs, this.leftovers);
     this.owner = settings.owner ? this.objects.watch(CLUSTER_ROLES, { name: settings.owner }) : undefined;
   }
 
@@ -116,6 +123,8 @@ export class Registrar {
     if (keyPair && this.tellPlugins(false)) {
       await sleep(this.context.cluster.clock, SERVER_LAG_MS);
       this.tellPlugins(true);
+      // Versions that waited for these hooks can now be served.
+      void this.sync();
     }
     this.schedule(startedAt);
     return this.failed ? "retry" : "done";
@@ -127,8 +136,9 @@ export class Registrar {
     let complete = !this.conversions.isLoading;
     for (const crd of this.conversions.crds) {
       const plugin = this.conversions.converterFor(crd);
+      const hooks = plugin === undefined ? undefined : this.hooks.get(plugin);
       await this.attempt(problems, `conversion ${plugin}`, `set the conversion of ${crd.name}`, async () => {
-        if (isLeader()) await this.conversions.write(crd, plugin);
+        if (isLeader()) await this.conversions.write(crd, plugin, hooks && this.told.get(hooks)?.admission);
       });
     }
     await this.attempt(problems, "admission", "register the admission webhooks", async () => {
@@ -139,7 +149,25 @@ export class Registrar {
     });
     await this.attempt(problems, "certificate", "rotate the webhooks' certificate", async () => {
       if (isLeader()) await this.credentials.rotate(complete && !this.failed);
+      await this.credentials.renewToken();
     });
+    await this.attempt(problems, "leftovers", "remove what this host registered under an earlier name", async () => {
+      if (isLeader() && reachable && complete) await this.removeLeftovers();
+    });
+  }
+
+  private get pluginNames(): string[] {
+    return this.context.plugins?.names() ?? this.hooks.plugins.map(({ definition }) => definition.name);
+  }
+
+  /** Not before their successors are registered, or a write could pass with no hook at all. */
+  private async removeLeftovers(): Promise<void> {
+    const { hooks, context, admission } = this;
+    const names = this.pluginNames.join();
+    if (names === this.sweptFor || !answersAtOnce(hooks, context.plugins)) return;
+    if (!hooks.plugins.every((plugin) => plugin.knowsGrants && admission.isRegistered(plugin))) return;
+    await this.leftovers.remove();
+    this.sweptFor = names;
   }
 
   private async attempt(
@@ -173,7 +201,7 @@ export class Registrar {
 
   private registrationOf(plugin: PluginHooks): Registration {
     const { name, admission: settings } = plugin.definition;
-    const admission = this.admission.isRegistered(plugin);
+    const admission = plugin.isPermitted && this.admission.isRegistered(plugin);
     const problem =
       this.problems.get(`conversion ${name}`) ?? (settings && !admission ? this.problems.get("admission") : undefined);
     try {
@@ -207,7 +235,9 @@ export class Registrar {
   /** Whatever fell due before `since`, the last pass has seen. */
   private schedule(since: number): void {
     const { clock } = this.context.cluster;
-    const due = [this.credentials.dueAt ?? 0, this.reachableAt ?? 0].filter((at) => at >= since);
+    const due = [this.credentials.dueAt ?? 0, this.credentials.tokenDueAt, this.reachableAt ?? 0].filter(
+      (at) => at >= since,
+    );
     this.cancelTimer?.();
     this.cancelTimer = clock.after(Math.min(since + RENEWAL_CHECK_MS, ...due) - clock.now(), () => void this.sync());
   }

@@ -42,8 +42,24 @@ function objectAt(value: Json | undefined, path: string): KubeObject {
     : malformed(`request.${path} is not a Kubernetes object`);
 }
 
-export function parseAdmissionReview(review: Json): { uid: string; admission: Admission } {
-  const { uid, operation = null, object, oldObject, userInfo, dryRun } = requestIn(review, ADMISSION);
+/** The object that a Scale or an Eviction is for. */
+export type IndirectWrite = Record<"subresource" | "group" | "version" | "resource" | "namespace" | "name", string>;
+
+function indirectWriteIn({
+  subResource: subresource,
+  resource: target,
+  ...request
+}: JsonObject): IndirectWrite | undefined {
+  if (subresource !== "scale" && subresource !== "eviction") return undefined;
+  const [group, version, resource] = ["group", "version", "resource"].map((key) => member(target, key));
+  const write = { subresource, group, version, resource, namespace: request.namespace ?? "", name: request.name };
+  const isSound = request.object && Object.values(write).every((value) => typeof value === "string");
+  return isSound ? (write as IndirectWrite) : malformed("request.resource, name or object is missing");
+}
+
+export function parseAdmissionReview(review: Json): { uid: string; admission: Admission; indirect?: IndirectWrite } {
+  const request = requestIn(review, ADMISSION);
+  const { uid, operation = null, object, oldObject, userInfo, dryRun } = request;
   if (!OPERATIONS.includes(operation)) malformed("request.operation is not CREATE, UPDATE or DELETE");
   const admission = {
     operation: operation as Operation,
@@ -52,7 +68,7 @@ export function parseAdmissionReview(review: Json): { uid: string; admission: Ad
     userInfo: (isObject(userInfo) ? userInfo : {}) as UserInfo,
     dryRun: dryRun === true,
   };
-  return { uid, admission };
+  return { uid, admission, indirect: indirectWriteIn(request) };
 }
 
 /** What `mode: Warn` says in place of acting. */

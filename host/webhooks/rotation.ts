@@ -1,5 +1,6 @@
 // A rotation takes three steps, so that the API server trusts whichever certificate any replica serves:
 // register the next CA beside the current one, serve the next certificate, and drop the previous CA.
+// A new token under the same certificate takes the same steps, only sooner.
 import { X509Certificate } from "node:crypto";
 import { isIP } from "node:net";
 
@@ -16,7 +17,7 @@ export interface Generations {
   current: Generation;
   next?: Generation;
   previous?: Generation;
-  /** When the next step is due. With `next`, it is set once every registration has that CA. */
+  /** When the next step is due. It is set once every registration has followed the last one. */
   dueAt?: number;
 }
 
@@ -24,6 +25,13 @@ export interface Generations {
 const PROMOTE_AFTER_MS = 30_000;
 /** Time for every kubelet to update a mounted Secret. */
 const RETIRE_AFTER_MS = 10 * 60_000;
+/** Time for every replica to see the Secret. */
+const PROMOTE_TOKEN_AFTER_MS = 2_000;
+/** An API server goes on with a CRD's former settings for 5 s. */
+const RETIRE_TOKEN_AFTER_MS = 10_000;
+
+export const hasSameCertificate = (one: Generation, other: Generation): boolean =>
+  one.ca === other.ca && one.cert === other.cert;
 
 export const allOf = ({ current, next, previous }: Generations): Generation[] =>
   [current, next, previous].filter((generation) => generation !== undefined);
@@ -49,11 +57,15 @@ export function begun(generations: Generations, next: Generation): Generations {
   return { ...generations, next, dueAt: undefined };
 }
 
-/** Gives the same value where no step is due. `registered` says that every registration has all the CAs. */
+/** Gives the same value where no step is due. `registered` says that every registration has all the CAs, and the token. */
 export function advanced(generations: Generations, now: number, registered: boolean): Generations {
   const { current, next, previous, dueAt } = generations;
-  if (!next) return previous && now >= (dueAt ?? 0) ? { current } : generations;
-  if (!registered) return generations;
-  if (dueAt === undefined) return { ...generations, dueAt: now + PROMOTE_AFTER_MS };
-  return now >= dueAt ? replaced(generations, next, now) : generations;
+  const other = next ?? previous;
+  if (!other || !registered) return generations;
+  const [promoteMs, retireMs] = hasSameCertificate(current, other)
+    ? [PROMOTE_TOKEN_AFTER_MS, RETIRE_TOKEN_AFTER_MS]
+    : [PROMOTE_AFTER_MS, RETIRE_AFTER_MS];
+  if (dueAt === undefined) return { ...generations, dueAt: now + (next ? promoteMs : retireMs) };
+  if (now < dueAt) return generations;
+  return next ? { current: next, previous: current } : { current };
 }

@@ -2,8 +2,14 @@ import { CRDS, SECRETS, WEBHOOK_CONFIGURATIONS } from "../kube/built-in-kinds.js
 import type { Cluster } from "../kube/cluster.js";
 import { hasCode } from "../kube/errors.js";
 import type { KubeObject } from "../kube/objects.js";
-import { UNCONVERTED, unregistering } from "./crd-patches.js";
+import { type CrdPatch, effectOfUnregistering, unregistering } from "./crd-patches.js";
 import { FIELD_MANAGER, HOST_LABEL } from "./names.js";
+
+/** The patch holds the whole list of versions, so it must not land on another. */
+function guarded(crd: KubeObject): CrdPatch {
+  const patch = unregistering(crd);
+  return { ...patch, metadata: { ...patch.metadata, resourceVersion: crd.metadata.resourceVersion } };
+}
 
 /** Removes all that the hosts of a namespace have registered, and their certificates. It yields a line for each. */
 export async function* unregister(cluster: Cluster, namespace: string, dryRun: boolean): AsyncIterable<string> {
@@ -19,7 +25,7 @@ export async function* unregister(cluster: Cluster, namespace: string, dryRun: b
           ? ({
               method: "PATCH",
               patchType: "merge",
-              body: unregistering(item),
+              body: guarded(item),
               query: { fieldManager: FIELD_MANAGER },
             } as const)
           : ({ method: "DELETE" } as const);
@@ -29,7 +35,7 @@ export async function* unregister(cluster: Cluster, namespace: string, dryRun: b
         // The garbage collector may be at the same work.
         if (!hasCode(error, 404)) throw error;
       }
-      yield `${resource.kind} ${name}${resource === CRDS ? `: ${UNCONVERTED}` : " deleted"}${dryRun ? " (dry run)" : ""}`;
+      yield `${resource.kind} ${name}${resource === CRDS ? `: ${effectOfUnregistering(item)}` : " deleted"}${dryRun ? " (dry run)" : ""}`;
     }
   }
 }

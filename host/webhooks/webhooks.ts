@@ -7,6 +7,7 @@ import type { WebhookContext, WebhookSettings } from "./options.js";
 import { answersAtOnce, mayComeSoon, standingOf } from "./plugins.js";
 import { Registrar } from "./registrar.js";
 import { admissionReview, conversionReview, parseAdmissionReview, parseConversionReview, Refusal } from "./reviews.js";
+import { IndirectReview } from "./subresources.js";
 
 type Readiness = { ready: boolean; lines: string[] };
 
@@ -41,6 +42,10 @@ export class Webhooks {
       {
         accepts: (route, path) => this.registrar?.credentials.accepts(route, path) ?? false,
         review: (route, review, timeoutMs) => this.review(route, review, timeoutMs),
+        hungUp: () => {
+          this.registrar?.credentials.tokenWasShown();
+          void this.registrar?.sync();
+        },
       },
       context,
     );
@@ -120,9 +125,11 @@ export class Webhooks {
       if (isStopped) return conversionReview(uid, { error: notRunning(plugin) });
       return conversionReview(uid, await this.hooks.convert({ plugin }, objects, to, leftMs));
     }
-    const { uid, admission } = parseAdmissionReview(review);
+    const { uid, admission, indirect } = parseAdmissionReview(review);
     const leftMs = await this.untilLoaded(route, Math.min(timeoutMs, ADMISSION_TIMEOUT_MS));
-    const verdict = await this.hooks.admit({ plugin, hook }, admission, leftMs);
+    const verdict = await (indirect
+      ? new IndirectReview(this.hooks, this.context.cluster, { plugin, hook }, indirect, admission, leftMs).verdict()
+      : this.hooks.admit({ plugin, hook }, admission, leftMs));
     return admissionReview(uid, plugin, verdict, this.hooks.get(plugin)?.definition.admission);
   }
 

@@ -7,6 +7,7 @@ import { manifestOf, readManifestFile } from "#host/catalog/manifest.js";
 import { parsePluginFile } from "#host/catalog/spec.js";
 import { createInlineSandbox } from "#host/sandbox/inline.js";
 import { withCustomSection } from "#host/sandbox/sections.js";
+import { standInCrd } from "../support/cluster.js";
 import { scripted } from "../support/wat.js";
 import { CONFIG_MAPS, obedient } from "./modules.js";
 import { refused } from "./refused.js";
@@ -34,6 +35,27 @@ test("a manifest's mistakes are refused at their line", async () => {
     /:9: config.properties.a.type: bad JSON Schema/,
   );
   await refused(() => read("config:\n  properties:\n    a: {writeonly: true}"), /:9: .*did you mean "writeOnly"/);
+});
+
+test("a namespace in `for` is refused for a kind that is known to have none", async () => {
+  const [NAMESPACES, REGIONS] = [
+    { apiVersion: "v1", kind: "Namespace" },
+    { apiVersion: "a.example/v1", kind: "Region" },
+  ];
+  const reconciling = (scope) => ({ reconcilers: [{ name: "main", for: { ...scope, namespace: "team-a" } }] });
+  const crds = [standInCrd(REGIONS.apiVersion, REGIONS.kind, { namespaced: false })];
+  await refused(
+    () => read("  - name: s\n    for:\n      apiVersion: v1\n      kind: Namespace\n      namespace: team-a"),
+    /:11: reconcilers\[1\].for.namespace: Namespace is cluster-scoped/,
+  );
+  await refused(() => define({ ...reconciling(REGIONS), crds }), /Region is cluster-scoped/);
+  const config = { kinds: [CONFIG_MAPS, NAMESPACES] };
+  await refused(() => define(reconciling({ kinds: "${kinds}" }), { config }), /Namespace is cluster-scoped/);
+  const admission = [{ name: "check", type: "validate", for: { ...NAMESPACES, namespace: "team-a" } }];
+  await refused(() => define({ admission }), /admission\[0\].for.namespace: Namespace is cluster-scoped/);
+  // The module's CRDs say nothing of another cluster, and in other scopes a namespace only ever narrows.
+  await define({ ...reconciling({ ...REGIONS, cluster: "hub" }), crds }, { clusters: ["hub"] });
+  await define(reading({ ...NAMESPACES, namespace: "team-a" }));
 });
 
 test("a module needs a manifest in JSON, for an ABI that the host has", async () => {

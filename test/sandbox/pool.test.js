@@ -71,6 +71,16 @@ test("an urgent call goes ahead of its own plugin's backlog, also while that spi
   assert.ok(done < 100, `${done} calls went first`);
 });
 
+test("an urgent call does not wait for its plugin's urgent calls that spin", async () => {
+  const guest = await pool.load(onBang(ANNOUNCE + SPIN), forever);
+  let [begun, answer] = [0];
+  const urgently = (request) => guest.call({ request, read: () => String(begun++), urgent: true });
+  for (let count = 0; count < 12; count++) void urgently("!");
+  await until("one spins", () => begun > 0);
+  void urgently("a").then((result) => (answer = result));
+  assert.is((await until("it is answered", () => answer, { timeoutMs: 20_000 })).plan, "a");
+});
+
 test("whatever the replies do, each call is asked each read once and gets its own answers", async () => {
   const guest = await pool.load(joiner, limits);
   const shared = fc.oneof({ weight: 20, arbitrary: fc.constant("same") }, fc.constantFrom("other", undefined));

@@ -58,9 +58,9 @@ test("hooks change, deny and warn, by the mode and the failure policy", async ()
   assert.equal(await registrations(), []);
 });
 
-test("the host's namespace and kube-system are exempt, and a registration is put back and then left alone", async () => {
+test("the host's Pod's namespace and kube-system are exempt, and a registration is put back and then left alone", async () => {
   await grant({ namespace, name: "owner" }, []);
-  await start({ owner: "owner" });
+  await start({ owner: "owner" }, { podNamespace: HOST_NAMESPACE });
   const namespaceSelector = { matchExpressions: [{ key: "skip", operator: "DoesNotExist" }] };
   await install(withHooks("policy", [hook("check", "validate")], { namespaceSelector }), () => ({ deny: "no" }));
   for (const exempt of [HOST_NAMESPACE, "kube-system", await cluster.namespace(undefined, { skip: "yes" })]) {

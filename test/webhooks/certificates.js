@@ -79,7 +79,10 @@ test("an old certificate is renewed, and one that has expired is replaced at the
     await start({});
     await install(withHooks("policy", [hook("stamp", "mutate")]), stamped);
     assert.is((await tryCreate({})).code, 201);
-    await until(`there is a ${step}`, async () => (await cluster.get(SECRET)).data[step]);
+    await until(`there is a ${step}`, async () => {
+      const { data } = await cluster.get(SECRET);
+      return data[step] && data[step.replace("token", "tls.crt")] !== data["tls.crt"];
+    });
     await stop();
   }
 });

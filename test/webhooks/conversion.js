@@ -2,8 +2,19 @@ import * as assert from "uvu/assert";
 import { reconcilium } from "../support/host.js";
 import { until } from "../support/until.js";
 import { hook, withHooks } from "./definitions.js";
-import { cluster, CRD, HOST_NAMESPACE, registrations, twoVersionCrd } from "./setup.js";
-import { becomes, hostSuite, install, namespace, noneLeft, run, SECRET, start, stop } from "./one-host.js";
+import { cluster, CRD, grant, HOST_NAMESPACE, refusalOf, registrations, twoVersionCrd } from "./setup.js";
+import {
+  becomes,
+  hostSuite,
+  install,
+  namespace,
+  noneLeft,
+  run,
+  SECRET,
+  start,
+  stop,
+  unregisterAll,
+} from "./one-host.js";
 
 export const test = hostSuite("conversion");
 
@@ -35,7 +46,7 @@ test("a new version of a CRD is never served unconverted, and no CRD is taken fr
   run.install({ name: "gizmos", for: V2, conversions, crds: [crd] }, answer);
   await until("it is refused", () => run.engine.health("gizmos").message.includes("has a conversion webhook already"));
   assert.is((await cluster.get(crd)).spec.versions.length, 1);
-  await cluster.patch(crd, { spec: { conversion: null } });
+  await cluster.patch(crd, { metadata: { annotations: { "reconcilium.dev/converted-by": "gizmos" } } });
   await becomes("gizmos", "Ready");
   await run.settled();
   assert.equal([...seen], [size]);
@@ -46,6 +57,7 @@ test("a new version of a CRD is never served unconverted, and no CRD is taken fr
   await noneLeft();
 
   // What its cache listed before the conversion was registered lacks the field.
+  await cluster.patch(crd, [{ op: "replace", path: "/spec/versions/1/served", value: true }], { type: "json" });
   await until("it is served unconverted", async () => (await cluster.list(V2))[0].spec.replicas === undefined);
   run.install({ name: "bystander", for: V2 }, () => ({}));
   await run.settled();
@@ -55,6 +67,113 @@ test("a new version of a CRD is never served unconverted, and no CRD is taken fr
   assert.equal([...seen], [size]);
   await stop();
   await cluster.delete({ ...CRD, name: crd.metadata.name });
+});
+
+/** A plugin that converts a kind, and gives its objects a label. */
+function converting(kind) {
+  const [V1, V2] = ["v1", "v2"].map((version) => ({ apiVersion: `hooks.example.com/${version}`, kind }));
+  const crd = twoVersionCrd(kind);
+  const conversions = [{ name: "convert", group: "hooks.example.com", kind }];
+  const answer = (object, { to }) => {
+    const { size, replicas } = object.spec ?? {};
+    if (to) return { object: { ...object, spec: object.spec && { size: replicas, replicas: size } } };
+    return { object: { ...object, metadata: { ...object.metadata, labels: { defaulted: "yes" } } } };
+  };
+  const plugin = withHooks("things", [hook("defaults", "mutate", V1)], { conversions, crds: [crd] });
+  const path = (version) => `/apis/hooks.example.com/${version}/namespaces/${namespace}/${crd.spec.names.plural}`;
+  const served = async () => (await cluster.get(crd)).spec.versions.flatMap((it) => (it.served ? it.name : []));
+  return { V1, V2, crd, plugin, answer, path, served };
+}
+
+test("a kind is served only with its conversion and its hooks, from the first install to the second", async () => {
+  const { V1, V2, crd, plugin, answer, path, served } = converting("Thing");
+  let count = 0;
+  // By apply, since the server holds a POST back while its CRD is new.
+  async function create(name = `a${count++}`) {
+    const body = { ...V2, metadata: { name }, spec: { replicas: 3 } };
+    const contentType = "application/apply-patch+yaml";
+    return (await cluster.request("PATCH", `${path("v2")}/${name}?fieldManager=m`, { body, contentType })).status;
+  }
+  const stored = async () => (await cluster.request("GET", path("v1"))).body.items;
+  async function installAmidWrites() {
+    const writes = [];
+    const timer = setInterval(() => writes.push(create()), 25);
+    try {
+      await install(plugin, answer);
+      assert.is(await create(), 201);
+    } finally {
+      clearInterval(timer);
+      await Promise.all(writes);
+    }
+    const damaged = (await stored()).filter(({ metadata, spec }) => spec.size !== 3 || !metadata.labels);
+    assert.equal(damaged, []);
+  }
+  await start();
+  await installAmidWrites();
+
+  await run.engine.remove("things");
+  await noneLeft();
+  assert.equal(await served(), ["v1"]);
+  await until("v2 has gone", async () => (await cluster.request("GET", path("v2"))).status === 404);
+  const [first] = await stored();
+  assert.is((await cluster.patch({ ...first, ...V1 }, { metadata: { labels: { a: "b" } } })).spec.size, 3);
+
+  // A version that has lost its conversion by mistake, and changes the CRD.
+  const renamed = { ...crd, spec: { ...crd.spec, names: { ...crd.spec.names, shortNames: ["th"] } } };
+  await install({ ...plugin, conversions: undefined, crds: [renamed] }, answer);
+  assert.equal([await served(), (await cluster.get(crd)).spec.names.shortNames], [["v1"], ["th"]]);
+  await run.engine.remove("things");
+  await noneLeft();
+
+  await installAmidWrites();
+  await stop();
+  await cluster.delete(crd);
+});
+
+test("a new kind with no conversion waits for its hooks too, also while they lack a permission", async () => {
+  const { crd, plugin, answer } = converting("Whatsit");
+  crd.spec.versions.length = 1;
+  const serviceAccount = { namespace, name: namespace };
+  const allow = (...apiGroups) => grant(serviceAccount, [{ apiGroups, resources: ["*"], verbs: ["*"] }]);
+  await allow("apiextensions.k8s.io");
+  await start();
+  run.install({ ...plugin, conversions: undefined, serviceAccount }, answer);
+  await becomes("things", "Forbidden");
+  assert.is(await cluster.get(crd), undefined);
+  await allow("apiextensions.k8s.io", "hooks.example.com");
+  await until("the CRD is there", () => cluster.get(crd));
+  assert.equal(await registrations(), ["defaults.things.reconcilium.dev"]);
+  await stop();
+  await cluster.delete(crd);
+});
+
+test("objects that are stored in an older version are never read unconverted", async () => {
+  const { V1, V2, crd, plugin, answer, served } = converting("Relic");
+  await start({});
+  await install(plugin, answer);
+  const { metadata } = await cluster.create({ ...V1, metadata: { namespace, name: "a" }, spec: { size: 3 } });
+  const versions = crd.spec.versions.map((version) => ({ ...version, storage: !version.storage }));
+  await install({ ...plugin, crds: [{ ...crd, spec: { ...crd.spec, versions } }] }, answer);
+  await run.engine.remove("things");
+  await until("v1 is not served", async () => (await served()).join() === "v2");
+  const label = () => refusalOf(cluster.patch({ ...V2, metadata }, { metadata: { labels: { a: "b" } } }));
+  await until(
+    "nothing converts it",
+    async () => (await cluster.get({ ...V2, metadata }).catch(() => {})) === undefined,
+  );
+  assert.not.match(await label(), "it was allowed");
+  await stop();
+  assert.match((await unregisterAll()).join(), /relics.hooks.example.com: .*may still be stored as v1/);
+
+  await start({});
+  await install({ ...plugin, crds: undefined }, answer);
+  assert.is((await cluster.get({ ...V2, metadata })).spec.replicas, 3);
+  // As after a storage migration.
+  await cluster.delete({ ...V2, metadata });
+  await run.engine.remove("things");
+  await cluster.patch(crd, { status: { storedVersions: ["v2"] } }, { subresource: "status" });
+  await noneLeft();
+  await cluster.delete(crd);
 });
 
 test("a host that stops stays registered, until `unregister` removes what it has left", async () => {
@@ -73,5 +192,6 @@ test("a host that stops stays registered, until `unregister` removes what it has
   assert.is((await registrations()).length, 3);
   assert.is((await unregister(HOST_NAMESPACE)).code, 0);
   assert.equal([await registrations(), await cluster.get(SECRET)], [[], undefined]);
+  assert.is((await cluster.get(crd)).spec.versions[1].served, false);
   await cluster.delete(crd);
 });

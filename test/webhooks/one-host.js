@@ -4,6 +4,7 @@ import { suite } from "uvu";
 import { createLogger } from "#host/base/log.js";
 import { Cluster } from "#host/kube/cluster.js";
 import { connect } from "#host/kube/kubeconfig.js";
+import { unregister } from "#host/webhooks/unregister.js";
 import { Webhooks } from "#host/webhooks/webhooks.js";
 import { startEngine } from "../support/engine.js";
 import { until } from "../support/until.js";
@@ -34,6 +35,15 @@ export async function stop() {
   webhooks = run = api = undefined;
 }
 
+/** Gives what `reconcilium unregister` prints. */
+export async function unregisterAll() {
+  const api = new Cluster("", (await connect({ kubeconfig: cluster.kubeconfig })).transport);
+  const lines = [];
+  for await (const line of unregister(api, HOST_NAMESPACE, false)) lines.push(line);
+  await api.close();
+  return lines;
+}
+
 export const becomes = (name, wanted) =>
   until(`${name} is ${wanted}`, () => {
     const health = run.engine.health(name);
@@ -55,12 +65,12 @@ export const stamped = (object) => ({ object: { ...object, data: { ...object.dat
 export const noneLeft = () => until("no registration is left", async () => (await registrations()).length === 0);
 
 /** A create as kubectl sees it. */
-export async function tryCreate(data, query = "") {
+export async function tryCreate(data, query = "", signal) {
   const dispatcher = new Agent({ connect: { ca: cluster.plane.certificate } });
   const headers = { authorization: `Bearer ${cluster.plane.token()}`, "content-type": "application/json" };
   const body = JSON.stringify(configMap(undefined, data, { generateName: "try-" }));
   const url = `${cluster.server}/api/v1/namespaces/${namespace}/configmaps${query}`;
-  const response = await request(url, { method: "POST", dispatcher, headers, body });
+  const response = await request(url, { method: "POST", dispatcher, headers, body, signal });
   const answer = await response.body.json();
   await dispatcher.close();
   return {

@@ -146,7 +146,7 @@ test("a hook that runs out of time fails that request alone", async () => {
   assert.equal(others.errors, []);
 });
 
-test("no request fails through a rotation, an upgrade and a rolling update", async () => {
+test("no request fails through a rotation and an upgrade", async () => {
   stream = steadily(createTwo);
   const handshakes = steadily(handshake);
   await handshakes.more();
@@ -160,22 +160,41 @@ test("no request fails through a rotation, an upgrade and a rolling update", asy
   const [stamp, limit] = manifestOf(module).admission;
   await install("two", { version: "2.0.0", admission: [stamp, { ...limit, operations: ["CREATE"] }] });
   await stream.more();
-
-  const old = [...hosts];
-  const isLeader = async (host) => (await host.metric("leader_election_master_status")) > 0;
-  const leader = (await isLeader(old[0])) ? old[0] : old[1];
-  const answered = (host) => host.metric("controller_runtime_webhook_requests_total", { code: "200" });
-  const standby = old.find((host) => host !== leader);
-  await stopReplica(leader);
-  const before = await answered(standby);
-  await stream.more();
-  assert.ok((await answered(standby)) > before);
-  await startReplica();
-  await stopReplica(standby);
-  await stream.more();
   await stream.stop();
   assert.equal(stream.errors, []);
   assert.equal([...new Set(stream.results)], ["one", "two"]);
+});
+
+test("no write fails or misses its hook while the replicas are replaced one by one, and their token is too", async () => {
+  const { token } = (await cluster.get(SECRET)).data;
+  const writers = ["a", "b", "c"].map((name) => steadily((count) => createTwo(`${name}${count}`)));
+  const more = () => Promise.all(writers.map((writer) => writer.more()));
+  const answered = (host) => host.metric("controller_runtime_webhook_requests_total", { code: "200" });
+  try {
+    const old = [...hosts];
+    if (!(await old[0].metric("leader_election_master_status"))) old.reverse();
+    // As the chart's Deployment does it: a new one must be ready before an old one is told to stop.
+    for (const host of old) {
+      await startReplica();
+      await stopReplica(host);
+      const total = async () => (await Promise.all([...hosts].map(answered))).reduce((sum, count) => sum + count);
+      const before = await total();
+      await more();
+      assert.ok((await total()) > before);
+    }
+    await until(
+      "the first token has gone",
+      async () => !Object.values((await cluster.get(SECRET)).data).includes(token),
+    );
+    await more();
+  } finally {
+    await Promise.all(writers.map((writer) => writer.stop()));
+  }
+  assert.equal(
+    writers.flatMap(({ errors }) => errors),
+    [],
+  );
+  assert.equal([...new Set(writers.flatMap(({ results }) => results))], ["two"]);
 });
 
 test("the host starts from cold where its caches need its conversion", async () => {
@@ -186,6 +205,22 @@ test("the host starts from cold where its caches need its conversion", async () 
   await startReplica();
   await until("a write passes", () => cluster.patch({ ...V1, namespace, name: "small" }, { spec: { size: 3 } }));
   await isReconciled("small", 3);
+});
+
+test("a write that comes just after twelve that make its hook loop passes, ahead of them", async () => {
+  const [host] = hosts;
+  let waiting = 12;
+  // Dry runs, since the next test does not wait for them.
+  const path = `/apis/${V1.apiVersion}/namespaces/${namespace}/gadgets?dryRun=All`;
+  const body = gadget("spin", 1, { spin: "yes" });
+  for (let count = 0; count < 12; count++)
+    void refusalOf(cluster.request("POST", path, { body })).then(() => waiting--);
+  await until(
+    "they have arrived",
+    async () => (await host.metric("controller_runtime_webhook_requests_in_flight")) > 9,
+  );
+  await cluster.create(gadget("innocent", 1));
+  assert.ok(waiting > 3, "it waited for the others to run out of time");
 });
 
 test("removing the Plugin releases its finalizers, with no field lost, and leaves no registration", async () => {

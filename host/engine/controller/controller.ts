@@ -5,7 +5,7 @@ import { Writer } from "../execute/writer.js";
 import { Cancelled } from "../model/errors.js";
 import type { CallTrace, Cause } from "../model/observer.js";
 import type { PluginHealth, Waiting } from "../model/plugin.js";
-import { describe, splitKey } from "../model/scopes.js";
+import { describe, needlessNamespace, splitKey } from "../model/scopes.js";
 import { type DeferredEvent, ObjectState } from "../state/object-state.js";
 import { CircuitBreaker } from "./circuit-breaker.js";
 import { trackDeletion } from "./departed.js";
@@ -81,6 +81,8 @@ export class Controller {
   blocker(): PluginHealth | undefined {
     const { informer, definition, plugin } = this.context;
     const resource = informer.ready ? informer.resource : undefined;
+    if (definition.for.namespace && resource?.namespaced === false)
+      return { state: "Waiting", reason: "InvalidManifest", message: needlessNamespace(resource.kind) };
     const notSynced = resource
       ? plugin.checkRead(resource, definition.for, this.access)
       : informer.whyNotSynced(describe(definition.for));

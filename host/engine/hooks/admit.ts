@@ -11,6 +11,7 @@ import type { HookGrants } from "./grants.js";
 import { checked, HookCall, type HookFailure, lateFailure, UNLOADED } from "./hook-call.js";
 import { shownToPlugin, verdictOf } from "./output.js";
 import type { AdmissionReads, CallReads } from "./reads.js";
+import { finishesDeletion, isRelease } from "./releases.js";
 
 export interface AdmissionContext {
   plugin: PluginContext;
@@ -30,9 +31,10 @@ export function isFor(hook: AdmissionHook, { operation, object, oldObject }: Adm
   return [object, oldObject].some((it) => it && matchesLabels(selector, it.metadata.labels));
 }
 
-function requestFor({ definition, engine }: PluginContext, hook: AdmissionHook, admission: Admission): string {
+function callFor(plugin: PluginContext, hook: AdmissionHook, admission: Admission): HookCall {
+  const { definition, engine } = plugin;
   const { operation, object, oldObject, userInfo, dryRun } = admission;
-  return stringifyJson({
+  const request = stringifyJson({
     admission: hook.name,
     operation,
     object: object && shownToPlugin(object),
@@ -42,6 +44,12 @@ function requestFor({ definition, engine }: PluginContext, hook: AdmissionHook, 
     config: definition.config,
     now: formatTime(engine.clock.now()),
   } satisfies AdmissionRequest);
+  return new HookCall(
+    plugin,
+    hook.name,
+    [object, oldObject].filter((it) => it !== null),
+    request,
+  );
 }
 
 type Decision = Verdict | { failure: HookFailure };
@@ -89,6 +97,25 @@ function redacted(decision: Decision, call: HookCall): Verdict {
     : { ...decision, warnings };
 }
 
+/**
+ * A rule may forbid the removal of a finalizer or an owner. But a hook that says the same of the object as it stands
+ * objects to something else, which this write does not touch.
+ */
+async function excusing(
+  context: AdmissionContext,
+  hook: AdmissionHook,
+  admission: Admission,
+  decision: Decision,
+  deadline: Deadline,
+): Promise<Decision | "stopped"> {
+  const resultOf = (it: Decision): Verdict["result"] => ("failure" in it ? "failed" : it.result);
+  if (resultOf(decision) === "allowed" || deadline.passed || !isRelease(admission)) return decision;
+  const unchanged = { ...admission, object: admission.oldObject };
+  const before = await decide(context, callFor(context.plugin, hook, unchanged), hook, unchanged, deadline);
+  if (before === "stopped") return before;
+  return resultOf(before) === resultOf(decision) ? { result: "allowed", warnings: [] } : decision;
+}
+
 /** Gives undefined where this version of the plugin stopped before it could answer. */
 export async function admit(
   context: AdmissionContext,
@@ -97,10 +124,11 @@ export async function admit(
   deadline: Deadline,
 ): Promise<Verdict | undefined> {
   const { plugin } = context;
-  const { operation, object, oldObject, userInfo, dryRun } = admission;
-  const objects = [object, oldObject].filter((it) => it !== null);
-  const call = new HookCall(plugin, hook.name, objects, requestFor(plugin, hook, admission));
-  const decision = await decide(context, call, hook, admission, deadline);
+  const { operation, userInfo, dryRun } = admission;
+  if (finishesDeletion(admission)) return { result: "allowed", warnings: [] };
+  const call = callFor(plugin, hook, admission);
+  const first = await decide(context, call, hook, admission, deadline);
+  const decision = first === "stopped" ? first : await excusing(context, hook, admission, first, deadline);
   if (decision === "stopped") return undefined;
 
   const verdict = redacted(decision, call);

@@ -1,11 +1,13 @@
 // A hook sees objects that no read of the plugin's asked for, so its account must have the right to each kind.
 import { member } from "../../base/json.js";
-import { CRDS } from "../../kube/built-in-kinds.js";
+import { CRDS, kindsOfCrd } from "../../kube/built-in-kinds.js";
+import type { Lookup } from "../../kube/discovery.js";
 import type { Resource } from "../../kube/objects.js";
 import { type Access, denial, RBAC_HINT } from "../auth/accounts.js";
 import { Dependencies } from "../cache/dependencies.js";
 import type { PluginContext } from "../context/plugin-context.js";
 import type { AdmissionHook, Conversion, Waiting } from "../model/plugin.js";
+import { needlessNamespace } from "../model/scopes.js";
 
 /** `unknown` passes by itself, unless it has a `problem`. */
 export type Grant<T> =
@@ -57,7 +59,7 @@ export class HookGrants {
   }
 
   private ofHook({ name, type, for: { apiVersion, kind, namespace } }: AdmissionHook): Grant<Resource> {
-    const lookup = this.plugin.engine.cluster().api.discovery.lookup(apiVersion, kind);
+    const lookup = this.lookup(apiVersion, kind);
     if (lookup.state === "loading") return { state: "unknown" };
     if (lookup.state === "failing") return { state: "unknown", problem: waiting("Unavailable", lookup.message) };
     if (lookup.state === "notServed") {
@@ -67,9 +69,19 @@ export class HookGrants {
       };
     }
     const { resource } = lookup;
-    const where = resource.namespaced ? namespace : undefined;
-    const reviews = VERBS[type].map((verb) => this.review(name, { verb, resource, namespace: where }, resource));
+    if (namespace && !resource.namespaced)
+      return { state: "refused", problem: waiting("InvalidManifest", `hook "${name}": ${needlessNamespace(kind)}`) };
+    const reviews = VERBS[type].map((verb) => this.review(name, { verb, resource, namespace }, resource));
     return reviews.find(({ state }) => state !== "granted") ?? reviews[0]!;
+  }
+
+  /** The module's own kinds are known beforehand, so that their hooks can be registered before they are served. */
+  private lookup(apiVersion: string, kind: string): Lookup {
+    const { definition, engine } = this.plugin;
+    const found = engine.cluster().api.discovery.lookup(apiVersion, kind);
+    if (found.state !== "notServed") return found;
+    const own = definition.crds?.flatMap(kindsOfCrd).find((it) => it.apiVersion === apiVersion && it.kind === kind);
+    return own ? { state: "served", resource: own } : found;
   }
 
   private ofConversion(conversion: Conversion): Grant<string> {

@@ -10,7 +10,7 @@ import { UNLOADED } from "./hook-call.js";
 import { PluginHooks } from "./plugin-hooks.js";
 
 /** What a running plugin needs of its hooks. */
-export type StartedHooks = Pick<PluginHooks, "problem" | "isConverting" | "beforeCrds" | "stop">;
+export type StartedHooks = Pick<PluginHooks, "problem" | "isConverting" | "beforeCrds" | "registersOn" | "stop">;
 
 /** The most that the API server waits, where a request has no deadline of its own. */
 export const ADMISSION_TIMEOUT_MS = 10_000;
@@ -60,6 +60,7 @@ export class Hooks {
         problem: undefined,
         isConverting: true,
         beforeCrds: async () => {},
+        registersOn: () => false,
         stop: async () => definition.guest.unload(),
       };
     }

@@ -11,7 +11,7 @@ import { AdmissionReads } from "./reads.js";
 
 /** What the API server has been told of one plugin's hooks. */
 export interface Registration {
-  /** The webhook configurations say what this version needs. */
+  /** Its admission hooks are permitted, and the webhook configurations say what this version needs. */
   admission: boolean;
   /** A conversion is absent until its CRD has been looked at. */
   conversions: Map<Conversion, "registered" | "unregistered" | "noCrd">;
@@ -86,11 +86,17 @@ export class PluginHooks {
     return this.caches.every((cache) => !isLoading(cache) || isConverted(cache));
   }
 
-  /** Before a CRD gains a version, it must have its conversion: without one the API server drops what does not fit. */
+  /** Resolves once a CRD may gain a version: the hooks are registered, and so is the conversion of each CRD that exists. */
   async beforeCrds(): Promise<void> {
-    while (!this.conversionsAre("registered", "noCrd") && !this.stopped) {
+    while (!this.stopped && (this.registration?.admission === false || !this.conversionsAre("registered", "noCrd"))) {
       await new Promise<void>((resolve) => (this.wake = resolve));
     }
+  }
+
+  /** Whether a conversion is going to be registered on this CRD. */
+  registersOn(crd: string): boolean {
+    const grants = [...this.grants.conversions.values()];
+    return this.registration !== undefined && grants.some((grant) => grant.state === "granted" && grant.to === crd);
   }
 
   setRegistration(registration: Registration): void {
@@ -131,6 +137,13 @@ export class PluginHooks {
 
   get knowsGrants(): boolean {
     return [...this.grants.admission.values()].every(({ state }) => state !== "unknown");
+  }
+
+  /** Whether every hook can be registered, other than those whose kinds nobody can write to. */
+  get isPermitted(): boolean {
+    return [...this.grants.admission.values()].every(
+      (grant) => grant.state === "granted" || grant.problem?.reason === "NotServed",
+    );
   }
 
   private conversionsAre(...states: string[]): boolean {

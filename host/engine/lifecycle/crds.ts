@@ -8,11 +8,13 @@ import type { ClusterRequest } from "../../kube/request.js";
 import { userOf } from "../auth/accounts.js";
 import type { PluginContext } from "../context/plugin-context.js";
 import { HOME, type PluginDefinition } from "../model/plugin.js";
+import { UNSERVED_ANNOTATION, unservedIn, versionsOf, withServed } from "../model/crd-versions.js";
 import { digest, MANAGER_PREFIX } from "../ownership/marks.js";
 
 const HASH = "reconcilium.dev/crd-hash";
 // The same for every plugin, so that a version which one has dropped goes, also after the Plugin is renamed.
 const MANAGER = `${MANAGER_PREFIX}crds`;
+const CONFLICT_RETRIES = 5;
 
 /**
  * An owner reference could get the CRD deleted, and a conversion webhook of the module's choosing would be sent every
@@ -45,15 +47,48 @@ export function crdApplies({ crds = [], serviceAccount }: PluginDefinition): (Cl
   });
 }
 
-/** Applies each CRD that is missing, or was applied from other content. */
-export async function applyCrds({ definition, engine }: PluginContext, beforeSend: () => void): Promise<void> {
+/**
+ * The body with the versions switched off that lack their conversion: all of a new CRD's, until the host has registered
+ * one, and those of a live one that lost theirs. It holds only for the CRD as it was seen.
+ */
+function guarded(body: KubeObject, live: KubeObject | undefined, isConverted: boolean): KubeObject {
+  const lacksConversion = (name: string, storage: boolean): boolean =>
+    live ? unservedIn(live).includes(name) && (isConverted || !storage) : isConverted;
+  const names = versionsOf(body).flatMap(({ name, served, storage }) =>
+    served && lacksConversion(name, storage) ? name : [],
+  );
+  const annotations = {
+    ...body.metadata.annotations,
+    ...(names.length > 0 && { [UNSERVED_ANNOTATION]: names.join() }),
+  };
+  // No object has version 1, so that apply can only create.
+  const metadata = { ...body.metadata, annotations, resourceVersion: live?.metadata.resourceVersion ?? "1" };
+  return { ...body, metadata, spec: { ...(body.spec as JsonObject), versions: withServed(body, names, false) } };
+}
+
+/** Applies each CRD that is missing, or was applied from other content. No kind is served ahead of its hooks. */
+export async function applyCrds(
+  { definition, engine }: PluginContext,
+  hooks: { beforeCrds(): Promise<void>; registersOn(crd: string): boolean },
+  beforeSend: () => void,
+): Promise<void> {
   const { api } = engine.cluster(HOME);
-  for (const apply of crdApplies(definition)) {
+  async function ensure(apply: ClusterRequest & { body: KubeObject }, retries: number): Promise<void> {
     const { resource, name, impersonate, body } = apply;
     const live = await api.request({ method: "GET", resource, name, impersonate }).catch((error: unknown) => {
       if (!hasCode(error, 404)) throw error;
+      return undefined;
     });
-    if (live && live.metadata.annotations?.[HASH] === body.metadata.annotations![HASH]) requireNamesAccepted(live);
-    else await api.request({ ...apply, beforeSend }).then(() => api.discovery.refresh());
+    if (live && live.metadata.annotations?.[HASH] === body.metadata.annotations![HASH])
+      return requireNamesAccepted(live);
+    await hooks.beforeCrds();
+    try {
+      await api.request({ ...apply, body: guarded(body, live, hooks.registersOn(name!)), beforeSend });
+    } catch (error) {
+      if (!hasCode(error, 409) || retries === 0) throw error;
+      return ensure(apply, retries - 1);
+    }
+    await api.discovery.refresh();
   }
+  for (const apply of crdApplies(definition)) await ensure(apply, CONFLICT_RETRIES);
 }

@@ -91,7 +91,14 @@ export type PluginHealth =
   | { state: "Loading"; message: string }
   | {
       state: "Waiting";
-      reason: "NotServed" | "Forbidden" | "Unavailable" | "SignInFailed" | "CallsFailing" | "DeletionsHeld";
+      reason:
+        | "NotServed"
+        | "Forbidden"
+        | "Unavailable"
+        | "SignInFailed"
+        | "InvalidManifest"
+        | "CallsFailing"
+        | "DeletionsHeld";
       message: string;
       held?: HeldDeletions;
     };

@@ -55,6 +55,10 @@ export function coversObject(scope: Scope, { namespace, name }: { namespace?: st
   return (!scope.namespace || scope.namespace === namespace) && (!scope.name || scope.name === name);
 }
 
+/** Why a `for` is refused. Ignoring its namespace would widen it, and honouring that would leave it empty. */
+export const needlessNamespace = (kind: string): string =>
+  `${kind} is cluster-scoped, so \`for\` cannot have a namespace; leave it out, or narrow it with a labelSelector`;
+
 export function hasSelectors(scope: Scope): boolean {
   return Boolean(scope.labelSelector || scope.fieldSelector);
 }

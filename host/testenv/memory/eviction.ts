@@ -57,6 +57,7 @@ export function evict(registry: Registry, storage: Storage, request: Write, evic
     webhooks: undefined,
     dryRun: request.dryRun || options.dryRun !== undefined,
   };
+  request.webhooks?.validate(write, registry.existing(write));
   const budget = budgetFor(registry.existing(write), storage);
   if (budget) {
     checkAllows(budget);

@@ -5,6 +5,7 @@ import type { ApiRequest, ApiResponse } from "../../kube/transport.js";
 import { defaulted } from "./bodies.js";
 import type { Target } from "./target.js";
 import type { Versions } from "./storage.js";
+import { writesStatus } from "./subresources.js";
 
 export interface Review {
   operation: "CREATE" | "UPDATE" | "DELETE";
@@ -82,7 +83,7 @@ export class WebhookCalls {
   }
 
   private admit(type: "mutate" | "validate", write: Target, live?: KubeObject, object?: KubeObject): KubeObject | null {
-    if (write.subresource) return null;
+    if (writesStatus(write.subresource)) return null;
     const review: Review = {
       operation: !live ? "CREATE" : object ? "UPDATE" : "DELETE",
       object: object ?? null,
