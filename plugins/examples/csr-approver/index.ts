@@ -1,10 +1,10 @@
 import { ageOf, CertificateRequest, decodeBase64, isDnsSubdomain, list, MINUTE } from "reconcilium/sdk";
 import { parseCertificateRequest, Plan, Resource, SECOND, toText } from "reconcilium/sdk";
+import { ADDRESSES, canonical, objectionTo } from "./names";
 
 const NODE_USER = "system:node:";
 const NODE_GROUP = "system:nodes";
 const USAGES = ["server auth", "digital signature", "key encipherment"];
-const ADDRESSES = ".status.addresses[*].address";
 
 export function reconcile(csr: Resource, plan: Plan): void {
   if (csr.condition("Approved").exists || csr.condition("Denied").exists) return;
@@ -18,7 +18,11 @@ export function reconcile(csr: Resource, plan: Plan): void {
   const problem = request.ok ? problemWith(request.value, user, csr.at(".spec.usages").asStrings()) : request.error;
   if (problem != "") return plan.deny(csr, "InvalidRequest", problem);
 
-  const node = list("v1", "Node").named(user.substring(NODE_USER.length)).select(ADDRESSES).first();
+  const node = list("v1", "Node")
+    .named(user.substring(NODE_USER.length))
+    .select(ADDRESSES)
+    .select(".metadata.labels")
+    .first();
   // A denial is final, and a new kubelet's request can arrive before its Node does.
   if ((!node || node.all(ADDRESSES).length == 0) && ageOf(csr) < MINUTE) {
     return plan.requeueAfter((MINUTE - ageOf(csr)) / SECOND);
@@ -27,7 +31,8 @@ export function reconcile(csr: Resource, plan: Plan): void {
 
   const names = request.value.dnsNames.concat(request.value.ipAddresses);
   for (let i = 0; i < names.length; i++) {
-    if (!belongsTo(node, names[i])) return plan.deny(csr, "ForeignName", `${names[i]} is not ${node.name}'s alone`);
+    const objection = objectionTo(node, names[i]);
+    if (objection != "") return plan.deny(csr, "ForeignName", objection);
   }
   plan.approve(csr, "NamesMatchNode", `every name is ${node.name}'s`);
 }
@@ -46,16 +51,8 @@ function problemWith(request: CertificateRequest, user: string, usages: string[]
   }
   if (request.dnsNames.length + request.ipAddresses.length == 0) return "it has no DNS name or IP address";
   // Each of these would be valid for another node's name, without being equal to it.
-  if (request.dnsNames.some((name: string) => !isDnsSubdomain(name))) {
-    return "a DNS name must be in lower case, with no wildcard or final dot";
+  if (request.dnsNames.some((name: string) => !isDnsSubdomain(canonical(name)))) {
+    return "a DNS name must be a plain one, with no wildcard";
   }
   return request.ipAddresses.some((ip: string) => ip.startsWith("::ffff:")) ? "an IPv4 address is written as IPv6" : "";
-}
-
-/** A kubelet writes its own Node's addresses, so one that another Node has too proves nothing. */
-function belongsTo(node: Resource, name: string): bool {
-  if (name == node.name) return true;
-  if (list("v1", "Node").named(name).select(".metadata.name").first()) return false;
-  const holders = list("v1", "Node").where(ADDRESSES, name).select(".metadata.name").all();
-  return holders.length == 1 && holders[0].name == node.name;
 }

@@ -5,9 +5,13 @@ import { until } from "../../support/until.js";
 const REQUESTS = { apiVersion: "certificates.k8s.io/v1", kind: "CertificateSigningRequest" };
 const USER = "system:node:west";
 const NODES = {
-  // It has added what it could of the other's to its own addresses.
-  west: ["10.1.0.1", "fd00::1", "west.example", "10.1.0.2", "east", "EAST.example", "*.example", "::ffff:a01:2"],
-  east: ["10.1.0.2", "east.example"],
+  // It has added what it could of the other's and the API server's to its own addresses.
+  west: [
+    ...["10.1.0.1", "fd00::1", "west.example", "upper.Corp.Example", "dot.corp.example.", "FD00:0:0:0::000A"],
+    ...["10.1.0.2", "east", "East.", "EAST.example", "east.example.", "*.example", "::ffff:a01:2", "fd00::2"],
+    ...["kubernetes.default.svc", "Kubernetes.", "db.shop.svc.cluster.local", "10.0.0.1", "10.1.0.9"],
+  ],
+  east: ["10.1.0.2", "east.example", "FD00:0::02"],
 };
 const DECISIONS = [
   [{ names: "DNS:west,DNS:west.example,IP:10.1.0.1,IP:fd00:0:0:0:0:0:0:1" }, "Approved NamesMatchNode"],
@@ -15,7 +19,12 @@ const DECISIONS = [
   [{ names: "IP:10.1.0.2" }, "Denied ForeignName"],
   [{ names: "DNS:east" }, "Denied ForeignName"],
   [{ names: "DNS:kubernetes.default.svc" }, "Denied ForeignName"],
-  [{ names: "DNS:EAST.example" }, "Denied InvalidRequest"],
+  [{ names: "DNS:upper.Corp.Example,DNS:dot.corp.example.,DNS:WEST,IP:fd00::a" }, "Approved NamesMatchNode"],
+  [{ names: "DNS:upper.corp.example.,DNS:dot.corp.example" }, "Approved NamesMatchNode"],
+  ...[
+    ...["DNS:EAST.example", "DNS:east.example.", "DNS:East.", "IP:fd00::2"],
+    ...["DNS:Kubernetes.", "DNS:db.shop.svc.cluster.local", "IP:10.0.0.1", "IP:10.1.0.9"],
+  ].map((names) => [{ names }, "Denied ForeignName"]),
   [{ names: "DNS:*.example" }, "Denied InvalidRequest"],
   [{ names: "IP:::ffff:10.1.0.2" }, "Denied InvalidRequest"],
   [{ names: "DNS:west,URI:spiffe://example/east" }, "Denied InvalidRequest"],
@@ -52,6 +61,13 @@ export default function (test) {
       const addresses = all.map((address) => ({ type: /\d/.test(address) ? "InternalIP" : "InternalDNS", address }));
       await cluster.create({ apiVersion: "v1", kind: "Node", metadata: { name }, status: { addresses } });
     }
+    await cluster.create({
+      apiVersion: "discovery.k8s.io/v1",
+      kind: "EndpointSlice",
+      metadata: { name: "kubernetes" },
+      addressType: "IPv4",
+      endpoints: [{ addresses: ["10.1.0.9"] }],
+    });
     await installExample("csr-approver");
     const otherSigner = await submit(cluster, { signerName: "example.com/other" });
     for (const [options, expected] of DECISIONS) {
