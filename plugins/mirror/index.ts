@@ -1,4 +1,5 @@
-import { list, Plan, Regex, Resource, Result } from "reconcilium/sdk";
+import { list, Plan, Resource } from "reconcilium/sdk";
+import { findTargets, Targets } from "./targets";
 
 const MIRROR = "reconcilium.dev/mirror";
 const MIRROR_TO = "reconcilium.dev/mirror-to";
@@ -8,7 +9,9 @@ export function reconcile(source: Resource, plan: Plan): void {
   if (source.get("type").is("kubernetes.io/service-account-token")) {
     return plan.warning("NotMirrored", "a service account's token is valid only beside its account");
   }
-  const targets = namespacesMatching(source.annotation(MIRROR_TO));
+  const namespaces = list("v1", "Namespace").select(".metadata.deletionTimestamp").all();
+  const names = namespaces.map<string>((namespace: Resource) => namespace.name);
+  const targets = findTargets(source.annotation(MIRROR_TO), names);
   if (!targets.ok) {
     plan.leaveChildrenAlone();
     return plan.warning("InvalidPattern", `the copies are left as they are: ${MIRROR_TO}: ${targets.error}`);
@@ -17,24 +20,29 @@ export function reconcile(source: Resource, plan: Plan): void {
   // Labels and annotations stay behind: they tell tools such as Helm and Argo CD that an object is theirs.
   const copy = Resource.create("v1", source.kind, source.name);
   copy.json.set("type", source.get("type")).set("data", source.get("data")).set("binaryData", source.get("binaryData"));
-  for (let i = 0; i < targets.value.length; i++) {
-    copy.namespace = targets.value[i];
-    // A Secret's type cannot change in place.
-    if (copy.namespace != source.namespace) plan.own(copy).recreate();
+  const wanted: string[] = [];
+  for (let i = 0; i < names.length; i++) {
+    const isOpen = names[i] != source.namespace && !namespaces[i].terminating;
+    if (isOpen && targets.value.matched.has(names[i])) wanted.push(names[i]);
   }
+  // A Secret's type cannot change in place.
+  plan.own(copy).inNamespaces(wanted).recreate();
+  if (targets.value.doubts.length > 0) keepOtherCopies(source, targets.value, plan);
 }
 
-function namespacesMatching(pattern: string): Result<string[]> {
-  if (pattern == "") return new Result<string[]>([], "it is not set; write .* for every namespace");
-  let regex = Regex.compile(pattern);
-  // Unless its author has anchored it, `prod` must not hand a Secret to `not-prod`.
-  if (regex.ok && !pattern.startsWith("^") && !pattern.endsWith("$")) regex = Regex.compile(`^(?:${pattern})$`);
-  if (!regex.ok) return new Result<string[]>([], regex.error);
-
-  const namespaces = list("v1", "Namespace").select(".metadata.deletionTimestamp").all();
-  const names: string[] = [];
-  for (let i = 0; i < namespaces.length; i++) {
-    if (!namespaces[i].terminating && regex.value.test(namespaces[i].name).value) names.push(namespaces[i].name);
+/** An entry that matches nothing may be a slip for one that did. These copies get no new content, in case it is not. */
+function keepOtherCopies(source: Resource, targets: Targets, plan: Plan): void {
+  const copies = list("v1", source.kind).owned().named(source.name).select(".metadata.name").all();
+  const kept: string[] = [];
+  for (let i = 0; i < copies.length; i++) {
+    if (targets.matched.has(copies[i].namespace)) continue;
+    plan.keep(copies[i]);
+    kept.push(copies[i].namespace);
   }
-  return new Result(names);
+  const effect = kept.length > 0 ? `; until you correct or remove that, copies stay as they are in ${some(kept)}` : "";
+  plan.warning("UnmatchedEntry", `${MIRROR_TO}: ${some(targets.doubts)}${effect}`);
+}
+
+function some(texts: string[]): string {
+  return texts.slice(0, 5).join(", ") + (texts.length > 5 ? ` and ${texts.length - 5} more` : "");
 }

@@ -11,6 +11,12 @@ export class Child {
     return this;
   }
 
+  /** Makes it one child in each of these namespaces, in place of its own. The plan holds its content only once. */
+  inNamespaces(namespaces: string[]): Child {
+    this.json.set("namespaces", namespaces);
+    return this;
+  }
+
   /** Once it exists, its content is left alone. */
   createOnly(on: bool = true): Child {
     this.json.set("createOnly", on);

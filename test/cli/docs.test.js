@@ -58,7 +58,7 @@ test("the table of limits has each limit that the code has, in its own row", () 
 
 test("the check of that table notices two numbers that have changed places", () => {
   const swapped = page("limits")
-    .replace(/(\| Children +\| )10,000/, "$11,000")
+    .replace(/(\| Children\b[^|]+\| )10,000/, "$11,000")
     .replace(/(\| Patches +\| )1,000/, "$110,000");
   const added = misstatedLimits(swapped).filter((problem) => !misstatedLimits(page("limits")).includes(problem));
   assert.equal(added, ["children is 10,000, but its row says 1,000", "patches is 1,000, but its row says 10,000"]);

@@ -16,6 +16,7 @@ const ROWS = {
   planBytes: "A plan: Size",
   depth: "A plan: Depth",
   children: "A plan: Children",
+  copiedBytes: "A plan: The objects that `namespaces` stands for, together",
   patches: "A plan: Patches",
   deletes: "A plan: Deletes",
   requests: "A plan: Requests",

@@ -18,6 +18,23 @@ const objectWith = (data) => ({
   data,
 });
 
+const copied = (count, text = "") => ({
+  object: objectWith({ text }),
+  namespaces: Array.from({ length: count }, (_, index) => `n${index}`),
+});
+
+test("a child with namespaces is, byte for byte, a child in each", () => {
+  const parsed = (children) => JSON.stringify(parsePlan(JSON.stringify({ children })));
+  const child = (metadata) => ({ object: { kind: "Secret", metadata, data: { a: "b" } }, recreate: true });
+  const other = child({ name: "other" });
+  for (const own of [{}, { namespace: "own" }]) {
+    assert.is(
+      parsed([{ ...child({ name: "x", ...own }), namespaces: ["a", "b"] }, other, { ...other, namespaces: [] }]),
+      parsed([child({ name: "x", namespace: "a" }), child({ name: "x", namespace: "b" }), other]),
+    );
+  }
+});
+
 function ownerCalled(name) {
   const ownerName = { plugin: "p", reconciler: "r", object: `default/${name}` };
   const reference = { apiVersion: "example.com/v1", kind: "Widget", name, uid: `uid-${name}`, controller: true };
@@ -129,6 +146,9 @@ for (const [what, parse, message, complaint] of [
   ["a plan that is no map", parsePlan, "[]", /expected a map/],
   ["a deep plan", parsePlan, `{"status":{"a":${"[".repeat(200_000)}${"]".repeat(200_000)}}}`, /limit of 128/],
   ["too many children", parsePlan, { children: Array(10_001).fill({ object: {} }) }, /limit of 10000/],
+  ["too many copies", parsePlan, { children: [copied(5_000), copied(5_001)] }, /10001 children .* limit of 10000/],
+  ["too large copies", parsePlan, { children: [copied(130, "x".repeat(2 ** 20))] }, /bytes .* limit of 134217728/],
+  ["a copy in no namespace", parsePlan, { children: [{ object: {}, namespaces: [""] }] }, /namespaces\[0\]/],
   ["a prototype key", parsePlan, '{"__proto__":{"hold":true}}', /unknown key "__proto__"/],
   ["an x- key", parsePlan, { "x-a": 1 }, /unknown key "x-a"/],
   ["an endless number", parsePlan, '{"status":{"a":1e999}}', /out of range/],

@@ -102,6 +102,8 @@ export type OnRemoval = "delete" | "orphan";
 export interface PlannedChild {
   object: KubeObject;
   cluster?: string;
+  /** One child in each of these. `parsePlan` expands it, so the rest of the host never sees this key. */
+  namespaces?: string[];
   keep?: boolean;
   createOnly?: boolean;
   createOnlyPaths?: string[];

@@ -1,15 +1,17 @@
 // Checks what a module sends. Nothing in it is trusted.
 import { InputError } from "../../base/errors.js";
-import { isObject, type Json, member, parseJson } from "../../base/json.js";
+import { isObject, type Json, member, parseJson, stringifyJson } from "../../base/json.js";
 import * as shape from "../../base/shape.js";
 import { parseIndexedPath, parsePath } from "../../kube/paths.js";
 import { type LabelSelector, parseLabelSelector } from "../../kube/selectors.js";
-import type { Plan, Query } from "./abi.js";
+import type { Plan, PlannedChild, Query } from "./abi.js";
 import { PluginError } from "./errors.js";
 
 export const PLAN_LIMITS = {
   depth: 128,
   children: 10_000,
+  /** Of the objects that `namespaces` stands for. The host prints and caches each. */
+  copiedBytes: 128 * 2 ** 20,
   patches: 1_000,
   deletes: 1_000,
   requests: 100,
@@ -67,6 +69,7 @@ const child = record(
   { object: anyMap },
   {
     cluster: text,
+    namespaces: atMost(PLAN_LIMITS.children, shape.matching(/./, "a namespace")),
     keep: flag,
     createOnly: flag,
     createOnlyPaths: pathsParsedBy(parseIndexedPath),
@@ -196,8 +199,36 @@ export function parseMessage(what: string, message: string, expected: shape.Shap
   }
 }
 
+/** The copies share all but their metadata, and each is what the plugin would have written for it alone. */
+function expandNamespaces(children: PlannedChild[]): PlannedChild[] {
+  let [count, bytes] = [0, 0];
+  for (const { object, namespaces } of children) {
+    count += namespaces?.length ?? 1;
+    if (namespaces) bytes += namespaces.length * Buffer.byteLength(stringifyJson(object));
+  }
+  const refuse = (amount: string, limit: number): never => {
+    throw new PluginError(
+      "plan",
+      `plan.children: with their namespaces, ${amount} are more than the limit of ${limit}`,
+    );
+  };
+  if (count > PLAN_LIMITS.children) refuse(`${count} children`, PLAN_LIMITS.children);
+  if (bytes > PLAN_LIMITS.copiedBytes) refuse(`${bytes} bytes`, PLAN_LIMITS.copiedBytes);
+  return children.flatMap(({ namespaces, ...child }) => {
+    const { object } = child;
+    const copyIn = (namespace: string): PlannedChild => ({
+      ...child,
+      object: { ...object, metadata: { ...object.metadata, namespace } },
+    });
+    // Metadata that is not a map is refused later, as that child's own failure.
+    return namespaces && isObject(object.metadata) ? namespaces.map(copyIn) : child;
+  });
+}
+
 export function parsePlan(message: string): Plan {
-  return parseMessage("plan", message, plan) as Plan;
+  const parsed = parseMessage("plan", message, plan) as Plan;
+  if (parsed.children?.some(({ namespaces }) => namespaces)) parsed.children = expandNamespaces(parsed.children);
+  return parsed;
 }
 
 export function parseQuery(message: string): Query {

@@ -2,7 +2,7 @@
 
 // The host's own keys. A Secret whose value happens to be "name" must not garble them.
 export const STRUCTURE = new Set(
-  `apiVersion kind metadata name namespace uid resourceVersion generation creationTimestamp spec status data stringData
+  `apiVersion kind metadata name namespace namespaces uid resourceVersion generation creationTimestamp spec status data stringData
   labels annotations reconciler object config now items served resource namespaced cluster children patches target body
   events errors type reason message deletes requests http endpoint method path pod headers body base64 oldObject userInfo`.split(
     /\s+/,
@@ -14,7 +14,7 @@ export const IDENTITY = new RegExp(
     "|ownerReferences\\.(apiVersion|kind|name|uid|controller|blockOwnerDeletion)))$",
 );
 export const PLAN_IDENTITY = new RegExp(
-  "^(children\\.(object\\.(apiVersion|kind|metadata\\.(name|namespace))|cluster|keep|createOnly|force|adopt|shared|onRemoval|recreate|generate\\..+\\.length)" +
+  "^(children\\.(object\\.(apiVersion|kind|metadata\\.(name|namespace))|cluster|namespaces|keep|createOnly|force|adopt|shared|onRemoval|recreate|generate\\..+\\.length)" +
     "|deletes\\.(target\\.\\w+|propagation|evict)|requests\\.(name|endpoint|method|pod\\.\\w+|independent|repeatAfter)" +
     "|object\\.(apiVersion|kind|metadata\\.(name|namespace))" +
     "|patches\\.(target\\.\\w+|type|subresource)|events\\.(type|reason)|executor\\.\\w+|requeueAfter|hold)$",
@@ -23,7 +23,7 @@ export const QUERY_IDENTITY =
   /^(apiVersion|kind|cluster|namespace|name|select|owned|optional|outcomes|random|http\.(endpoint|maxAge|pod\.\w+))$/;
 // The host logs names anyway, and a mask in one would tell the reader the very value that it hides.
 export const NAMING =
-  /^((items|object|children\.object|oldObject|(patches|deletes)\.target)\.)?(apiVersion|kind|(metadata\.)?(name|namespace))$/;
+  /^((items|object|children\.object|oldObject|(patches|deletes)\.target)\.)?(apiVersion|kind|(metadata\.)?(name|namespace))$|^children\.namespaces$/;
 
 /** The path of a read from an outside service, or of a request to one. */
 export const HTTP_PATH = /^(http|requests)\.path$/;

@@ -44,4 +44,23 @@ export default function (test) {
     await until("the last copy has gone", async () => !(await cluster.get(secret("eu-1"))));
     assert.equal(await cluster.get(theirs), theirs);
   });
+
+  test("mirror copies 220 KB to 200 namespaces", async ({ cluster }) => {
+    const names = Array.from({ length: 200 }, (_, index) => `wide-${index}`);
+    await Promise.all(names.map((name) => cluster.namespace(name)));
+    const metadata = {
+      namespace: "sources",
+      name: "bundle",
+      labels: { "reconcilium.dev/mirror": "true" },
+      annotations: { "reconcilium.dev/mirror-to": "wide-.*" },
+    };
+    const data = { "ca.crt": `${"A".repeat(63)}\n`.repeat(3_440) };
+    const source = await cluster.create({ apiVersion: "v1", kind: "ConfigMap", metadata, data });
+    for (const namespace of names) {
+      const copy = await until(`${namespace} has its copy`, () =>
+        cluster.get({ ...source, metadata: { ...metadata, namespace } }),
+      );
+      assert.ok(copy.data["ca.crt"] === data["ca.crt"]);
+    }
+  });
 }
