@@ -4,15 +4,20 @@ WORKDIR /app
 COPY package.json package-lock.json .npmrc ./
 RUN npm ci --ignore-scripts
 COPY asconfig.json ./
-COPY scripts/build.js scripts/stage-image.js scripts/
+COPY scripts/build.js scripts/notices.js scripts/stage-image.js scripts/
 COPY host host
 COPY plugins plugins
 RUN node scripts/build.js host plugins
 RUN node scripts/stage-image.js image
 
 FROM node:24-slim
+LABEL org.opencontainers.image.title="Reconcilium" \
+  org.opencontainers.image.description="A Kubernetes operator that runs sandboxed WebAssembly plugins as controllers" \
+  org.opencontainers.image.version="0.2.0" \
+  org.opencontainers.image.licenses="Apache-2.0"
 WORKDIR /app
-COPY LICENSE ./
+COPY LICENSE /licenses/
+COPY --from=build /app/image/THIRD-PARTY-NOTICES.txt /licenses/
 COPY --from=build /app/image ./
 ENV NODE_ENV=production
 # A number, so that the kubelet can tell that it is not root.

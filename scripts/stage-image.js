@@ -3,12 +3,15 @@
 import fs from "node:fs";
 import path from "node:path";
 import { build } from "esbuild";
+import { NOTICE_SEPARATOR, noticesOf } from "./notices.js";
 
 const [target] = process.argv.slice(2);
 if (!target) {
   console.error("usage: node scripts/stage-image.js FOLDER");
   process.exit(2);
 }
+
+const NOTICES = "THIRD-PARTY-NOTICES.txt";
 
 const readManifest = (folder) => JSON.parse(fs.readFileSync(path.join(folder, "package.json"), "utf8"));
 const isForDevelopers = (file) => /\.(map|d\.[cm]?ts)$/.test(file);
@@ -61,6 +64,9 @@ function packagesNeededFor(names) {
 
 const folders = await foldersOfRun();
 const packages = packagesNeededFor(dependenciesNamedIn(folders));
-for (const entry of ["package.json", "dist/THIRD-PARTY-NOTICES.txt", "dist/plugins", ...folders, ...packages]) {
+for (const entry of ["package.json", "dist/plugins", ...folders, ...packages]) {
   fs.cpSync(entry, path.join(target, entry), { recursive: true, filter: (file) => !isForDevelopers(file) });
 }
+// The bundled plugins hold AssemblyScript's standard library.
+const notices = [fs.readFileSync(`dist/${NOTICES}`, "utf8"), noticesOf([...packages, "node_modules/assemblyscript"])];
+fs.writeFileSync(path.join(target, NOTICES), notices.join(NOTICE_SEPARATOR));

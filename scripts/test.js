@@ -57,7 +57,7 @@ if (version) {
 }
 // A whole run needs every program, and this way no two suites download the same one.
 // A failure is reported by the suites that ask for the program.
-if (!unit && words.length === 0) await Promise.allSettled(Object.keys(PROGRAMS).map(findOrInstall));
+if (!unit && words.length === 0) await Promise.allSettled(Object.keys(PROGRAMS).map((name) => findOrInstall(name)));
 
 async function runSuite(file) {
   const startedAt = performance.now();

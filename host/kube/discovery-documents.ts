@@ -39,7 +39,10 @@ interface Plain {
   groups?: { versions: { groupVersion: string }[]; preferredVersion?: { groupVersion: string } }[];
 }
 
-const ACCEPT = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,application/json";
+const aggregatedAs = (version: string): string =>
+  `application/json;g=apidiscovery.k8s.io;v=${version};as=APIGroupDiscoveryList`;
+// Kubernetes 1.29 has the same format as a beta.
+const ACCEPT = [aggregatedAs("v2"), aggregatedAs("v2beta1"), "application/json"].join();
 const TIMEOUT_MS = 10_000;
 
 /** `isCurrent` says which versions of `previous` need no request of their own. */

@@ -1,10 +1,11 @@
-// No image is built. The Dockerfile's copies and its build step are done in folders, on the installed dependencies.
+// A quick stand-in for `npm run test:image`. The Dockerfile's steps are done in folders, on the installed dependencies.
 import fs from "node:fs";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { VERSION } from "#host/base/version.js";
 import { childOf, copier, parent } from "../catalog/modules.js";
 import { saved, signer, startRegistry } from "../catalog/registry.js";
 import { startCluster } from "../support/cluster.js";
@@ -57,6 +58,10 @@ test.before(async () => {
   [image, cluster, registry] = await Promise.all([followDockerfile(), startCluster(), startRegistry()]);
 });
 test.after(() => Promise.all([host?.kill(), registry?.stop(), cluster?.stop()]));
+
+test("the image's label has this version", () => {
+  assert.match(fs.readFileSync(path.join(ROOT, "deploy/Dockerfile"), "utf8"), `image.version="${VERSION}"`);
+});
 
 test("the image holds neither the compiler nor the code of the other commands", () => {
   const leftOut = ["author", "admin", "demo", "testenv", "cli/main.js.map"].map((name) => `dist/${name}`);

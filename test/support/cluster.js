@@ -203,7 +203,9 @@ class TestCluster {
   async installCrds(crds) {
     await Promise.all(crds.map((crd) => this.apply(crd)));
     this.#resources.clear();
-    const accept = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList";
+    const accept = ["v2", "v2beta1"]
+      .map((v) => `application/json;g=apidiscovery.k8s.io;v=${v};as=APIGroupDiscoveryList`)
+      .join();
     for (const { spec } of crds) {
       for (const version of spec.versions.filter(({ served }) => served)) {
         const type = { apiVersion: `${spec.group}/${version.name}`, kind: spec.names.kind };

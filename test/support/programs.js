@@ -120,7 +120,7 @@ export async function installed(name, program) {
   }
 }
 
-export async function findOrInstall(name) {
-  const { file } = PROGRAMS[name];
-  return onPath(name) ?? (file && onPath(path.basename(file))) ?? installed(name, PROGRAMS[name]);
+export async function findOrInstall(name, program = PROGRAMS[name]) {
+  const { file } = program;
+  return onPath(name) ?? (file && onPath(path.basename(file))) ?? installed(name, program);
 }
