@@ -209,6 +209,47 @@ test("rbac grants a module's own CRDs by name, its hooks' kinds, and an endpoint
   await refused(() => rules(powerful(), { headersFrom: ["valt=ops/token"] }), /no endpoint "valt".*vault/);
 });
 
+test("rbac grants what each sign-in needs, mints for one account alone, and leaves out the status of granted Pods", async () => {
+  const module = moduleOf({
+    reads: [{ ...PODS, namespace: "a" }],
+    patches: [{ ...PODS, namespace: "a" }],
+    endpoints: [{ name: "e" }],
+  });
+  const hostAccount = { namespace: "ops", name: "host" };
+  const rulesFor = (e, whose) =>
+    rules(module, { hostAccount, endpoints: saved("e.yaml", JSON.stringify({ e })) }, whose);
+  const url = "https://a.example/";
+  const added = async (grant, whose) => {
+    const plain = await rulesFor({ url }, whose);
+    return (await rulesFor(grant, whose)).filter((rule) => !plain.includes(rule));
+  };
+  const secret = (name) => ({ namespace: "ops", name });
+  const stored = {
+    urlFrom: { ...secret("url"), key: "url" },
+    clientCertificateFrom: secret("tls"),
+    auth: { registry: { secretRef: secret("pull") } },
+  };
+  assert.equal(await added(stored, ":plugin:"), [
+    "ops: /secrets pull get",
+    "ops: /secrets tls get",
+    "ops: /secrets url get",
+  ]);
+  assert.equal(await added(stored, ":host:"), []);
+  for (const auth of [
+    { serviceAccountToken: { audience: "a" } },
+    { oauth2: { tokenUrl: url, clientId: "a" } },
+    { aws: { region: "a", service: "b", roleArn: "arn:c" } },
+  ]) {
+    assert.equal(await added({ url, auth }, ":plugin:"), []);
+    assert.equal(await added({ url, auth }, ":host:"), [
+      "all: authentication.k8s.io/tokenreviews create",
+      "default: /serviceaccounts/token sample create",
+    ]);
+  }
+  assert.match((await rulesFor({ url }, ":plugin:")).join(), "pods/status");
+  assert.not.match((await rulesFor({ pods: { port: 80, namespace: "a" } }, ":plugin:")).join(), "pods/status");
+});
+
 test("inspect says what a module may delete and call, and what its hooks see and do", async () => {
   const text = await inspectModule(powerful(), "text");
   for (const line of [

@@ -4,7 +4,7 @@ import * as assert from "uvu/assert";
 import { HTTP_LIMITS } from "#host/engine/model/http.js";
 import { startEngine } from "../support/engine.js";
 import { until } from "../support/until.js";
-import { get, put, ref, setUp, stopAll, stops } from "./endpoints/setup.js";
+import { get, put, ref, serve, setUp, stopAll, stops } from "./endpoints/setup.js";
 import { CONFIG_MAP, SECRET, WIDGET } from "./setup.js";
 
 test.after.each(stopAll);
@@ -319,6 +319,18 @@ test("a request that cannot sign in says so, and a cleanup goes with the credent
   t.cluster.delete({ ...WIDGET, ...ref("w") });
   await t.run.settled();
   assert.equal([sentTo(t), t.cluster.list(WIDGET)], [["DELETE /r"], []]);
+});
+
+test("a refused sign-in stays the reason while the request is being tried again", async () => {
+  const issuer = await serve(() => (issuer.seen.length > 1 ? undefined : { status: 403 }));
+  const auth = { oauth2: { tokenUrl: issuer.origin, secretRef: ref("client") } };
+  const t = await setUp(() => ({}), { auth, secrets: { client: { "client-id": "a", "client-secret": "b" } } });
+  await t.put("w", planning(put("r")));
+  t.clock.advance(1_000);
+  await until("it tries again", () => issuer.seen.length === 2);
+  t.set("w", { ...planning(put("r")), edited: true });
+  await until("it is reconciled meanwhile", () => t.run.last("w").request.includes("edited"));
+  assert.is(t.health().reason, "SignInFailed");
 });
 
 test("a request is sent when the pause that the service asked for ends", async () => {

@@ -125,7 +125,7 @@ for (const service of ["s3", "route53"]) {
       auth: { aws },
       secrets: { keys: stored },
     });
-    for (const path of ["", "/a b/é", "/a%2Bb/(c)*'!:=@", "/a/?b=2&a=1&c&d=x%2Fy+z*", "/100%25"]) {
+    for (const path of ["", "/a b/é", "/a%2Bb/(c)*'!:=@", "/dir%2Fkey", "/a/?b=2&a=1&c&d=x%2Fy+z*", "/100%25"]) {
       const headers = { "x-amz-meta-note": "two  spaces", authorization: "mine" };
       await t.put("w", { ...get(path), plan: { requests: [put("r", { path, headers, body: "é" })] } });
       assert.equal([t.replies.w.body, t.outcomes.w[0].body], ["ok", "ok"], path);

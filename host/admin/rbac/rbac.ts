@@ -1,6 +1,7 @@
 // The least RBAC for the plugins in a file.
 import { InputError } from "../../base/errors.js";
 import { scopesOf } from "../../catalog/manifest.js";
+import { usesAccountToken } from "../../engine/model/http.js";
 import type { ServiceAccount } from "../../engine/model/plugin.js";
 import { type PluginInput, type PluginOptions, pluginsIn } from "../plugins.js";
 import { cautionsOf, hooksInWords, touches } from "../warnings.js";
@@ -70,6 +71,9 @@ export async function rbacObjects(
   const watches = watchPermissions(needs, infoOf);
   const checks = options.executors ? executorPermissions() : [];
   for (const text of notesOn(needs, infoOf, own, [account, hostAccount ?? account])) note(`"${spec.name}" ${text}`);
+  if (endpoints.some(usesAccountToken)) {
+    note(`"${spec.name}" signs in outside the cluster as system:serviceaccount:${account.namespace}:${account.name}`);
+  }
   const identity = { apiVersion: "v1", kind: "ServiceAccount", metadata: account };
   // On another cluster nobody is impersonated: one account both watches and writes.
   if (cluster)

@@ -4,7 +4,7 @@ import type { Clock } from "../../base/clock.js";
 import { messageOf } from "../../base/errors.js";
 import type { PlannedRequest, RequestOutcome } from "../model/abi.js";
 import { HTTP_LIMITS, NoAnswer } from "../model/http.js";
-import { confine } from "./confinement.js";
+import { confine, type Confined } from "./confinement.js";
 import type { EndpointClient, Received } from "./endpoint-client.js";
 
 /** What the record holds of a POST or PATCH: its key until it is known to be done, and from then on its status. */
@@ -38,6 +38,9 @@ function outcomeOf({ name, method }: PlannedRequest, { response, withheld }: Rec
     ? { name, ok, status, headers, error: `the response's body is left out: ${why}` }
     : { name, ok, ...response };
 }
+
+const asNoAnswer = (error: unknown): NoAnswer =>
+  error instanceof NoAnswer ? error : new NoAnswer("unsent", messageOf(error));
 
 export interface AttemptOptions {
   cleanup: boolean;
@@ -110,16 +113,17 @@ export class Operation {
 
   /** Never rejects. */
   async attempt(client: EndpointClient, options: AttemptOptions): Promise<void> {
-    const { name } = this.request;
-    this.cause = undefined;
-    this.pausedUntil = 0;
-    const result = await this.send(client, options).catch((error: unknown): RequestOutcome => {
-      const { kind, retryAt } = error instanceof NoAnswer ? error : { kind: this.cause ?? "unsent", retryAt: 0 };
-      [this.cause, this.pausedUntil] = [kind, retryAt];
-      this.inDoubt ||= kind === "lost";
-      return { name, ok: false, error: messageOf(error) };
-    });
-    const { ok, status } = (this.result = result);
+    const { request } = this;
+    const confined = confine(request);
+    const ending =
+      typeof confined === "string" ? confined : await this.send(client, confined, options).catch(asNoAnswer);
+    if (typeof ending === "string" || ending instanceof NoAnswer) {
+      this.cause = typeof ending === "string" ? "invalid" : ending.kind;
+      this.result = { name: request.name, ok: false, error: messageOf(ending) };
+    } else [this.cause, this.result] = [undefined, outcomeOf(request, ending)];
+    this.pausedUntil = (typeof ending !== "string" && ending.retryAt) || 0;
+    this.inDoubt ||= this.cause === "lost";
+    const { ok, status } = this.result;
     this.told = false;
     this.endedAt = this.clock.monotonic();
     this.failures = ok ? 0 : this.failures + 1;
@@ -130,24 +134,17 @@ export class Operation {
     if (!this.inDoubt && !ok) this.saved = undefined;
   }
 
-  private async send(client: EndpointClient, { cleanup, beforeSend, record }: AttemptOptions): Promise<RequestOutcome> {
-    const { request, digest } = this;
-    const { method, body } = request;
-    const confined = confine(request);
-    if (typeof confined === "string") {
-      this.cause = "invalid";
-      throw new Error(confined);
-    }
+  private async send(client: EndpointClient, confined: Confined, options: AttemptOptions): Promise<Received> {
+    const { method, body } = this.request;
+    const { cleanup, beforeSend, record } = options;
     beforeSend();
     const key = (this.key ??= randomUUID());
     if (needsRecord(method)) {
       // First the key, or a host that stopped before the answer could not name the same operation.
-      this.saved = { digest, key };
+      this.saved = { digest: this.digest, key };
       await record();
     }
     const headers = { ...confined.headers, "idempotency-key": `"${key}"` };
-    const received = await client.send({ ...confined, headers, method, body, cleanup, flow: "request", beforeSend });
-    this.pausedUntil = received.retryAt ?? 0;
-    return outcomeOf(request, received);
+    return client.send({ ...confined, headers, method, body, cleanup, flow: "request", beforeSend });
   }
 }

@@ -125,7 +125,7 @@ export class SentRequests {
   get requeueAfter(): number | undefined {
     const waiting = this.operations.filter(({ queued, dueAt }) => !queued && dueAt > this.checkedAt);
     const wakeAt = Math.min(...waiting.map(({ dueAt }) => dueAt));
-    return wakeAt === Infinity ? undefined : Math.max(1, wakeAt - this.clock.monotonic()) / 1000;
+    return wakeAt === Infinity ? undefined : Math.max(1, Math.ceil(wakeAt - this.clock.monotonic())) / 1000;
   }
 
   get errors(): RequestError[] {

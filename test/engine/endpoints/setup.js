@@ -63,7 +63,7 @@ export async function setUp(answer, { plugin, path = "/team-a/", tls, secrets = 
     return run;
   };
   t.set = (name, spec) => void cluster.apply({ ...WIDGET, metadata: ref(name), spec: { json: JSON.stringify(spec) } });
-  t.put = (name, spec) => (t.set(name, spec), t.run.settled());
+  t.put = (name, spec) => (delete t.replies[name], t.set(name, spec), t.run.settled());
   t.wait = (seconds) => (clock.advance(seconds * 1000), t.run.settled());
   t.health = () => t.run.engine.health("p");
   /** `REASON: MESSAGE` of each Warning that an object has been sent. */

@@ -1,6 +1,6 @@
 import { text } from "node:stream/consumers";
 import * as assert from "uvu/assert";
-import { serve } from "../../catalog/registry.js";
+import { saved, serve } from "../../catalog/registry.js";
 import { until } from "../../support/until.js";
 
 const TOKEN = "Bearer s3cr3t-t0ken";
@@ -63,5 +63,30 @@ export default function (test) {
     await until("the object has gone", async () => !(await cluster.get(object)));
     assert.not.ok(vault.stored.has(consumer));
     assert.not.match(host.stderr, /s3cr3t|second-value/);
+  });
+
+  test("external-secret signs in with its account's token, under the roles that install prints", async (context) => {
+    const { cluster, host, installExample } = context;
+    const tokens = [];
+    const service = await serve(async ({ headers }, response) => {
+      const spec = { token: headers.authorization.slice("Bearer ".length), audiences: ["vault"] };
+      const review = { apiVersion: "authentication.k8s.io/v1", kind: "TokenReview", metadata: {}, spec };
+      const { user } = (await cluster.create(review)).status;
+      tokens.push(spec.token);
+      response.end(JSON.stringify({ value: user.username }));
+    });
+    try {
+      const grant = { vault: { url: `http://${service.host}/`, auth: { serviceAccountToken: { audience: "vault" } } } };
+      await installExample("external-secret", ["--endpoints", saved("endpoints.yaml", JSON.stringify(grant))]);
+      const metadata = { namespace: await cluster.namespace(), name: "who" };
+      await cluster.create({ apiVersion: "example.com/v1", kind: "ExternalSecret", metadata, spec: { key: "a" } });
+      const { data } = await until("there is a Secret", () =>
+        cluster.get({ apiVersion: "v1", kind: "Secret", metadata }),
+      );
+      assert.is(atob(data.value), "system:serviceaccount:default:external-secret");
+      assert.not.ok(host.stderr.includes(tokens[0]));
+    } finally {
+      service.stop();
+    }
   });
 }

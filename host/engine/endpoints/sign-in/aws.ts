@@ -65,7 +65,7 @@ async function sign(
   const url = new URL(message.url);
   const isS3 = service.startsWith("s3");
   // S3 signs a key in its own spelling, whichever it was sent. Services differ on whether a plus is a space.
-  if (isS3) url.pathname = url.pathname.replace(/[^/]+/g, (segment) => escapeStrictly(unescape(segment)));
+  if (isS3) url.pathname = unescape(url.pathname).replace(/[^/]+/g, escapeStrictly);
   url.search = url.search.replaceAll("+", "%20");
   const query = Object.fromEntries([...url.searchParams.keys()].map((name) => [name, url.searchParams.getAll(name)]));
   const signer = new SignatureV4({ region, service, credentials, sha256: Sha256, uriEscapePath: !isS3 });
