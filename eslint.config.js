@@ -111,6 +111,8 @@ export default typescript.config(
     files: ["plugins/**"],
     rules: forbid({ regex: "(^|/)(host|dist)/", message: "a plugin imports only the SDK and its own files" }),
   },
+  // It has the ABI's types from the host. An import of the host's code would not bundle.
+  { files: ["plugins/sdk-typescript/**"], rules: forbid({ regex: "(^|/)(host|dist)/", allowTypeImports: true }) },
   // AssemblyScript's 64-bit literals are exact.
   {
     files: ["plugins/**/*.ts", "test/**/*.ts", "host/author/init/template/**/*.ts"],

@@ -11,6 +11,7 @@ process.chdir(root);
 
 // Files that the host reads rather than runs.
 const isAsset = (file) => file.startsWith(path.join("host", "author", "init", "template")) || !file.endsWith(".ts");
+const isWat = (file) => file.endsWith(".wat");
 // A `.bundle.ts` file takes what it needs out of a library that is slow to import whole.
 const isBundle = (file) => file.endsWith(".bundle.ts");
 
@@ -18,6 +19,9 @@ function filesUnder(folder) {
   const entries = fs.readdirSync(folder, { recursive: true }).map((file) => path.join(folder, file));
   return entries.filter((file) => fs.statSync(file).isFile());
 }
+
+const changedAt = (folders) => Math.max(...folders.flatMap(filesUnder).map((file) => fs.statSync(file).mtimeMs));
+const isNewer = (files, time) => files.every((file) => fs.statSync(file, { throwIfNoEntry: false })?.mtimeMs > time);
 
 /** Replaces the file in one step and only if it differs, so that a running test never sees half of it. */
 function writeIfChanged(file, contents) {
@@ -82,6 +86,24 @@ function notices(inputs) {
   return Buffer.from(noticesOf(folders));
 }
 
+async function assemble(file) {
+  const { parseWat } = await (await import("wabt")).default();
+  const module = parseWat(file, fs.readFileSync(file, "utf8"));
+  module.validate();
+  return [inDist(file).replace(/\.wat$/, ".wasm"), module.toBinary({}).buffer];
+}
+
+const SDK_TYPES = ["plugin.d.ts", "testing.d.ts"].map((file) => path.join("dist", "author", "typescript", file));
+
+async function sdkTypes() {
+  if (isNewer(SDK_TYPES, changedAt(["plugins/sdk-typescript", "host", "scripts"]))) return;
+  const { pluginDeclarations, testingDeclarations } = await import("./sdk-types.js");
+  for (const [index, text] of [pluginDeclarations(), testingDeclarations()].entries()) {
+    writeIfChanged(SDK_TYPES[index], Buffer.from(text));
+    fs.utimesSync(SDK_TYPES[index], new Date(), new Date());
+  }
+}
+
 async function host() {
   const files = filesUnder("host");
   const sources = files.filter((file) => !isAsset(file));
@@ -128,13 +150,15 @@ async function host() {
     ...[plain, bundled, run]
       .flatMap(({ outputFiles }) => outputFiles)
       .map((file) => [path.relative(root, file.path), file.contents]),
-    ...files.filter(isAsset).map((file) => [inDist(file), fs.readFileSync(file)]),
+    ...files.filter((file) => isAsset(file) && !isWat(file)).map((file) => [inDist(file), fs.readFileSync(file)]),
+    ...(await Promise.all(files.filter(isWat).map(assemble))),
     [path.join("dist", "THIRD-PARTY-NOTICES.txt"), notices({ ...bundled.metafile.inputs, ...run.metafile.inputs })],
   ]);
   for (const [file, contents] of outputs) writeIfChanged(file, contents);
   const fromOtherSteps = new Set([
     ...sources.map((file) => inDist(file).replace(/\.ts$/, ".d.ts")),
     ...bundledPlugins().map(({ output }) => output),
+    ...SDK_TYPES,
   ]);
   removeStale("dist", (file) => outputs.has(file) || fromOtherSteps.has(file));
 }
@@ -147,14 +171,12 @@ function bundledPlugins() {
 }
 
 async function plugins() {
-  const changedAt = (folders) => Math.max(...folders.flatMap(filesUnder).map((file) => fs.statSync(file).mtimeMs));
   const toolsChangedAt = Math.max(
     changedAt(["plugins/sdk", "host/author/build"]),
     fs.statSync("asconfig.json").mtimeMs,
   );
   for (const { folder, output } of bundledPlugins()) {
-    const builtAt = fs.statSync(output, { throwIfNoEntry: false })?.mtimeMs ?? 0;
-    if (builtAt > Math.max(toolsChangedAt, changedAt([folder]))) continue;
+    if (isNewer([output], Math.max(toolsChangedAt, changedAt([folder])))) continue;
     console.error(`building ${folder}`);
     const { buildPlugin } = await import("../dist/author/build/build.js");
     writeIfChanged(output, (await buildPlugin(folder)).bytes);
@@ -168,6 +190,6 @@ function types() {
   execFileSync(process.execPath, [tsc, "--declaration", "--emitDeclarationOnly", "--noCheck"], { stdio: "inherit" });
 }
 
-const steps = { host, plugins, types };
+const steps = { host, plugins, sdkTypes, types };
 const wanted = process.argv.slice(2);
 for (const [name, step] of Object.entries(steps)) if (wanted.length === 0 || wanted.includes(name)) await step();

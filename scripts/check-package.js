@@ -4,6 +4,7 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
+import { startersOnCluster } from "../test/languages/starters.js";
 import { followTutorial } from "../test/author/tutorial.js";
 
 const checkout = process.cwd();
@@ -19,6 +20,8 @@ import { createHarness } from "reconcilium/testing";
 export const wrong: number = Store;
 console.log(typeof Store, typeof createHarness);
 `;
+
+const modules = new Set();
 
 function expect(output, pattern) {
   if (!pattern.test(output)) throw new Error(`expected ${pattern} in:\n${output}`);
@@ -39,7 +42,15 @@ function stepsFor(specifier, folder) {
       expect(reconcilium("inspect", "mine.wasm"), /sha256:/);
     },
     test: () => expect(reconcilium("test", "mine"), /[1-9]\d* passed, 0 failed/),
-    ...(folder.endsWith("tarball") && { "the tutorial": () => followTutorial(bin) }),
+    ...(folder.endsWith("tarball") && {
+      "the tutorial": () => followTutorial(bin),
+      "the TypeScript and Go starters on a real API server": () => startersOnCluster(bin),
+    }),
+    "TypeScript gives the same bytes from any copy of the package"() {
+      reconcilium("init", "typed", "--language", "typescript");
+      modules.add(fs.readFileSync(path.join(folder, reconcilium("build", "typed").trim()), "base64"));
+      expect(`${modules.size}`, /^1$/);
+    },
     "demo --once": () => expect(reconcilium("demo", "--once"), /karmada-es-/),
     "import with types"() {
       fs.writeFileSync(path.join(folder, "consumer.ts"), CONSUMER);

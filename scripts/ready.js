@@ -13,4 +13,4 @@ if (changedAt("node_modules/.package-lock.json") < changedAt("package-lock.json"
   console.error("installing dependencies");
   run(process.env.npm_execpath, "ci", "--ignore-scripts", "--no-audit", "--no-fund");
 }
-run("scripts/build.js", "host", "plugins");
+run("scripts/build.js", "host", "plugins", "sdkTypes");

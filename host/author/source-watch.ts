@@ -17,5 +17,8 @@ export function fingerprint(target: string, isLeftOut: (name: string) => boolean
 
 /** The fingerprint of the files that a plugin is built from. */
 export function sourceFingerprint(source: string): string {
-  return fingerprint(source, (name) => name === "fixtures" || !/^[^.]*$|\.(ts|ya?ml|json)$/.test(name));
+  return fingerprint(
+    source,
+    (name) => name === "fixtures" || !/^[^.]*$|\.([cm]?[jt]s|go|mod|sum|ya?ml|json)$/.test(name),
+  );
 }

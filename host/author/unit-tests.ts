@@ -16,7 +16,7 @@ export interface TestCase {
   run(): Promise<FixtureResult>;
 }
 
-const TESTING_IMPORT = /["']reconcilium\/sdk\/testing["']/;
+const TESTING_IMPORT = /["']reconcilium\/(sdk|plugin)\/testing["']/;
 const NO_CLUSTER = "a unit test cannot read a cluster or ask for random bytes; use a fixture";
 
 /** Relative to `dir`. A *.test.ts file that does not import the SDK's `testing` belongs to another test runner. */

@@ -2,10 +2,9 @@
 import fs from "node:fs";
 import { fileURLToPath } from "node:url";
 import { InputError } from "../base/errors.js";
-import { readInput, writeOutput } from "../base/files.js";
+import { readInput } from "../base/files.js";
 import { checkModule } from "../sandbox/check.js";
-import { digestOf } from "./digest.js";
-import { type Manifest, manifestOf, readManifestFile, withManifest } from "./manifest.js";
+import { type Manifest, manifestOf } from "./manifest.js";
 import { naming } from "./load-error.js";
 
 const BUNDLED = fileURLToPath(new URL("../plugins/", import.meta.url));
@@ -29,14 +28,4 @@ export function readFileOrBundled(file: string): Promise<Uint8Array> {
 /** Checks a module without running it. `origin` names it in an error. */
 export function examineModule(bytes: Uint8Array, origin: string): Promise<Manifest> {
   return naming(origin, () => (checkModule(bytes), manifestOf(bytes)));
-}
-
-/** Writes the module with that manifest in place of any other, and gives its digest. */
-export async function packModule(moduleFile: string, manifestFile: string, output: string): Promise<string> {
-  const bare = await readInput(moduleFile);
-  await naming(moduleFile, () => checkModule(bare));
-  const packed = withManifest(bare, await readManifestFile(manifestFile));
-  await examineModule(packed, moduleFile);
-  await writeOutput(output, packed);
-  return digestOf(packed);
 }

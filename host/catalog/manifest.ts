@@ -1,7 +1,7 @@
 import path from "node:path";
 import { type Document, readDocument } from "../base/documents.js";
 import { InputError } from "../base/errors.js";
-import { type Json, type JsonObject, member, parseJson, stringifyJson } from "../base/json.js";
+import { isObject, type Json, type JsonObject, member, parseJson, stringifyJson } from "../base/json.js";
 import { anyMap, check, listOf, matching, oneOf, Place, record, refine, type Shape, text } from "../base/shape.js";
 import { isExemptKind } from "../engine/model/hooks.js";
 import type { Endpoint } from "../engine/model/http.js";
@@ -153,6 +153,8 @@ function fits(storedBytes: number, crds: Json | undefined): boolean {
 /** Reads a `plugin.yaml` and the files under its `crds`, and checks its config schema too. */
 export async function readManifestFile(file: string, willReadCrd?: (file: string) => void): Promise<Manifest> {
   const document = await withCrdFiles(await readDocument(file), path.dirname(file), willReadCrd);
+  // Only the build needs it.
+  if (isObject(document.value)) delete document.value.language;
   const manifest = checkManifest(document);
   if (!fits(encode(manifest).length, manifest.crds)) throw new InputError(`${file}: the ${TOO_LARGE}`);
   if (manifest.config) await checkConfigSchema(manifest.config, new Place(document, ["config"]));

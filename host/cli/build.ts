@@ -4,7 +4,7 @@ export function register(program: Command): void {
   program
     .command("build")
     .description("compile a plugin's folder into one WebAssembly module")
-    .argument("[dir]", "the folder that holds plugin.yaml and index.ts", ".")
+    .argument("[dir]", "the folder that holds plugin.yaml", ".")
     .option("-o, --output <file>", "where to write the module (default: NAME.wasm in the folder)")
     .action(async (dir: string, options: { output?: string }) => {
       const path = await import("node:path");

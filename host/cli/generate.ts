@@ -1,19 +1,22 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import type { KindSchema } from "../author/generate/schemas.js";
+import { InputError } from "../base/errors.js";
 import { printable } from "../base/log.js";
 
 interface Options {
   kind?: string[];
   output?: string;
+  language?: string;
   compact?: boolean;
   kubeconfig?: string;
   context?: string;
 }
 
 export function register(program: Command): void {
+  const language = new Option("--language <name>", "default: that of the plugin around the output, or in this folder");
   program
     .command("generate")
-    .description("write typed AssemblyScript classes for kinds, from CRD files or a cluster")
+    .description("write types for kinds, from CRD files or a cluster")
     .argument("[files...]", "CRDs or OpenAPI v3 documents; with none, the cluster is asked")
     .option(
       "--kind <kind>",
@@ -21,20 +24,28 @@ export function register(program: Command): void {
       (kind: string, earlier: string[] = []) => [...earlier, kind],
     )
     .option("-o, --output <file>", "where to write (default: standard output)")
+    .addOption(language.choices(["assemblyscript", "typescript"]))
     .option("--compact", "write one line for each field, and no descriptions")
     .option("--kubeconfig <path>", "the cluster's kubeconfig")
     .option("--context <name>", "the context in it")
     .action(async (files: string[], options: Options) => {
       const { writeOutput } = await import("../base/files.js");
-      const { generateViews } = await import("../author/generate/generate.js");
-      const source = generateViews(await findSchemas(files, options), options);
+      const source = (await generatorFor(options))(await findSchemas(files, options), options);
       if (options.output) await writeOutput(options.output, source);
       else process.stdout.write(source);
     });
 }
 
+async function generatorFor({ language, output }: Options): Promise<(kinds: KindSchema[], options: Options) => string> {
+  const { languageAround } = await import("../author/build/language.js");
+  language ??= (output && (await languageAround(output))) || (await languageAround("."));
+  if (language === "go")
+    throw new InputError("there is no generator for Go: declare structs with the fields that you use");
+  if (language === "typescript") return (await import("../author/generate/typescript.js")).generateTypes;
+  return (await import("../author/generate/generate.js")).generateViews;
+}
+
 async function findSchemas(files: string[], { kind = [], kubeconfig, context }: Options): Promise<KindSchema[]> {
-  const { InputError } = await import("../base/errors.js");
   const { schemasInCluster, schemasInFiles } = await import("../author/generate/schemas.js");
   if (files.length > 0) {
     if (kubeconfig ?? context) throw new InputError("give either files or a cluster, not both");

@@ -13,7 +13,7 @@ import {
 } from "./parser.js";
 import { sectionsOf } from "./sections.js";
 
-const HOST_FUNCTIONS = new Map([
+export const HOST_FUNCTIONS = new Map([
   ["host.input", "(i32) -> ()"],
   ["host.read", "(i32, i32) -> (i32)"],
   ["host.output", "(i32, i32) -> ()"],
@@ -27,7 +27,7 @@ const IMPORT_HINTS: [RegExp, string][] = [
   [/^env\.seed$/, "a plugin has no Math.random: ask the host for random bytes"],
   [/^(env\.)?Date\./, "a plugin has no clock: use the request's `now`"],
   [/^env\.(trace$|console\.)/, "log through host.log"],
-  [/^wasi/, "there is no WASI: build for a bare target such as wasm32-unknown-unknown"],
+  [/^wasi/, "there is no WASI: `reconcilium pack` converts a reactor that has a memory of its own"],
 ];
 
 const OPENS_BLOCK = new Set([

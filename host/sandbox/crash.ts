@@ -5,15 +5,20 @@ import { formatBytes, LIMITS, PAGE_BYTES } from "./limits.js";
 import type { Program } from "./program.js";
 import type { FailureKind } from "./sandbox.js";
 
-const SOURCE_MAP_SECTION = "reconcilium.sourcemap";
+export const SOURCE_MAP_SECTION = "reconcilium.sourcemap";
 const WASM_FRAME = /^ {4}at (?:(.{1,400}) \()?wasm:\/\/wasm\/[^\s:]{1,200}:wasm-function\[(\d+)\]:0x([\da-f]+)\)?$/;
 const NAME_CHARACTERS = 200;
 // An allocator whose `memory.grow` is refused traps within a few instructions.
 const GROW_TO_TRAP_BYTES = 16;
 const NEARLY_FULL = 7 / 8;
+// AssemblyScript frees nothing during a call, so a text that grows in a loop takes the square of its length.
+const JOINS_TEXT = /^~lib\/(String[#.](__)?concat|StaticArray#join)$/;
+const JOINING_ADVICE =
+  "each `text += part` keeps a copy of the whole text, so push the parts to an array and join it once";
 
 interface Frame {
   name: string;
+  isNamed: boolean;
   offset: number;
   place?: string;
 }
@@ -24,7 +29,7 @@ const sourceMaps = new WeakMap<Program, WeakRef<TraceMap>>();
 function framesOf(stack: string): Frame[] {
   return stack.split("\n").flatMap((line) => {
     const [, name, index, offset] = WASM_FRAME.exec(line) ?? [];
-    return offset ? [{ name: name ?? `function ${index}`, offset: parseInt(offset, 16) }] : [];
+    return offset ? [{ name: name ?? `function ${index}`, isNamed: !!name, offset: parseInt(offset, 16) }] : [];
   });
 }
 
@@ -54,6 +59,8 @@ function isAuthors(text: string | undefined): boolean {
 }
 
 function locate(frames: Frame[], abortPlace: string | undefined): string {
+  // A packed module has neither names nor a map, and the number of a function in an interpreter would say nothing.
+  if (!frames.some(({ isNamed, place }) => isNamed || place)) return abortPlace ? ` at ${abortPlace}` : "";
   // An abort knows its own line exactly, where a map of optimised code may not.
   const top = frames[0];
   if (top && abortPlace && (isAuthors(abortPlace) || !top.place)) top.place = abortPlace;
@@ -82,10 +89,14 @@ export async function explainCrash(
   // The map comes from the module and may be invalid. Then only the line numbers are lost.
   await addPlaces(program, frames).catch(() => {});
   const where = locate(frames, crash.place);
-  if (!ranOutOfMemory(program, crash, frames[0])) return { kind: crash.kind, message: crash.message + where };
+  // This is how Go and Rust end, once they have printed a fatal error.
+  const said =
+    crash.message === "unreachable" && !where ? "the program crashed (unreachable): see its log" : crash.message;
+  if (!ranOutOfMemory(program, crash, frames[0])) return { kind: crash.kind, message: said + where };
   const allowed = program.executable.maximumPages * PAGE_BYTES;
   const isOwnMaximum = allowed + PAGE_BYTES <= program.limits.memoryBytes;
-  const remedy = isOwnMaximum ? "the module declares that maximum itself" : "raise spec.limits.memory";
+  let remedy = isOwnMaximum ? "the module declares that maximum itself" : "raise spec.limits.memory";
+  if (frames.some(({ name }) => JOINS_TEXT.test(name))) remedy = `${JOINING_ADVICE}, or else ${remedy}`;
   const cause = crash.kind === "abort" ? ` (${crash.message})` : "";
   return { kind: "memory", message: `out of memory${cause}${where}: the limit is ${formatBytes(allowed)}; ${remedy}` };
 }

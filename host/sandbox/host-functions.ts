@@ -5,7 +5,7 @@ import { isObject, member, parseJson } from "../base/json.js";
 import type { Answer, Library } from "./functions/library.js";
 import { formatBytes, LIMITS } from "./limits.js";
 
-const LIBRARIES = ["crypto", "regex", "time", "x509", "yaml"];
+export const LIBRARIES = ["crypto", "regex", "time", "x509", "yaml"];
 const OPENING = /^\s*\{\s*"function"\s*:/;
 const OPENING_BYTES = 64;
 

@@ -11,6 +11,8 @@ const STACK_CHARACTERS = 16_384;
 
 export interface Executable {
   module: WebAssembly.Module;
+  /** Fills the memory, if the data has been split off. */
+  data?: WebAssembly.Module;
   initialPages: number;
   maximumPages: number;
 }
@@ -149,7 +151,7 @@ class Run {
   }
 }
 
-function execute(module: WebAssembly.Module, memory: WebAssembly.Memory, request: string, host: Host): Outcome {
+function execute({ module, data }: Executable, memory: WebAssembly.Memory, request: string, host: Host): Outcome {
   const run = new Run(memory, Buffer.from(request), host);
   const { length } = run.pending;
   const imports = {
@@ -162,6 +164,7 @@ function execute(module: WebAssembly.Module, memory: WebAssembly.Memory, request
     },
   };
   try {
+    if (data) new WebAssembly.Instance(data, imports);
     instantiateSync<{ reconcile(length: number): void }>(module, imports).exports.reconcile(length);
   } catch (error) {
     const message =
@@ -183,7 +186,7 @@ export function runInstance(executable: Executable, request: string, host: Host)
     const message = `the host cannot make a memory for the call (${messageOf(error)}): ${cause}`;
     return { end: "crashed", kind: "trap", message, stack: "", pages: 0 };
   }
-  return { ...execute(executable.module, memory, request, host), pages: memory.buffer.byteLength / PAGE_BYTES };
+  return { ...execute(executable, memory, request, host), pages: memory.buffer.byteLength / PAGE_BYTES };
 }
 
 /** The plugin author's stack frame can be below many frames of the SDK. */

@@ -5,13 +5,14 @@ export const PAGE_BYTES = 64 * KiB;
 
 /** What no Plugin can raise. Memory and time for a call are in `spec.limits`. */
 export const LIMITS = {
-  moduleBytes: 8 * MiB,
+  /** A plugin in Go starts at 4 MiB, and at 6,000 table entries. */
+  moduleBytes: 16 * MiB,
   sections: 100,
   exports: 100,
   functions: 50_000,
   globals: 10_000,
   /** Tables live outside the capped memory. */
-  tableEntries: 10_000,
+  tableEntries: 20_000,
   /** Parameters and results of one function type. */
   signatureValues: 100,
   functionBytes: 512 * KiB,

@@ -1,9 +1,11 @@
 import { InputError, messageOf } from "../base/errors.js";
 import { printable } from "../base/log.js";
 import { checkModule } from "./check.js";
+import { SOURCE_MAP_SECTION } from "./crash.js";
 import type { Executable } from "./instance.js";
 import { formatBytes, PAGE_BYTES } from "./limits.js";
 import type { CallLimits } from "./sandbox.js";
+import { splitOffData } from "./sections.js";
 
 // A memory that has grown cannot be used again, so most calls should fit in the first one. Its size is fixed,
 // since a module can see it and must see the same in every run.
@@ -17,12 +19,17 @@ export interface Program {
   growSites: number[];
 }
 
-export async function compileProgram(bytes: Uint8Array, limits: CallLimits): Promise<Program> {
-  const { memory, growSites } = checkModule(bytes);
-  const module = await WebAssembly.compile(bytes as BufferSource).catch((error: unknown) => {
+function compile(bytes: Uint8Array): Promise<WebAssembly.Module> {
+  return WebAssembly.compile(bytes as BufferSource).catch((error: unknown) => {
     const cause = printable(messageOf(error).replace("WebAssembly.compile(): ", "").slice(0, 500));
     throw new InputError(`the WebAssembly module is not valid: ${cause}`);
   });
+}
+
+export async function compileProgram(bytes: Uint8Array, limits: CallLimits): Promise<Program> {
+  const { memory, growSites } = checkModule(bytes);
+  const parts = splitOffData(bytes, ["name", SOURCE_MAP_SECTION]);
+  const [module, data] = await Promise.all([compile(parts.code), parts.data && compile(parts.data)]);
   const maximumPages = Math.min(Math.floor(limits.memoryBytes / PAGE_BYTES), memory.maximum ?? Infinity, MAX_PAGES);
   if (memory.initial > maximumPages) {
     const [needed, allowed] = [memory.initial * PAGE_BYTES, limits.memoryBytes].map(formatBytes);
@@ -31,5 +38,5 @@ export async function compileProgram(bytes: Uint8Array, limits: CallLimits): Pro
     );
   }
   const initialPages = Math.min(Math.max(memory.initial, INITIAL_PAGES), maximumPages);
-  return { executable: { module, initialPages, maximumPages }, limits, growSites };
+  return { executable: { module, data, initialPages, maximumPages }, limits, growSites };
 }

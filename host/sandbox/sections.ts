@@ -1,7 +1,9 @@
 import { InputError } from "../base/errors.js";
 
 const HEADER = [0x00, 0x61, 0x73, 0x6d, 0x01, 0x00, 0x00, 0x00];
-const CUSTOM = 0;
+const [CUSTOM, DATA, DATA_COUNT] = [0, 11, 12];
+const IMPORT_OF_MEMORY = Buffer.from("\x02\x0f\x01\x03env\x06memory\x02\0\0");
+const LARGE_DATA_BYTES = 64 * 1024;
 
 export interface Section {
   id: number;
@@ -26,7 +28,7 @@ export function readVarint(bytes: Uint8Array, offset: number): [value: number, n
   throw damaged(offset);
 }
 
-function varint(value: number): number[] {
+export function varint(value: number): number[] {
   return value < 0x80 ? [value] : [(value & 0x7f) | 0x80, ...varint(value >>> 7)];
 }
 
@@ -78,4 +80,26 @@ export function withCustomSection(bytes: Uint8Array, name: string, content: Uint
     heading,
     content,
   ]);
+}
+
+/**
+ * Moves a large data section into a module of its own. V8 compiles equal bytes only once, so plugins that hold the same
+ * interpreter then share its code. Of the custom sections after the data, only those that are `needed` stay.
+ */
+export function splitOffData(bytes: Uint8Array, needed: string[]): { code: Uint8Array; data?: Uint8Array } {
+  const sections = [...sectionsOf(bytes)];
+  const data = sections.find(({ id }) => id === DATA);
+  // Only with a count can code refer to a segment.
+  if (!data || data.end - data.start < LARGE_DATA_BYTES || sections.some(({ id }) => id === DATA_COUNT))
+    return { code: bytes };
+  const whole = ({ start, end }: Section): Uint8Array => bytes.subarray(start, end);
+  const later = sections.filter(({ start }) => start > data.start);
+  if (later.some(({ id }) => id !== CUSTOM)) return { code: bytes };
+  return {
+    code: Buffer.concat([
+      bytes.subarray(0, data.start),
+      ...later.filter(({ name }) => needed.includes(name!)).map(whole),
+    ]),
+    data: Buffer.concat([bytes.subarray(0, HEADER.length), IMPORT_OF_MEMORY, whole(data)]),
+  };
 }

@@ -10,6 +10,7 @@ import { loop } from "./author-loop.js";
 import { calls } from "./calls.js";
 import * as fairness from "./fairness.js";
 import { idle, neighbours, start } from "./host.js";
+import { languages } from "./languages.js";
 import { median } from "./measure.js";
 import * as memory from "./memory.js";
 import { backlog, recorder, sync, tenfold } from "./sync.js";
@@ -31,6 +32,7 @@ const BENCHMARKS = {
   recorder,
   tenfold,
   loop,
+  languages,
 };
 
 const { values: flags, positionals } = parseArgs({

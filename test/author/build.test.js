@@ -174,6 +174,29 @@ test("null as a JSON value gives no warning, and a variable that it leaves untyp
   assert.deepEqual((await (await load(built))()).plan.status, { a: null, b: [null], c: null });
 });
 
+test("what TypeScript would read otherwise gets a warning, and a text that outgrows the memory is named", async () => {
+  const built = await buildFiles({
+    "index.ts": reconcile(`if (object.name) plan.event(object.namespace || "none");
+      plan.status.set("a", new Uint8Array(1)[0] << 8).set("b", (<i32>new Uint8Array(1)[0]) << 8);
+      const maybe: string | null = object.name; if (maybe || !object.name) plan.hold();
+      let text = ""; for (let i = 0; i < 1500; i++) text += "x".repeat(60); plan.event(text);`),
+  });
+  const headings = built.warnings.map((warning) =>
+    /:(\d+):\d+: warning: this (\w+ \w+)/.exec(warning).slice(1).join(" "),
+  );
+  assert.deepEqual(headings, ["3 is always", "3 is always", "4 shifts within"]);
+  assert.match(
+    (await (await load(built))()).message,
+    /^out of memory in reconcile at index\.ts:6.*`text \+= part`.*join/,
+  );
+});
+
+test("a closure is one error", () =>
+  refuses(
+    { "index.ts": reconcile('let least = 1;\n["a"].filter((it: string): bool => it.length > least);') },
+    /^.*index\.ts:4:\d+: error: Not implemented: Closures\n.*\n.*\n.*Write a loop.*$/,
+  ));
+
 test("a callback with no result type is one error, which says map<T>", async () => {
   const mapped = "object.json.items().map((item) => item.asString())";
   for (const body of [

@@ -60,6 +60,8 @@ const WRONG = {
   "another health": [{ health: "Forbidden" }, "+ Ready"],
   "a delete that was not sent": [{ deleted: ["ConfigMap shop/child"] }, "- ConfigMap shop/child"],
   "a request that was not sent": [{ requests: [{ method: "PUT" }] }, '- {"method":"PUT"}'],
+  "no request at all, without speaking of others": [{ requests: [{ method: "PUT" }] }, "these requests were not sent"],
+  "no delete at all, likewise": [{ deleted: ["ConfigMap shop/child"] }, "these objects were not deleted"],
   "a hold that is not there": [{ held: 1 }, "expected 1 held delete, found 0"],
   "a snapshot that was never written": [{ snapshot: true }, "--update"],
   "expecting nothing": [{ objects: [] }, "expects nothing"],

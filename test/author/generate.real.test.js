@@ -43,6 +43,19 @@ test("the SDK's kinds are what the generator makes of the server's OpenAPI", asy
   assert.ok(fs.readFileSync(file, "utf8") === stdout, "they differ: run this suite with UPDATE_KINDS=1");
 });
 
+test("and so are the TypeScript SDK's", async () => {
+  const { code, stdout, stderr } = await generate(SDK_KINDS, "--compact", "--language", "typescript");
+  assert.equal(code, 0, stderr);
+  // They have an interface of their own, so that an author's types for the same kinds can take their place.
+  const text = stdout.replace(
+    /^declare module .*\n {2}interface Kinds([^]*)\}\n$/m,
+    (_all, body) => `export interface BuiltInKinds${body.replace(/^ {2}/gm, "")}`,
+  );
+  const file = new URL("../../plugins/sdk-typescript/kinds.d.ts", import.meta.url);
+  if (process.env.UPDATE_KINDS) fs.writeFileSync(file, text);
+  assert.ok(fs.readFileSync(file, "utf8") === text, "they differ: run this suite with UPDATE_KINDS=1");
+});
+
 test("a kind or a group that the cluster lacks is bad input", async () => {
   for (const [kind, message] of [
     ["apps/v1/Deploymnt", /did you mean "apps\/v1\/Deployment"/],

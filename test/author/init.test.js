@@ -4,6 +4,7 @@ import path from "node:path";
 import ts from "typescript";
 import { test } from "uvu";
 import { readManifestFile } from "#host/catalog/manifest.js";
+import { languageOf } from "#host/author/build/language.js";
 import { initPlugin, updateTypes } from "#host/author/init/init.js";
 import { folderWith } from "../sdk/guest.js";
 import { reconcilium } from "../support/host.js";
@@ -49,8 +50,11 @@ test("tsc takes the bundled plugins, booleans and the SDK's other modules, and f
       Deployment.make("a").spec.replicas = "two";`,
   });
   const plugins = new URL("../../plugins/", import.meta.url);
-  for (const name of fs.readdirSync(plugins).filter((name) => name !== "sdk")) {
+  for (const name of fs.readdirSync(plugins).filter((name) => !name.startsWith("sdk"))) {
     fs.cpSync(new URL(name, plugins), path.join(dir, name), { recursive: true });
+  }
+  for (const example of fs.readdirSync(path.join(dir, "examples")).map((name) => path.join(dir, "examples", name))) {
+    if ((await languageOf(example)) !== "assemblyscript") fs.rmSync(example, { recursive: true });
   }
   await updateTypes(dir);
   // TypeScript refuses to cast the result of a comparison to a number, whatever is declared.
@@ -88,6 +92,7 @@ test("a template gives an example under the folder's name, which passes its own 
   assert.match((await reconcilium(["test", "vault-sync"], { cwd })).stdout, /[1-9]\d* passed, 0 failed/);
   const unknown = await reconcilium(["init", "other", "--template", "../sdk"], { cwd });
   assert.match(unknown.stderr, /no template "\.\.\/sdk"; choose one of: csr-approver, external-secret/);
+  await assert.rejects(initPlugin(path.join(cwd, "other"), "webapp", "go"), /"webapp" is in assemblyscript, not go/);
   assert.deepEqual(fs.readdirSync(cwd), ["vault-sync"]);
 });
 

@@ -26,7 +26,7 @@ test("the manifest and the Plugin that the docs show are valid", async () => {
 });
 
 test("the README shows the plugin that init writes", () => {
-  assert.is(exampleIn(read("README.md"), "ts"), read("host/author/init/template/index.ts"));
+  assert.is(exampleIn(read("README.md"), "ts"), read("host/author/init/template/typescript/index.ts"));
 });
 
 test("the module that the ABI page shows gives a plan", async () => {
@@ -89,7 +89,9 @@ test("every link leads to a file and a heading, and the README leads to every pa
       .replace(/[^-\w ]/g, "")
       .replaceAll(" ", "-");
   for (const file of ["README.md", "CHANGELOG.md", "CONTRIBUTING.md", ...PAGES]) {
-    for (const [link, target, anchor] of read(file).matchAll(/\]\((?!https:)([^)#]*)(?:#([^)]*))?\)/g)) {
+    // A generic call in Go looks like a link.
+    const prose = read(file).replace(/^```go[^]*?^```$/gm, "");
+    for (const [link, target, anchor] of prose.matchAll(/\]\((?!https:)([^)#]*)(?:#([^)]*))?\)/g)) {
       const linked = target ? path.join(path.dirname(file), target) : file;
       assert.ok(fs.existsSync(linked), `${file}: ${link}`);
       if (!anchor) continue;

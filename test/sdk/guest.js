@@ -39,11 +39,13 @@ export function debugBuild(dir) {
  * A hook's `request` is given whole.
  */
 export async function load({ bytes, manifest }) {
-  const guest = await createInlineSandbox().load(bytes, { memoryBytes: 64 << 20, timeMs: 30_000 });
+  const guestWith = (timeMs) => createInlineSandbox().load(bytes, { memoryBytes: 64 << 20, timeMs });
+  const usual = await guestWith(30_000);
   return async (
     object = {},
-    { reconciler = manifest.reconcilers[0].name, config = {}, replies = [], request } = {},
+    { reconciler = manifest.reconcilers[0].name, config = {}, replies = [], request, timeMs } = {},
   ) => {
+    const guest = timeMs ? await guestWith(timeMs) : usual;
     const queries = [];
     const text = typeof object === "string" ? object : stringifyJson(object);
     const result = await guest.call({

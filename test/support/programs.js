@@ -16,6 +16,7 @@ export const PROGRAMS = {
   // conda-forge's prometheus has no promtool.
   promtool: { debian: ["prometheus"], file: "usr/bin/promtool" },
   cosign: { conda: "cosign=3.0.4" },
+  go: { conda: "go-nocgo=1.26.3" },
   helm: { conda: "kubernetes-helm=4.2.0" },
   kubectl: { conda: "kubernetes-client=1.34.3" },
   openssl: { conda: "openssl=3" },

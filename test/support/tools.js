@@ -1,5 +1,7 @@
 // Other people's programs that tests run: `await tool("oras")` gives the path of one.
 // Asking is how a suite declares what it needs, so the runner keeps no list that could go stale.
+import path from "node:path";
+import { cacheFolder } from "#host/base/cache-folder.js";
 import { findOrInstall, PROGRAMS } from "./programs.js";
 import { leaveOutOfUnitRun, skipSuite } from "./suite.js";
 
@@ -11,4 +13,10 @@ export async function tool(name) {
   if (PROGRAMS[name].server) leaveOutOfUnitRun();
   if (!found.has(name)) found.set(name, findOrInstall(name));
   return found.get(name).catch((error) => skipSuite(error.message));
+}
+
+/** The variables under which `reconcilium build` finds Go, and one cache of its standard library in any home folder. */
+export async function goEnvironment() {
+  const PATH = `${path.dirname(await tool("go"))}${path.delimiter}${process.env.PATH}`;
+  return { PATH, GOCACHE: path.join(cacheFolder(), "go-build"), GOPROXY: "off", GOTOOLCHAIN: "local" };
 }

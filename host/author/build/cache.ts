@@ -21,6 +21,12 @@ const changedAt = (file: string): number => (fs.existsSync(file) ? fs.statSync(f
 /** Loads the compiler beside the rest of a command, if a source is newer than every entry. A wrong guess costs only time. */
 export function startCompilerIfEdited(dir: string): void {
   if (!fs.existsSync(path.join(dir, "index.ts"))) return;
+  const manifest = path.join(dir, "plugin.yaml");
+  if (
+    fs.statSync(manifest, { throwIfNoEntry: false })?.isFile() &&
+    /^language: typescript/m.test(fs.readFileSync(manifest, "utf8"))
+  )
+    return;
   const builtAt = changedAt(buildsFolder());
   const sources = fs.readdirSync(dir).filter((name) => name.endsWith(".ts"));
   if (sources.some((name) => changedAt(path.join(dir, name)) > builtAt)) startCompiler();

@@ -8,6 +8,7 @@ import { seedSource } from "./entry.js";
 import { FailedInferences } from "./inference.js";
 import { readAndRecord, type Inputs } from "./sources.js";
 import { PluginTransform } from "./transform.js";
+import { warnOfTraps } from "./traps.js";
 
 // An entry of asc's must be a file. The real one is added once the exports of index.ts are known.
 const SEED_FILE = "~seed.ts";
@@ -61,6 +62,8 @@ async function compile(job: CompileJob, inputs: Inputs): Promise<CompileOutput> 
     warnings,
   };
 }
+
+warnOfTraps();
 
 parentPort!.on("message", (job: CompileJob) => {
   const inputs: Inputs = new Map();

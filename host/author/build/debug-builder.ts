@@ -1,3 +1,5 @@
+import fs from "node:fs";
+import path from "node:path";
 import { InputError } from "../../base/errors.js";
 import { fingerprint } from "../source-watch.js";
 import { buildPluginWith, moduleOf, type BuiltModule, type BuiltPlugin } from "./build.js";
@@ -17,7 +19,11 @@ export class DebugBuilder {
   }
 
   /** `testFiles` are relative to the folder. */
-  unitTests(testFiles: string[]): Promise<BuiltModule> {
+  async unitTests(testFiles: string[]): Promise<BuiltModule> {
+    // A library has no plugin.yaml to name its language.
+    if (fs.readFileSync(path.join(this.dir, testFiles[0]!)).includes("reconcilium/plugin/testing")) {
+      return (await import("../typescript/build.js")).buildTests(this.dir, testFiles, this.watch);
+    }
     return this.build({ dir: this.dir, entry: { testFiles } });
   }
 

@@ -1,6 +1,6 @@
 // The compiler's names and source map are several times the size of the code. This keeps what a stack trace shows.
 import { decodedMappings, encodedMappings, TraceMap, type SourceMapSegment } from "@jridgewell/trace-mapping";
-import { readCustomSection, readVarint, sectionsOf, withCustomSection } from "../../sandbox/sections.js";
+import { readCustomSection, readVarint, sectionsOf, varint, withCustomSection } from "../../sandbox/sections.js";
 import { isAuthors } from "./locations.js";
 
 const CODE_SECTION = 10;
@@ -70,8 +70,4 @@ function authorsLines(sourceMap: string, ends: number[]): string {
     .filter((segment, i, all) => segment.length > 1 || (all[i - 1]?.length ?? 1) > 1);
   const map = { version: 3 as const, sources, names: [] };
   return JSON.stringify({ ...map, mappings: encodedMappings(new TraceMap({ ...map, mappings: [segments] })) });
-}
-
-function varint(value: number): number[] {
-  return value < 0x80 ? [value] : [(value & 0x7f) | 0x80, ...varint(value >>> 7)];
 }

@@ -8,6 +8,7 @@ import { isAuthors, SDK_FOLDER } from "./locations.js";
 
 const SDK_PREFIX = "~lib/reconcilium/sdk/";
 const UNUSUAL_TYPE = 226;
+const NOT_ASSIGNED = 2454;
 
 export interface Compilation {
   dir: string;
@@ -28,7 +29,12 @@ export function describeDiagnostics(
   diagnostics: DiagnosticMessage[],
   compilation: Compilation,
 ): { errors: string[]; warnings: string[] } {
-  const reports = diagnostics.flatMap((diagnostic) => describeDiagnostic(diagnostic, compilation) ?? []);
+  // To the compiler, a variable that a closure uses has also not been assigned.
+  const placeOf = ({ range }: DiagnosticMessage): string => `${range?.source.normalizedPath} ${range?.start}`;
+  const closures = new Set(diagnostics.filter(({ message }) => message.endsWith(": Closures")).map(placeOf));
+  const reports = diagnostics
+    .filter((diagnostic) => diagnostic.code !== NOT_ASSIGNED || !closures.has(placeOf(diagnostic)))
+    .flatMap((diagnostic) => describeDiagnostic(diagnostic, compilation) ?? []);
   const textsAt = (wanted: Report["level"]): string[] => [
     ...new Set(reports.filter(({ level }) => level === wanted).map(({ text }) => text)),
   ];
@@ -87,5 +93,5 @@ function displayName({ dir, nameOf }: Compilation, file: string): string {
 
 /** `~lib/string/String` is `String` to the author. */
 function shorten(message: string): string {
-  return message.startsWith("File ") ? message : message.replace(/~lib\/(?:[\w-]+\/)+/g, "");
+  return message.startsWith("File ") ? message : message.replace(/^User-defined: |~lib\/(?:[\w-]+\/)+/g, "");
 }

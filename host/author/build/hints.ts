@@ -46,6 +46,7 @@ const HINTS: [RegExp, string][] = [
   [/Cannot find name 'fetch'/, "Name an endpoint in plugin.yaml, and use httpGet or plan.request."],
   [/Cannot find name 'JSON'/, "Use the SDK's parseJson(text) and value.toString()."],
   [/Cannot find name 'undefined'/, "There is no undefined. Ask value.exists."],
+  [/File '~lib\/reconcilium\/plugin/, "That is the SDK for TypeScript. Put `language: typescript` in plugin.yaml."],
   [
     /File '~lib\/reconcilium/,
     'The SDK is imported from "reconcilium/sdk", and its built-in kinds from "reconcilium/sdk/kinds".',

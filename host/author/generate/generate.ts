@@ -80,13 +80,13 @@ function printField({ key, name, type, description }: Field, layout: Layout): st
 }
 
 /** In ASCII: the compiler ends a line at more characters than JSON escapes. */
-function literal(text: string): string {
+export function literal(text: string): string {
   const escape = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
   return JSON.stringify(text).replace(/[^ -~]/g, escape);
 }
 
 /** The description's first sentence. A schema's author must not be able to end the comment. */
-function comment(description: Json | undefined): string {
+export function comment(description: Json | undefined): string {
   if (typeof description !== "string") return "";
   const text = description
     .replace(/[\s\p{C}]+/gu, " ")

@@ -60,11 +60,7 @@ class Model {
   readonly referenced = new Map<string, string>();
 
   className(wanted: string): string {
-    return claim(
-      pascalCase(wanted).replace(/^(?![A-Z])/, "Type"),
-      this.names,
-      (name, attempt) => `${name}${attempt + 1}`,
-    );
+    return typeName(wanted, this.names);
   }
 
   addClass(name: string, schema: JsonObject, definitions: JsonObject, resource?: ViewClass["resource"]): void {
@@ -109,6 +105,11 @@ class Model {
     }
     return this.referenced.get(reference)!;
   }
+}
+
+/** A name for a class or type that is not yet `taken`, and now is. */
+export function typeName(wanted: string, taken: Set<string>): string {
+  return claim(pascalCase(wanted).replace(/^(?![A-Z])/, "Type"), taken, (name, attempt) => `${name}${attempt + 1}`);
 }
 
 function claim(wanted: string, taken: Set<string>, vary: (wanted: string, attempt: number) => string): string {

@@ -1,4 +1,4 @@
-// The messages of ABI 1. docs/abi.md says what each field means.
+// The messages of ABI 1. docs/abi.md has the rules. Authors in TypeScript see the doc comments in their editors.
 import type { Json, JsonObject } from "../../base/json.js";
 import type { KubeObject } from "../../kube/objects.js";
 import type { LabelSelector } from "../../kube/selectors.js";
@@ -22,12 +22,17 @@ export interface Request {
 export interface ObjectQuery {
   apiVersion: string;
   kind: string;
+  /** A connection's name. The default is the home cluster. */
   cluster?: string;
   namespace?: string;
   name?: string;
+  /** Text as for `kubectl -l`, or a LabelSelector. */
   labelSelector?: string | LabelSelector;
+  /** Paths, and the values that they must have, as in `{ ".spec.secretName": "tls" }`. The host indexes them. */
   where?: JsonObject;
+  /** The paths to reply with, beside each object's identity. A change to any other wakes nothing. */
   select?: string[];
+  /** Keeps only the reconciled object's children. */
   owned?: boolean;
   optional?: boolean;
 }
@@ -101,18 +106,28 @@ export type OnRemoval = "delete" | "orphan";
 
 export interface PlannedChild {
   object: KubeObject;
+  /** A connection's name. The default is the home cluster. */
   cluster?: string;
-  /** One child in each of these. `parsePlan` expands it, so the rest of the host never sees this key. */
+  /** Makes it one child in each of these, in place of its own namespace. The plan holds its content only once. */
+  // `parsePlan` expands it, so the rest of the host never sees this key.
   namespaces?: string[];
+  /** Spares it from removal without writing it. */
   keep?: boolean;
+  /** Once it exists, its content is left alone. */
   createOnly?: boolean;
+  /** Fields that are only set at creation, such as ".spec.replicas". */
   createOnlyPaths?: string[];
+  /** False reports a conflict instead of taking another manager's fields. */
   force?: boolean;
+  /** Takes over an existing object, unless another owner or controller has it. */
   adopt?: boolean;
+  /** It may have several owners, if all say so, and goes with the last. */
   shared?: boolean;
+  /** Only Namespaces, CRDs, PersistentVolumes and their claims are orphaned by default. */
   onRemoval?: OnRemoval;
+  /** Deletes it and creates it again where the server refuses a change as immutable. */
   recreate?: boolean;
-  /** By the Secret's key. */
+  /** Keys of a Secret that the host fills at random, once: by default with 24 letters and digits. */
   generate?: Record<string, { length?: number; characters?: string }>;
 }
 
@@ -120,7 +135,9 @@ export type Target = ObjectRef & { uid?: string; resourceVersion?: string };
 
 export interface PlannedPatch {
   target: Target;
+  /** The default is "apply". A JSON patch needs a `test`, or the target's `resourceVersion`. */
   type?: "apply" | "merge" | "json";
+  /** "status", or one that the manifest's scope lists, such as "scale". */
   subresource?: string;
   body: Json;
 }
@@ -128,6 +145,7 @@ export interface PlannedPatch {
 export interface PlannedDelete {
   target: Target;
   propagation?: "Background" | "Foreground" | "Orphan";
+  /** Evicts a Pod, and tries again while a disruption budget refuses. */
   evict?: boolean;
 }
 
@@ -155,11 +173,18 @@ export interface Plan {
   children?: PlannedChild[];
   status?: JsonObject;
   patches?: PlannedPatch[];
+  /** Objects to delete or evict, other than its children. */
   deletes?: PlannedDelete[];
+  /** Writes to outside services, which are sent in order. */
   requests?: PlannedRequest[];
+  /** Events about the object. Each is sent if the last plan did not have it. */
   events?: PlannedEvent[];
+  /** The plan is still applied, but nothing is deleted, and the call is made again with back-off. */
   errors?: string[];
+  /** Seconds until another call, even if nothing changes. */
   requeueAfter?: number;
+  /** Keeps the finalizer on a terminating object. */
   hold?: boolean;
+  /** A service account that must also be allowed every child, patch and delete. */
   executor?: ServiceAccount;
 }

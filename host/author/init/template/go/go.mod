@@ -1,0 +1,3 @@
+module example.com/replicator
+
+go 1.24
