@@ -76,7 +76,7 @@ export type HttpOptions = Omit<abi.HttpQuery["http"], "endpoint" | "path">;
  * answer, a 429 or a 5xx, the call ends here and is made again later. Put a user's text through `encodeURIComponent`.
  *
  * @example
- * const { status, body } = httpGet("vault", `secrets/${encodeURIComponent(name)}`, { maxAge: 60 });
+ * const { status, body } = httpGet("vault", `/secrets/${encodeURIComponent(name)}`, { maxAge: 60 });
  */
 export function httpGet(endpoint: string, path: string, options?: HttpOptions): abi.HttpResponse {
   return ask({ http: { endpoint, path, ...options } }) as abi.HttpResponse;

@@ -213,6 +213,60 @@ test("a POST whose response the plugin has not had goes again after a restart, u
   assert.equal(keysOf(t), [0, 0, 0]);
 });
 
+test("under a backlog a POST's response is not left waiting, since a crash would have it sent again", async () => {
+  const t = await setUp(() => ({}));
+  let calls = 0;
+  let answeredAt, toldAt;
+  t.reconcileWith(({ metadata }, { read }) => {
+    calls++;
+    if (!metadata.name.startsWith("post")) {
+      // Each edit brings another, so the backlog lasts until every response has been had.
+      if (!toldAt) t.set(metadata.name, calls);
+      if (t.seen.length === 40) answeredAt ??= calls;
+      return {};
+    }
+    t.outcomes[metadata.name] = read({ outcomes: true }).requests;
+    if (Object.values(t.outcomes).filter((outcomes) => outcomes?.length).length === 40) toldAt ??= calls;
+    return { requests: [post("r")] };
+  });
+  for (let index = 0; index < 100; index++) t.set(`${index < 40 ? "post" : "busy"}${index}`, {});
+  for (let index = 100; index < 200; index++) t.set(`busy${index}`, {});
+  await t.run.settled();
+  assert.ok(toldAt - answeredAt < 150, `${toldAt - answeredAt} other calls came first`);
+});
+
+test("a request that a lost Lease cancels is no failure", async () => {
+  let answer;
+  const t = await setUp(({ url }) => (url.endsWith("first") ? new Promise((resolve) => (answer = resolve)) : {}));
+  await t.run.stop();
+  let refusals = 0;
+  t.run = await t.start({ assignment: { isAssigned: (key) => !key.endsWith("/w") || refusals-- <= 0 } });
+  t.set("w", planning(put("first"), put("second")));
+  await until("the first has been sent, and all else is idle", () => answer && t.run.traces.length === 2);
+  refusals = 1;
+  answer({});
+  await t.run.settled();
+  assert.equal([sentTo(t), t.warnings("w")], [["PUT /first", "PUT /second"], []]);
+});
+
+test("what was queued for an object before this replica lost it is not sent once it has it back", async () => {
+  let answer;
+  const t = await setUp(() => (answer ? {} : new Promise((resolve) => (answer = resolve))));
+  await t.run.stop();
+  let isAssigned = true;
+  t.run = await t.start({ assignment: { isAssigned: () => isAssigned } });
+  t.set("w", planning(put("first"), post("second")));
+  await until("the first has been sent", () => answer);
+  isAssigned = false;
+  await t.run.engine.drain();
+  isAssigned = true;
+  await t.run.engine.onAcquired();
+  await until("both have been sent anew", () => t.outcomes.w?.length === 2);
+  answer({});
+  await t.run.settled();
+  assert.equal(sentTo(t), ["PUT /first", "PUT /first", "POST /second"]);
+});
+
 test("a POST that a plan names only once it has outcomes is not sent again either", async () => {
   const t = await setUp(() => ({}));
   t.reconcileWith((_, { read }) => {

@@ -4,6 +4,8 @@ import type { Cause } from "../model/observer.js";
 export interface Trigger extends Cause {
   /** See loop-detector.ts. */
   depth?: number;
+  /** It goes ahead of all others. */
+  urgent?: boolean;
 }
 
 export interface Reader {

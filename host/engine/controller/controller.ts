@@ -22,7 +22,8 @@ const SOONEST_REQUEUE_MS = 100;
 // How often in a row a reconcile that ran on a stale object is repeated without back-off.
 const IMMEDIATE_REPEATS = 3;
 
-function priorityOf({ failures }: ObjectState, { type, depth }: Trigger): Priority {
+function priorityOf({ failures }: ObjectState, { type, depth, urgent }: Trigger): Priority {
+  if (urgent) return "urgent";
   if (type === "object" && !depth) return "edit";
   return failures > 0 || BACKGROUND_CAUSES.includes(type) ? "background" : "fresh";
 }
@@ -164,6 +165,7 @@ export class Controller {
     // A reconcile in progress looks again when it ends.
     if (!state || state.deferred) return;
     state.dependencies.clear();
+    state.lost = !this.context.isAssigned(key);
     this.objects.delete(key);
     this.queue.remove(key);
     this.inconclusive.delete(key);
@@ -182,7 +184,7 @@ export class Controller {
     const causes = state.takeCauses();
     const { depth, delayMs } = state.loop.beginReconcile(began);
     const beforeSend = (): void => {
-      if (!context.isAssigned(key)) throw new Cancelled();
+      if (state.lost || !context.isAssigned(key)) throw new Cancelled();
     };
     const writer = new Writer(writerOptions(plugin, depth, beforeSend));
     const pass = { depth, writer, beforeSend };

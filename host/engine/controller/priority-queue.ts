@@ -1,8 +1,9 @@
 /**
+ * `urgent`: the host holds something that is lost unless the plugin is called before it stops.
  * `edit`: someone changed the object itself. `fresh`: something that it reads or owns has changed.
  * `background`: start-up, timers, and changes for an object that is failing. `retry`: nothing has changed.
  */
-export const PRIORITIES = ["edit", "fresh", "background", "retry"] as const;
+export const PRIORITIES = ["urgent", "edit", "fresh", "background", "retry"] as const;
 export type Priority = (typeof PRIORITIES)[number];
 
 // A steady stream at one priority must not shut the lower ones out for ever.

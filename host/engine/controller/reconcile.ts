@@ -101,9 +101,9 @@ async function sendRequests(
     beforeSend,
     reader: state,
     depth,
-    ended() {
+    ended(urgent) {
       if (applied.outcomes) applied.outcomes = { ...applied.outcomes, requests: sent.outcomes };
-      state.enqueue({ type: "outcomes", depth: depth + 1 });
+      state.enqueue({ type: "outcomes", depth: depth + 1, urgent });
     },
   });
   return !sent.allSucceeded;

@@ -3,6 +3,7 @@ import { type Backoff, backoffMs } from "../../base/backoff.js";
 import type { Clock } from "../../base/clock.js";
 import { messageOf } from "../../base/errors.js";
 import type { PlannedRequest, RequestOutcome } from "../model/abi.js";
+import { Cancelled } from "../model/errors.js";
 import { HTTP_LIMITS, NoAnswer } from "../model/http.js";
 import { confine, type Confined } from "./confinement.js";
 import type { EndpointClient, Received } from "./endpoint-client.js";
@@ -39,8 +40,8 @@ function outcomeOf({ name, method }: PlannedRequest, { response, withheld }: Rec
     : { name, ok, ...response };
 }
 
-const asNoAnswer = (error: unknown): NoAnswer =>
-  error instanceof NoAnswer ? error : new NoAnswer("unsent", messageOf(error));
+const asNoAnswer = (error: unknown): NoAnswer | Cancelled =>
+  error instanceof NoAnswer || error instanceof Cancelled ? error : new NoAnswer("unsent", messageOf(error));
 
 export interface AttemptOptions {
   cleanup: boolean;
@@ -111,12 +112,13 @@ export class Operation {
     if (needsRecord(this.request.method)) this.saved = { digest, status: result.status!, at };
   }
 
-  /** Never rejects. */
-  async attempt(client: EndpointClient, options: AttemptOptions): Promise<void> {
+  /** Never rejects. False: it was cancelled, and so is still due. */
+  async attempt(client: EndpointClient, options: AttemptOptions): Promise<boolean> {
     const { request } = this;
     const confined = confine(request);
     const ending =
       typeof confined === "string" ? confined : await this.send(client, confined, options).catch(asNoAnswer);
+    if (ending instanceof Cancelled) return false;
     if (typeof ending === "string" || ending instanceof NoAnswer) {
       this.cause = typeof ending === "string" ? "invalid" : ending.kind;
       this.result = { name: request.name, ok: false, error: messageOf(ending) };
@@ -128,10 +130,11 @@ export class Operation {
     this.endedAt = this.clock.monotonic();
     this.failures = ok ? 0 : this.failures + 1;
     if (ok) this.admitted = false;
-    if (!status) return;
+    if (!status) return true;
     this.inDoubt = INCONCLUSIVE.includes(status) || (this.inDoubt && TURNED_AWAY.includes(status));
     if (!this.inDoubt) this.key = undefined;
     if (!this.inDoubt && !ok) this.saved = undefined;
+    return true;
   }
 
   private async send(client: EndpointClient, confined: Confined, options: AttemptOptions): Promise<Received> {

@@ -35,8 +35,8 @@ export interface SendOptions {
   reader: Reader;
   /** See loop-detector.ts. */
   depth: number;
-  /** Runs once those reads show what the requests did. */
-  ended(): void;
+  /** Runs once those reads show what the requests did. `urgent`: one can be recorded as done only after the next call. */
+  ended(urgent: boolean): void;
 }
 
 export interface RequestError {
@@ -240,7 +240,7 @@ export class SentRequests {
     for (const { operation, after } of turns) {
       if (!after.every(({ result }) => result?.ok)) break;
       const { client } = serviceOf(endpoints, operation.request);
-      await operation.attempt(client, { cleanup, beforeSend, record: () => this.save() });
+      if (!(await operation.attempt(client, { cleanup, beforeSend, record: () => this.save() }))) break;
       sent.push(operation);
     }
     const reached = sent.filter(({ mayHaveActed }) => mayHaveActed);
@@ -252,6 +252,6 @@ export class SentRequests {
     }
     for (const { operation } of turns) operation.queued = false;
     this.pending -= turns.length;
-    ended();
+    ended(sent.some(({ request, result }) => result!.ok && needsRecord(request.method)));
   }
 }

@@ -98,6 +98,8 @@ export class ObjectState implements Reader {
   deletionSeen = false;
   /** In seconds, as of its last event. */
   createdAt: number | undefined;
+  /** Another replica has had the object since. Should it come back, it gets a new state. */
+  lost = false;
   /** Set while a reconcile is in progress. */
   deferred: DeferredEvent[] | undefined;
   private causes: Cause[] | undefined;
@@ -119,7 +121,7 @@ export class ObjectState implements Reader {
     this.schedule(this, trigger);
   }
 
-  noteTrigger({ depth, ...cause }: Trigger): void {
+  noteTrigger({ depth, urgent, ...cause }: Trigger): void {
     this.loop.noteTrigger(depth);
     if ((this.causes ??= []).length < MOST_CAUSES) this.causes.push(cause);
   }
