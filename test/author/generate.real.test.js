@@ -36,6 +36,7 @@ test("every accessor for a cluster's Deployment and ConfigMap compiles and runs"
 });
 
 test("the SDK's kinds are what the generator makes of the server's OpenAPI", async () => {
+  if (await cluster.isOlderThan(34)) return;
   const { code, stdout, stderr } = await generate(SDK_KINDS, "--compact");
   assert.equal(code, 0, stderr);
   const file = new URL("../../plugins/sdk/kinds/index.ts", import.meta.url);

@@ -102,6 +102,11 @@ class TestCluster {
     await this.plane.stop();
   }
 
+  /** For a test of what Kubernetes 1.`minor` added. `npm test -- --kubernetes` may have chosen an older one. */
+  async isOlderThan(minor) {
+    return parseInt((await this.#send("GET", "/version")).gitVersion.split(".")[1]) < minor;
+  }
+
   kubeconfigFor(user) {
     return this.plane.kubeconfigFor(this.plane.token(user));
   }

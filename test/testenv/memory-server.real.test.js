@@ -36,11 +36,16 @@ async function compare(scenario) {
   });
 }
 
-for (const [name, rule] of Object.entries(RULES)) test(`both servers answer alike: ${name}`, () => compare(rule));
+for (const [name, rule] of Object.entries(RULES)) {
+  test(`both servers answer alike: ${name}`, async () => {
+    if (!(name.includes("through resize") && (await cluster.isOlderThan(34)))) await compare(rule);
+  });
+}
 
 test("each built-in kind is described as the real server describes it", async () => {
   const { discovery } = new Cluster("", transport);
   for (const { schema: _, ...kind } of BUILT_IN_KINDS) {
+    if (kind.kind.startsWith("ValidatingAdmissionPolicy") && (await cluster.isOlderThan(30))) continue;
     assert.equal((await discovery.resolve(kind.apiVersion, kind.kind)).resource, kind);
   }
 });

@@ -95,26 +95,34 @@ test("a kind is served only with its conversion and its hooks, from the first in
     return (await cluster.request("PATCH", `${path("v2")}/${name}?fieldManager=m`, { body, contentType })).status;
   }
   const stored = async () => (await cluster.request("GET", path("v1"))).body.items;
-  async function installAmidWrites() {
-    const writes = [];
+  /** Gives the objects that were made meanwhile. */
+  async function amidWrites(change) {
+    const [first, writes] = [count, []];
     const timer = setInterval(() => writes.push(create()), 25);
-    try {
+    await change().finally(() => (clearInterval(timer), Promise.all(writes)));
+    return (await stored()).filter(({ metadata }) => metadata.name.slice(1) >= first);
+  }
+  const isCut = ({ spec }) => spec.size !== 3;
+  async function installAmidWrites() {
+    const made = await amidWrites(async () => {
       await install(plugin, answer);
       assert.is(await create(), 201);
-    } finally {
-      clearInterval(timer);
-      await Promise.all(writes);
-    }
-    const damaged = (await stored()).filter(({ metadata, spec }) => spec.size !== 3 || !metadata.labels);
-    assert.equal(damaged, []);
+    });
+    assert.equal(
+      made.filter((object) => isCut(object) || !object.metadata.labels),
+      [],
+    );
   }
   await start();
   await installAmidWrites();
 
-  await run.engine.remove("things");
-  await noneLeft();
-  assert.equal(await served(), ["v1"]);
-  await until("v2 has gone", async () => (await cluster.request("GET", path("v2"))).status === 404);
+  const last = await amidWrites(async () => {
+    await Promise.all([create(), run.engine.remove("things")]);
+    await noneLeft();
+    assert.equal(await served(), ["v1"]);
+    await until("v2 has gone", async () => (await create()) === 404);
+  });
+  assert.equal(last.filter(isCut), []);
   const [first] = await stored();
   assert.is((await cluster.patch({ ...first, ...V1 }, { metadata: { labels: { a: "b" } } })).spec.size, 3);
 

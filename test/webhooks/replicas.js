@@ -228,16 +228,22 @@ test("removing the Plugin releases its finalizers, with no field lost, and leave
   assert.ok((await cluster.get({ ...V1, namespace, name: "small" })).metadata.finalizers);
   await cluster.delete(pluginRef("gadgets"));
   await until("no registration is left", async () => (await registrations()).length === 0);
-  const whole = (await cluster.list(V1)).filter(({ metadata, spec }) => !metadata.finalizers && spec.size > 0);
-  assert.is(whole.length, count);
+  const left = await cluster.list(V1);
+  const damaged = left.filter(({ metadata, spec }) => metadata.finalizers || !(spec.size > 0));
+  assert.equal([damaged, left.length], [[], count], [...hosts][0].stderr.slice(-3000));
   await cluster.request("DELETE", `/apis/${V1.apiVersion}/namespaces/${namespace}/gadgets`);
 });
 
-test("a Plugin that went while the host was down is unregistered at its start", async () => {
+test("a Plugin that went while the host was down is unregistered at its start, and its finalizers are released", async () => {
   await install("one");
+  const kept = await cluster.create(gadget("kept", 2, { reconciled: "yes" }));
+  await isReconciled("kept", 2);
   await killAll();
   await cluster.delete(pluginRef("gadgets"));
   assert.is((await registrations()).length, 3);
   await startReplica();
   await until("no registration is left", async () => (await registrations()).length === 0);
+  // Its reconciler was for v2, which is not served any more.
+  await until("its finalizer has gone", async () => !(await cluster.get(kept)).metadata.finalizers);
+  assert.is((await cluster.get(kept)).spec.size, 2);
 });

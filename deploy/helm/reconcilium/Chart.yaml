@@ -4,4 +4,4 @@ description: A Kubernetes operator that runs sandboxed WebAssembly plugins as co
 type: application
 version: 0.2.0
 appVersion: 0.2.0
-kubeVersion: ">=1.27.0-0"
+kubeVersion: ">=1.29.0-0"

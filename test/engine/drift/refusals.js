@@ -65,6 +65,7 @@ export default (test) => {
   });
 
   test("a policy that refuses in RBAC's words fails its child alone", async (t) => {
+    if (await t.cluster.isOlderThan(30)) return;
     const admission = (kind, spec) => ({
       apiVersion: "admissionregistration.k8s.io/v1",
       kind,
