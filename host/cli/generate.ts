@@ -1,4 +1,4 @@
-import { type Command, Option } from "commander";
+import type { Command } from "commander";
 import type { KindSchema } from "../author/generate/schemas.js";
 import { InputError } from "../base/errors.js";
 import { printable } from "../base/log.js";
@@ -13,7 +13,6 @@ interface Options {
 }
 
 export function register(program: Command): void {
-  const language = new Option("--language <name>", "default: that of the plugin around the output, or in this folder");
   program
     .command("generate")
     .description("write types for kinds, from CRD files or a cluster")
@@ -24,7 +23,10 @@ export function register(program: Command): void {
       (kind: string, earlier: string[] = []) => [...earlier, kind],
     )
     .option("-o, --output <file>", "where to write (default: standard output)")
-    .addOption(language.choices(["assemblyscript", "typescript"]))
+    .option(
+      "--language <name>",
+      "assemblyscript or typescript (default: that of the plugin around the output, or here)",
+    )
     .option("--compact", "write one line for each field, and no descriptions")
     .option("--kubeconfig <path>", "the cluster's kubeconfig")
     .option("--context <name>", "the context in it")
@@ -37,8 +39,8 @@ export function register(program: Command): void {
 }
 
 async function generatorFor({ language, output }: Options): Promise<(kinds: KindSchema[], options: Options) => string> {
-  const { languageAround } = await import("../author/build/language.js");
-  language ??= (output && (await languageAround(output))) || (await languageAround("."));
+  const { languageAround, languageNamed } = await import("../author/build/language.js");
+  language = languageNamed(language) ?? ((output && (await languageAround(output))) || (await languageAround(".")));
   if (language === "go")
     throw new InputError("there is no generator for Go: declare structs with the fields that you use");
   if (language === "typescript") return (await import("../author/generate/typescript.js")).generateTypes;

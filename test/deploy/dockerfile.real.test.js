@@ -65,7 +65,9 @@ test("the image's label has this version", () => {
 
 test("the image holds neither the compiler nor the code of the other commands", () => {
   const leftOut = ["author", "admin", "demo", "testenv", "cli/main.js.map"].map((name) => `dist/${name}`);
-  const libraries = ["assemblyscript", "binaryen", "typescript", "esbuild"].map((name) => `node_modules/${name}`);
+  const libraries = ["assemblyscript", "binaryen", "typescript", "esbuild", "quickjs-wasi"].map(
+    (name) => `node_modules/${name}`,
+  );
   assert.equal(
     [...leftOut, ...libraries].filter((name) => fs.existsSync(path.join(image.folder, name))),
     [],
