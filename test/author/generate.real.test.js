@@ -45,6 +45,7 @@ test("the SDK's kinds are what the generator makes of the server's OpenAPI", asy
 });
 
 test("and so are the TypeScript SDK's", async () => {
+  if (await cluster.isOlderThan(34)) return;
   const { code, stdout, stderr } = await generate(SDK_KINDS, "--compact", "--language", "typescript");
   assert.equal(code, 0, stderr);
   // They have an interface of their own, so that an author's types for the same kinds can take their place.
