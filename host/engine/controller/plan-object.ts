@@ -5,7 +5,6 @@ import { callPlugin, type CompletedCall } from "../call/call-plugin.js";
 import type { Reconciled, ReconcilerContext } from "../context/reconciler-context.js";
 import type { ChangeSet } from "../diff/change-set.js";
 import { diff, finalizerRemoval } from "../diff/diff.js";
-import { redactBody } from "../endpoints/endpoints.js";
 import { checkRequests } from "../endpoints/requests.js";
 import type { ObjectRef, Plan, PlannedPatch } from "../model/abi.js";
 import { Cancelled, PluginError } from "../model/errors.js";
@@ -62,7 +61,8 @@ function callReconciler(
   });
   redactor.addSecretsIn(request);
   const { outcomes } = state.appliedFor(object.uid);
-  if (plugin.endpoints.anySensitive) for (const outcome of outcomes?.requests ?? []) redactBody(redactor, outcome);
+  if (plugin.endpoints.anySensitive)
+    for (const { body, base64 } of outcomes?.requests ?? []) redactor.addBody(body ?? base64);
   const ownerIdOn = (cluster: string): string => ownerOn(cluster).id;
   const { terminating } = object;
   return callPlugin(

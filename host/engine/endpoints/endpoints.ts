@@ -1,12 +1,11 @@
 import type { Clock } from "../../base/clock.js";
-import { parseJson } from "../../base/json.js";
 import { SECRETS } from "../../kube/built-in-kinds.js";
 import type { Cluster } from "../../kube/cluster.js";
 import { isLoopback } from "../../kube/proxies.js";
 import { userOf } from "../auth/accounts.js";
 import type { Dependencies } from "../cache/dependencies.js";
 import type { NotSynced } from "../cache/tracked-informer.js";
-import type { HttpQuery, HttpResponse, ObjectRef, Plan, PodRef } from "../model/abi.js";
+import type { HttpQuery, ObjectRef, Plan, PodRef } from "../model/abi.js";
 import { PluginError } from "../model/errors.js";
 import { formatReply } from "../model/format.js";
 import { type Endpoint, type EndpointTransport, HTTP_LIMITS } from "../model/http.js";
@@ -53,16 +52,6 @@ interface ReadingCall {
 /** `GET /v1/a of endpoint "vault"`. A query string is left out, since it may hold a token. */
 export function describeExchange(method: string, endpoint: string, path: string): string {
   return `${method} ${JSON.stringify(path.split("?")[0]!.slice(0, 200))} of endpoint "${endpoint}"`;
-}
-
-/** Tells the redactor of a sensitive body: the whole of it, and each value where it is JSON. */
-export function redactBody(redactor: Redactor, { body, base64 }: Partial<HttpResponse>): void {
-  redactor.addValues(body?.trim() ?? base64);
-  try {
-    redactor.addValues(parseJson(body ?? ""));
-  } catch {
-    // It is not JSON.
-  }
 }
 
 /** The outside services of one version of one plugin. */
@@ -151,7 +140,7 @@ export class Endpoints {
     if ("error" in answer)
       return unknown({ reason: "Unavailable", message: answer.error, signIn: answer.kind === "sign-in" });
     const { sensitive } = client.endpoint;
-    if (sensitive) redactBody(redactor, answer);
+    if (sensitive) redactor.addBody(answer.body ?? answer.base64);
     return { reply: formatReply(answer), sensitive, needsRetry: false };
   }
 

@@ -8,7 +8,7 @@ import type { RequestTrace } from "../model/observer.js";
 import { PLAN_LIMITS } from "../model/parse.js";
 import type { Waiting } from "../model/plugin.js";
 import type { Redactor } from "../report/redactor.js";
-import { describeExchange, type Endpoints, redactBody, type Service } from "./endpoints.js";
+import { describeExchange, type Endpoints, type Service } from "./endpoints.js";
 import { digestOf, idOf, needsRecord, Operation, type RecordedOperation } from "./operation.js";
 import { type PastCall, UnsettledRequests } from "./unsettled-requests.js";
 
@@ -60,7 +60,7 @@ export function checkRequests(requests: PlannedRequest[], endpoints: Endpoints, 
     const { name, body } = request;
     if (names.has(name)) throw new PluginError("plan", `two of its requests are named "${name}"`);
     names.add(name);
-    if (serviceOf(endpoints, request).client.endpoint.sensitive) redactBody(redactor, { body });
+    if (serviceOf(endpoints, request).client.endpoint.sensitive) redactor.addBody(body);
   }
 }
 

@@ -35,6 +35,19 @@ export class Redactor {
     this.pending.push(() => this.learn(textsIn(values)));
   }
 
+  /** The whole of a sensitive text, and each value where it is JSON. */
+  addBody(body: string | undefined): void {
+    if (!body) return;
+    this.pending.push(() => {
+      this.learn([body.trim()]);
+      try {
+        this.learn(textsIn(parseJson(body)));
+      } catch {
+        // It is not JSON.
+      }
+    });
+  }
+
   /** `named` gives references or objects' metadata. */
   addNames(named: () => unknown[]): void {
     this.pending.push(() => named().forEach((it) => this.exempt(it)));
