@@ -10,7 +10,7 @@ import { encodeSpec } from "../catalog/last-good/store.js";
 import { naming } from "../catalog/load-error.js";
 import { scopesOf } from "../catalog/manifest.js";
 import { checkSpec, type ModuleSource, PLUGINS } from "../catalog/spec.js";
-import type { AdmissionSettings } from "../engine/model/plugin.js";
+import type { AdmissionSettings, Approval } from "../engine/model/plugin.js";
 import { formatBytes } from "../sandbox/limits.js";
 import { type PluginInput, pluginsIn } from "./plugins.js";
 import { needsOn } from "./rbac/needs.js";
@@ -20,7 +20,6 @@ import { cautionsOf } from "./warnings.js";
 import { toYamlStream } from "./yaml.js";
 
 const CHART_ACCOUNT = { namespace: "reconcilium-system", name: "reconcilium" };
-const DEFAULT_MAX_DELETIONS = 20;
 const MODULE_LABEL = "reconcilium.dev/module";
 const MODULE_KEY = "module.wasm.gz";
 const CONFIG_MAP_BYTES = 2 ** 20 - 1024;
@@ -29,6 +28,7 @@ const CLIENT_SIDE_BYTES = 255 * 1024;
 
 export interface InstallOptions extends RbacOptions {
   maxDeletions?: number;
+  approval?: Approval;
   admissionMode?: AdmissionSettings["mode"];
   failurePolicy?: AdmissionSettings["failurePolicy"];
 }
@@ -84,8 +84,14 @@ async function grantedSpec(plugin: PluginInput, options: InstallOptions, note: N
   else if (admission?.failurePolicy === "Fail") {
     note(`writes that "${spec.name}" checks fail while no replica answers; --failure-policy Ignore lets them pass`);
   }
-  const maxDeletions = options.maxDeletions ?? spec.maxDeletions ?? DEFAULT_MAX_DELETIONS;
-  return { ...spec, clusters: clusters.length > 0 ? clusters : undefined, admission, maxDeletions };
+  const maxDeletions = options.maxDeletions ?? spec.maxDeletions;
+  return {
+    ...spec,
+    approval: options.approval ?? spec.approval,
+    clusters: clusters.length > 0 ? clusters : undefined,
+    admission,
+    maxDeletions,
+  };
 }
 
 async function objectsFor(plugin: PluginInput, options: InstallOptions, note: Note): Promise<object[]> {

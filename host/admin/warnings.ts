@@ -110,7 +110,7 @@ export function cautionsOf(needs: Needs, isNamespaced = knownNamespaced(needs)):
     ...cautions.map(({ text }) => text),
     ...new Set(unconfined),
     ...crds.map(({ metadata }) => `can overwrite the CRD ${metadata.name}, whoever made it.`),
-    ...(deletes.length > 0 ? ["can delete objects that it did not make; spec.maxDeletions limits how many."] : []),
+    ...(deletes.length > 0 ? ["can delete objects that it did not make."] : []),
     ...endpoints.map(({ name }) => `can send whatever it reads to the outside service "${name}".`),
   ];
 }

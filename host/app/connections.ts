@@ -27,7 +27,8 @@ export class Connections {
   readonly clusters: Cluster[] = [];
   /** Resolves once home answers. The others need not: a dead one stops only the plugins that use it. */
   readonly home: Promise<Home & { version: string }>;
-  private readonly opened: Promise<Home>;
+  /** Resolves once the kubeconfigs have been read. */
+  readonly opened: Promise<Home>;
 
   constructor(
     private readonly options: ConnectionOptions,

@@ -1,23 +1,27 @@
 // The composition root. `run`, `demo` and `dev` all start one here.
+import path from "node:path";
 import { systemClock as clock } from "../base/clock.js";
 import { InputError } from "../base/errors.js";
 import { VERSION } from "../base/version.js";
 import { Catalog } from "../catalog/catalog.js";
 import { ClusterSource } from "../catalog/cluster-source.js";
-import { catalogOfFiles, FileSource } from "../catalog/file-source.js";
+import { catalogOfFiles, FileSource, readSpecs } from "../catalog/file-source.js";
 import { ClusterStore } from "../catalog/last-good/cluster-store.js";
-import { VersionRecord } from "../catalog/last-good/version-record.js";
-import type { Home } from "../catalog/module-fetcher.js";
+import { FileStore } from "../catalog/last-good/file-store.js";
+import { LoadError, naming } from "../catalog/load-error.js";
+import { Loader } from "../catalog/loader.js";
+import { defaultCacheDir, type Home, ModuleFetcher } from "../catalog/module-fetcher.js";
 import { PluginClient } from "../catalog/plugin-client.js";
 import type { PluginState } from "../catalog/plugin-state.js";
 import { Engine } from "../engine/engine.js";
 import type { PluginDefinition } from "../engine/model/plugin.js";
-import type { ShardElector } from "../operate/election/elector.js";
+import { ShardElector } from "../operate/election/elector.js";
 import { serveHealth } from "../operate/health.js";
 import { Metrics } from "../operate/metrics/metrics.js";
 import { throttled } from "../operate/metrics/throttled.js";
-import type { Webhooks } from "../webhooks/webhooks.js";
-import { connectAndLoad } from "./loading.js";
+import { createPool } from "../sandbox/pool.js";
+import { Webhooks } from "../webhooks/webhooks.js";
+import { Connections } from "./connections.js";
 import type { Closers, HostOptions } from "./options.js";
 
 export type { HostOptions };
@@ -55,7 +59,24 @@ export async function startHost(options: HostOptions): Promise<RunningHost> {
 async function assemble(options: HostOptions, closers: Closers): Promise<Omit<RunningHost, "stop">> {
   const { log, files = [], readOnly } = options;
   const metrics = new Metrics();
-  const { connections, home, loader, initial, fileStore } = await connectAndLoad(options, metrics, closers);
+  let opened: Connections | undefined;
+  // Not before the files have been read, unless their last good versions are needed.
+  const connect = (): Connections => (opened ??= new Connections(options, metrics));
+  closers.push(() => opened?.close());
+  const fileStore =
+    files.length > 0 && !readOnly ? new FileStore(lastGoodFolder(options), () => connect().opened) : undefined;
+  const given = options.plugins && new Map(options.plugins.map((spec) => [spec.name, spec]));
+  const initial = files.length > 0 ? await readSpecs(files, fileStore) : given;
+  const connections = connect();
+  const loader = await createLoader(options, connections, closers);
+  const home = await connections.opened.catch(async (error: unknown) => {
+    // Whoever tries a plugin out with no cluster at hand learns of its faults first.
+    for (const [name, spec] of initial ?? []) {
+      if ("source" in spec && !spec.suspend)
+        await naming(`plugin "${name}"`, async () => (await loader.fetch(spec)).load());
+    }
+    throw error;
+  });
   const elector = await electorFor(options, home);
   const isLeader = (): boolean => elector?.isAssigned("") ?? true;
   const inspecting = options.inspect !== undefined;
@@ -77,24 +98,21 @@ async function assemble(options: HostOptions, closers: Closers): Promise<Omit<Ru
     log,
   });
   const plugins = initial ? undefined : new PluginClient(home.cluster, isLeader, log);
-  const catalog: Catalog = new Catalog(
-    {
-      engine,
-      loader,
-      lastGood: plugins && !readOnly ? new ClusterStore(home, plugins, log) : fileStore,
-      versionRecord: fileStore && new VersionRecord(home, isLeader),
-      maxDeletions: options.maxDeletions,
-      readOnly,
-      checkSupported: (definition) => checkSupported(definition, engine, options),
-      installed(loaded) {
-        recorder?.installed(loaded.definition, loaded.bytes, loaded.limits);
-        options.onInstalled?.(loaded);
-      },
-      clock,
-      log,
-    },
+  const catalog: Catalog = new Catalog({
+    engine,
+    loader,
+    lastGood: plugins && !readOnly ? new ClusterStore(home, plugins, log) : fileStore,
     isLeader,
-  );
+    maxDeletions: options.maxDeletions,
+    readOnly,
+    checkSupported: (definition) => checkSupported(definition, engine, options),
+    installed(loaded) {
+      recorder?.installed(loaded.definition, loaded.bytes, loaded.limits);
+      options.onInstalled?.(loaded);
+    },
+    clock,
+    log,
+  });
   let webhooks: Webhooks | undefined;
   closers.push(async () => {
     // The catalog may be waiting on a server that is gone, so it is awaited only once the connections have closed.
@@ -111,6 +129,17 @@ async function assemble(options: HostOptions, closers: Closers): Promise<Omit<Ru
     await connections.close();
     await closing;
   });
+
+  const giveUp = (): void => void connections.close();
+  options.signal?.throwIfAborted();
+  options.signal?.addEventListener("abort", giveUp);
+  await catalog.load(initial ?? new Map()).catch(async (error: unknown) => {
+    // A module's own faults are reported even where there is no cluster. Any other may be the cluster's.
+    if (error instanceof LoadError && error.reason === "InstallRefused") await connections.home;
+    throw error;
+  });
+  const { version: kubernetes } = await connections.home;
+  options.signal?.removeEventListener("abort", giveUp);
 
   if (options.webhooks && !readOnly) {
     const { Webhooks } = await import("../webhooks/webhooks.js");
@@ -148,7 +177,6 @@ async function assemble(options: HostOptions, closers: Closers): Promise<Omit<Ru
     }));
   closers.push(() => inspector?.close());
 
-  await catalog.start(initial ?? []);
   catalog.follow(plugins ? new ClusterSource(plugins, catalog) : fileStore && new FileSource(files, initial!, catalog));
   elector?.subscribe(() => catalog.onAcquired());
   elector?.subscribe(() => webhooks?.onAcquired());
@@ -158,11 +186,26 @@ async function assemble(options: HostOptions, closers: Closers): Promise<Omit<Ru
   log.info("started", {
     version: VERSION,
     server: home.cluster.server,
-    kubernetes: home.version,
+    kubernetes,
     namespace: home.namespace,
   });
   if (health) log.info("listening", { address: health.url });
   return { engine, catalog, home, inspectorUrl: inspector?.url, ready: () => catalog.ready() };
+}
+
+function lastGoodFolder({ cacheDir = defaultCacheDir(), files = [] }: HostOptions): string {
+  return path.join(cacheDir, "last-good", catalogOfFiles(files));
+}
+
+async function createLoader(
+  { log, plainHttp, cacheDir, trustKeys: keyFiles }: HostOptions,
+  connections: Connections,
+  closers: Closers,
+): Promise<Loader> {
+  const trustKeys = keyFiles && (await (await import("../catalog/oci/cosign.js")).readTrustKeys(keyFiles));
+  const sandbox = createPool({ log });
+  closers.push(() => sandbox.close());
+  return new Loader(new ModuleFetcher({ home: () => connections.home, cacheDir, trustKeys, plainHttp, log }), sandbox);
 }
 
 function checkSupported(definition: PluginDefinition, engine: Engine, { webhooks, readOnly }: HostOptions): void {

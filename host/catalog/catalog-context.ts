@@ -3,23 +3,21 @@ import type { Logger } from "../base/log.js";
 import type { Engine } from "../engine/engine.js";
 import type { PluginDefinition } from "../engine/model/plugin.js";
 import type { LastGoodStore } from "./last-good/store.js";
-import type { VersionRecord } from "./last-good/version-record.js";
 import type { Loaded, Loader } from "./loader.js";
 
 export interface CatalogContext {
   engine: Pick<
     Engine,
-    "install" | "suspend" | "remove" | "retireAbsent" | "health" | "limitDeletions" | "planDeletions"
+    "claimFinalizers" | "install" | "suspend" | "remove" | "retireAbsent" | "health" | "holds" | "rehearseUpgrade"
   >;
   loader: Loader;
   /** Without one, the last good version is kept in memory only. */
   lastGood?: LastGoodStore;
-  /** For a `lastGood` that may not outlast the host. Only plugins with a deletion limit use it. */
-  versionRecord?: VersionRecord;
   /** For the plugins whose spec has none. */
   maxDeletions?: number;
-  /** Nothing is really deleted, so nothing is held. */
+  /** Nothing is written, so no version needs a rehearsal. */
   readOnly?: boolean;
+  isLeader(): boolean;
   /** Throws an InputError where the host was started without something that this version needs. */
   checkSupported?(definition: PluginDefinition): void;
   installed?(loaded: Loaded): void;

@@ -2,13 +2,13 @@
 import { messageOf } from "../base/errors.js";
 import { notifyAll } from "../base/listeners.js";
 import { allDone } from "../base/promises.js";
+import { Task } from "../base/task.js";
+import type { PluginDefinition } from "../engine/model/plugin.js";
 import type { CatalogContext } from "./catalog-context.js";
-import { Installation, type DesiredSpec } from "./installation.js";
-import type { InitialPlugin } from "./initial-plugins.js";
-import { naming } from "./load-error.js";
+import { type DesiredSpec, Installation, type InstallationListener } from "./installation.js";
+import { LoadError } from "./load-error.js";
 import type { PluginState } from "./plugin-state.js";
-import type { PluginSpec } from "./spec.js";
-import { Task } from "./task.js";
+import type { BadSpec, PluginSpec } from "./spec.js";
 
 /** Where the desired specs come from: files, or the cluster's Plugin resources. */
 export interface SpecSource {
@@ -28,19 +28,36 @@ export class Catalog {
   private specSource?: SpecSource;
   private started = false;
 
-  constructor(
-    readonly context: CatalogContext,
-    readonly isLeader: () => boolean,
-  ) {
+  /** Until the host has started, this hears of each plugin that has loaded, and keeps it from going on. */
+  private opening?: { loaded(name: string, result?: PluginDefinition | LoadError): Promise<void>; open(): void };
+
+  constructor(readonly context: CatalogContext) {
     this.cleanup = new Task(context, () => this.cleanUpRemoved());
   }
 
-  /** Installs what `loadInitialPlugins` gave. It throws if the engine refuses one. */
-  async start(plugins: InitialPlugin[]): Promise<void> {
-    const preinstall = (plugin: InitialPlugin): Promise<void> =>
-      naming(`plugin "${plugin.name}"`, () => this.installationOf(plugin.name).preinstall(plugin));
-    await Promise.all(plugins.map(preinstall));
-    await Promise.all(plugins.map(({ name, desired }) => this.installationOf(name).adopt(desired)));
+  isLeader(): boolean {
+    return this.context.isLeader();
+  }
+
+  /** Rejects if one of these does not load and has no last good version. None is installed before `follow`. */
+  load(specs: Map<string, PluginSpec | BadSpec>): Promise<void> {
+    const waiting = new Set(specs.keys());
+    let open!: () => void;
+    const opened = new Promise<void>((resolve) => (open = resolve));
+    return new Promise<void>((resolve, reject) => {
+      const loaded = (name: string, result?: PluginDefinition | LoadError): Promise<void> => {
+        if (result instanceof LoadError) {
+          reject(
+            "error" in specs.get(name)! ? result : new LoadError(result.reason, `plugin "${name}": ${result.message}`),
+          );
+        } else if (result) this.context.engine.claimFinalizers(result);
+        if (waiting.delete(name) && waiting.size === 0) resolve();
+        return opened;
+      };
+      this.opening = { loaded, open };
+      for (const [name, desired] of specs) void this.setDesired(name, desired);
+      if (specs.size === 0) resolve();
+    });
   }
 
   /** Installs, upgrades or suspends. Resolves once that has been tried; `state` then says how it went. */
@@ -84,7 +101,7 @@ export class Catalog {
     if (this.specSource?.problem) return { ready: false, lines: [this.specSource.problem] };
     const states = this.states();
     return {
-      ready: states.every(({ phase }) => phase !== "Loading"),
+      ready: this.names().every((name) => this.installations.get(name)!.isReady),
       lines: states.map(({ name, reason, message }) => `${name}: ${reason}: ${message}`),
     };
   }
@@ -110,8 +127,10 @@ export class Catalog {
     notifyAll(this.listeners, this.context.log, name);
   }
 
-  /** Follows `start`. With no source, only `set` changes the plugins. */
+  /** Follows `load`. With no source, only `set` changes the plugins. */
   follow(source?: SpecSource): void {
+    this.opening?.open();
+    this.opening = undefined;
     this.specSource = source;
     this.started = true;
     this.onAcquired();
@@ -125,13 +144,14 @@ export class Catalog {
     void this.cleanup.restart();
   }
 
-  /** Another replica has stored a version of this plugin. */
+  /** Another replica has stored or held a version of this plugin. */
   lastGoodChanged(name: string): void {
     this.installations.get(name)?.lastGoodChanged();
   }
 
   async close(): Promise<void> {
     const closing = [this.specSource, this.cleanup, ...this.installations.values()].map((part) => part?.close());
+    this.opening?.open();
     this.context.loader.fetcher.close();
     await Promise.all(closing);
   }
@@ -139,7 +159,11 @@ export class Catalog {
   private installationOf(name: string): Installation {
     let installation = this.installations.get(name);
     if (!installation) {
-      const listener = { changed: () => this.changed(name), gone: () => void this.installations.delete(name) };
+      const listener: InstallationListener = {
+        changed: () => this.changed(name),
+        gone: () => void this.installations.delete(name),
+        loaded: (result) => this.opening?.loaded(name, result),
+      };
       installation = new Installation(name, this.context, listener);
       this.installations.set(name, installation);
     }

@@ -1,6 +1,7 @@
 // Keeps a catalog in step with the cluster's Plugin resources, and their status in step with the catalog.
 import { InputError, messageOf } from "../base/errors.js";
 import { jsonEqual } from "../base/json.js";
+import { Task } from "../base/task.js";
 import { hasCode } from "../kube/errors.js";
 import type { Informer } from "../store/informer.js";
 import type { Catalog, SpecSource } from "./catalog.js";
@@ -11,7 +12,6 @@ import type { PluginClient, PluginEntry } from "./plugin-client.js";
 import type { PluginState } from "./plugin-state.js";
 import { checkSpec, grantsOf } from "./spec.js";
 import { statusFor } from "./status.js";
-import { Task } from "./task.js";
 
 interface StatusWriter {
   task: Task;
@@ -21,12 +21,12 @@ interface StatusWriter {
 // A failing plugin's message can change with every call.
 const REWORD_AFTER_MS = 2000;
 
-function desiredSpecOf({ name, spec, approvals, generation }: PluginEntry): DesiredSpec {
+function desiredSpecOf({ name, spec, approvals }: PluginEntry): DesiredSpec {
   try {
     const checked = checkSpec(name, spec);
     if ("file" in checked.source) checked.place.at("source", "file").refuse("works only with `run -f`");
     if (!checked.serviceAccount) checked.place.refuse('"serviceAccount" is missing');
-    return { ...checked, approvals, generation };
+    return { ...checked, approvals };
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     return { ...grantsOf(spec), approvals, error: new LoadError("InvalidSpec", error.message) };
@@ -97,7 +97,8 @@ export class ClusterSource implements SpecSource {
       void this.catalog.setDesired(name, desiredSpecOf(after));
     } else {
       if (!jsonEqual(before.approvals, after.approvals)) this.catalog.approve(name, after.approvals);
-      if (!jsonEqual(before.lastGood, after.lastGood)) this.catalog.lastGoodChanged(name);
+      const isNews = !jsonEqual([before.lastGood, before.status.held], [after.lastGood, after.status.held]);
+      if (isNews) this.catalog.lastGoodChanged(name);
       this.report(name);
     }
   }
@@ -128,7 +129,14 @@ export class ClusterSource implements SpecSource {
       const metadata = { resourceVersion: entry.resourceVersion };
       await this.client.patchStatus(
         name,
-        { metadata, status: { ...status, digest: status.digest ?? null, held: status.held ?? null } },
+        {
+          metadata,
+          status: {
+            ...status,
+            digest: status.digest ?? null,
+            held: status.held ? { changes: null, failures: null, ...status.held } : null,
+          },
+        },
         this.closing.signal,
       );
       writer.wroteAt = clock.monotonic();
@@ -146,11 +154,13 @@ export class ClusterSource implements SpecSource {
     }
   }
 
-  private async announceHold(entry: PluginEntry, { reason, held }: PluginState): Promise<void> {
+  private async announceHold(entry: PluginEntry, { reason, held, message }: PluginState): Promise<void> {
     const { clock, log } = this.catalog.context;
     if (!held || !["UpgradeHeld", "DeletionsHeld"].includes(reason)) return;
-    await this.client.createEvent(holdEvent(entry, reason, held, clock.now()), this.closing.signal).catch((error) => {
-      log.warn("cannot send an Event about the Plugin", { plugin: entry.name, cause: messageOf(error) });
-    });
+    await this.client
+      .createEvent(holdEvent(entry, reason, message, clock.now()), this.closing.signal)
+      .catch((error) => {
+        log.warn("cannot send an Event about the Plugin", { plugin: entry.name, cause: messageOf(error) });
+      });
   }
 }

@@ -1,19 +1,15 @@
 import { hostname } from "node:os";
 import type { JsonObject } from "../base/json.js";
-import type { HeldDeletions } from "../engine/model/plugin.js";
-import { APPROVE, PLUGINS } from "./spec.js";
+import { PLUGINS } from "./spec.js";
 
-/** Not the state's message, which may pass the 1 KiB that a note holds. */
-function noteOf(reason: string, { deletions, token }: HeldDeletions): string {
-  const what = reason === "UpgradeHeld" ? "an upgrade is held for its deletes" : "deletes are held";
-  return `${what} (${deletions}); see status.held, and to go ahead, annotate the Plugin with ${APPROVE}=${token}`;
-}
+// A note holds 1 KiB. The messages of holds name one object, and are shorter unless its name is very long.
+const LONGEST_NOTE = 1_024;
 
 /** The Warning that a Plugin gets when a hold begins. */
 export function holdEvent(
   { name, uid }: { name: string; uid: string },
   reason: string,
-  held: HeldDeletions,
+  message: string,
   nowMs: number,
 ): JsonObject {
   return {
@@ -23,7 +19,7 @@ export function holdEvent(
     regarding: { apiVersion: PLUGINS.apiVersion, kind: PLUGINS.kind, name, uid },
     type: "Warning",
     reason,
-    note: noteOf(reason, held),
+    note: Buffer.from(message).toString("utf8", 0, LONGEST_NOTE - 3),
     action: "Delete",
     // The server wants exactly six fractional digits.
     eventTime: new Date(nowMs).toISOString().replace("Z", "000Z"),

@@ -1,38 +1,73 @@
-// The life cycle of one plugin: it follows the desired spec, and runs the last good version while that does not load.
+// The life cycle of one plugin, wherever its spec is read from.
 import type { Cancel } from "../base/clock.js";
-import { InputError, messageOf } from "../base/errors.js";
+import { Failure, messageOf } from "../base/errors.js";
 import type { Logger } from "../base/log.js";
-import { allDone } from "../base/promises.js";
+import { type Next, Task } from "../base/task.js";
+import type { PluginDefinition } from "../engine/model/plugin.js";
 import type { CatalogContext } from "./catalog-context.js";
-import { DeletionLimit, type Predecessor } from "./deletion-limit.js";
-import type { InitialPlugin } from "./initial-plugins.js";
 import { loadLastGood, usesWithdrawnGrant } from "./last-good/restore.js";
-import type { Loaded } from "./loader.js";
 import { asLoadError, LoadError } from "./load-error.js";
+import type { Loaded } from "./loader.js";
+import { fetchPinned, pinOf, sharePin, withDigest } from "./pins.js";
 import { type PluginState, stateOf } from "./plugin-state.js";
 import type { BadSpec, PluginSpec } from "./spec.js";
-import { Task } from "./task.js";
+import { admitVersion, historyOf } from "./upgrade.js";
 
 /** Undefined means that the plugin is to be removed. */
 export type DesiredSpec = PluginSpec | BadSpec | undefined;
 
-export class Installation {
-  private desired: DesiredSpec;
-  /** The desired spec has been tried at least once, and the version that runs has been offered to the store. */
-  private tried = false;
-  private running?: Loaded;
-  /** A spec stopped the plugin, so its stored version must go too. */
-  private stopped = false;
-  /** An earlier spec may have run, on this host or on another. */
-  private edited = false;
-  private failure?: LoadError;
+/** The version that the engine has. */
+interface Current {
+  loaded: Loaded;
+  /** False for a version with none before it, which is installed while it is rehearsed so that its caches fill. */
+  admitted: boolean;
+  /** Set until it may reconcile. */
+  start?: () => void;
+}
+
+type State =
+  /** The desired spec is being fetched and checked, or is being removed. */
+  | { is: "loading"; current?: Current }
+  /** It is sound, and is being tried on every object. */
+  | { is: "rehearsing"; current: Current }
+  /** The desired version has taken over. */
+  | { is: "running"; current: Current }
+  /** It did not load, or it is held. The last good version runs, if there is one. */
+  | { is: "refused"; failure: LoadError; current?: Current }
+  /** The spec says so. Its finalizers and children stay. */
+  | { is: "suspended"; current?: undefined };
+
+/** What is known of one desired spec. A newer spec aborts it. */
+interface Attempt {
+  desired: DesiredSpec;
+  aborter: AbortController;
   /** So that the same bad module is not compiled over and over. */
-  private rejected?: { fingerprint: string; failure: LoadError };
-  /** Lets the running version start, where that waits until it has been offered to the store. */
-  private letStart?: () => void;
-  private attempt = new AbortController();
-  private unwatch?: Cancel;
-  private readonly deletionLimit: DeletionLimit;
+  rejected?: { fingerprint: string; failure: LoadError };
+  /** What its tag was resolved to. */
+  digest?: string;
+  /** It has stopped the plugin, so the stored version must go too. */
+  stopped?: boolean;
+  /** Its last step ended in a hold, or could not tell. */
+  isHeld?: boolean;
+  unwatch?: Cancel;
+}
+
+export interface InstallationListener {
+  changed(): void;
+  gone(): void;
+  /** The plugin has a version to install, or none, or a reason for having none. Resolves once it may go on. */
+  loaded(result?: PluginDefinition | LoadError): Promise<void> | void;
+}
+
+/**
+ * Follows one plugin's desired spec, and runs the last good version while that does not load or is held.
+ *
+ * It guarantees that a version reconciles only after `admitVersion` has passed it, or it is the last good one; and only
+ * once it has been offered to the store, so that a crash cannot bring back the version before.
+ */
+export class Installation {
+  private at: State = { is: "loading" };
+  private attempt: Attempt = { desired: undefined, aborter: new AbortController() };
   private readonly task: Task;
   private readonly saver: Task;
   private readonly log: Logger;
@@ -40,140 +75,103 @@ export class Installation {
   constructor(
     private readonly name: string,
     private readonly context: CatalogContext,
-    private readonly listener: { changed(): void; gone(): void },
+    private readonly listener: InstallationListener,
   ) {
-    this.deletionLimit = new DeletionLimit(name, context);
-    this.task = new Task(context, () => this.step());
-    this.saver = new Task(context, () => this.save());
+    this.task = new Task(context, () => this.step(this.attempt));
+    this.saver = new Task(context, () => this.save(this.attempt));
     this.log = context.log.with({ plugin: name });
   }
 
   get wanted(): boolean {
-    return this.desired !== undefined;
+    return this.attempt.desired !== undefined;
   }
 
   /** Whether the spec lets the plugin take part in admission, whatever else is wrong with it. */
   get admissionGranted(): boolean {
-    return this.desired?.admission !== undefined && !this.desired.suspend;
+    const { desired } = this.attempt;
+    return desired?.admission !== undefined && !desired.suspend;
+  }
+
+  /** A rehearsal may take long, and the version before works meanwhile. */
+  get isReady(): boolean {
+    const { at } = this;
+    return this.state.phase !== "Loading" || (at.is === "rehearsing" && !at.current.start);
   }
 
   get state(): PluginState {
+    const { at } = this;
     const digest = this.running?.version.digest;
-    if (!this.tried) return { phase: "Loading", reason: "Loading", message: "loading the module", digest };
+    if (at.is === "loading") return { phase: "Loading", reason: "Loading", message: "loading the module", digest };
+    if (at.is === "rehearsing")
+      return { phase: "Loading", reason: "Loading", message: "rehearsing it on every object", digest };
     const health = this.context.engine.health(this.name) ?? { state: "Loading", message: "starting" };
-    return stateOf(this.failure, digest ? { digest, health } : undefined);
+    return stateOf(at.is === "refused" ? at.failure : undefined, digest ? { digest, health } : undefined);
   }
 
   /** Resolves once the spec has been tried. */
   setDesired(desired: DesiredSpec): Promise<void> {
-    this.edited ||= this.desired !== undefined || (desired?.generation ?? 1) > 1;
-    this.desired = desired;
+    this.abandonAttempt();
+    this.attempt = { desired, aborter: new AbortController(), stopped: this.attempt.stopped, isHeld: true };
     // At once, since the version that is running must not wait for the fetch of the next.
-    if (desired) this.deletionLimit.follow(desired, this.running);
-    this.tried = false;
-    this.rejected = undefined;
-    this.attempt.abort();
-    this.attempt = new AbortController();
-    this.stopWatching();
+    this.configureHolds();
+    this.at = { is: "loading", current: this.at.current };
     this.listener.changed();
     return this.task.restart();
   }
 
   approve(approvals: string[]): void {
-    if (!this.desired) return;
-    this.desired = { ...this.desired, approvals };
-    this.deletionLimit.follow(this.desired, this.running);
-    if (this.isHeld) void this.task.restart();
-  }
-
-  /** Installs what was loaded before the host started. Throws if the engine refuses both it and the last good version. */
-  async preinstall({ desired, loaded, restored }: InitialPlugin): Promise<void> {
-    const { signal } = this.attempt;
-    try {
-      this.deletionLimit.follow(desired);
-      if (loaded && !restored && (await this.deletionLimit.plans(loaded, this.predecessor, signal))) {
-        // A plan may wait for a cluster, so it is left to `adopt`, which does not hold up the start.
-        loaded.definition.guest.unload();
-        return this.context.checkSupported?.(loaded.definition);
-      }
-      if (loaded) this.install(loaded, desired);
-      this.tried = !restored && !("error" in desired);
-    } catch (error) {
-      if (!restored) await this.restore(desired, signal).catch(() => {});
-      if (!this.running) throw error;
-    }
-  }
-
-  /** Follows `preinstall`, once every plugin has passed that. */
-  async adopt(desired: PluginSpec | BadSpec): Promise<void> {
-    if (!this.tried || "error" in desired) return void this.setDesired(desired);
-    this.desired = desired;
-    this.stopped = !this.running;
-    await Promise.all([this.watch(desired, this.attempt.signal), this.saver.run()]);
+    if (!this.attempt.desired) return;
+    this.attempt.desired = { ...this.attempt.desired, approvals };
+    this.configureHolds();
+    if (this.mayBeHeld) void this.task.restart();
   }
 
   /** A standby leaves the store to the leader, so a new leader checks what it holds. */
   onAcquired(): void {
-    void this.saver.restart();
-    if (this.isHeld) void this.task.restart();
+    // What a standby waited for is no news for the status.
+    if (this.at.is === "refused" && this.at.failure.reason === "UpgradePending")
+      this.at = { is: "loading", current: this.at.current };
+    void (this.mayBeHeld ? this.task : this.saver).restart();
   }
 
+  /** A standby may have missed a version that the leader ran, or have resolved a tag to another. */
   lastGoodChanged(): void {
-    if (this.followsStore && (this.failure || !this.tried)) void this.task.restart();
+    if (this.context.lastGood?.isWriter() === false) void this.task.restart();
   }
 
   async close(): Promise<void> {
-    this.attempt.abort();
-    this.stopWatching();
+    this.abandonAttempt();
     await Promise.all([this.task.close(), this.saver.close()]);
   }
 
-  /** A standby may have missed a version that the leader ran, and must not take over with an older one. */
-  private get followsStore(): boolean {
-    return this.context.lastGood?.isWriter() === false;
+  private get running(): Loaded | undefined {
+    return this.at.current?.admitted ? this.at.current.loaded : undefined;
   }
 
-  /** While the first try is in progress, that may be about to end in a hold. */
-  private get isHeld(): boolean {
-    return !this.tried || this.failure?.isHold === true;
+  /** A try that is in progress may be about to end in a hold. */
+  private get mayBeHeld(): boolean {
+    return this.task.busy || this.attempt.isHeld === true;
   }
 
-  private get predecessor(): Predecessor {
-    return { running: this.running, edited: this.edited };
+  private abandonAttempt(): void {
+    this.attempt.aborter.abort();
+    this.attempt.unwatch?.();
+    this.attempt.unwatch = undefined;
   }
 
-  /** Throws a LoadError if the engine refuses it. */
-  private install(loaded: Loaded, desired: PluginSpec | BadSpec, notBefore?: Promise<void>): void {
-    const { definition } = loaded;
-    try {
-      this.context.checkSupported?.(definition);
-      this.deletionLimit.follow(this.desired ?? desired, loaded);
-      this.context.engine.install(definition, notBefore);
-    } catch (error) {
-      definition.guest.unload();
-      throw error instanceof InputError ? new LoadError("InstallRefused", error.message) : error;
-    }
-    this.context.installed?.(loaded);
-    this.log.info(this.running ? "plugin upgraded" : "plugin installed", { digest: definition.digest });
-    this.running = loaded;
-    this.stopped = false;
+  /** The running version keeps its own limit under an invalid spec, whose mistake may be in that very key. */
+  private configureHolds(): void {
+    const { desired } = this.attempt;
+    if (!desired) return;
+    const kept = "error" in desired ? this.running?.version.spec.maxDeletions : undefined;
+    const limit = desired.maxDeletions ?? kept ?? this.context.maxDeletions;
+    this.context.engine.holds(this.name).configure({ limit, approvals: desired.approvals ?? [] });
   }
 
-  private stopWatching(): void {
-    this.unwatch?.();
-    this.unwatch = undefined;
-  }
-
-  private async watch(spec: PluginSpec, signal: AbortSignal): Promise<void> {
-    const cancel = await this.context.loader.fetcher.watch(spec.source, () => void this.task.restart());
-    if (signal.aborted || this.unwatch) cancel();
-    else this.unwatch = cancel;
-  }
-
-  private async step(): Promise<"done" | "retry"> {
-    const { desired } = this;
-    const { signal } = this.attempt;
-    let failure = await this.apply(desired, signal).then(() => undefined, asLoadError);
+  private async step(attempt: Attempt): Promise<Next> {
+    const { desired, aborter } = attempt;
+    const { signal } = aborter;
+    let failure = await this.apply(attempt).then(() => undefined, asLoadError);
     // A registry cannot be watched, and a tag may be pushed again.
     const remote = desired !== undefined && "source" in desired && "oci" in desired.source;
     let retry = failure !== undefined && (remote || failure.isTransient);
@@ -182,99 +180,162 @@ export class Installation {
       retry ||= problem !== undefined;
       if (problem && !this.running) failure = failure.adding(`the last good version cannot be restored: ${problem}`);
     }
-    // Before the status reports this version, so that a rollout which waits for Ready finds it stored.
-    if (!signal.aborted) await this.saver.restart();
+    await this.listener.loaded(desired?.suspend ? undefined : failure);
     // A newer spec has asked for another step.
     if (signal.aborted) return "done";
-    if (failure && failure.message !== this.failure?.message) this.logFailure(failure);
-    this.failure = failure;
-    this.tried = true;
-    if (desired || failure) this.listener.changed();
-    else this.listener.gone();
-    return retry ? "retry" : "done";
+    if (!desired && !failure) return (this.listener.gone(), "done");
+
+    if (failure && failure.message !== (this.at.is === "refused" && this.at.failure.message)) this.logFailure(failure);
+    // Before the status reports this version, so that a rollout which waits for Ready finds it stored.
+    attempt.isHeld = failure?.isHold;
+    await this.saver.restart();
+    if (signal.aborted) return "done";
+    const { current } = this.at;
+    if (current?.admitted) current.start = void current.start?.();
+    this.at = failure
+      ? { is: "refused", failure, current }
+      : current
+        ? { is: "running", current }
+        : { is: "suspended" };
+    this.listener.changed();
+    // Nothing runs, and what it waits for, such as a role, may be there any moment.
+    return !retry ? "done" : failure?.waitsFor?.blocked && !this.running ? "retrySoon" : "retry";
   }
 
   private logFailure({ reason, message, isHold }: LoadError): void {
     const outcome = reason === "UpgradePending" ? "pending" : isHold ? "held" : "refused";
     const what = this.running ? `upgrade ${outcome}; the last good version keeps running` : `plugin ${outcome}`;
-    this.log[isHold ? "warn" : "error"](this.desired ? what : "cannot remove the plugin yet", {
+    this.log[isHold ? "warn" : "error"](this.wanted ? what : "cannot remove the plugin yet", {
       reason,
       cause: message,
     });
   }
 
-  private async apply(desired: DesiredSpec, signal: AbortSignal): Promise<void> {
-    if (!desired) return this.remove(signal);
-    if (desired.suspend || (this.running && usesWithdrawnGrant(this.running, desired))) await this.suspend();
+  private async apply(attempt: Attempt): Promise<void> {
+    const { desired, aborter } = attempt;
+    const { engine, lastGood } = this.context;
+    const { current } = this.at;
+    if (!desired) {
+      this.at = { is: "loading" };
+      await engine.remove(this.name);
+      await lastGood?.write(this.name, undefined, aborter.signal);
+      return this.log.info("plugin removed");
+    }
+    if (desired.suspend || (current && usesWithdrawnGrant(current.loaded, desired))) {
+      attempt.stopped = true;
+      this.at = { is: "loading" };
+      if (current) await engine.suspend(this.name).then(() => this.log.info("plugin suspended"));
+    }
     if ("error" in desired) throw desired.error;
-    if (!desired.suspend) await this.load(desired, signal);
+    if (!desired.suspend) await this.takeOver(await this.load(desired, attempt), desired, aborter.signal);
   }
 
-  private async suspend(): Promise<void> {
-    this.stopped = this.edited = true;
-    if (!this.running) return;
-    this.running = undefined;
-    await this.context.engine.suspend(this.name);
-    this.log.info("plugin suspended");
+  private async load(spec: PluginSpec, attempt: Attempt): Promise<Loaded> {
+    const { signal } = attempt.aborter;
+    const { loader } = this.context;
+    attempt.unwatch ??= await loader.fetcher.watch(spec.source, () => void this.task.restart());
+    if (signal.aborted) attempt.unwatch();
+    const pinned = await fetchPinned(spec, this.context, signal);
+    const { fingerprint, version, load } =
+      pinned ?? (await loader.fetch(attempt.digest ? withDigest(spec, attempt.digest) : spec, signal));
+    signal.throwIfAborted();
+    const { current } = this.at;
+    // The same module may have moved to another source.
+    if (fingerprint === current?.loaded.fingerprint) return (current.loaded = { ...current.loaded, version });
+    if (fingerprint === attempt.rejected?.fingerprint) throw attempt.rejected.failure;
+    const loaded = await load().catch((error: unknown) => {
+      if (error instanceof LoadError) attempt.rejected = { fingerprint, failure: error };
+      throw error;
+    });
+    attempt.digest = pinOf(spec, version);
+    return loaded;
   }
 
-  private async remove(signal: AbortSignal): Promise<void> {
-    this.running = undefined;
-    await this.context.engine.remove(this.name);
-    await this.context.lastGood?.write(this.name, undefined, signal);
-    await this.deletionLimit.record(undefined, signal);
-    this.log.info("plugin removed");
+  private async takeOver(loaded: Loaded, spec: PluginSpec, signal: AbortSignal): Promise<void> {
+    const { context } = this;
+    const isInstalled = (): boolean => this.at.current?.loaded === loaded;
+    if (isInstalled() && this.running && context.lastGood?.isWriter() !== false) return;
+    try {
+      context.checkSupported?.(loaded.definition);
+      await this.listener.loaded(loaded.definition);
+      signal.throwIfAborted();
+      // A removal that was under way may have taken the settings from the engine.
+      this.configureHolds();
+      const history = await historyOf(loaded, this.running, context, signal);
+      // A restart with a new version is an upgrade like any other, once the version before is back.
+      if (history === "new" && !this.running) await this.restore(spec, signal).catch(() => {});
+      signal.throwIfAborted();
+      if (!this.running && !isInstalled()) this.install(loaded, false);
+      if (this.at.is === "loading") this.at = { is: "rehearsing", current: this.at.current! };
+      if (this.running !== loaded) await admitVersion(loaded, this.running, history, context, signal);
+      signal.throwIfAborted();
+      if (!isInstalled()) this.install(loaded, true);
+      else if (!this.running) this.admitted(this.at.current!, "plugin installed");
+      sharePin(spec, loaded.version, context);
+    } catch (error) {
+      if (!isInstalled()) loaded.definition.guest.unload();
+      throw error;
+    }
+  }
+
+  /** It reconciles nothing until the step ends. Throws a LoadError if the engine refuses it. */
+  private install(loaded: Loaded, admitted: boolean): void {
+    const current: Current = { loaded, admitted: false };
+    const message = this.running ? "plugin upgraded" : "plugin installed";
+    this.context.engine.install(loaded.definition, new Promise((resolve) => (current.start = resolve)));
+    // A standby that follows the leader's version still has its own failure to report.
+    this.at = this.at.is === "refused" ? { ...this.at, current } : { is: "loading", current };
+    if (admitted) this.admitted(current, message);
+  }
+
+  private admitted(current: Current, message: string): void {
+    current.admitted = true;
+    this.attempt.stopped = false;
+    this.configureHolds();
+    this.context.installed?.(current.loaded);
+    this.log.info(message, { digest: current.loaded.definition.digest });
   }
 
   private async restore(desired: PluginSpec | BadSpec, signal: AbortSignal): Promise<void> {
+    const { engine, lastGood, checkSupported } = this.context;
     const loaded = await loadLastGood(this.name, desired, this.context, { running: this.running, signal });
-    if (loaded) this.install(loaded, desired);
+    if (!loaded) return;
+    try {
+      checkSupported?.(loaded.definition);
+      await this.listener.loaded(loaded.definition);
+      const holds = engine.holds(this.name);
+      if (lastGood?.isLocal && !this.running) await holds.load();
+      const { revision = loaded.definition.revision } = holds.record;
+      if (lastGood?.isLocal && !this.running && revision !== loaded.definition.revision)
+        throw new Failure("another version has run since");
+      signal.throwIfAborted();
+      this.install(loaded, true);
+    } catch (error) {
+      loaded.definition.guest.unload();
+      throw error;
+    }
   }
 
-  /** Makes the store hold what runs. A version that merely failed to be restored stays there. */
-  private async save(): Promise<"done" | "retry"> {
-    const { signal } = this.attempt;
-    const { running, letStart } = this;
-    if (!this.desired || (!running && !this.stopped)) return "done";
+  /** Makes the stores hold what runs. A version that merely failed to be restored stays there. */
+  private async save({ desired, aborter: { signal }, stopped, isHeld }: Attempt): Promise<Next> {
+    const { engine, lastGood, isLeader, readOnly } = this.context;
+    const { running } = this;
+    if (!desired || readOnly) return "done";
     try {
-      const stored = this.context.lastGood?.write(this.name, running?.version, signal) ?? Promise.resolve();
-      await allDone(running ? [stored, this.deletionLimit.record(running, signal)] : [stored]);
+      // The holds go first: other replicas take a version once it is the last good one.
+      const holds = engine.holds(this.name);
+      if (isLeader() && !isHeld) {
+        await holds.load();
+        holds.cancelUpgrade();
+        if (running) holds.confirm(running.definition.revision!);
+      }
+      await holds.save();
+      if (running || stopped) await lastGood?.write(this.name, running?.version, signal);
       return "done";
     } catch (error) {
       if (signal.aborted) return "done";
       this.log.warn("cannot store the last good version yet", { cause: messageOf(error) });
       return "retry";
-    } finally {
-      if (!signal.aborted) letStart?.();
     }
-  }
-
-  private async load(spec: PluginSpec, signal: AbortSignal): Promise<void> {
-    if (!this.unwatch) await this.watch(spec, signal);
-    const { fingerprint, version, load } = await this.context.loader.fetch(spec, signal);
-    if (signal.aborted) return;
-    // The same module may have moved to another source.
-    if (fingerprint === this.running?.fingerprint) return void (this.running = { ...this.running, version });
-    if (fingerprint === this.rejected?.fingerprint) throw this.rejected.failure;
-    const loaded = await load().catch((error: unknown) => {
-      if (error instanceof LoadError && !signal.aborted) this.rejected = { fingerprint, failure: error };
-      throw error;
-    });
-    try {
-      this.context.checkSupported?.(loaded.definition);
-      // A removal that was under way may have taken the settings from the engine.
-      this.deletionLimit.follow(this.desired ?? spec, this.running);
-      await this.deletionLimit.check(loaded, this.predecessor, signal);
-      signal.throwIfAborted();
-    } catch (error) {
-      loaded.definition.guest.unload();
-      throw error;
-    }
-    // Otherwise a crash after its first deletes would hold it again, and bring back the version before.
-    let letStart: (() => void) | undefined;
-    const stored = this.deletionLimit.isSet ? new Promise<void>((resolve) => (letStart = resolve)) : undefined;
-    this.install(loaded, spec, stored);
-    this.letStart = letStart;
-    this.tried = false;
   }
 }

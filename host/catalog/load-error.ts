@@ -1,5 +1,6 @@
 import { InputError, messageOf } from "../base/errors.js";
-import type { HeldDeletions } from "../engine/model/plugin.js";
+import type { Blocked } from "../engine/model/errors.js";
+import type { Held } from "../engine/model/plugin.js";
 
 export type LoadErrorReason =
   | "InvalidSpec"
@@ -23,13 +24,13 @@ export class LoadError extends InputError {
   constructor(
     readonly reason: LoadErrorReason,
     message: string,
-    /** For `UpgradeHeld`. */
-    readonly held?: HeldDeletions,
+    /** What a version that is held waits for, or one that is pending. */
+    readonly waitsFor?: { held?: Held; blocked?: Blocked },
   ) {
     super(message);
   }
 
-  /** The version is sound, and only the deletion limit keeps it from taking over. */
+  /** The version is sound, and only its rehearsal keeps it from taking over. */
   get isHold(): boolean {
     return this.reason === "UpgradeHeld" || this.reason === "UpgradePending";
   }
@@ -40,7 +41,7 @@ export class LoadError extends InputError {
   }
 
   adding(note: string): LoadError {
-    return new LoadError(this.reason, `${this.message}; ${note}`, this.held);
+    return new LoadError(this.reason, `${this.message}; ${note}`, this.waitsFor);
   }
 }
 

@@ -1,4 +1,6 @@
-import { stringifyJson } from "../base/json.js";
+import { scryptSync } from "node:crypto";
+import { LRUCache } from "lru-cache";
+import { isObject, stringifyJson } from "../base/json.js";
 import type { PluginDefinition } from "../engine/model/plugin.js";
 import type { CallLimits, Sandbox } from "../sandbox/sandbox.js";
 import { definePlugin } from "./definition.js";
@@ -24,10 +26,35 @@ export interface Loaded {
   limits: CallLimits;
 }
 
-/** The same for two versions that would behave alike. */
-export function fingerprintOf({ digest, spec }: PluginVersion): string {
-  const { config, serviceAccount, clusters, limits, endpoints, admission, crds } = spec;
-  return digestOf(stringifyJson([digest, config, serviceAccount, clusters, limits, endpoints, admission, crds]));
+const checksums = new LRUCache<string, string>({
+  max: 64,
+  memoMethod: (text) => scryptSync(text, "reconcilium", 10, { cost: 4096 }).toString("hex"),
+});
+
+/** The order of keys is the file's or the server's, and means nothing. */
+function sorted(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(sorted);
+  return isObject(value)
+    ? Object.keys(value)
+        .sort()
+        .flatMap((key) => (value[key] === undefined ? [] : { [key]: sorted(value[key]) }))
+    : value;
+}
+
+/** The same for two versions whose reconcilers would behave alike. */
+export function behaviourOf({ digest, spec }: PluginVersion): string {
+  const { config, serviceAccount, clusters, limits, endpoints, crds } = spec;
+  return digestOf(stringifyJson(sorted([digest, config, serviceAccount, clusters, limits, endpoints, crds])));
+}
+
+/** The same for two versions that would behave alike in all things. */
+export function fingerprintOf(version: PluginVersion): string {
+  return `${behaviourOf(version)} ${stringifyJson(sorted(version.spec.admission ?? null))}`;
+}
+
+/** `behaviourOf`, fit to be stored and shown: the hash is slow, so that a weak password in the config is not cheap to guess. */
+export function checksumOf(version: PluginVersion): string {
+  return checksums.memo(`${behaviourOf(version)} ${version.spec.name}`);
 }
 
 export class Loader {
@@ -56,7 +83,7 @@ export class Loader {
     const fingerprint = fingerprintOf(version);
     const load = async (): Promise<Loaded> => {
       try {
-        const definition = await definePlugin({ ...spec, bytes }, this.sandbox);
+        const definition = { ...(await definePlugin({ ...spec, bytes }, this.sandbox)), revision: checksumOf(version) };
         return { fingerprint, version, definition, bytes, limits: limitsOf(spec) };
       } catch (error) {
         if (!(error instanceof LoadError) || !["InvalidModule", "InvalidManifest"].includes(error.reason)) throw error;

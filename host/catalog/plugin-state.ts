@@ -1,5 +1,5 @@
 // What the catalog says of a plugin: in its status, /readyz, the metrics and the inspector.
-import type { HeldDeletions, PluginHealth } from "../engine/model/plugin.js";
+import type { Held, PluginHealth } from "../engine/model/plugin.js";
 import type { LoadError } from "./load-error.js";
 
 export interface PluginState {
@@ -9,8 +9,8 @@ export interface PluginState {
   message: string;
   /** Of the module that is running. */
   digest?: string;
-  /** The deletes that wait for approval: a held upgrade's, or else those of the version that is running. */
-  held?: HeldDeletions;
+  /** What waits for approval: an upgrade, or else the deletes of the version that is running. */
+  held?: Held;
 }
 
 /** `failure` is why the desired version is not the one `running`. */
@@ -20,9 +20,12 @@ export function stateOf(
 ): PluginState {
   const { digest, health } = running ?? {};
   const hold = health?.state === "Waiting" && health.held ? health : undefined;
+  // With no version before it, this is no upgrade: the plugin itself waits.
+  const blocked = !running && failure?.waitsFor?.blocked;
+  if (blocked) return { phase: "Waiting", reason: blocked.reason, message: blocked.message };
   if (failure) {
     const kept = digest ? `; the last good version, ${digest}, is still running` : "";
-    const held = failure.held ?? hold?.held;
+    const held = failure.waitsFor?.held ?? hold?.held;
     return {
       phase: failure.reason === "UpgradePending" ? "Waiting" : "Refused",
       reason: failure.reason,

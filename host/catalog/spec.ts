@@ -21,11 +21,12 @@ import {
   type Shape,
   text,
 } from "../base/shape.js";
+import type { Approval } from "../engine/model/plugin.js";
 import type { PluginSettings } from "./definition.js";
 import { endpointSettings } from "./endpoint-grants.js";
 import { admissionSettings } from "./grants.js";
-import type { LoadError } from "./load-error.js";
 import { callLimits } from "./limits.js";
+import type { LoadError } from "./load-error.js";
 import { namespaceName, objectName, pluginName, shortName } from "./names.js";
 import { parseReference } from "./oci/reference.js";
 
@@ -46,10 +47,10 @@ export interface PluginSpec extends Omit<PluginSettings, "bytes"> {
   pullSecrets?: { namespace?: string; name: string }[];
   suspend?: boolean;
   maxDeletions?: number;
+  /** The default is `Deletes`. */
+  approval?: Approval;
   /** From the annotation `APPROVE`. */
   approvals?: string[];
-  /** Of a Plugin resource. */
-  generation?: number;
 }
 
 /** What a spec allows a plugin. It binds the last good version too, even where the rest of the spec is invalid. */
@@ -63,7 +64,7 @@ export interface Grants extends Pick<
   admission?: PluginSpec["admission"] | "invalid";
 }
 
-export interface BadSpec extends Grants, Pick<PluginSpec, "generation"> {
+export interface BadSpec extends Grants {
   error: LoadError;
 }
 
@@ -132,6 +133,7 @@ const pluginDocument = record(
         pullSecrets: listOf(record({ name: objectName }, { namespace: namespaceName })),
         suspend: flag,
         maxDeletions: count,
+        approval: oneOf("Deletes", "Changes", "Never"),
         endpoints: endpointSettings,
         admission: admissionSettings,
         crds: oneOf("Apply", "Skip"),

@@ -1,5 +1,5 @@
 // A Plugin's status, in the form that kstatus and `kubectl wait` read.
-import type { HeldDeletions } from "../engine/model/plugin.js";
+import type { Held } from "../engine/model/plugin.js";
 import type { PluginState } from "./plugin-state.js";
 
 export type Condition = {
@@ -14,7 +14,7 @@ export type Condition = {
 export type PluginStatus = {
   observedGeneration?: number;
   digest?: string;
-  held?: HeldDeletions;
+  held?: Held;
   conditions?: Condition[];
 };
 

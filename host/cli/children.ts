@@ -1,8 +1,8 @@
-import { createInterface } from "node:readline";
 import { type Command, Option } from "commander";
 import type { ChildRow } from "../admin/children/format.js";
-import { Failure, InputError } from "../base/errors.js";
+import { Failure } from "../base/errors.js";
 import { printable } from "../base/log.js";
+import { ask } from "./ask.js";
 import { type ConnectionFlags, connectionFlags } from "./connection-flags.js";
 import { label, registries, repeated } from "./flags.js";
 
@@ -34,17 +34,6 @@ export function register(program: Command): void {
     .option("--plain-http <HOST[:PORT]>", "a registry that has no TLS (repeatable)", registries)
     .addOption(new Option("-o, --output <FORMAT>", "how to print them").choices(["text", "json"]).default("text"))
     .action(children);
-}
-
-async function ask(question: string): Promise<boolean> {
-  process.stderr.write(`${question} [y/N] `);
-  try {
-    for await (const answer of createInterface({ input: process.stdin })) return /^y(es)?$/i.test(answer.trim());
-  } finally {
-    process.stdin.destroy();
-  }
-  process.stderr.write("\n");
-  throw new InputError("there was no answer, so nothing was changed; --yes goes ahead without asking");
 }
 
 async function children(plugin: string, { file, cluster, orphaned, yes, output, ...flags }: Flags): Promise<void> {

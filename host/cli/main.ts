@@ -6,7 +6,7 @@ import { printable } from "../base/log.js";
 import { VERSION } from "../base/version.js";
 
 const COMMANDS =
-  "run demo crd init build test dev generate pack inspect rbac install push pull diff children replay why unregister".split(
+  "run demo crd init build test dev generate pack inspect rbac install push pull diff approve children replay why unregister".split(
     " ",
   );
 

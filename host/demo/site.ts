@@ -22,12 +22,12 @@ export class Site {
   ) {}
 
   /** As `reconcilium install … | kubectl apply -f -` does. Without a module, the plugin is a bundled one. */
-  async install({ name, set, maxDeletions }: TourPlugin, module?: Uint8Array): Promise<void> {
+  async install({ name, set }: TourPlugin, module?: Uint8Array): Promise<void> {
     const { kubeconfig, client, signal } = this;
     const file = module ? path.join(path.dirname(kubeconfig), `${name}.wasm`) : name;
     if (module) await fs.writeFile(file, module);
     const serviceAccount = { namespace: HOST_NAMESPACE, name };
-    const { yaml } = await installationOf(file, { kubeconfig, serviceAccount, set, maxDeletions });
+    const { yaml } = await installationOf(file, { kubeconfig, serviceAccount, set });
     for (const { value } of parseDocuments(yaml, name)) await apply(client, value as KubeObject, signal);
   }
 

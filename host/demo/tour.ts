@@ -9,7 +9,6 @@ export interface TourPlugin {
   name: string;
   example?: boolean;
   set?: string[];
-  maxDeletions?: number;
 }
 
 export interface TourCluster {

@@ -5,7 +5,7 @@ clusters:
     plugins:
       - { name: namespace-sync }
       - { name: webapp, example: true }
-      - { name: janitor, maxDeletions: 2, set: ["kinds=[{apiVersion: batch/v1, kind: Job}]"] }
+      - { name: janitor, set: ["kinds=[{apiVersion: batch/v1, kind: Job}]"] }
   - name: managed
     crds: [clusterclaims]
     connections: [hub]
@@ -92,11 +92,10 @@ stops:
       - |-
         hub -n payments patch webapp checkout --type merge -p '{"spec":{"configMap":"absent"}}'
       - hub -n payments get webapps.v2.example.com -o 'custom-columns=SCALE:.spec.scale'
-  - title: janitor's new config would delete more than its limit of 2, so it is held and the old one works on
+  - title: janitor's new config would delete what the old one keeps, so it is held and the old one works on
     first:
       plugin: janitor
-      upgrade:
-        { maxDeletions: 2, set: ["kinds=[{apiVersion: batch/v1, kind: Job}, {apiVersion: v1, kind: ConfigMap}]"] }
+      upgrade: { set: ["kinds=[{apiVersion: batch/v1, kind: Job}, {apiVersion: v1, kind: ConfigMap}]"] }
     from: { cluster: hub, apiVersion: reconcilium.dev/v1alpha1, plural: plugins }
     items: .items[?(@.metadata.name=="janitor")]
     rows: 1

@@ -5,28 +5,19 @@ import { type Logger, silentLogger } from "../base/log.js";
 import type { Cluster } from "../kube/cluster.js";
 import { ClusterContext } from "./context/cluster-context.js";
 import type { EngineContext } from "./context/engine-context.js";
-import type { Given } from "./controller/plan-object.js";
 import { sendOverNetwork } from "./endpoints/network.js";
-import { DeletionPolicy } from "./gate/deletion-policy.js";
+import type { OwnerKey } from "./gate/hold-record.js";
+import { type Findings, Holds } from "./gate/holds.js";
 import { Hooks } from "./hooks/hooks.js";
 import { Finalizers, whileLeader } from "./lifecycle/finalizers.js";
 import type { EndpointTransport } from "./model/http.js";
 import type { CallTrace, EngineObserver, EngineReport } from "./model/observer.js";
-import {
-  type DeletionSettings,
-  type HeldDeletions,
-  HOME,
-  LEADER_KEY,
-  type PluginDefinition,
-  type PluginHealth,
-  type ShardAssignment,
-} from "./model/plugin.js";
+import { HOME, LEADER_KEY, type PluginDefinition, type PluginHealth, type ShardAssignment } from "./model/plugin.js";
 import type { HostView } from "./ownership/owner.js";
-import { plannedDeletions } from "./preview/deletions.js";
-import { dryRun } from "./preview/dry-run.js";
 import { Rehearsal } from "./preview/rehearsal.js";
+import { rehearseUpgrade, type UpgradeOptions } from "./preview/upgrade.js";
 import { RunningPlugin } from "./running-plugin.js";
-import { Inventory, pluginsWithInventory } from "./state/inventory.js";
+import { Inventory, pluginsWithRecords } from "./state/inventory.js";
 import { deleteRequestRecord } from "./state/request-record.js";
 
 export interface EngineOptions {
@@ -49,6 +40,17 @@ export interface EngineOptions {
   readOnly?: boolean;
 }
 
+/** What outlasts a plugin's versions. */
+interface PluginRecord {
+  holds: Holds;
+  /** It is running or suspended. */
+  installed?: boolean;
+  /** The stop or removal that the next version must wait for. */
+  stopping?: Promise<unknown>;
+  /** As this host knew it when the plugin stopped, should someone have deleted the stored one. */
+  inventory?: Inventory;
+}
+
 /**
  * Runs plugins against clusters, as controller-runtime's Manager runs controllers.
  *
@@ -61,14 +63,8 @@ export class Engine {
   private readonly context: EngineContext;
   private readonly finalizers: Finalizers;
   private readonly running = new Map<string, RunningPlugin>();
-  /** Those that are running or suspended. */
-  private readonly installed = new Set<string>();
+  private readonly records = new Map<string, PluginRecord>();
   private readonly host: HostView;
-  /** The stop or removal that the next version of a plugin must wait for. */
-  private readonly stopping = new Map<string, Promise<unknown>>();
-  /** The inventories of stopped plugins as this host knew them, should someone have deleted the stored ones. */
-  private readonly lastInventories = new Map<string, Inventory>();
-  private readonly deletionPolicies = new Map<string, DeletionPolicy>();
   /** For each takeover in progress, the clusters that have yet to catch up. */
   private readonly catchUps = new Set<Set<string>>();
 
@@ -88,7 +84,7 @@ export class Engine {
       host: this.host,
       isCatchingUp: (clusters) => [...this.catchUps].some((behind) => clusters.some((name) => behind.has(name))),
       cluster: (name) => this.cluster(name),
-      deletionPolicy: (plugin) => this.deletionPolicy(plugin),
+      holds: (plugin) => this.holds(plugin),
       http: options.http ?? sendOverNetwork,
       random: options.random ?? randomBytes,
       notify: (message) => {
@@ -110,7 +106,11 @@ export class Engine {
   /** Work is ready or in progress. Timers do not count. */
   get busy(): boolean {
     const parts = [...this.running.values(), ...this.clusters.values()];
-    return this.catchUps.size > 0 || this.stopping.size > 0 || parts.some(({ busy }) => busy);
+    return (
+      this.catchUps.size > 0 ||
+      [...this.records.values()].some(({ stopping }) => stopping) ||
+      parts.some(({ busy }) => busy)
+    );
   }
 
   /**
@@ -122,7 +122,7 @@ export class Engine {
     this.requireClusters(definition);
     this.finalizers.claim(definition);
     void this.suspend(name);
-    this.installed.add(name);
+    const record = Object.assign(this.recordOf(name), { installed: true });
     this.host.removed.delete(name);
     this.host.present?.add(name);
     this.host.running.set(
@@ -130,36 +130,54 @@ export class Engine {
       definition.reconcilers.map((reconciler) => reconciler.name),
     );
     const { context, finalizers, hooks } = this;
-    this.running.set(
-      name,
-      new RunningPlugin(definition, context, finalizers, hooks, this.stopping.get(name), notBefore),
-    );
+    this.running.set(name, new RunningPlugin(definition, context, finalizers, hooks, record.stopping, notBefore));
   }
 
-  /** Holds for every version of the plugin, from the next delete on. Call it before the first `install`. */
-  limitDeletions(name: string, settings: DeletionSettings): void {
-    this.deletionPolicy(name).settings = settings;
-    this.running.get(name)?.deletionSettingsChanged();
+  /** What `install` does first. Throws an InputError if another plugin has one of them. */
+  claimFinalizers(definition: PluginDefinition): void {
+    this.finalizers.claim(definition);
+  }
+
+  /** What the plugin has waiting for approval. Configure it before the first `install`. */
+  holds(name: string): Holds {
+    return this.recordOf(name).holds;
   }
 
   /**
-   * What this version would delete if it were installed now, but for what is approved. It writes nothing, and leaves
-   * the guest loaded. Approving the token lets those deletes pass the limit.
-   * Rejects with a Failure that says why, where it cannot tell yet.
+   * What `next` would do that `running` would not, for `Holds.judgeUpgrade`. It writes nothing, and leaves both guests
+   * loaded. Rejects with a Failure that says why, where it cannot tell yet.
    */
-  async planDeletions(definition: PluginDefinition, signal: AbortSignal): Promise<HeldDeletions> {
-    const policy = this.deletionPolicy(definition.name);
-    const deletions = await this.rehearse(definition, signal, plannedDeletions);
-    // This makes the token known, since its approval may have come first.
-    policy.summarize(deletions);
-    return policy.summarize(deletions.filter(({ uid }) => !policy.isApproved(uid)));
+  async rehearseUpgrade(
+    next: PluginDefinition,
+    running: PluginDefinition | undefined,
+    options: Pick<UpgradeOptions, "approval" | "isFirst">,
+    signal: AbortSignal,
+  ): Promise<Findings> {
+    const holds = this.holds(next.name);
+    const traces: CallTrace[] = [];
+    const settings = {
+      ...options,
+      limit: holds.settings.limit,
+      // An upgrade that was approved may be tried again, as after a crash.
+      isApproved: (id: string) => holds.isApproved(id),
+      traced: this.context.tracesObjects ? (trace: CallTrace) => void traces.push(trace) : undefined,
+    };
+    const against = (baseline?: Rehearsal): Promise<Findings> =>
+      this.rehearse(next, signal, (it) => rehearseUpgrade(it, baseline, settings));
+    const findings = await (running ? this.rehearse(running, signal, against) : against());
+    this.context.notify((observer) => observer.upgrade?.(next.name, traces));
+    return findings;
   }
 
-  /** Sends this version's every change set as a dry run. Rejects with a Failure where it cannot see the objects. */
-  dryRun(definition: PluginDefinition, traced: (trace: CallTrace, total: number) => void): Promise<void> {
-    return this.rehearse(definition, new AbortController().signal, (rehearsal, given) =>
-      dryRun(rehearsal, given, traced),
-    );
+  /** Gives `use` a version that need not be installed, with the caches that it needs. */
+  async rehearse<T>(
+    definition: PluginDefinition,
+    signal: AbortSignal,
+    use: (rehearsal: Rehearsal) => Promise<T>,
+  ): Promise<T> {
+    this.requireClusters(definition);
+    const rehearsal = new Rehearsal(this.context, definition, signal);
+    return use(rehearsal).finally(() => rehearsal.close());
   }
 
   /** How many orphans each running plugin has. It looks at every child. */
@@ -172,32 +190,32 @@ export class Engine {
     const plugin = this.running.get(name);
     this.running.delete(name);
     this.host.running.delete(name);
-    if (plugin) this.lastInventories.set(name, plugin.context.inventory);
-    await (plugin ? this.whileStopping(name, plugin.stop()) : this.stopping.get(name));
+    if (plugin) this.recordOf(name).inventory = plugin.context.inventory;
+    await (plugin ? this.whileStopping(name, plugin.stop()) : this.records.get(name)?.stopping);
   }
 
   /** Stops a plugin and releases its finalizers. Its children stay. Rejects if it must be tried again. */
   async remove(name: string): Promise<void> {
     const cleanedUp = this.hooks.removing(name);
-    const installed = this.installed.delete(name);
+    const record = this.recordOf(name);
+    const { installed } = record;
+    record.installed = false;
     if (installed) this.host.removed.add(name);
     this.finalizers.unclaim(name);
-    this.deletionPolicies.delete(name);
-    await this.whileStopping(
-      name,
-      this.suspend(name).then(async () => {
-        if (installed) this.context.notify((observer) => observer.removed?.(name));
-        if (this.context.isLeader()) await this.cleanUpAfter(name);
-        this.lastInventories.delete(name);
-      }),
-    ).finally(cleanedUp);
+    const removal = async (): Promise<void> => {
+      if (installed) this.context.notify((observer) => observer.removed?.(name));
+      if (this.context.isLeader()) await this.cleanUpAfter(name, record);
+      if (!record.installed && this.records.get(name) === record) this.records.delete(name);
+    };
+    await this.whileStopping(name, this.suspend(name).then(removal)).finally(cleanedUp);
   }
 
   /** Removes the plugins that went while no host was running. `names` has every plugin of this catalog. */
   async retireAbsent(names: string[]): Promise<void> {
-    const present = (this.host.present = new Set([...names, ...this.installed]));
+    const installed = [...this.records].flatMap(([name, record]) => (record.installed ? name : []));
+    const present = (this.host.present = new Set([...names, ...installed]));
     if (!this.context.isLeader()) return;
-    const absent = (await pluginsWithInventory(this.context.inventories)).filter((name) => !present.has(name));
+    const absent = (await pluginsWithRecords(this.context.inventories)).filter((name) => !present.has(name));
     const results = await Promise.allSettled(absent.map((name) => this.remove(name)));
     const failures = results.flatMap((result) => (result.status === "rejected" ? messageOf(result.reason) : []));
     if (failures.length > 0) throw new Failure(failures.join("; "));
@@ -253,7 +271,7 @@ export class Engine {
 
   async stop(): Promise<void> {
     await Promise.all([...this.running.keys()].map((name) => this.suspend(name)));
-    await Promise.all(this.stopping.values());
+    await Promise.all([...this.records.values()].map(({ stopping }) => stopping));
     for (const cluster of this.clusters.values()) cluster.close();
   }
 
@@ -269,10 +287,11 @@ export class Engine {
       this.cluster(scope.cluster);
   }
 
-  private deletionPolicy(plugin: string): DeletionPolicy {
-    const policy = this.deletionPolicies.get(plugin) ?? new DeletionPolicy();
-    this.deletionPolicies.set(plugin, policy);
-    return policy;
+  private recordOf(name: string): PluginRecord {
+    const changed = (freed: OwnerKey[]): void => this.running.get(name)?.enqueue(freed);
+    const record = this.records.get(name) ?? { holds: new Holds(name, this.context.inventories, changed) };
+    this.records.set(name, record);
+    return record;
   }
 
   private refreshAll(): void {
@@ -280,37 +299,22 @@ export class Engine {
   }
 
   private whileStopping(name: string, work: Promise<void>): Promise<void> {
+    const record = this.recordOf(name);
     const stopped: Promise<unknown> = work
       .catch(() => {})
-      .then(() => this.stopping.get(name) === stopped && this.stopping.delete(name));
-    this.stopping.set(name, stopped);
+      .then(() => record.stopping === stopped && delete record.stopping);
+    record.stopping = stopped;
     return work;
   }
 
-  private async cleanUpAfter(plugin: string): Promise<void> {
+  private async cleanUpAfter(plugin: string, record: PluginRecord): Promise<void> {
     const stored = new Inventory(plugin, this.context.inventories);
     await stored.load();
-    const inventory = stored.content.finalizers.length > 0 ? stored : (this.lastInventories.get(plugin) ?? stored);
+    const inventory = stored.content.finalizers.length > 0 ? stored : (record.inventory ?? stored);
     const beforeSend = whileLeader(this.context);
     for (const use of inventory.content.finalizers) await this.finalizers.release(inventory, use, beforeSend);
     await deleteRequestRecord(plugin, this.context.inventories, beforeSend);
+    await record.holds.delete(beforeSend);
     await stored.delete(beforeSend);
-  }
-
-  /** Works out change sets with a version that need not be installed. Rejects with a Failure where it cannot see the objects. */
-  async rehearse<T>(
-    definition: PluginDefinition,
-    signal: AbortSignal,
-    use: (rehearsal: Rehearsal, given: Given) => Promise<T>,
-  ): Promise<T> {
-    this.requireClusters(definition);
-    const { clock, random } = this.context;
-    const rehearsal = new Rehearsal(this.context, definition, signal);
-    try {
-      await rehearsal.sync();
-      return await use(rehearsal, { now: clock.now(), random: () => random });
-    } finally {
-      rehearsal.close();
-    }
   }
 }

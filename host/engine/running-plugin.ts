@@ -12,13 +12,13 @@ import { Controller } from "./controller/controller.js";
 import { EventHandlers } from "./controller/event-handlers.js";
 import { countOrphans } from "./controller/orphans.js";
 import { RETRY_BACKOFF } from "./controller/workqueue.js";
-import type { QueueProgress } from "./gate/deletion-limiter.js";
+import type { OwnerKey } from "./gate/hold-record.js";
 import type { Hooks, StartedHooks } from "./hooks/hooks.js";
 import { applyCrds } from "./lifecycle/crds.js";
 import { type Finalizers, objectsWithFinalizer, whileLeader } from "./lifecycle/finalizers.js";
-import { InventoryWriter } from "./lifecycle/inventory-writer.js";
+import { RecordWriter } from "./lifecycle/record-writer.js";
 import type { EngineReport } from "./model/observer.js";
-import type { PluginDefinition, PluginHealth, Waiting } from "./model/plugin.js";
+import { type PluginDefinition, type PluginHealth, revisionOf, type Waiting } from "./model/plugin.js";
 import { hasSelectors, isWildcard, splitKey } from "./model/scopes.js";
 import { finalizerUse } from "./state/inventory-format.js";
 
@@ -38,7 +38,7 @@ export class RunningPlugin {
   private readonly controllers: Controller[];
   private readonly handlers: EventHandlers[];
   private readonly hooks: StartedHooks;
-  private readonly inventoryWriter: InventoryWriter;
+  private readonly recordWriter: RecordWriter;
   private readonly stopping = new AbortController();
   /** Why it has not started yet. */
   private startBlocker: PluginHealth | undefined = this.health;
@@ -63,12 +63,8 @@ export class RunningPlugin {
       rewound: () => this.controllers.forEach((controller) => controller.forgetVersions()),
     });
     this.hooks = hooks.start(this.context, refresh);
-    this.inventoryWriter = new InventoryWriter(
-      this.context,
-      () => this.progress,
-      () => this.updateHealth(),
-    );
-    const reconciled = (): void => this.inventoryWriter.schedule();
+    this.recordWriter = new RecordWriter(this.context, () => this.controllers.every(({ settled }) => settled));
+    const reconciled = (): void => this.recordWriter.schedule();
     this.controllers = definition.reconcilers.map(
       (it) => new Controller(new ReconcilerContext(this.context, it), refresh, reconciled),
     );
@@ -79,7 +75,7 @@ export class RunningPlugin {
   }
 
   get busy(): boolean {
-    const parts = [this.inventoryWriter, this.context.endpoints];
+    const parts = [this.recordWriter, this.context.endpoints];
     return this.starting || parts.some(({ busy }) => busy) || this.controllers.some(({ queue }) => queue.busy);
   }
 
@@ -94,24 +90,27 @@ export class RunningPlugin {
     const mayRun = !this.startBlocker && !this.crdBlocker && this.hooks.isConverting && !catchingUp;
     for (const controller of this.controllers) controller.enabled = !controller.blocker() && mayRun;
     this.updateHealth();
-    if (mayRun) this.inventoryWriter.schedule();
+    if (mayRun) this.recordWriter.schedule();
   }
 
-  deletionSettingsChanged(): void {
-    this.context.deletions.settingsChanged();
-    this.refresh();
-  }
-
-  private get progress(): QueueProgress {
-    if (this.controllers.some(({ queue }) => queue.busy)) return "busy";
-    const synced = this.context.informers.unsynced.length === 0;
-    return synced && this.controllers.every(({ complete }) => complete) ? "complete" : "idle";
+  /** Enqueues those of these owners that this replica is assigned. */
+  enqueue(owners: OwnerKey[]): void {
+    const { holds, definition } = this.context;
+    for (const owner of this.startBlocker ? [] : owners) {
+      const controller = this.controllers.find(({ context }) => context.definition.name === owner.reconciler);
+      const { namespace, name } = splitKey(owner.key);
+      if (controller) controller.stateOf(namespace, name)?.enqueue({ type: "retry" });
+      // Nothing will ask again for the deletes of a reconciler that has gone.
+      else if (this.engine.isLeader())
+        holds.report({ ...owner, revision: revisionOf(definition), version: undefined }, [], new Set());
+    }
+    this.updateHealth();
   }
 
   private updateHealth(): void {
     if (this.stopping.signal.aborted) return;
     const problems = [
-      this.context.deletions.problem,
+      this.context.holds.problem,
       this.crdBlocker,
       this.hooks.problem,
       ...this.controllers.map((controller) => controller.blocker()),
@@ -144,20 +143,20 @@ export class RunningPlugin {
     for (const handlers of this.handlers) handlers.enqueueNew();
     for (const controller of this.controllers) void this.enqueueUnselected(controller);
     for (const informer of this.context.informers.ofChildren) if (informer.ready) this.enqueueOwners(informer, "start");
+    // An owner that has gone with its children would otherwise stay in the hold.
+    this.enqueue(this.context.holds.owners);
     void this.retireFinalizers();
     void this.context.requestRecord?.sweep((key) => this.isGone(key));
   }
 
   async drain(): Promise<void> {
     await Promise.all(this.controllers.map((controller) => controller.drain()));
-    this.context.deletions.forgetUnassigned();
     await this.context.requestRecord?.flush();
   }
 
   async stop(): Promise<void> {
     this.stopping.abort();
-    this.inventoryWriter.stop();
-    const stopped = this.controllers.map((controller) => controller.stop());
+    const stopped = [this.recordWriter, ...this.controllers].map((part) => part.stop());
     await Promise.all([...stopped, this.hooks.stop(), this.predecessorStopped]);
     for (const handlers of this.handlers) handlers.stop();
     this.context.close();
@@ -181,9 +180,10 @@ export class RunningPlugin {
 
   /** Any plugin may have an inventory, but one that can do without must run where it may not be read. */
   private async readInventory(block?: (why: Waiting) => void): Promise<void> {
-    const { name, owns, reconcilers } = this.definition;
-    const { inventory } = this.context;
-    const limited = this.engine.deletionPolicy(name).settings.limit !== undefined;
+    const { owns, reconcilers } = this.definition;
+    const { inventory, holds } = this.context;
+    const limited = holds.settings.limit !== undefined;
+    await this.retrying("cannot start", () => holds.load(), block);
     if (limited || owns.some(isWildcard) || reconcilers.some(({ finalizer }) => finalizer)) {
       await this.retrying(`cannot read ${inventory.description}`, () => inventory.load(), block);
     } else await inventory.load().catch(() => {});
@@ -191,13 +191,10 @@ export class RunningPlugin {
 
   private async followOtherShards(): Promise<void> {
     const { signal } = this.stopping;
-    const policy = this.engine.deletionPolicy(this.definition.name);
     while (!signal.aborted) {
       await sleep(this.engine.clock, SHARD_POLL_MS, signal);
-      if (signal.aborted || policy.settings.limit === undefined) continue;
-      // A read that fails is made again soon, and a delete that needs the inventory reports the cause.
-      await this.context.inventory.load().catch(() => {});
-      this.refresh();
+      // A read that fails is made again soon.
+      if (!signal.aborted) await this.context.holds.load().catch(() => {});
     }
   }
 

@@ -1,7 +1,7 @@
 // What the inspector's API gives to the page and to `why`. All of it is masked.
 import type { ObjectRef, PlannedEvent } from "../engine/model/abi.js";
 import type { HookTrace } from "../engine/model/hooks.js";
-import type { HeldDeletions, PatchScope, PluginHealth, ServiceAccount } from "../engine/model/plugin.js";
+import type { Held, PatchScope, PluginHealth, ServiceAccount } from "../engine/model/plugin.js";
 import type { CallTrace, RequestTrace, WriteTrace } from "../engine/model/observer.js";
 import type { GuestLog } from "../sandbox/sandbox.js";
 import type { FieldChange } from "./recorder/changes.js";
@@ -14,7 +14,7 @@ export interface PluginStatus {
   phase: "Ready" | "Loading" | "Waiting" | "Refused" | "Suspended";
   reason: string;
   message: string;
-  held?: HeldDeletions;
+  held?: Held;
 }
 
 export interface EndpointView {

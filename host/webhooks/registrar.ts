@@ -1,6 +1,6 @@
 import { type Cancel, sleep } from "../base/clock.js";
 import { Failure, messageOf } from "../base/errors.js";
-import { Task } from "../catalog/task.js";
+import { Task } from "../base/task.js";
 import type { Hooks } from "../engine/hooks/hooks.js";
 import type { PluginHooks, Registration } from "../engine/hooks/plugin-hooks.js";
 import type { Waiting } from "../engine/model/plugin.js";
@@ -10,7 +10,7 @@ import type { OwnerReference } from "../kube/objects.js";
 import { ClientConfigs, hostOf } from "./address.js";
 import { AdmissionRegistrar } from "./admission-registrar.js";
 import { ConversionRegistrar } from "./conversion-registrar.js";
-import { ListenerCredentials, type KeyPair } from "./credentials.js";
+import { type KeyPair, ListenerCredentials } from "./credentials.js";
 import { Leftovers } from "./leftovers.js";
 import { isStale, isSynced, Objects, type Watch } from "./objects.js";
 import type { WebhookContext, WebhookSettings } from "./options.js";

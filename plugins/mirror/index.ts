@@ -7,6 +7,7 @@ const MIRROR_TO = "reconcilium.dev/mirror-to";
 export function reconcile(source: Resource, plan: Plan): void {
   if (source.label(MIRROR) != "true") return;
   if (source.get("type").is("kubernetes.io/service-account-token")) {
+    plan.prune();
     return plan.warning("NotMirrored", "a service account's token is valid only beside its account");
   }
   const namespaces = list("v1", "Namespace").select(".metadata.deletionTimestamp").all();

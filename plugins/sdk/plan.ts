@@ -139,6 +139,14 @@ export class Plan {
     this.plan.set("requeueAfter", min(wanted, this.plan.get("requeueAfter").asInt(wanted)));
   }
 
+  /**
+   * The children that this plan leaves out are to go, even if it names none and has a warning, or if their replacements
+   * are refused. Call it where you revoke something on purpose.
+   */
+  prune(): void {
+    this.plan.set("prune", true);
+  }
+
   /** A terminating object keeps its finalizer. */
   hold(): void {
     this.plan.set("hold", true);

@@ -220,7 +220,7 @@ test("the manifest of a held version in the host's files makes no orphans", asyn
     writePlugins([{ name: "held", module: obedient({ reconcilers, owns }), maxDeletions: 0 }], folder);
   const files = [write(reconcilersIn("held"), [CONFIG_MAPS])];
   const second = await startHost({ kubeconfig: cluster.kubeconfig, files });
-  const record = { ...CONFIG_MAPS, namespace: "default", name: "reconcilium.version.held" };
+  const record = { ...CONFIG_MAPS, namespace: "default", name: "reconcilium.holds.held" };
   await parent("held", "app", [child("away", "running")])
     .then(() => until("its version is recorded", () => cluster.get(record)))
     .finally(() => second.stop());
@@ -237,7 +237,7 @@ test("an upgrade that drops a kind from `owns`, or is for another kind, leaves o
   await parent("moved", "app", [child("away", "map"), child("away", "secret", {}, SECRETS)]);
   const becomes = (expected) =>
     until("the states change", async () => (assert.equal(await states("moved"), expected), true));
-  await install("moved", { owns: [CONFIG_MAPS] });
+  await install("moved", { owns: [CONFIG_MAPS] }, { approval: "Never" });
   await becomes({ map: "Owned", secret: "Orphaned: it is now outside `owns`" });
   await install("moved", { reconcilers: reconcilersIn("moved", SECRETS) });
   const orphaned = "Orphaned: its reconciler is now for Secret";
@@ -275,13 +275,19 @@ test("the children of a host that runs files are not orphans for want of a Plugi
     filed: "Orphaned: its plugin is taken to be removed",
   });
 
+  // With no record of the version that ran, the files are believed.
+  await cluster.delete({ ...CONFIG_MAPS, namespace: "default", name: "reconcilium.holds.files" });
   const renamed = [{ ...reconcilersIn("files")[0], name: "renamed" }];
   const moved = { files: [writePlugins([{ name: "files", module: obedient({ reconcilers: renamed }) }])] };
   assert.match((await states("files", moved)).filed, /^Unknown: .* give its --namespace/);
   assert.match((await states("files", { ...moved, namespace: "default" })).filed, /^Orphaned: .* reconciler "main"/);
 
-  const { errors } = await childrenOf("files", { kubeconfig: cluster.kubeconfigFor("reader"), files, note() {} });
-  assert.match(errors.join(), /^cannot list ConfigMap: .*forbidden/);
+  const notes = [];
+  await childrenOf("files", { kubeconfig: cluster.kubeconfigFor("reader"), files, note: (text) => notes.push(text) });
+  assert.match(
+    notes.join("\n"),
+    /cannot tell which version runs: .*forbidden[^]*could not list .* so any children among them are missing/,
+  );
 });
 
 test.run();

@@ -330,13 +330,13 @@ async function installed(file, options) {
   return { objects, notes: notes.join("\n"), spec: objects.at(-1).spec };
 }
 
-test("install grants what the module needs, sets a deletion limit, and says what the hooks do", async () => {
+test("install grants what the module needs, sets no deletion limit, and says what the hooks do", async () => {
   await refused(() => installed(powerful(), {}), /--endpoint vault=URL/);
   await refused(() => installed(powerful(), { endpoint: ["vault=ftp://a"] }), /endpoints.vault.url: expected a URL/);
   const { spec, notes } = await installed(powerful(), { endpoint: ["vault=https://a.example/"] });
   assert.equal(
     [spec.maxDeletions, spec.admission, spec.endpoints],
-    [20, { mode: "Enforce", failurePolicy: "Fail" }, { vault: { url: "https://a.example/" } }],
+    [undefined, { mode: "Enforce", failurePolicy: "Fail" }, { vault: { url: "https://a.example/" } }],
   );
   assert.match(notes, /can change or refuse it/);
   assert.match(notes, /webhooks.enabled/);

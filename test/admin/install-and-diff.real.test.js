@@ -93,7 +93,7 @@ test("diff shows deletes, evictions, subresources, recreations, requests and war
     requests: [{ name: "register", endpoint: "vault", method: "PUT", path: "/apps/a", body: "hunter2" }],
   });
   const since = await cluster.auditMark();
-  const { text, totals, errors } = await diff({ ...plugin, maxDeletions: 2 });
+  const { text, totals, errors } = await diff({ ...plugin, config: { edited: true }, maxDeletions: 2 });
   assert.equal([errors, totals], [[], { create: 2, change: 2, delete: 3 }]);
   for (const part of [
     /^- delete ConfigMap powers\/stale /m,
@@ -150,9 +150,9 @@ test("what install prints runs a module, and diff gives the token with which its
   const exists = (name) => cluster.get({ ...CONFIG_MAPS, namespace, name });
   try {
     await until("the first version has run", async () => (await exists("a-1")) && exists("b-1"));
-    const { held, text } = await diff({ name: "held", module: build("2"), maxDeletions: 1 });
+    const { held, text } = await diff({ ...plugin.spec, source: undefined, name: "held", module: build("2") });
     assert.match(text, `held would be held: it would delete 2 objects, and its limit is 1.`);
-    assert.equal((await diff({ name: "held", module: build("2") }, { maxDeletions: 2 })).held, []);
+    assert.equal((await diff({ name: "held", module: build("2"), approval: "Never" }, { maxDeletions: 2 })).held, []);
 
     await install(build("2"));
     const { token } = await until("the upgrade is held", async () => (await cluster.get(plugin)).status.held);

@@ -1,12 +1,12 @@
-// The deletion limit, as an operator meets it. These need the Plugin CRD to be installed.
+// Holds, as an operator meets it. These need the Plugin CRD to be installed.
 import fs from "node:fs";
 import * as assert from "uvu/assert";
 import { digestOf } from "#host/catalog/digest.js";
-import { scratchFolder, writePlugins } from "../support/host.js";
+import { reconcilium, scratchFolder, writePlugins } from "../support/host.js";
 import { until } from "../support/until.js";
 import { kubectl, pluginRef } from "./kubectl.js";
 import { CONFIG_MAPS, copier, order, parent } from "./modules.js";
-import { becomes, cluster, copied, host, install, start, store } from "./operator.js";
+import { becomes, cluster, copied, documentOf, host, install, push, registry, start, store } from "./operator.js";
 
 const NAMES = ["a", "b", "c"];
 
@@ -34,17 +34,18 @@ const deletesIn = async (namespace, since) =>
 const heldOf = async (name) => (await cluster.get(pluginRef(name))).status.held;
 const approve = (name, token) =>
   kubectl(cluster, ["annotate", "--overwrite", `plugin/${name}`, `reconcilium.dev/approve=${token}`]);
+const command = (...args) => reconcilium(["approve", ...args, "--kubeconfig", cluster.kubeconfig]);
 const warningsAbout = async (name) =>
   (await cluster.list({ apiVersion: "events.k8s.io/v1", kind: "Event", namespace: "default" }))
     .filter(({ regarding, type }) => regarding.kind === "Plugin" && regarding.name === name && type === "Warning")
     .map(({ reason }) => reason);
 
 export function holds(test) {
-  test("an upgrade past the limit is held through a takeover and a restart, and goes ahead once approved", async () => {
+  test("with no settings, an upgrade that deletes is held through a takeover and a restart, and goes ahead once approved", async () => {
     const namespace = await cluster.namespace();
     const args = ["--leader-elect", "--leader-elect-name=holds"];
     const leader = await start({ args });
-    await install("held", copier(namespace), { maxDeletions: 2 });
+    await install("held", copier(namespace));
     await worksAs(namespace, "1");
     const since = await cluster.auditMark();
     await store("held", copier(namespace, { version: "2" }));
@@ -68,10 +69,22 @@ export function holds(test) {
       [[], ["a1-copy", "b1-copy", "c1-copy"]],
     );
 
-    await approve("held", held.token);
+    const listed = JSON.parse((await command("held", "-o", "json")).stdout);
+    assert.equal(
+      [listed.token, listed.approved, listed.held.map(({ target }) => target.name)],
+      [held.token, false, ["a1-copy", "b1-copy", "c1-copy"]],
+    );
+    assert.is((await command("held")).code, 2, "it asks, and there is nobody to answer");
+    const { code, stdout } = await command("held", "--yes");
+    assert.equal(code, 0);
+    assert.match(
+      stdout,
+      new RegExp(`- delete ConfigMap ${namespace}/c1-copy[^]*It would also:\\n\\+ create [^]*Approved`),
+    );
     await onlyChildren(namespace, "a2-copy", "b2-copy", "c2-copy");
     await becomes("held", "Running");
     assert.is(await heldOf("held"), undefined);
+    assert.match((await command("held")).stderr, 'nothing of "held" waits for approval');
     await store("held", copier(namespace, { version: "3" }));
     await becomes("held", "UpgradeHeld");
     // Plans that keep those children under any version take the hold's cause away.
@@ -103,6 +116,38 @@ export function holds(test) {
     await becomes("run", "Running");
   });
 
+  test("under shards every replica runs the digest that a tag first stood for, and none an upgrade that is held", async () => {
+    const [namespace, args] = [
+      await cluster.namespace(),
+      ["--shards=4", "--leader-elect-name=tags", "--leader-elect-lease-duration=6"],
+    ];
+    const tag = `${registry.host}/${namespace}:v1`;
+    await push(tag, copier(namespace));
+    const first = await start({ args });
+    try {
+      await cluster.apply(documentOf("tagged", { oci: tag }));
+      await worksAs(namespace, "1");
+      const since = await cluster.auditMark();
+      await push(tag, copier(namespace, { version: "2" }));
+      await start({ args });
+      await until("the second replica has shards", async () => (await host.metric("reconcilium_shards_held")) > 0);
+      await worksAs(namespace, "1");
+      await becomes("tagged", "Running");
+
+      await cluster.apply(documentOf("tagged", { oci: tag }, { config: { changed: true } }));
+      await becomes("tagged", "UpgradeHeld");
+      await worksAs(namespace, "1");
+      assert.equal(
+        [await deletesIn(namespace, since), await childrenIn(namespace)],
+        [[], ["a1-copy", "b1-copy", "c1-copy"]],
+      );
+      await command("tagged", "--yes");
+      await onlyChildren(namespace, "a2-copy", "b2-copy", "c2-copy");
+    } finally {
+      await first.kill();
+    }
+  });
+
   test("with -f a held version never runs, even without the cache, and the file approves it", async () => {
     const [namespace, folder] = [await cluster.namespace(), scratchFolder()];
     const write = (version) =>
@@ -126,6 +171,7 @@ export function holds(test) {
     await start({ files });
     assert.not.match((await isHeld())[0], "still running");
     assert.equal(await deletesIn(namespace, since), []);
+    assert.match((await command("filed-hold", "--namespace=default")).stdout, `reconcilium.dev/approve: "${token}"`);
 
     const list = JSON.parse(fs.readFileSync(files[0], "utf8"));
     list.items[0].metadata.annotations = { "reconcilium.dev/approve": token };
@@ -141,7 +187,7 @@ export function holds(test) {
     await start({ files });
     await says(/DeletionsHeld/);
     writePlugins([], folder);
-    const record = { ...CONFIG_MAPS, namespace: "default", name: "reconcilium.version.filed-hold" };
+    const record = { ...CONFIG_MAPS, namespace: "default", name: "reconcilium.holds.filed-hold" };
     await until("its record is gone", async () => !(await cluster.get(record)));
   });
 }

@@ -67,13 +67,6 @@ test("a spec that is too large is not stored, and takes the older version with i
   );
 });
 
-test("under a CRD that lacks status.lastGood nothing is stored, and the log says what to do", async () => {
-  const { store, server, warnings } = await setUp((properties) => delete properties.lastGood);
-  await store.write("p", version("one"));
-  assert.equal([await store.read("p"), server.list(CONFIG_MAPS)], [undefined, []]);
-  assert.match(warnings.join(), "reconcilium crd");
-});
-
 test("a stored spec may not name a file, which would need no signature", async () => {
   const { store } = await setUp();
   await store.write("p", version("one", { source: { file: "a.wasm" } }));

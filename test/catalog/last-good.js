@@ -102,7 +102,7 @@ export function lastGood(test) {
     assert.is((await cluster.get(copyOf(large))).binaryData, undefined);
     fs.writeFileSync(registry.fileOf(digestOf(moduleFor(small, "1"))), "lost");
     await restart({ args: ["--trust-key", trusted.publicKey] });
-    await Promise.all([worksAs(small, "1"), worksAs(large, "1"), becomes(small, "Untrusted")]);
+    await Promise.all([worksAs(small, "1"), worksAs(large, "1"), becomes(small, "Running")]);
     await restart({ args: ["--trust-key", other.publicKey] });
     for (const name of [small, large]) await staysStopped(name, /cannot be restored: .*not with a trusted key/);
   });

@@ -10,7 +10,7 @@ import { watchFiles } from "#host/catalog/file-watch.js";
 import { LoadError } from "#host/catalog/load-error.js";
 import { grantsOf } from "#host/catalog/spec.js";
 import { statusFor } from "#host/catalog/status.js";
-import { Task } from "#host/catalog/task.js";
+import { Task } from "#host/base/task.js";
 import { plugin } from "../support/wat.js";
 import { obedient } from "./modules.js";
 import { saved } from "./registry.js";

@@ -168,7 +168,7 @@ test("upgrades under load lose no change, recreate no child and disturb no other
   );
   const unexpected = (await cluster.writes({ since })).filter(
     (write) =>
-      !["busy", "reconcilium.last-good.busy"].includes(write.name) &&
+      !["busy", "reconcilium.last-good.busy", "reconcilium.holds.busy"].includes(write.name) &&
       !(write.namespace === namespace && write.verb === "patch" && write.name.endsWith("-copy")),
   );
   assert.equal(unexpected, []);

@@ -3,6 +3,8 @@ import { setImmediate as tick } from "node:timers/promises";
 import { silentLogger } from "#host/base/log.js";
 import { ManualClock } from "#host/base/manual-clock.js";
 import { Catalog } from "#host/catalog/catalog.js";
+import { Holds } from "#host/engine/gate/holds.js";
+import { ApiError } from "#host/kube/errors.js";
 import { Loader } from "#host/catalog/loader.js";
 import { checkModule } from "#host/sandbox/check.js";
 import { obedient } from "./modules.js";
@@ -10,8 +12,32 @@ import { obedient } from "./modules.js";
 export const MODULES = { one: obedient({}, "1"), two: obedient({}, "2"), broken: Buffer.from("not a module") };
 export const spec = (version, rest) => ({ name: "p", source: { bytes: MODULES[version] }, ...rest });
 
+/** A server that keeps one ConfigMap, in `kept.record`. */
+const oneConfigMap = (kept) => ({
+  async request({ method, body }) {
+    if (method !== "GET") kept.record = body;
+    if (kept.record) return kept.record;
+    throw new ApiError(404, "NotFound", "not found");
+  },
+});
+
+/** Replicas that share a store share the plugin's holds too. */
 export function setUp(lastGood, context) {
-  const rig = { clock: new ManualClock(), calls: [], guests: new Set(), watches: 0, isLeader: true };
+  const holds = new Holds(
+    "p",
+    { api: oneConfigMap(lastGood?.shared ?? {}), namespace: "ops", catalog: "cluster" },
+    () => {},
+  );
+  const rig = {
+    clock: new ManualClock(),
+    calls: [],
+    rehearsals: [],
+    guests: new Set(),
+    watches: 0,
+    isLeader: true,
+    holds,
+    plan: () => [],
+  };
   const stop = (verb) => async (name) => {
     await rig.beforeStop?.();
     rig.calls.push(`${verb} ${name}`);
@@ -30,11 +56,12 @@ export function setUp(lastGood, context) {
     remove: stop("remove"),
     retireAbsent: async (present) => void rig.calls.push(`keep [${present}]`),
     health: () => rig.health ?? { state: "Ready" },
-    limitDeletions: (_name, settings) => void (rig.settings = settings),
-    async planDeletions(definition) {
-      rig.calls.push(`plan ${definition.name}`);
-      const planned = await rig.plan();
-      return rig.settings.approvals.includes(planned.token) ? { deletions: 0 } : planned;
+    claimFinalizers() {},
+    holds: () => holds,
+    async rehearseUpgrade(next, running, options) {
+      rig.rehearsals.push({ against: running?.digest, ...options });
+      const changes = (await rig.plan()).filter(({ id }) => !holds.isApproved(id));
+      return { changes, others: [], unrehearsed: {} };
     },
   };
   const fetcher = {
@@ -51,10 +78,16 @@ export function setUp(lastGood, context) {
       return guest;
     },
   };
-  rig.catalog = new Catalog(
-    { engine, loader: new Loader(fetcher, sandbox), lastGood, clock: rig.clock, log: silentLogger, ...context },
-    () => rig.isLeader,
-  );
+  const isLeader = () => rig.isLeader && lastGood?.isWriter() !== false;
+  rig.catalog = new Catalog({
+    engine,
+    loader: new Loader(fetcher, sandbox),
+    lastGood,
+    isLeader,
+    clock: rig.clock,
+    log: silentLogger,
+    ...context,
+  });
   rig.pass = async (ms) => {
     rig.clock.advance(ms);
     for (let i = 0; i < 5; i++) await tick();
@@ -66,6 +99,7 @@ export function setUp(lastGood, context) {
 export function sharedStore() {
   const shared = { writes: 0 };
   shared.of = (isWriter) => ({
+    shared,
     isWriter,
     read: async () => shared.version,
     async write(_name, version) {

@@ -37,7 +37,7 @@ async function withOwners(count, plugin = PLUGIN) {
         transport,
         held: () => run.engine.health("p").held,
         set(settings) {
-          run.engine.limitDeletions("p", { limit, approvals: [], ...settings });
+          run.engine.holds("p").configure({ limit, approvals: [], ...settings });
           return run.settled();
         },
         approve: (...tokens) => host.set({ approvals: tokens }),
@@ -45,7 +45,7 @@ async function withOwners(count, plugin = PLUGIN) {
         stop: () => (running.delete(host), run.stop()),
       };
       running.add(host);
-      run.engine.limitDeletions("p", { limit, approvals });
+      run.engine.holds("p").configure({ limit, approvals });
       run.install(plugin, obedient);
       await run.settled();
       return host;
@@ -232,15 +232,24 @@ test("an upgrade is planned without a write, and its token lets its deletes pass
   site.plan("twin", { children: [{ object: configMap("w0"), shared: true }] });
   const host = await site.start(1);
   const { revision } = site.server;
-  const planned = (reconcile) =>
-    host.engine.planDeletions(definitionOf(PLUGIN, reconcile), new AbortController().signal);
+  const planned = async (reconcile) => {
+    const options = { approval: "Never", isFirst: false };
+    const { changes } = await host.engine.rehearseUpgrade(
+      definitionOf(PLUGIN, reconcile),
+      undefined,
+      options,
+      new AbortController().signal,
+    );
+    return new Set(changes.map(({ id }) => id)).size;
+  };
   const dropsAll = () => ({ children: [] });
-  const { token, deletions } = await planned(dropsAll);
-  const butTwin = await planned((object) => (object.metadata.name === "twin" ? obedient(object) : dropsAll()));
-  assert.equal([deletions, butTwin.deletions, (await planned(obedient)).deletions], [5, 4, 0]);
+  const butTwin = (object) => (object.metadata.name === "twin" ? obedient(object) : dropsAll());
+  assert.equal([await planned(dropsAll), await planned(butTwin), await planned(obedient)], [5, 4, 0]);
   assert.is(site.server.revision, revision);
-  await host.approve(token);
-  host.install(PLUGIN, dropsAll);
+
+  const next = definitionOf({ ...PLUGIN, digest: "sha256:1" }, dropsAll);
+  await host.approve((await host.upgrade(next, undefined, "Never")).token);
+  assert.is(await host.upgrade(next, undefined, "Never"), undefined);
   await host.settled();
   assert.equal([site.left(), host.engine.health("p")], [[], { state: "Ready" }]);
 });

@@ -11,9 +11,12 @@ import { CONFIG_MAP, configMap, WIDGET } from "./setup.js";
 
 const PLUGIN = { name: "p", for: { ...WIDGET, cluster: "hub" }, owns: [CONFIG_MAP] };
 const widget = (name) => ({ ...WIDGET, metadata: { namespace: "default", name } });
-const reconcile = ({ metadata: { name } }) => ({
-  children: [{ object: configMap(name, {}, { namespace: "default" }) }],
+const reconcile = ({ metadata: { name, deletionTimestamp }, spec }) => ({
+  children: (deletionTimestamp ? [] : (spec?.children ?? [name])).map((child) => ({
+    object: configMap(child, {}, { namespace: "default" }),
+  })),
 });
+const wanting = (name, ...children) => ({ ...widget(name), spec: { children } });
 
 /** A host reaches whichever server is `site.hub`, always at the same address. */
 function withHub(...owners) {
@@ -23,7 +26,11 @@ function withHub(...owners) {
     clock,
     newHub: (name) => (site.hub = new MemoryApiServer({ name, clock, kinds: [{ ...WIDGET, namespaced: true }] })),
     home,
-    children: () => home.list(CONFIG_MAP).map(({ metadata }) => metadata.name),
+    children: () =>
+      home
+        .list(CONFIG_MAP)
+        .filter(({ metadata }) => metadata.namespace === "default")
+        .map(({ metadata }) => metadata.name),
     async start(denied = [], plan = reconcile) {
       const hub = new FaultyTransport({
         server: "memory://hub",
@@ -32,8 +39,9 @@ function withHub(...owners) {
         close() {},
       });
       hub.denied = denied;
-      const run = await startEngine(home, { clock, clusters: { hub } });
-      run.install(PLUGIN, plan);
+      const run = await startEngine(home, { clock, namespace: "kube-public", clusters: { hub } });
+      run.held = () => run.engine.health("p").held;
+      run.install({ ...PLUGIN, finalizer: site.finalizer }, plan);
       await run.settled();
       return run;
     },
@@ -57,7 +65,7 @@ test("a hub that is rebuilt under a running host costs no child, and its restore
   await run.settled();
   site.hub.delete(widget("back"));
   await run.settled();
-  assert.equal([site.children(), run.engine.orphans().get("p")], [["lost"], 1]);
+  assert.equal([site.children(), run.held().examples], [["lost"], ["ConfigMap (v1) default/lost"]]);
   await run.stop();
 });
 
@@ -79,18 +87,90 @@ test("a write that finds no owner on a rebuilt hub costs no child, while the old
   await run.stop();
 });
 
-for (const [what, owners, denied, left] of [
-  ["the age of its cluster", ["a"], [], []],
-  ["an older owner", ["a", "b"], [{ resource: "namespaces" }], ["b"]],
-  ["nothing", ["a"], [{ resource: "namespaces" }], ["a"]],
-]) {
-  test(`an owner's deletion is ${left.includes("a") ? "doubted" : "believed"} where ${what} vouches for it`, async () => {
-    const site = withHub(...owners);
+for (const denied of [[], [{ resource: "namespaces" }]]) {
+  const rights =
+    denied.length > 0 ? "a host that knows its hub only by its address" : "a host that may identify its hub";
+
+  test(`the children of an owner that went unseen are held until approved, by ${rights}`, async () => {
+    const site = withHub("a", "b");
     await (await site.start(denied)).stop();
     site.hub.delete(widget("a"));
-    await (await site.start(denied)).stop();
-    assert.equal(site.children(), left);
+    const run = await site.start(denied);
+    assert.equal([site.children(), run.held().deletions], [["a", "b"], 1]);
+    assert.match(
+      run.engine.health("p").message,
+      /did not see it deleted.*`reconcilium approve p --namespace kube-public`/,
+    );
+    site.hub.delete(widget("b"));
+    await run.settled();
+    assert.equal(site.children(), ["a"], "an owner that is seen to end waits for nobody");
+    run.engine.holds("p").configure({ approvals: [run.held().token] });
+    await run.settled();
+    assert.equal([site.children(), run.engine.health("p")], [[], { state: "Ready" }]);
+    await run.stop();
   });
 }
+
+/** Each makes the hub's "w" one that wants only "x", as it did before it came to want "y" too. */
+const SETBACKS = {
+  "a swapped hub has another owner of that name": (site) => site.newHub("second").create(wanting("w", "x")),
+  "the hub is restored to an earlier generation": (site, earlier) => {
+    const { hub } = site;
+    const rewrite = (text) =>
+      text.replace('"generation":2', '"generation":1').replace('["x","y"]', JSON.stringify(earlier));
+    site.hub = {
+      send: async (request) => hub.send(request).then((reply) => ({ ...reply, body: rewrite(reply.body) })),
+      watch: (request, listener) => hub.watch(request, listener),
+    };
+  },
+};
+for (const [what, setBack] of Object.entries(SETBACKS)) {
+  test(`what a plan leaves out is held where ${what}`, async () => {
+    const site = withHub();
+    const denied = [{ resource: "namespaces" }];
+    site.hub.create(wanting("w", "x"));
+    let run = await site.start(denied);
+    site.hub.patch(widget("w"), wanting("w", "x", "y"));
+    await run.settled();
+    await run.stop();
+    setBack(site, ["x"]);
+    for (const restart of [1, 2]) {
+      run = await site.start(denied);
+      assert.equal(
+        [site.children(), run.held().examples],
+        [["x", "y"], ["ConfigMap (v1) default/y"]],
+        `start ${restart}`,
+      );
+      await run.stop();
+    }
+  });
+}
+
+test("a replaced owner's finalizer does not wait for the held children of the one before", async () => {
+  const site = Object.assign(withHub(), { finalizer: "example.com/tidy" });
+  const denied = [{ resource: "namespaces" }];
+  site.hub.create(wanting("w", "x", "y"));
+  await (await site.start(denied)).stop();
+  site.newHub("second").create(wanting("w", "x"));
+  const run = await site.start(denied);
+  site.hub.delete(widget("w"));
+  await run.settled();
+  assert.equal([site.hub.list(WIDGET), site.children(), run.held().deletions], [[], ["y"], 1]);
+  await run.stop();
+});
+
+test("an owner that is seen to be deleted and made again prunes as usual, and so does its next edit after a restart", async () => {
+  const site = withHub();
+  site.hub.create(wanting("w", "x", "y", "z"));
+  let run = await site.start();
+  site.hub.delete(widget("w"));
+  site.hub.create(wanting("w", "x", "y"));
+  await run.settled();
+  await run.stop();
+  site.hub.patch(widget("w"), wanting("w", "x"));
+  run = await site.start();
+  assert.equal([site.children(), run.engine.health("p")], [["x"], { state: "Ready" }]);
+  await run.stop();
+});
 
 test.run();

@@ -129,7 +129,9 @@ test("a child in another cluster is swept only by a host whose owners are in the
     assert.equal(names(edge), ["w"]);
   }
   server.delete(widget("w"));
-  await start(plugin, namesake({ cluster: "edge" }), { clusters: { edge } });
+  const run = await start(plugin, namesake({ cluster: "edge" }), { clusters: { edge } });
+  run.engine.holds("p").configure({ approvals: [run.engine.health("p").held.token] });
+  await run.settled();
   assert.equal(names(edge), []);
 });
 

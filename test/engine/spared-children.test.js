@@ -84,7 +84,7 @@ for (const [cause, drop] of [
 ]) {
   test(`a held child that is released by hand stays, though ${cause} and the hold is approved`, async (t) => {
     const { engine } = await t.start();
-    engine.limitDeletions("p", { limit: 0, approvals: [] });
+    engine.holds("p").configure({ limit: 0, approvals: [] });
     await t.plan({ children: [{ object: child() }] });
     await drop(t);
     const { token } = engine.health("p").held;
@@ -92,7 +92,7 @@ for (const [cause, drop] of [
     t.server.patch(child(), { metadata: { annotations: { [mark]: null } } });
     await t.settled();
     const health = engine.health("p");
-    engine.limitDeletions("p", { limit: 0, approvals: [token] });
+    engine.holds("p").configure({ limit: 0, approvals: [token] });
     await t.settled();
     assert.equal([t.server.get(child())?.data, health], [{ value: "1" }, { state: "Ready" }]);
   });

@@ -10,9 +10,14 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { parseJson, stringifyJson } from "#host/base/json.js";
 import { createLogger } from "#host/base/log.js";
 import { Engine } from "#host/engine/engine.js";
+import { revisionOf } from "#host/engine/model/plugin.js";
+import { dryRun } from "#host/engine/preview/dry-run.js";
+import { sameForAll } from "#host/engine/preview/rehearsal.js";
 import { Cluster } from "#host/kube/cluster.js";
 import { connect } from "#host/kube/kubeconfig.js";
 import { until } from "./until.js";
+
+const never = new AbortController().signal;
 
 class Dropped extends Error {}
 
@@ -69,7 +74,7 @@ export async function startEngine(home, { clusters = {}, preview, ...options } =
     logs,
     install(plugin, reconcile) {
       const definition = definitionOf(plugin, reconcile);
-      if (preview) previewed = engine.dryRun(definition, (trace) => traces.push(trace));
+      if (preview) previewed = engine.rehearse(definition, never, (it) => dryRun(it, (trace) => traces.push(trace)));
       else engine.install(definition);
       return plugin;
     },
@@ -79,11 +84,22 @@ export async function startEngine(home, { clusters = {}, preview, ...options } =
     idle: () => until("the engine is idle", idle),
     /** Each object's change set under this version, which is not installed. */
     changeSets: (definition) =>
-      engine.rehearse(definition, new AbortController().signal, async (rehearsal, given) => {
+      engine.rehearse(definition, never, async (rehearsal) => {
+        const given = sameForAll(Date.now());
+        await rehearsal.sync();
         const setOf = async (owner) =>
           (await rehearsal.plan(owner, given, (finished) => ({ finished: { set: finished.set } })))[0].finished.set;
         return Promise.all(rehearsal.owners().map(setOf));
       }),
+    /** As the catalog does: gives what the version waits for, or else installs it. `running` is the one before. */
+    async upgrade(definition, running, approval = "Deletes") {
+      const findings = await engine.rehearseUpgrade(definition, running, { approval, isFirst: false }, never);
+      const holds = engine.holds(definition.name);
+      const held = holds.judgeUpgrade(revisionOf(definition), findings, running && revisionOf(running));
+      await holds.save();
+      if (!held) engine.install(definition);
+      return held;
+    },
     clear: () => void (traces.length = 0),
     async settled() {
       await previewed;

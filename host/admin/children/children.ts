@@ -3,9 +3,9 @@ import { type ConnectionOptions, Connections } from "../../app/connections.js";
 import { inRanks } from "../../base/collections.js";
 import { InputError, messageOf } from "../../base/errors.js";
 import { silentLogger } from "../../base/log.js";
-import { VersionRecord } from "../../catalog/last-good/version-record.js";
 import { ModuleFetcher } from "../../catalog/module-fetcher.js";
 import { tierOf } from "../../engine/diff/content.js";
+import { holdStore } from "../../engine/gate/hold-record.js";
 import { isCopy } from "../../engine/ownership/verdict.js";
 import { Inventory } from "../../engine/state/inventory.js";
 import { identifyClusters } from "./clusters.js";
@@ -57,7 +57,7 @@ async function survey(query: PluginQuery, namespace: string, options: ChildrenOp
       objects.flatMap((object) =>
         object.live.marks
           .filter((mark) => mark.value.plugin === name && !isCopy(object.live, mark))
-          .map((mark) => states.judge(object, mark, inventory.notes.kindOf(mark.id))),
+          .map((mark) => states.judge(object, mark, inventory.notes)),
       ),
     );
   };
@@ -94,10 +94,10 @@ export async function childrenOf(name: string, options: ChildrenOptions): Promis
   const connections = new Connections({ ...options, log: silentLogger });
   try {
     const home = await connections.home;
-    const versionRecord = new VersionRecord(home, () => false);
+    const holds = holdStore(name, { api: home.cluster, namespace: home.namespace, catalog: "" });
     const fetcher = new ModuleFetcher({ home: () => connections.home, plainHttp, log: silentLogger });
     const clusters = await identifyClusters(connections.clusters);
-    const query = { name, namespace: options.namespace, files, clusters, fetcher, versionRecord, note };
+    const query = { name, namespace: options.namespace, files, clusters, fetcher, holds, note };
     return await survey(query, home.namespace, options);
   } finally {
     await connections.close();

@@ -6,13 +6,14 @@ import { configure } from "../../catalog/definition.js";
 import { digestOf } from "../../catalog/digest.js";
 import { catalogOfFiles } from "../../catalog/file-source.js";
 import { decodeSpec } from "../../catalog/last-good/store.js";
-import type { VersionRecord } from "../../catalog/last-good/version-record.js";
-import { fingerprintOf } from "../../catalog/loader.js";
+import { checksumOf } from "../../catalog/loader.js";
 import { examineModule } from "../../catalog/local-modules.js";
 import { describeSource, type ModuleFetcher } from "../../catalog/module-fetcher.js";
 import type { LastGoodStatus } from "../../catalog/plugin-client.js";
 import { checkSpec, PLUGINS, type PluginSpec, readPluginFiles } from "../../catalog/spec.js";
+import type { HoldRecord } from "../../engine/gate/hold-record.js";
 import { HOME, type PluginDefinition } from "../../engine/model/plugin.js";
+import type { ConfigMapStore } from "../../engine/state/config-map-store.js";
 import { hasCode } from "../../kube/errors.js";
 import type { KubeObject } from "../../kube/objects.js";
 import type { KnownCluster } from "./clusters.js";
@@ -36,7 +37,7 @@ export interface PluginQuery {
   files: string[];
   clusters: KnownCluster[];
   fetcher: ModuleFetcher;
-  versionRecord: VersionRecord;
+  holds: ConfigMapStore<HoldRecord>;
   note(text: string): void;
 }
 
@@ -71,16 +72,17 @@ async function runningScopes(plugin: KubeObject, query: PluginQuery): Promise<In
   return scopesFor(spec, query, (digest) => !lastGood || digest === lastGood.digest);
 }
 
-/** The files may hold an upgrade that is held. Only a plugin with a deletion limit has either that or a record. */
+/** The files may have an upgrade that is held. */
 function scopesInFile(spec: PluginSpec, query: PluginQuery): Promise<InstalledPlugin["scopes"]> {
   return scopesFor(spec, query, async (digest) => {
-    const matches = await query.versionRecord
-      .matches(spec.name, fingerprintOf({ spec, digest }))
-      .catch((error: unknown) => {
-        if (!hasCode(error, 403)) throw error;
-        return spec.maxDeletions === undefined;
-      });
-    return matches !== false;
+    try {
+      await query.holds.load();
+    } catch (error) {
+      if (!hasCode(error, 403)) throw error;
+      throw new InputError(`cannot tell which version runs: ${error.message}`);
+    }
+    const { revision } = query.holds.content;
+    return revision === undefined || revision === checksumOf({ spec, digest });
   });
 }
 

@@ -4,7 +4,7 @@ import { messageOf } from "../../base/errors.js";
 import { HOME, type Reconciler, type Scope } from "../../engine/model/plugin.js";
 import { coversKind, coversObject, splitKey } from "../../engine/model/scopes.js";
 import { groupKindOf, type Mark } from "../../engine/ownership/marks.js";
-import { migrateMark } from "../../engine/ownership/migrations.js";
+import { migrateMark, type Notes } from "../../engine/ownership/migrations.js";
 import { sameInstallation } from "../../engine/ownership/owner.js";
 import { ownerSeenAt } from "../../engine/ownership/proof.js";
 import { ownerKindOf } from "../../engine/ownership/verdict.js";
@@ -53,16 +53,14 @@ export class ChildStates {
     private readonly assumeRemoved: boolean,
   ) {}
 
-  /** `recordedKind` is the inventory's, for a mark that does not say its owner's kind. */
-  async judge(marked: Marked, mark: Mark, recordedKind?: string): Promise<Child> {
+  async judge(marked: Marked, mark: Mark, notes: Notes): Promise<Child> {
     const { cluster: identity } = mark.value;
     const ownerCluster = identity
       ? this.clusters.find(({ uid, api }) => identity === uid || identity === api.server)
       : marked.cluster;
     const reconciler = this.plugin.scopes?.reconcilers.find(({ name }) => name === mark.value.reconciler);
     const ownerKind =
-      ownerKindOf(marked.live, migrateMark(mark, marked.live, recordedKind)) ??
-      (reconciler && groupKindOf(reconciler.for));
+      ownerKindOf(marked.live, migrateMark(mark, marked.live, notes)) ?? (reconciler && groupKindOf(reconciler.for));
     const subject = { ...marked, mark, ownerKind, ownerCluster };
     const verdict = await this.verdictOn(subject, reconciler).catch((error: unknown) =>
       unknown(`cannot look for its owner: ${messageOf(error)}`),

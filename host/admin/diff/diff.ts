@@ -1,20 +1,24 @@
 // `diff` is a host that stands by: it loads the plugins, and sends each change set as a dry run.
-import { count } from "../../inspector/page/words.js";
 import { type RunningHost, startHost } from "../../app/host.js";
 import type { HostOptions } from "../../app/options.js";
 import { Failure } from "../../base/errors.js";
 import { createLogger } from "../../base/log.js";
 import type { Loaded } from "../../catalog/loader.js";
+import type { PluginSpec } from "../../catalog/spec.js";
+import type { Engine } from "../../engine/engine.js";
+import type { CallTrace } from "../../engine/model/observer.js";
 import type { PluginDefinition } from "../../engine/model/plugin.js";
-import { nameOf } from "../../inspector/page/words.js";
+import { dryRun } from "../../engine/preview/dry-run.js";
+import { count, nameOf } from "../../inspector/page/words.js";
 import { ApiError } from "../../kube/errors.js";
 import { AdmissionPreview } from "./admission.js";
 import { PreviewCollector } from "./collect.js";
 import { previewCrds } from "./crds.js";
 import { ACTIONS } from "./format.js";
-import { holdOf } from "./holds.js";
-import type { Preview, PreviewWrite } from "./preview.js";
+import type { Hold, Preview, PreviewWrite } from "./preview.js";
 
+// A shared child that all its owners drop is deleted, though in a dry run each of them only releases it.
+const MAY_DELETE = ["delete", "evict", "recreate", "release"];
 const PROGRESS_MS = 1_000;
 
 export interface PreviewOptions extends Omit<HostOptions, "log"> {
@@ -39,13 +43,14 @@ async function previewWrites(
   const collector = new PreviewCollector();
   const errors = new Set<string>();
   let toldAt = performance.now();
+  const traced = (trace: CallTrace, total: number): void => {
+    collector.add(trace);
+    if (performance.now() - toldAt < PROGRESS_MS) return;
+    toldAt = performance.now();
+    progress(`planned ${collector.objects} of ${count(total, "object")}`);
+  };
   await engine
-    .dryRun(definition, (trace, total) => {
-      collector.add(trace);
-      if (performance.now() - toldAt < PROGRESS_MS) return;
-      toldAt = performance.now();
-      progress(`planned ${collector.objects} of ${count(total, "object")}`);
-    })
+    .rehearse(definition, new AbortController().signal, (rehearsal) => dryRun(rehearsal, traced))
     .catch((error: unknown) => {
       if (!(error instanceof Failure)) throw error;
       errors.add(error.message);
@@ -64,8 +69,32 @@ async function previewWrites(
   into.objects += collector.objects;
 }
 
+/** Whether the host would hold this version, by the same rehearsal, and so on a settled cluster with the same token. */
+async function holdOf(
+  engine: Engine,
+  definition: PluginDefinition,
+  { approval = "Deletes" }: PluginSpec,
+  writes: PreviewWrite[],
+): Promise<Hold | undefined> {
+  const { name: plugin, revision } = definition;
+  if (!writes.some((write) => write.plugin === plugin && (approval === "Changes" || MAY_DELETE.includes(write.action))))
+    return undefined;
+  const holds = engine.holds(plugin);
+  await holds.load();
+  const running = holds.record.revision;
+  if (running === revision) return undefined;
+  const findings = await engine.rehearseUpgrade(
+    definition,
+    undefined,
+    { approval, isFirst: !running },
+    new AbortController().signal,
+  );
+  const held = holds.judgeUpgrade(revision!, findings);
+  return held && { plugin, limit: holds.settings.limit, ...held };
+}
+
 export async function runPreview(options: PreviewOptions, progress: (line: string) => void): Promise<Preview> {
-  const { showSecrets = false, maxDeletions, namespace } = options;
+  const { showSecrets = false, namespace } = options;
   const admission = new AdmissionPreview();
   const installed: Loaded[] = [];
   const host = await startHost({
@@ -84,7 +113,7 @@ export async function runPreview(options: PreviewOptions, progress: (line: strin
       try {
         await previewWrites(host, definition, options, preview, progress);
         await admission.run({ home: home.cluster, hooks: engine.hooks, namespace, showSecrets }, definition, preview);
-        const hold = await holdOf(engine, definition, { maxDeletions, ...version.spec }, preview.writes);
+        const hold = await holdOf(engine, definition, version.spec, preview.writes);
         if (hold) preview.held.push(hold);
       } catch (error) {
         if (!(error instanceof Failure || error instanceof ApiError)) throw error;

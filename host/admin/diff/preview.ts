@@ -1,6 +1,6 @@
 // What `diff` finds, as `-o json` prints it.
 import type { ObjectRef, PlannedRequest } from "../../engine/model/abi.js";
-import type { HeldDeletions } from "../../engine/model/plugin.js";
+import type { Held } from "../../engine/model/plugin.js";
 import type { FieldChange } from "../../inspector/recorder/changes.js";
 import type { ShownWrite } from "./format.js";
 
@@ -30,7 +30,7 @@ export interface Finding {
   changes: FieldChange[];
 }
 
-export type Hold = { plugin: string; limit: number } & HeldDeletions;
+export type Hold = { plugin: string; limit?: number } & Held;
 
 export interface Findings {
   writes: PreviewWrite[];

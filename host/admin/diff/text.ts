@@ -27,9 +27,12 @@ function remarkLine(prefix: string, { plugin, object, message }: Remark): string
 }
 
 function holdLines({ plugin, limit, deletions, token }: Hold): string[] {
+  const overLimit = deletions > (limit ?? Infinity) ? `, and its limit is ${limit}` : "";
+  const reason =
+    deletions > 0 ? `it would delete ${count(deletions, "object")}${overLimit}` : "its changes need approval";
   return [
-    `${plugin} would be held: it would delete ${count(deletions, "object")}, and its limit is ${limit}.`,
-    `    To let these deletes go ahead, annotate the Plugin with reconcilium.dev/approve=${token}`,
+    `${plugin} would be held: ${reason}.`,
+    `    To approve that beforehand, annotate the Plugin with reconcilium.dev/approve=${token}`,
   ];
 }
 

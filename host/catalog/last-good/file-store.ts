@@ -15,6 +15,7 @@ const SUFFIX = ".json";
  * cluster: the config may be secret, and whoever could write it there would run code with the host's own permissions.
  */
 export class FileStore implements LastGoodStore {
+  readonly isLocal = true;
   constructor(
     /** One for each set of -f files. */
     private readonly root: string,

@@ -14,6 +14,8 @@ export interface PluginVersion {
 }
 
 export interface LastGoodStore {
+  /** Each replica has its own, so it may be behind the others'. */
+  readonly isLocal?: boolean;
   /** False where another replica decides what is stored. `write` and `prune` then do nothing. */
   isWriter(): boolean;
   /** Undefined where none was stored. Rejects where one was, and cannot be read or trusted. */
@@ -24,7 +26,7 @@ export interface LastGoodStore {
   prune(isWanted: (name: string) => boolean): Promise<void>;
 }
 
-export function encodeSpec({ name, place, suspend, approvals, generation, ...spec }: PluginSpec): string {
+export function encodeSpec({ name, place, suspend, approvals, ...spec }: PluginSpec): string {
   return stringifyJson(spec);
 }
 

@@ -134,7 +134,9 @@ export class CachedObject implements Entry, MarkedObject {
   private get parsed(): Parsed {
     const parsed = parseEntry(this, this.json);
     if (!this.isAsSent || parsed.hidden) return parsed;
-    parsed.hidden = takeBookkeeping(parsed.object.metadata);
+    const { metadata } = parsed.object;
+    parsed.hidden = takeBookkeeping(metadata);
+    for (const key in parsed.hidden) if (metadata[key] === undefined) delete metadata[key];
     // The items in a list of a built-in kind lack their type.
     if (!parsed.object.kind)
       parsed.object = { kind: this.kind, apiVersion: this.apiVersion, ...(parsed.object as object) } as KubeObject;

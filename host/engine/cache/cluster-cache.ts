@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import type { Logger } from "../../base/log.js";
 import type { Cluster } from "../../kube/cluster.js";
 import { hasCode } from "../../kube/errors.js";
@@ -14,6 +15,8 @@ import { TrackedInformer } from "./tracked-informer.js";
 export class ClusterCache {
   readonly informers: Informers<CacheEntry, CachedObject>;
   readonly loops: LoopDetector;
+  /** By identity, the UIDs of owners that were seen to end. It serves a replica, or a version, that takes over. */
+  readonly ended = new LRUCache<string, string>({ maxSize: 10_000, sizeCalculation: () => 1 });
   private readonly tracked = new Map<Informer<CacheEntry>, TrackedInformer>();
 
   constructor(

@@ -45,11 +45,14 @@ function wholeObjectPredicate(key: string, affectedBy: (change: CacheChange) => 
   };
 }
 
-function existencePredicate(key: string): Predicate {
+function existencePredicate(key: string, ended: (uid: string) => void): Predicate {
   return {
     cause: { type: "object" },
     indexed: { indexer: BY_KEY, keys: [key] },
-    affectedBy: ({ before, after }) => !before || !after,
+    affectedBy({ before, after, inferred }) {
+      if (!after && !inferred) ended(before!.uid);
+      return !before || !after;
+    },
   };
 }
 
@@ -214,9 +217,13 @@ export class TrackedInformer {
   }
 
   /** Enqueues the reader when the object is created or deleted. It needs none of the object's content. */
-  trackExistence(dependencies: Dependencies, object: { namespace?: string; name: string }): void {
+  trackExistence(
+    dependencies: Dependencies,
+    object: { namespace?: string; name: string },
+    ended: (uid: string) => void,
+  ): void {
     const key = objectKey(object.namespace, object.name);
-    this.track(dependencies, `existence ${key}`, () => existencePredicate(key));
+    this.track(dependencies, `existence ${key}`, () => existencePredicate(key, ended));
   }
 
   triggerFor({ before, after }: CacheChange<CacheEntry>, cause: Predicate["cause"]): Trigger {

@@ -1,6 +1,6 @@
 import type { Clock } from "../../base/clock.js";
 import type { Logger } from "../../base/log.js";
-import type { DeletionPolicy } from "../gate/deletion-policy.js";
+import type { Holds } from "../gate/holds.js";
 import type { EndpointTransport } from "../model/http.js";
 import type { EngineObserver } from "../model/observer.js";
 import type { Random, ShardAssignment } from "../model/plugin.js";
@@ -24,7 +24,7 @@ export interface EngineContext {
   isCatchingUp(clusters: string[]): boolean;
   /** Throws an InputError for a name that the host has no connection for. The default is home. */
   cluster(name?: string): ClusterContext;
-  deletionPolicy(plugin: string): DeletionPolicy;
+  holds(plugin: string): Holds;
   http: EndpointTransport;
   random: Random;
   notify(message: (observer: EngineObserver) => void): void;

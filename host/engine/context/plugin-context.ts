@@ -10,7 +10,8 @@ import { type ChildHandler, PluginInformers } from "../cache/plugin-informers.js
 import type { NotSynced } from "../cache/tracked-informer.js";
 import { Endpoints } from "../endpoints/endpoints.js";
 import { needsRecord } from "../endpoints/operation.js";
-import { DeletionLimiter } from "../gate/deletion-limiter.js";
+import type { Holds } from "../gate/holds.js";
+import { DeletionLimit } from "../gate/limit.js";
 import type { ObjectRef } from "../model/abi.js";
 import type { PluginDefinition, Scope, ServiceAccount } from "../model/plugin.js";
 import { describe } from "../model/scopes.js";
@@ -28,7 +29,8 @@ export class PluginContext {
   readonly configText: string;
   readonly informers: PluginInformers;
   readonly inventory: Inventory;
-  readonly deletions: DeletionLimiter;
+  readonly holds: Holds;
+  readonly limit: DeletionLimit;
   readonly endpoints: Endpoints;
   /** Absent where the manifest allows no POST or PATCH. */
   readonly requestRecord: RequestRecord | undefined;
@@ -47,12 +49,8 @@ export class PluginContext {
     this.configText = stringifyJson(definition.config);
     this.informers = new PluginInformers(definition, (cluster) => engine.cluster(cluster).cache, childHandler);
     this.inventory = new Inventory(definition.name, engine.inventories);
-    this.deletions = new DeletionLimiter(
-      engine.deletionPolicy(this.name),
-      this.inventory,
-      engine.assignment,
-      engine.clock,
-    );
+    this.holds = engine.holds(this.name);
+    this.limit = new DeletionLimit(this.inventory, engine.clock);
     this.endpoints = new Endpoints(definition, {
       home: engine.cluster().api,
       cache: engine.cluster().cache,

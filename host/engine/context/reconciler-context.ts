@@ -4,11 +4,11 @@ import { type CachedObject, projection } from "../cache/cached-object.js";
 import type { TrackedInformer } from "../cache/tracked-informer.js";
 import type { Subject } from "../diff/change-set.js";
 import type { Snapshot } from "../diff/diff.js";
-import type { ObjectRef } from "../model/abi.js";
 import { HOME, type Reconciler, shardKeyOf } from "../model/plugin.js";
 import { identityOf, selectionFor, splitKey } from "../model/scopes.js";
 import { fieldManager, groupKindOf, type Mark, ownerId, type OwnerName } from "../ownership/marks.js";
 import type { Owner, OwnerState } from "../ownership/owner.js";
+import type { ObjectState } from "../state/object-state.js";
 import type { ClusterContext } from "./cluster-context.js";
 import type { PluginContext } from "./plugin-context.js";
 
@@ -21,6 +21,12 @@ export interface Reconciled {
   /** The object as the owner of children on this cluster. */
   ownerOn(cluster: string | undefined): Owner;
 }
+
+export const generationOf = (live: CachedObject): number | undefined =>
+  live.generation ?? (Number(live.resourceVersion) || undefined);
+
+/** It changes when someone edits the object. */
+export const versionOf = (live: CachedObject): string => `${live.uid} ${generationOf(live)}`;
 
 function stateOf(object: CachedObject | undefined): OwnerState {
   if (!object?.terminating) return object ? "living" : "gone";
@@ -78,16 +84,23 @@ export class ReconcilerContext {
     return !this.stopped && this.plugin.engine.assignment.isAssigned(this.shardKey(key));
   }
 
-  reconciled(namespace: string, name: string): Reconciled {
+  reconciled(seen: ObjectState): Reconciled {
+    const { namespace, name } = seen;
     const { cluster, apiVersion, kind } = this.definition.for;
     const ref = { cluster, apiVersion, kind, namespace: namespace || undefined, name };
     const live = this.informer.get(namespace, name);
     const self = { ref, identity: identityOf(ref), resource: this.informer.resource!, live };
+    const endedUid = live?.terminating ? live.uid : (seen.endedUid ?? this.cluster.cache.ended.peek(self.identity));
+    const formerUid = seen.applied && seen.applied.uid !== live?.uid ? seen.applied.uid : seen.formerUid;
     const owners: Record<string, Owner> = Object.create(null);
-    return { self, ownerOn: (cluster = HOME) => (owners[cluster] ??= this.ownerOf(ref, live, cluster)) };
+    return {
+      self,
+      ownerOn: (cluster = HOME) => (owners[cluster] ??= this.ownerOf(self, cluster, endedUid, formerUid)),
+    };
   }
 
-  private ownerOf({ namespace = "", name }: ObjectRef, live: CachedObject | undefined, cluster: string): Owner {
+  private ownerOf({ ref, live }: Subject, cluster: string, endedUid?: string, formerUid?: string): Owner {
+    const { namespace = "", name } = ref;
     const ownerName = this.ownerName(objectKey(namespace, name), cluster);
     const id = ownerId(ownerName);
     const { apiVersion, kind } = this.definition.for;
@@ -103,7 +116,11 @@ export class ReconcilerContext {
         ? { apiVersion, kind, name, uid: live.uid, controller: true, blockOwnerDeletion: true }
         : undefined,
       server: cluster === HOME ? undefined : this.cluster.api.server,
-      recordedKind: this.plugin.inventory.notes.kindOf(id),
+      uid: live?.uid,
+      generation: live && generationOf(live),
+      endedUid,
+      formerUid,
+      notes: this.plugin.inventory.notes,
       host: this.plugin.engine.host,
     };
   }

@@ -1,3 +1,4 @@
+import { messageOf } from "../../base/errors.js";
 import { objectKey } from "../../kube/objects.js";
 import { Dependencies, type Trigger } from "../cache/dependencies.js";
 import type { ReconcilerContext } from "../context/reconciler-context.js";
@@ -6,6 +7,7 @@ import { Cancelled } from "../model/errors.js";
 import type { CallTrace, Cause } from "../model/observer.js";
 import type { PluginHealth, Waiting } from "../model/plugin.js";
 import { describe, needlessNamespace, splitKey } from "../model/scopes.js";
+import { Redactor } from "../report/redactor.js";
 import { type DeferredEvent, ObjectState } from "../state/object-state.js";
 import { CircuitBreaker } from "./circuit-breaker.js";
 import { trackDeletion } from "./departed.js";
@@ -38,8 +40,6 @@ export class Controller {
   readonly queue: WorkQueue<string>;
   private readonly objects = new Map<string, ObjectState>();
   private readonly problems = new Map<string, Waiting>();
-  /** The objects whose last reconcile could not tell which deletes they want. */
-  private readonly inconclusive = new Set<string>();
   private readonly breaker: CircuitBreaker;
   /** The access review for its own objects. */
   private readonly access: Dependencies;
@@ -52,8 +52,10 @@ export class Controller {
   ) {
     const { engine, informers } = context.plugin;
     const { clock } = engine;
-    const work = (key: string, waitedMs: number): Promise<void> =>
-      this.process(key, waitedMs).catch((error: unknown) => this.recover(key, error));
+    const work = (key: string, waitedMs: number): Promise<void> => {
+      const met: { redactor?: Redactor } = {};
+      return this.process(key, waitedMs, met).catch((error: unknown) => this.recover(key, error, met.redactor));
+    };
     this.queue = new WorkQueue(clock, work, {
       groupOf: (key) => splitKey(key).namespace,
       isBlocked: () => informers.clusters.some((name) => engine.cluster(name).api.silentMs >= 2 * STALLED_MS),
@@ -73,9 +75,9 @@ export class Controller {
     return this.breaker.problem ?? this.problems.values().next().value;
   }
 
-  /** Whether every object has had a sound plan carried out, and none is waiting for another. */
-  get complete(): boolean {
-    return this.isEnabled && !this.queue.busy && this.inconclusive.size === 0;
+  /** Whether every object has had its turn. */
+  get settled(): boolean {
+    return this.isEnabled && !this.queue.busy;
   }
 
   /** Why no object can be reconciled just now, if so. */
@@ -168,12 +170,12 @@ export class Controller {
     state.lost = !this.context.isAssigned(key);
     this.objects.delete(key);
     this.queue.remove(key);
-    this.inconclusive.delete(key);
     const wasTroubled = [this.breaker.forget(key), this.problems.delete(key)];
     if (wasTroubled.includes(true)) this.healthChanged();
   }
 
-  private async process(key: string, queuedMs: number): Promise<void> {
+  /** `met` gets what knows the secret values that the reconcile has met. */
+  private async process(key: string, queuedMs: number, met: { redactor?: Redactor }): Promise<void> {
     const { context } = this;
     const { plugin } = context;
     const { clock } = plugin;
@@ -190,6 +192,7 @@ export class Controller {
     const pass = { depth, writer, beforeSend };
     const deferred: DeferredEvent[] = (state.deferred = []);
     const result = await reconcile(context, state, startedAt, pass);
+    met.redactor = result.redactor;
     state.deferred = undefined;
     // An object that has left `for` asks to be polled, which a watch makes needless.
     const watched = result.departed && result.requeueAfter && trackDeletion(context, state, state.dependencies);
@@ -210,18 +213,16 @@ export class Controller {
 
     for (const event of deferred) if (!writer.isEcho(event.change)) this.enqueueUnlessEcho(state, event);
     if (trace) this.updateHealth(key, trace, problemOf(result));
-    if (result.conclusive) this.inconclusive.delete(key);
-    else this.inconclusive.add(key);
-    if (result.conclusive && plugin.deletions.active) plugin.deletions.decided(context.shardKey(key));
     void this.queue.finished(key).then(this.reconciled);
     this.scheduleNext(state, result, depth);
-    // A held delete is remembered through its owner's dependencies.
+    // What was seen of an owner decides on its held deletes.
     if (!result.self.live && !watched && !this.queue.has(key) && !result.errors.some(isHeld)) this.forget(key);
   }
 
   /** A fault of the host's own costs one object a retry, and never ends the process. */
-  private recover(key: string, error: unknown): void {
-    this.context.log.error(`the host failed: ${(error as Error).name}`, { object: key });
+  private recover(key: string, error: unknown, redactor = new Redactor()): void {
+    const stack = redactor.redact(String((error as Error).stack));
+    this.context.log.error(`the host failed: ${redactor.redact(messageOf(error))}`, { object: key, stack });
     const state = this.objects.get(key);
     if (!state) return;
     state.deferred = undefined;
@@ -238,7 +239,7 @@ export class Controller {
     if (needsRetry(result) || !repeatsAtOnce) {
       this.queue.retry(key, ++state.failures, () => state.noteTrigger({ type: "retry" }));
     } else if (result.result !== "waiting") state.failures = 0;
-    if (result.requeueAfter) {
+    if (result.requeueAfter !== undefined) {
       const delayMs = Math.max(result.requeueAfter * 1000, SOONEST_REQUEUE_MS);
       this.queue.addAfter(key, delayMs, () => state.noteTrigger({ type: "requeue" }));
     }

@@ -1,6 +1,6 @@
 import type { Dependencies } from "../cache/dependencies.js";
 import type { ReconcilerContext } from "../context/reconciler-context.js";
-import { selectionFor } from "../model/scopes.js";
+import { identityOf, selectionFor } from "../model/scopes.js";
 
 /**
  * Subscribes to the deletion of an object that has left `for`. The informer has no selectors, which takes no further
@@ -13,6 +13,7 @@ export function trackDeletion(
 ): boolean {
   const scope = { ...definition.for, labelSelector: undefined, fieldSelector: undefined };
   const informer = cluster.cache.informerFor(selectionFor(scope));
-  informer.trackExistence(dependencies, object);
+  const identity = identityOf({ ...definition.for, namespace: object.namespace, name: object.name });
+  informer.trackExistence(dependencies, object, (uid) => void cluster.cache.ended.set(identity, uid));
   return informer.ready && informer.entry(object.namespace, object.name) !== undefined;
 }

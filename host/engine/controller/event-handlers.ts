@@ -1,6 +1,6 @@
 import type { CacheChange, TrackedInformer } from "../cache/tracked-informer.js";
 import type { ReconcilerContext } from "../context/reconciler-context.js";
-import { sameKind, splitKey } from "../model/scopes.js";
+import { identityOf, sameKind, splitKey } from "../model/scopes.js";
 import { type Mark, ownerId } from "../ownership/marks.js";
 import type { ObjectState } from "../state/object-state.js";
 import type { Controller } from "./controller.js";
@@ -81,12 +81,20 @@ export class EventHandlers {
   private objectChanged(change: CacheChange): void {
     const { before, after } = change;
     const { informer, project, definition, statusManager } = this.context;
-    const { namespace, name, finalizers, createdAt } = (after ?? before)!;
+    const { namespace, name, uid, finalizers, createdAt } = (after ?? before)!;
+    const ends = after ? after.terminating : !change.inferred;
+    if ((ends || !before) && this.context.hasChildrenElsewhere) {
+      const { ended } = this.context.cluster.cache;
+      const identity = identityOf({ ...definition.for, namespace, name });
+      if (ends) ended.set(identity, uid);
+      else if (ended.peek(identity) === uid) ended.delete(identity);
+    }
     const state = this.controller.stateOf(namespace, name);
     if (!state) return;
     const { finalizer = "" } = definition;
     state.mayHaveFinalizer = finalizers.includes(finalizer);
-    state.deletionSeen = !after && !change.inferred;
+    // An object comes back under its UID if it had only left `for`, or was restored with etcd.
+    if (ends || state.endedUid === uid) state.endedUid = ends ? uid : undefined;
     state.createdAt = createdAt;
     if (!before || !after || project(before) !== project(after)) {
       return state.enqueue(informer.triggerFor(change, { type: "object" }));

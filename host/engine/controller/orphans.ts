@@ -20,7 +20,7 @@ function isOrphanOf(controller: Controller, informer: TrackedInformer, live: Cac
   const state = controller.stateOf(namespace, name)!;
   const observed = state.applied?.children.get(identityOf(refTo(informer.cluster, live)));
   if (observed?.uid === live.uid || state.enqueued || state.deferred) return false;
-  return ownershipOf(live, context.reconciled(namespace, name).ownerOn(informer.cluster)).verdict !== "owned";
+  return ownershipOf(live, context.reconciled(state).ownerOn(informer.cluster)).verdict !== "owned";
 }
 
 /** Each replica counts for the owners that it is assigned, and only among the kinds that the plugin still owns. */

@@ -5,6 +5,7 @@ import { ApiError } from "../../kube/errors.js";
 import { RBAC_HINT } from "../auth/accounts.js";
 import type { PluginContext } from "../context/plugin-context.js";
 import type { Result, Step } from "../diff/change-set.js";
+import { decidesAll } from "../gate/rules.js";
 import type { ObjectRef, Outcome, OutcomeReason } from "../model/abi.js";
 import { writeErrorOf } from "../model/api-errors.js";
 import { Cancelled, StaleObject, type WriteError } from "../model/errors.js";
@@ -81,20 +82,29 @@ export function finish(plugin: PluginContext, planned: Planned, results: Result[
 
   const outcomes: Outcome[] = [];
   const errors = errorOfThrown(plugin, planned);
-  let [stale, waits] = [thrown instanceof StaleObject, false];
+  const kept: Outcome[] = [];
+  let stale = thrown instanceof StaleObject;
   for (const { change, error } of results) {
     const { step, ref } = change;
     if (error?.cause === "stale") stale = true;
-    else if (error?.cause === "waits") waits = true;
-    else if (error) errors.push(stepError(plugin.definition, VERBS[step], ref, error));
-    if (!STEPS_WITH_OUTCOMES.includes(step)) continue;
+    else if (error && error.cause !== "waits" && error.reason !== "Kept")
+      errors.push(stepError(plugin.definition, VERBS[step], ref, error));
+    const stays = step === "prune" && (error?.reason === "Kept" || error?.reason === "DeletionsHeld");
+    if (!stays && !STEPS_WITH_OUTCOMES.includes(step)) continue;
     // Spelled out, since a spread with further keys is slow, and this runs for every child.
     const { cluster, apiVersion, kind, namespace, name } = ref;
     const ok = { cluster, apiVersion, kind, namespace, name, ok: !error };
-    outcomes.push(error ? { ...ok, reason: error.reason, message: redactor.redact(error.message) } : ok);
+    (stays ? kept : outcomes).push(
+      error ? { ...ok, reason: error.reason, message: redactor.redact(error.message) } : ok,
+    );
   }
-  const decided = planned.result === "gone" ? errors.every(isHeld) : set?.complete === true;
-  const conclusive = decided && thrown === undefined && !stale && !waits;
+  outcomes.push(...kept);
+  const conclusive =
+    set !== undefined &&
+    decidesAll(set) &&
+    thrown === undefined &&
+    !stale &&
+    !results.some(({ change, error }) => error && change.step === "addFinalizer");
   return Object.assign(planned, {
     results,
     outcomes,

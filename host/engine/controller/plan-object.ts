@@ -113,7 +113,10 @@ async function planGone(reconciler: ReconcilerContext, state: ObjectState, plann
   const { set, alive } = await resolveGone(reconciler, planned, state);
   const { finalizer, definition } = reconciler;
   if (!alive) return void (planned.set = set);
-  state.deletionSeen = false;
+  if (!alive.terminating) {
+    state.endedUid = undefined;
+    reconciler.cluster.cache.ended.delete(planned.self.identity);
+  }
   planned.set = { ...set, changes: [] };
   // The read has put it back in the cache, and so enqueued it.
   if (matchesSelectors(definition.for, alive.object)) return;
@@ -124,7 +127,7 @@ async function planGone(reconciler: ReconcilerContext, state: ObjectState, plann
 
 /** Never rejects. The caller must end the call on `state.dependencies`. */
 export async function planObject(reconciler: ReconcilerContext, state: ObjectState, given: Given): Promise<Planned> {
-  const { self, ownerOn } = reconciler.reconciled(state.namespace, state.name);
+  const { self, ownerOn } = reconciler.reconciled(state);
   const planned: Planned = { self, ownerOn, result: self.live ? "applied" : "gone", redactor: new Redactor() };
   planned.redactor.addNames(() => [self.ref]);
   try {

@@ -1,14 +1,16 @@
 // The half of a reconcile that writes: from a change set, through the gate and the executor, to its outcomes.
 import type { PluginContext } from "../context/plugin-context.js";
-import type { ReconcilerContext } from "../context/reconciler-context.js";
+import { type ReconcilerContext, versionOf } from "../context/reconciler-context.js";
 import type { ChangeSet, Result } from "../diff/change-set.js";
+import { retention } from "../diff/child.js";
 import { changeOf } from "../diff/diff.js";
 import { SentRequests } from "../endpoints/requests.js";
 import { checksFor } from "../execute/checks.js";
 import { execute, type Executor } from "../execute/execute.js";
 import type { Writer, WriterOptions } from "../execute/writer.js";
-import { type Gate, gateFor } from "../gate/gate.js";
+import { type DeleteGate, Gate } from "../gate/gate.js";
 import type { RequestOutcome } from "../model/abi.js";
+import { revisionOf } from "../model/plugin.js";
 import { isWildcard } from "../model/scopes.js";
 import { withView } from "../resolve/patches.js";
 import { Targets } from "../resolve/targets.js";
@@ -44,7 +46,7 @@ export function executorFor(
   { plugin, cluster }: ReconcilerContext,
   { set, self }: Planned,
   writer: Writer,
-  gate: Gate,
+  gate: DeleteGate,
 ): Executor {
   return {
     writer,
@@ -84,7 +86,7 @@ async function sendRequests(
   reconciler: ReconcilerContext,
   state: ObjectState,
   { set, self, call }: Planned,
-  { depth, beforeSend, now }: Pass & { now: number },
+  { depth, beforeSend, now, gate }: Pass & { now: number; gate: Gate },
 ): Promise<boolean> {
   const { endpoints, clock, requestRecord, definition } = reconciler.plugin;
   const applied = state.applied!;
@@ -99,6 +101,7 @@ async function sendRequests(
     call: { guest: definition.guest, request: call!.request, reads: call!.queries.reads, now },
     cleanup: self.live!.terminating,
     beforeSend,
+    hold: (request) => (request.method === "DELETE" ? gate.admitRequest(request, applied.uid) : undefined),
     reader: state,
     depth,
     ended(urgent) {
@@ -145,9 +148,8 @@ async function carryOut(
   state: ObjectState,
   planned: Planned,
   pass: Pass & { now: number },
-): Promise<Result[]> {
-  const { plugin, finalizer } = reconciler;
-  const { deletions, inventory } = plugin;
+): Promise<Finished> {
+  const { plugin, finalizer, definition } = reconciler;
   let set = planned.set!;
   for (const { ref, doubt } of set.doubts) plugin.noteOrphan(ref, doubt);
   if (
@@ -159,12 +161,16 @@ async function carryOut(
     state.mayHaveFinalizer ||= finalizer !== undefined;
   }
 
-  const gate = gateFor(set, {
-    admit: (deletion) => deletions.admit(deletion, reconciler.shardKey(state.key), state.dependencies),
-    keep: (uid) => deletions.keepHeld(uid, state.dependencies),
-  });
+  const { live: object } = planned.self;
+  const asker = {
+    reconciler: definition.name,
+    key: state.key,
+    revision: revisionOf(plugin.definition),
+    version: object && versionOf(object),
+  };
+  const gate = new Gate(set, asker, plugin.holds, plugin.limit);
   const executor = executorFor(reconciler, planned, pass.writer, gate);
-  if (planned.plan) executor.sendRequests = () => sendRequests(reconciler, state, planned, pass);
+  if (planned.plan) executor.sendRequests = () => sendRequests(reconciler, state, planned, { ...pass, gate });
   const results = await execute(set, executor);
 
   state.applied?.remember(results);
@@ -173,9 +179,13 @@ async function carryOut(
   for (const { change, live } of results) {
     if (change.intent?.step !== "child") continue;
     const mark = live?.ownedBy(change.intent.owner.id);
-    if (mark) inventory.notes.complete(mark, reconciler.kind);
+    const { child } = change.intent;
+    const retain = retention(child) ?? (child.keep ? undefined : false);
+    if (mark) plugin.inventory.notes.complete(live!, mark, { kind: reconciler.kind, retain });
   }
-  return results;
+  const finished = finish(plugin, planned, results);
+  gate.close(results, finished.conclusive);
+  return finished;
 }
 
 /** Never rejects. */
@@ -193,7 +203,7 @@ export async function reconcile(
   if (!planned.set) return finish(plugin, planned, []);
   let finished: Finished;
   try {
-    finished = finish(plugin, planned, await carryOut(reconciler, state, planned, { ...pass, now }));
+    finished = await carryOut(reconciler, state, planned, { ...pass, now });
   } catch (thrown) {
     // Any of its writes may have landed.
     state.applied?.forgetVersions();

@@ -45,7 +45,7 @@ export function problemOf({ problem, errors, redactor }: Finished): Waiting | un
 /** The host's own Warnings: at most one for each reason. */
 function warningsOf(
   plugin: string,
-  { result, message, problem, plan, errors, redactor }: Finished,
+  { result, message, problem, plan, errors, outcomes, redactor }: Finished,
   { slowedMs }: Timing,
 ): Event[] {
   const warnings: Event[] = [];
@@ -58,6 +58,9 @@ function warningsOf(
   if (plan?.errors?.length && !plan.events?.some(({ type }) => type === "Warning"))
     warn("ReconcileError", plan.errors.join("; "));
   for (const error of errors) warn(error.reason, error.message);
+  const [kept, ...more] = outcomes.filter(({ reason }) => reason === "Kept");
+  const others = more.length > 0 ? ` (and ${more.length} more)` : "";
+  if (kept) warn("ChildKept", `the plan leaves out ${describe(kept)}${others}, which stays: ${kept.message}`);
   if (slowedMs)
     warn(
       "WriteLoop",

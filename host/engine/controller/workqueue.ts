@@ -8,7 +8,7 @@ export const RETRY_BACKOFF: Backoff = { firstMs: 250, longestMs: 5 * 60_000 };
 export const STALLED_MS = 500;
 // Each run holds its plan, so the runs beyond the limit have limits too.
 const MOST_RUNS = 256;
-export const MOST_RUNS_WHILE_BLOCKED = 1_024;
+const MOST_RUNS_WHILE_BLOCKED = 1_024;
 
 interface Entry<T> {
   item: T;
@@ -82,7 +82,12 @@ export class WorkQueue<T> {
     if (queued && PRIORITIES.indexOf(queued.priority) <= PRIORITIES.indexOf(priority)) return;
     if (queued) this.stopWaiting(item);
     else this.adds++;
-    const entry = { item, group: this.options.groupOf?.(item) ?? "", priority, since: queued?.since ?? this.clock.monotonic() };
+    const entry = {
+      item,
+      group: this.options.groupOf?.(item) ?? "",
+      priority,
+      since: queued?.since ?? this.clock.monotonic(),
+    };
     this.waiting.set(item, entry);
     if (priority === "retry") this.waitingRetries++;
     if (!this.running.has(item)) this.order.push(priority, entry.group, entry);
@@ -127,9 +132,11 @@ export class WorkQueue<T> {
   report(): QueueReport {
     const now = this.clock.monotonic();
     const ages = [...this.running.values()].map(({ since }) => now - since);
+    const stalled = ages.filter((age) => age >= STALLED_MS).length;
     return {
       depth: this.waiting.size,
       active: ages.length,
+      limit: Math.max(ages.length, Math.min(this.mostRuns, this.limit + stalled)),
       adds: this.adds,
       retries: this.retries,
       unfinishedMs: ages.reduce((sum, age) => sum + age, 0),
@@ -154,6 +161,10 @@ export class WorkQueue<T> {
     });
   }
 
+  private get mostRuns(): number {
+    return this.options.isBlocked?.() ? MOST_RUNS_WHILE_BLOCKED : MOST_RUNS;
+  }
+
   private get isFull(): boolean {
     return this.running.size - this.runningBeyondLimit >= this.limit;
   }
@@ -174,9 +185,8 @@ export class WorkQueue<T> {
       active--;
     }
     if (active >= this.limit) return false;
-    const blocked = this.options.isBlocked?.();
-    if (this.running.size >= (blocked ? MOST_RUNS_WHILE_BLOCKED : MOST_RUNS)) return false;
-    const entry = this.order.shift(blocked ? "background" : "edit");
+    if (this.running.size >= this.mostRuns) return false;
+    const entry = this.order.shift(this.options.isBlocked?.() ? "background" : "edit");
     if (entry) this.start(entry, true);
     return Boolean(entry);
   }

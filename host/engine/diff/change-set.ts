@@ -38,6 +38,8 @@ export interface ChildIntent extends Subject, Tie {
 export interface RemovalIntent extends Subject, Tie {
   step: "prune" | "orphan" | "recreate";
   live: CachedObject;
+  /** It is a Namespace or a CRD, and holds something that is to stay. So it is released too. */
+  spared?: boolean;
 }
 
 export interface StatusIntent extends Subject {
@@ -131,6 +133,12 @@ export interface ChangeSet {
   state: OwnerState;
   /** The account that must also be allowed each write. */
   executor?: ServiceAccount;
+  /** The plan names no child, and warns: it may have returned early. */
+  onlyWarns?: boolean;
+  /** The plan's `prune`. */
+  insists?: boolean;
+  /** The identities of the owner's children that the plan names, but that failed their checks. */
+  unchecked?: string[];
   /** Whether the owner wants no removal other than these. Not so where its plan has errors. */
   complete: boolean;
   /** The children that it leaves out, and that stay because they may be someone else's. */

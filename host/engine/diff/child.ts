@@ -3,7 +3,7 @@ import type { OwnerReference } from "../../kube/objects.js";
 import type { CachedObject } from "../cache/cached-object.js";
 import type { PlannedChild } from "../model/abi.js";
 import { isWriteError, writeError } from "../model/errors.js";
-import { matchesSelectors } from "../model/scopes.js";
+import { isSecret, matchesSelectors } from "../model/scopes.js";
 import { type Claim, claimFor } from "../ownership/claim.js";
 import { childManager, type Mark, type MarkValue, referenceOf, sameOwner, sameTerms } from "../ownership/marks.js";
 import { allowedReference, type Owner } from "../ownership/owner.js";
@@ -28,6 +28,20 @@ function historyOf(live: CachedObject, inherited: Mark | undefined): Pick<MarkVa
   return known ? { adopted: known.value.adopted, earlier: known.value.earlier } : { adopted: true };
 }
 
+/** For a Secret that no later plan could make again: whether it stays when a plan leaves it out. */
+export function retention({
+  object,
+  generate,
+  createOnly,
+  createOnlyPaths,
+  keep,
+  onRemoval,
+}: PlannedChild): boolean | undefined {
+  if (!isSecret(object)) return undefined;
+  const madeOnce = generate || createOnly || createOnlyPaths?.some((path) => !path.startsWith(".metadata"));
+  return madeOnce || (keep && onRemoval) ? onRemoval !== "delete" : undefined;
+}
+
 function markFor(
   { child, owner }: ChildIntent,
   live: CachedObject | undefined,
@@ -45,8 +59,13 @@ function markFor(
   const kind = referenced ? undefined : owner.kind;
   const { adopted, earlier } = live ? historyOf(live, inherited) : {};
   const [host, uid, hash] = [owner.host.name, live?.uid, contentHash ?? before?.hash];
+  const retain = retention(child) ?? kept?.retain;
+  const [ownerUid, generation] = cluster ? [owner.uid, owner.generation] : [];
   // prettier-ignore
-  const value: MarkValue = { plugin, reconciler, object, cluster, kind, host, uid, onRemoval, shared, referenced, adopted, earlier, hash };
+  const value: MarkValue = {
+    plugin, reconciler, object, cluster, kind, host, uid,
+    onRemoval, retain, ownerUid, generation, shared, referenced, adopted, earlier, hash,
+  };
   return { id: owner.id, value };
 }
 
@@ -81,7 +100,12 @@ function isUnchanged({ child, owner, observed }: ChildIntent, live: CachedObject
   if (observed?.appliedVersion !== live.resourceVersion || owner.state !== "living") return false;
   const { value } = observed.mark;
   const sameOptions = value.onRemoval === (child.onRemoval ?? defaultRemoval(live)) && !value.shared === !child.shared;
-  return value.hash === hash && sameOptions;
+  return (
+    value.hash === hash &&
+    sameOptions &&
+    !value.retain === !retention(child) &&
+    (owner.generation ?? 0) >= (observed.generation ?? 0)
+  );
 }
 
 function create(intent: ChildIntent, printed: Printed, hash: string | undefined): Write {

@@ -24,7 +24,7 @@ import { decideChild } from "./child.js";
 import { defaultRemoval, tierOf } from "./content.js";
 import { decideFinalizer } from "./ownership-patches.js";
 import { decidePatchOn, decideStatus } from "./patches.js";
-import { decideOrphaning, decideRemoval, deleteOf, whyNotRecreate } from "./removal.js";
+import { decideOrphaning, decideRemoval, deleteOf, isContainer, isInside, whyNotRecreate } from "./removal.js";
 
 /** All that a plan's change set depends on. `resolve` gathers it. */
 export interface Snapshot {
@@ -97,7 +97,7 @@ export function changeOf(step: Step, entry: Intent | Rejected, lane = "", tier =
 export function diff(snapshot: Snapshot): ChangeSet {
   const { plan, self, state, finalizer, status } = snapshot;
   const named = plan.errors?.length ? undefined : snapshot.named;
-  const complete = !plan.children || (named !== undefined && snapshot.seesAllChildren);
+  const complete = !plan.errors?.length && (!plan.children || (named !== undefined && snapshot.seesAllChildren));
   const changes: Change[] = [];
   const doubts: ChangeSet["doubts"] = [];
 
@@ -111,12 +111,15 @@ export function diff(snapshot: Snapshot): ChangeSet {
   const orphanings = wishesToOrphan(children, snapshot).map((it) => changeOf("orphan", it));
   changes.push(...children, ...orphanings.filter(({ write }) => write));
 
+  const deleted = new Set(snapshot.deletes.map(({ ref }) => identityOf(ref)));
+  const prunings: Change[] = [];
   for (const other of named ? snapshot.others : []) {
-    if (named!.has(other.identity)) continue;
+    if (named!.has(other.identity) || deleted.has(other.identity)) continue;
     const ownership = ownershipOf(other.live, other.owner, other.observed);
     if (ownership.verdict === "doubted") doubts.push({ ref: other.ref, doubt: ownership.doubt });
-    else changes.push(changeOf("prune", other, "prune", -tierOf(other.ref)));
+    else prunings.push(changeOf("prune", other, "prune", -tierOf(other.ref)));
   }
+  if (prunings.length > 0) changes.push(...sparingContainers(prunings, children, doubts, snapshot));
 
   // Status goes first, since a patch to the object itself would outdate the version that the status must name.
   if (status) changes.push(changeOf("status", status, "", -1));
@@ -129,10 +132,38 @@ export function diff(snapshot: Snapshot): ChangeSet {
   }
   for (const deletion of snapshot.deletes) changes.push(changeOf("delete", deletion));
 
-  if (hasFinalizer && state !== "living" && complete && !plan.hold && !plan.errors?.length) {
+  if (hasFinalizer && state !== "living" && complete && !plan.hold) {
     changes.push(changeOf("removeFinalizer", { ...self, ...finalizer, step: "removeFinalizer" }));
   }
-  return { changes, requests: plan.requests ?? [], state, executor: plan.executor, complete, doubts };
+  const { requests = [], executor, prune: insists } = plan;
+  const onlyWarns = plan.children?.length === 0 && plan.events?.some(({ type }) => type === "Warning");
+  const unchecked = snapshot.others.flatMap(({ identity }) => (named?.has(identity) ? identity : []));
+  return { changes, requests, state, executor, onlyWarns, insists, unchecked, complete, doubts };
+}
+
+/**
+ * Deleting a Namespace or a CRD would take along what its owner orphans in it, so it is released instead.
+ * That goes first: after a crash, nothing would show that the rest had been released.
+ */
+function sparingContainers(
+  prunings: Change[],
+  children: Change[],
+  doubts: ChangeSet["doubts"],
+  { plan, state }: Snapshot,
+): Change[] {
+  const isOrphaned = ({ ref, intent }: Change, index: number): boolean => {
+    const { keep, onRemoval } = plan.children![index]!;
+    const stored =
+      keep && intent?.step === "child" ? intent.live?.ownedBy(intent.owner.id)?.value.onRemoval : undefined;
+    return (onRemoval ?? stored ?? defaultRemoval(ref)) === "orphan";
+  };
+  const released = prunings.filter(({ write }) => write?.action === "release");
+  const staying = [...released, ...doubts, ...(state === "living" ? [] : children.filter(isOrphaned))];
+  return prunings.map((change) => {
+    const intent = change.intent as RemovalIntent;
+    if (!isContainer(intent.ref) || !staying.some(({ ref }) => isInside(ref, intent))) return change;
+    return changeOf("prune", { ...intent, spared: true }, "prune", -Infinity);
+  });
 }
 
 /** The change set of an object that has left `for`, or whose plugin no longer has this finalizer. */

@@ -1,10 +1,15 @@
 // Decides what becomes of a child that its owner no longer has a use for. The gate then says whether a delete may go.
+import { member } from "../../base/json.js";
+import { CRDS, NAMESPACES } from "../../kube/built-in-kinds.js";
+import { isOfKind } from "../../kube/kinds.js";
+import { groupOf } from "../../kube/objects.js";
 import type { CachedObject } from "../cache/cached-object.js";
-import type { PlannedChild, PlannedDelete } from "../model/abi.js";
+import type { ObjectRef, PlannedChild, PlannedDelete } from "../model/abi.js";
+import { HOME } from "../model/plugin.js";
 import { type Mark, referenceOf } from "../ownership/marks.js";
 import type { OwnerState } from "../ownership/owner.js";
 import { isProved, ownerKindOf, ownershipOf } from "../ownership/verdict.js";
-import type { Tie, Write } from "./change-set.js";
+import type { Subject, Tie, Write } from "./change-set.js";
 import { defaultRemoval, printChild } from "./content.js";
 import { contentHash } from "./fields/create-only-paths.js";
 import { release, writeMark } from "./ownership-patches.js";
@@ -14,12 +19,23 @@ export function deleteOf(
   { uid, resourceVersion }: CachedObject,
   { propagation = "Background", evict }: Omit<PlannedDelete, "target"> = {},
 ): Write {
-  const options = { propagationPolicy: propagation, preconditions: { uid, resourceVersion } };
+  // The server spends a disruption budget before it checks a version, so an eviction that named one could waste it.
+  const options = { propagationPolicy: propagation, preconditions: evict ? { uid } : { uid, resourceVersion } };
   return {
     action: evict ? "evict" : "delete",
     type: "delete",
     body: { apiVersion: "v1", kind: "DeleteOptions", ...options },
   };
+}
+
+export const isContainer = (ref: ObjectRef): boolean => isOfKind(ref, NAMESPACES) || isOfKind(ref, CRDS);
+
+/** Whether the server deletes `inner` with this Namespace or CRD. */
+export function isInside(inner: ObjectRef, { ref, live }: Subject): boolean {
+  if ((inner.cluster ?? HOME) !== (ref.cluster ?? HOME)) return false;
+  if (isOfKind(ref, NAMESPACES)) return inner.namespace === ref.name;
+  const { spec } = live!.object;
+  return groupOf(inner.apiVersion) === member(spec, "group") && inner.kind === member(member(spec, "names"), "kind");
 }
 
 /** Why an object is to be released where its owner lets go of it, and not deleted, if so. */
@@ -30,11 +46,14 @@ export function whyReleased(live: CachedObject, mark: Mark, state: OwnerState): 
 }
 
 /** The write that deletes or releases a child, if it is the owner's and nothing else is removing it. */
-export function decideRemoval({ owner, observed }: Tie, live: CachedObject): Write | undefined {
+export function decideRemoval(
+  { owner, observed, spared }: Tie & { spared?: boolean },
+  live: CachedObject,
+): Write | undefined {
   const { verdict, mark } = ownershipOf(live, owner, observed);
   if (verdict !== "owned") return undefined;
   // Even a mark without proof keeps the object: its owner may be about to take it back.
-  if (whyReleased(live, mark, owner.state) || live.marks.some(({ id }) => id !== owner.id)) {
+  if (spared || whyReleased(live, mark, owner.state) || live.marks.some(({ id }) => id !== owner.id)) {
     return live.marks.some(({ id }) => id === owner.id) ? release(live, mark) : undefined;
   }
   // The garbage collector is at work on it already.

@@ -166,8 +166,11 @@ export class SentRequests {
     let isBlocked = false;
     for (const operation of this.operations) {
       const { name, independent } = operation.request;
-      if (isBlocked && !independent) continue;
+      const waits = isBlocked && !independent;
+      // Those behind a held one are asked about too, so that one approval covers them all.
+      if (waits && this.obstacles.length === 0) continue;
       const goes = await this.mayGo(operation, options);
+      if (waits) continue;
       if (independent) {
         if (goes) this.enqueue(name, [{ operation, after: [] }], options);
         continue;

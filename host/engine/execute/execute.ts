@@ -7,7 +7,8 @@ import { decide, PHASES } from "../diff/diff.js";
 import { normalize } from "../diff/fields/normalize.js";
 import { isThroughSubresource } from "../diff/patches.js";
 import { whyNotRecreate } from "../diff/removal.js";
-import { type Gate, isCleanedUp, type Progress } from "../gate/gate.js";
+import { assumedProgress, type DeleteGate } from "../gate/gate.js";
+import { isCleanedUp, type Progress } from "../gate/rules.js";
 import type { PlannedRequest } from "../model/abi.js";
 import { isWriteError, type WriteError, writeError } from "../model/errors.js";
 import type { Writer } from "./writer.js";
@@ -17,7 +18,7 @@ const MOST_ATTEMPTS = 8;
 
 export interface Executor {
   writer: Writer;
-  gate: Gate;
+  gate: DeleteGate;
   /** Runs before each write, and may refuse it. */
   check?(intent: Intent, live: CachedObject | undefined, write: Write): Promise<WriteError | undefined> | undefined;
   /** Reads a subresource again, for a patch whose target an earlier change has written to. */
@@ -36,8 +37,8 @@ const isStale = ({ error }: Result): boolean => error?.cause === "stale";
 
 /** Gives a result for each change that had its turn, in the set's order. */
 export async function execute(set: ChangeSet, executor: Executor): Promise<Result[]> {
-  const results = set.changes.map((change): Result => ({ change, live: change.intent?.live, error: change.refusal }));
-  const progress: Progress = { results, requestsPending: false };
+  const progress = assumedProgress(set);
+  const { results } = progress;
   const written = new Map<string, Attempt>();
 
   const run = (result: Result): Promise<unknown> | [] => {
@@ -121,7 +122,8 @@ async function converge(
   const { writer, gate, check } = executor;
   let { live, movedOn, sent } = from;
   for (let attempt = 1; write && !isWriteError(write); attempt++) {
-    const request = write.type === "delete" ? await gate(intent, write, progress) : await check?.(intent, live, write);
+    const request =
+      write.type === "delete" ? await gate.admit(intent, live!, write, progress) : await check?.(intent, live, write);
     if (isWriteError(request)) return { live, movedOn, sent, error: request };
     const reply = await writer.send(intent, live, write, { request, mayRetry: attempt < MOST_ATTEMPTS });
     [live, sent] = [reply.live, true];

@@ -1,32 +1,19 @@
 // Every change that cannot be undone passes here. No other file builds a request that deletes a user's object.
 import { asDryRun, type ClusterRequest } from "../../kube/request.js";
+import type { CachedObject } from "../cache/cached-object.js";
 import type { ChangeSet, Intent, Result, Target, Write } from "../diff/change-set.js";
-import type { OutcomeReason } from "../model/abi.js";
+import type { PlannedRequest } from "../model/abi.js";
 import { type WriteError, writeError } from "../model/errors.js";
-import { identityOf } from "../model/scopes.js";
-import type { Deletion } from "./deletion-policy.js";
+import { digest } from "../ownership/marks.js";
+import { explain, type HeldChange, type HoldReason } from "./hold-record.js";
+import type { Asker, Holds } from "./holds.js";
+import type { DeletionLimit } from "./limit.js";
+import { type Progress, Rules } from "./rules.js";
 
-/** What has come of a change set's earlier phases. */
-export interface Progress {
-  results: Result[];
-  /** Some of its requests to outside services have yet to succeed. */
-  requestsPending: boolean;
+export interface DeleteGate {
+  /** Gives the request that sends this delete, or why it may not go now. */
+  admit(intent: Intent, live: CachedObject, write: Write, progress: Progress): Promise<ClusterRequest | WriteError>;
 }
-
-/** Gives the request that sends this delete, or why it may not go now. */
-export type Gate = (intent: Intent, write: Write, progress: Progress) => Promise<ClusterRequest | WriteError>;
-
-/** What the gate asks about a delete that its own rules allow. */
-export interface Limit {
-  admit(deletion: Deletion): Promise<WriteError | undefined>;
-  /** The delete is still wanted, though it cannot be asked for yet. */
-  keep(uid: string): void;
-}
-
-const WAITS = writeError("Unavailable", "it waits for the plan's other writes to succeed", "waits");
-
-/** A last write that may yet go through keeps the finalizer on. */
-const PENDING: OutcomeReason[] = ["Unavailable", "Forbidden", "DisruptionBudget", "DeletionsHeld"];
 
 export function deleteRequest(
   { resource, ref }: Pick<Target, "resource" | "ref">,
@@ -39,43 +26,110 @@ export function deleteRequest(
   return { method: "POST", resource, namespace, name, subresource: "eviction", body: eviction, retries: 0 };
 }
 
-/** A plan's deletes wait for its other writes, since one of those may be the copy of what is to be deleted. */
-function deletesMustWait({ changes, state }: ChangeSet, { results, requestsPending }: Progress): boolean {
-  const targets = new Set(
-    changes.flatMap(({ step, intent }) => (step === "delete" && intent?.live ? intent.identity : [])),
-  );
-  const blocks = ({ change: { step, ref }, error }: Result): boolean => {
-    if (!error || !["child", "status", "patch"].includes(step)) return false;
-    // Such a child can only be made after the delete.
-    if (error.reason === "NotOwned" && targets.has(identityOf(ref))) return false;
-    // A write that will never succeed must not keep the finalizer on for good.
-    return state === "living" || PENDING.includes(error.reason);
-  };
-  return requestsPending || results.some(blocks);
-}
-
-export function gateFor(set: ChangeSet, limit: Limit): Gate {
-  let waits: boolean | undefined;
-  return async (intent, write, progress) => {
-    const { uid } = intent.live!;
-    if (intent.step === "delete" && (waits ??= deletesMustWait(set, progress))) return (limit.keep(uid), WAITS);
-    return (await limit.admit({ ref: intent.ref, uid })) ?? deleteRequest(intent, write);
+/** A request to an outside service, as a hold lists it. The path is left out of the list, since it may be sensitive. */
+export function heldRequest({ name, endpoint, method, path, pod }: PlannedRequest, ownerUid: string): Asked {
+  const id = digest(JSON.stringify([ownerUid, endpoint, method, path, pod]));
+  return {
+    id,
+    action: method === "DELETE" ? "delete" : "request",
+    request: `${method} "${name}" of endpoint "${endpoint}"`,
   };
 }
 
-/** A dry run shows the deletes that would follow, also where its own writes cannot succeed. */
-export const dryRunGate: Gate = async (intent, write) => asDryRun(deleteRequest(intent, write));
+type Asked = Pick<HeldChange, "id" | "action" | "target" | "request">;
 
-/** Whether a terminating owner's cleanup is done, so that its finalizer may come off. */
-export function isCleanedUp({ results, requestsPending }: Progress): boolean {
-  const isDone = ({ change: { intent, step }, live, error }: Result): boolean => {
-    // A child that is terminating is still waited for.
-    if (intent?.step === "prune") return !error && !live?.ownedBy(intent.owner.id);
-    if (!error) return true;
-    return error.cause !== "stale" && step !== "orphan" && (step === "status" || !PENDING.includes(error.reason));
+/**
+ * The gate for one reconcile.
+ *
+ * It guarantees that a delete goes only if the rules let it, it is in no hold that lacks approval, and the deletion
+ * limit has counted it; an approval stands in for the last two. It assumes that `close` is called with the results.
+ */
+export class Gate implements DeleteGate {
+  private rules: Rules | undefined;
+  private readonly held: HeldChange[] = [];
+  /** The ids of the requests that the plan has and that have yet to succeed. */
+  private readonly requests: string[] = [];
+
+  constructor(
+    private readonly set: ChangeSet,
+    private readonly asker: Asker,
+    private readonly holds: Holds,
+    private readonly limit: DeletionLimit,
+  ) {}
+
+  async admit(
+    intent: Intent,
+    live: CachedObject,
+    write: Write,
+    progress: Progress,
+  ): Promise<ClusterRequest | WriteError> {
+    const ruling = (this.rules ??= new Rules(this.set, progress)).ruleOn(intent, live);
+    if (ruling && ruling.action !== "hold") return ruling.error;
+    const change = { id: live.uid, action: write.action, target: intent.ref };
+    // A recreation loses nothing that a rehearsal would have counted.
+    const why = ruling?.why ?? (intent.step === "recreate" ? undefined : this.doubt(change));
+    return (await this.ask(change, why)) ?? deleteRequest(intent, write);
+  }
+
+  /** For a DELETE to an outside service that has yet to succeed. The cleanup of a terminating object is never held. */
+  async admitRequest(request: PlannedRequest, ownerUid: string): Promise<WriteError | undefined> {
+    if (this.set.state !== "living") return undefined;
+    const change = heldRequest(request, ownerUid);
+    this.requests.push(change.id);
+    return this.ask(change, this.doubt(change));
+  }
+
+  /** `conclusive`: the owner wants no delete other than those of this change set. */
+  close(results: Result[], conclusive: boolean): void {
+    if (this.held.length === 0 && !this.holds.concerns(this.asker)) return;
+    const unfinished = results.flatMap(({ change, error }) => {
+      const isDelete = change.write?.type === "delete" || change.intent?.step === "child";
+      return error && isDelete && change.intent?.live ? change.intent.live.uid : [];
+    });
+    this.holds.report(this.asker, this.held, conclusive ? new Set([...unfinished, ...this.requests]) : undefined);
+  }
+
+  /** What made a living owner's delete need approval goes on doing so, and so does a plan that no rehearsal saw. */
+  private doubt({ id }: Asked): HoldReason | undefined {
+    if (this.set.state !== "living") return undefined;
+    return this.holds.reasonFor(id) ?? (this.holds.isUnrehearsed(this.asker) ? "upgrade" : undefined);
+  }
+
+  private async ask(change: Asked, doubt: HoldReason | undefined): Promise<WriteError | undefined> {
+    const { holds } = this;
+    if (holds.isApproved(change.id)) return undefined;
+    const { limit } = holds.settings;
+    if (!doubt) {
+      const granted = limit === undefined || (await this.limit.take(change.id, limit, holds.hasReachedLimit));
+      if (granted !== false) return granted === true ? undefined : granted;
+      holds.reachLimit(limit!);
+    }
+    const why = doubt ?? "limit";
+    const { reconciler, key } = this.asker;
+    this.held.push({ ...change, reconciler, key, why, limit: doubt ? undefined : limit });
+    const message = `${explain(why, limit)}; ${holds.howToApprove}`;
+    return writeError("DeletionsHeld", message, why === "ownerReplaced" ? why : undefined);
+  }
+}
+
+/** A dry run shows the deletes that would follow once its other writes succeed, and those that need approval. */
+export function dryRunGate(set: ChangeSet): DeleteGate {
+  const rules = new Rules(set, assumedProgress(set));
+  return {
+    async admit(intent, live, write) {
+      const ruling = rules.ruleOn(intent, live);
+      return ruling?.action === "keep" ? ruling.error : asDryRun(deleteRequest(intent, write));
+    },
   };
-  return !requestsPending && results.every(isDone);
+}
+
+/** As if every write that is not refused beforehand had succeeded. */
+export function assumedProgress({ changes }: Pick<ChangeSet, "changes">): Progress {
+  return {
+    results: changes.map((change) => ({ change, live: change.intent?.live, error: change.refusal })),
+    requestsPending: false,
+  };
 }
 
 /** For a change set that should hold no delete. */
-export const closedGate: Gate = async () => writeError("Invalid", "nothing may be deleted here");
+export const closedGate: DeleteGate = { admit: async () => writeError("Invalid", "nothing may be deleted here") };

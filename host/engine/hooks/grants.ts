@@ -1,7 +1,8 @@
 // A hook sees objects that no read of the plugin's asked for, so its account must have the right to each kind.
 import { member } from "../../base/json.js";
-import { CRDS, kindsOfCrd } from "../../kube/built-in-kinds.js";
+import { CRDS } from "../../kube/built-in-kinds.js";
 import type { Lookup } from "../../kube/discovery.js";
+import { kindsOfCrd } from "../../kube/kinds.js";
 import type { Resource } from "../../kube/objects.js";
 import { type Access, denial, RBAC_HINT } from "../auth/accounts.js";
 import { Dependencies } from "../cache/dependencies.js";

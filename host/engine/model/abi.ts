@@ -76,7 +76,7 @@ export type RequestOutcome = { name: string; ok: boolean; error?: string; record
 
 export interface OutcomesReply {
   generation: number | null;
-  /** For the children, then the patches, then the deletes. */
+  /** For the children, then the patches, then the deletes, then the children that were left out and stay. */
   items: Outcome[] | null;
   /** Absent where the plan held none. */
   requests?: RequestOutcome[];
@@ -98,7 +98,8 @@ export type OutcomeReason =
   | "Invalid"
   | "Unavailable"
   | "DisruptionBudget"
-  | "DeletionsHeld";
+  | "DeletionsHeld"
+  | "Kept";
 
 export type Outcome = ObjectRef & { ok: boolean; reason?: OutcomeReason; message?: string };
 
@@ -185,6 +186,8 @@ export interface Plan {
   requeueAfter?: number;
   /** Keeps the finalizer on a terminating object. */
   hold?: boolean;
+  /** Children that the plan leaves out go even if it only warns, or if their replacements are refused. */
+  prune?: boolean;
   /** A service account that must also be allowed every child, patch and delete. */
   executor?: ServiceAccount;
 }

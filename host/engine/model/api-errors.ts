@@ -7,6 +7,7 @@ import { type WriteError, writeError } from "../model/errors.js";
 const DENIED_BY_RBAC =
   /^(?:\S+ (?:"[^"]*" )?is )?forbidden: (?:User "[^"]*" cannot [-\w:]+ resource "|user "[^"]*" \(groups=.*\) is attempting to grant)/;
 
+const OVER_QUOTA = /^\S+ "[^"]*" is forbidden: exceeded quota: /;
 // How the built-in kinds, and CRDs' validation rules by custom, say that a field cannot change.
 const IMMUTABLE =
   /\b(?:is|are) immutable\b|\bimmutable field|\b(?:may not|cannot|can't) (?:be )?changed?\b|\bupdates to .* are forbidden/i;
@@ -46,6 +47,7 @@ export function writeErrorOf(error: unknown): WriteError {
   const { code } = error;
   // Of a patch that it cannot decode, the server quotes the whole object, which the plugin may not be allowed to see.
   const message = error.message.replace(/patch: Invalid value: "(?:[^"\\]|\\.)*": /, "");
+  if (code === 403 && OVER_QUOTA.test(message)) return writeError("Forbidden", message, "quota");
   if (code === 403) return writeError("Forbidden", message, DENIED_BY_RBAC.test(message) ? "rbac" : undefined);
   const budget = code === 429 && error.details?.causes?.find(({ reason }) => reason === "DisruptionBudget");
   if (budget) return writeError("DisruptionBudget", budget.message ?? message);

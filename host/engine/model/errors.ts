@@ -1,3 +1,4 @@
+import { Failure } from "../../base/errors.js";
 import type { OutcomeReason } from "./abi.js";
 
 /** Why one object was not written. It is a value, since the rest of the plan goes on. */
@@ -11,6 +12,10 @@ export interface WriteError {
     | "inventory"
     /** The update was refused only because a field cannot change. */
     | "immutable"
+    /** A ResourceQuota has no room for it. */
+    | "quota"
+    /** The delete is held because its owner may be a restored or rebuilt cluster's. */
+    | "ownerReplaced"
     /** No fault: it waits for something else, which reports its own. */
     | "waits"
     /** No fault: the object has changed since the call was shown it, so the call is made again. */
@@ -31,6 +36,16 @@ export function isWriteError(value: object | undefined): value is WriteError {
 export class PluginError extends Error {
   constructor(
     readonly kind: "scope" | "plan",
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+/** A rehearsal cannot see what it needs. */
+export class Blocked extends Failure {
+  constructor(
+    readonly reason: "NotServed" | "Forbidden" | "Unavailable",
     message: string,
   ) {
     super(message);

@@ -107,12 +107,16 @@ export interface EngineObserver {
   hook?(trace: HookTrace): void;
   exchange?(trace: ExchangeTrace): void;
   health?(plugin: string, health: PluginHealth): void;
+  /** The calls of a held upgrade, with the writes that the running version would not make. None once the hold ends. */
+  upgrade?(plugin: string, traces: CallTrace[]): void;
   removed?(plugin: string): void;
 }
 
 export interface QueueReport {
   depth: number;
   active: number;
+  /** The most that may be active just now. */
+  limit: number;
   adds: number;
   retries: number;
   unfinishedMs: number;

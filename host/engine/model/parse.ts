@@ -142,6 +142,7 @@ const plan = record(
     errors: atMost(PLAN_LIMITS.errors, text),
     requeueAfter: between(0, 365 * 86_400),
     hold: flag,
+    prune: flag,
     executor: record({ namespace: accountPart, name: accountPart }),
   },
 );

@@ -57,6 +57,8 @@ export interface PluginDefinition {
   name: string;
   /** `sha256:…` of the module. */
   digest: string;
+  /** A checksum of the module and its settings, which tells this version from others and reveals neither. */
+  revision?: string;
   guest: Guest;
   config: JsonObject;
   /** The paths in `config` whose schema says `writeOnly`. */
@@ -75,15 +77,29 @@ export interface PluginDefinition {
   crds?: KubeObject[];
 }
 
-export interface DeletionSettings {
+export const revisionOf = ({ revision, digest }: PluginDefinition): string => revision ?? digest;
+
+/** What a new version needs approval for. */
+export type Approval = "Deletes" | "Changes" | "Never";
+
+export interface HoldSettings {
   /** The most deletes in ten minutes. Undefined: no limit. */
   limit?: number;
   /** The tokens that an operator has approved. */
   approvals: string[];
 }
 
-/** A set of deletes that waits for approval. */
-export type HeldDeletions = { token: string; deletions: number; examples: string[] };
+/** What waits for approval, as a Plugin's status has it. */
+export type Held = {
+  token: string;
+  deletions: number;
+  /** Of an upgrade: its other writes, and the objects that it fails on. */
+  changes?: number;
+  failures?: number;
+  examples: string[];
+  /** `namespace/name` of the ConfigMap that lists it all. */
+  configMap: string;
+};
 
 /** `Loading` passes by itself; a `Waiting` plugin's message says what to fix. */
 export type PluginHealth =
@@ -100,7 +116,7 @@ export type PluginHealth =
         | "CallsFailing"
         | "DeletionsHeld";
       message: string;
-      held?: HeldDeletions;
+      held?: Held;
     };
 
 export type Waiting = Extract<PluginHealth, { state: "Waiting" }>;

@@ -69,7 +69,7 @@ export function claimFor(
   const namesUs = controller !== undefined && sameOwner(controller, allowedReference(owner, live.namespace));
   const abandoned = child.adopt || namesUs ? foreign.filter((mark) => isAbandoned(mark, owner.host)) : [];
   const superseded = [...new Set([...(ofOtherKind ? [held] : []), ...predecessors, ...abandoned])];
-  const inherited = own ?? (predecessors[0] && migrateMark(predecessors[0], live, undefined));
+  const inherited = own ?? (predecessors[0] && migrateMark(predecessors[0], live, owner.notes));
 
   const others = foreign.filter((mark) => !superseded.includes(mark));
   const shares = (child.keep ? inherited?.value : child)?.shared && others.every(({ value }) => value.shared);

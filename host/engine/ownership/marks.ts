@@ -25,6 +25,11 @@ export interface MarkValue extends OwnerName {
   /** The child's own UID, which no copy and no restored object has. Every write but the create sets it. */
   uid?: string;
   onRemoval: OnRemoval;
+  /** Whether it stays while its owner lives, because no later plan could bring its content back. */
+  retain?: boolean;
+  /** For an owner in another cluster: which object that was, and how far it had come. See `Incarnation`. */
+  ownerUid?: string;
+  generation?: number;
   shared?: true;
   /** The child was given a controller reference, so a missing one means that it was orphaned on purpose. */
   referenced?: true;
@@ -47,6 +52,8 @@ export interface Mark {
 
 /** What ownership is judged from. The cache's objects have it. */
 export interface MarkedObject {
+  apiVersion: string;
+  kind: string;
   uid: string;
   namespace: string;
   /** In seconds since the epoch. */
@@ -99,24 +106,40 @@ export function sameOwner(left: OwnerReference, right: OwnerReference | undefine
   );
 }
 
-/** Whether two marks of one owner say the same of the child. The rest is never by itself a reason to write. */
-export function sameTerms(left: MarkValue, right: MarkValue): boolean {
+/** Whether a stored mark says of the child what `wanted` does. The rest is never by itself a reason to write. */
+export function sameTerms(stored: MarkValue, wanted: MarkValue): boolean {
   return (
-    left.hash === right.hash &&
-    left.onRemoval === right.onRemoval &&
-    left.shared === right.shared &&
-    left.referenced === right.referenced &&
-    left.wants === right.wants
+    stored.hash === wanted.hash &&
+    stored.onRemoval === wanted.onRemoval &&
+    stored.shared === wanted.shared &&
+    stored.referenced === wanted.referenced &&
+    stored.wants === wanted.wants &&
+    (stored.retain === undefined || stored.retain === Boolean(wanted.retain)) &&
+    !isSuccessor({ uid: wanted.ownerUid, generation: wanted.generation }, incarnationIn(stored))
   );
+}
+
+/** An owner's UID, and its generation, or its resourceVersion if its kind has none. */
+export interface Incarnation {
+  uid?: string;
+  generation?: number;
+}
+
+export const incarnationIn = ({ ownerUid, generation }: MarkValue): Incarnation => ({ uid: ownerUid, generation });
+
+/** Whether `now` is another object than `before`, or the same one from an earlier time, as after a restore. */
+export function isSuccessor(now: Incarnation, before: Incarnation): boolean {
+  return (before.uid ?? now.uid) !== now.uid || (now.generation ?? Infinity) < (before.generation ?? 0);
 }
 
 /** Keys come in a fixed order, so that equal marks are equal text. */
 export function formatMark(value: MarkValue): string {
   const { plugin, reconciler, object, cluster, kind, host, uid } = value;
-  const { onRemoval, shared, referenced, adopted, earlier, hash, wants } = value;
+  const { onRemoval, retain, ownerUid, generation, shared, referenced, adopted, earlier, hash, wants } = value;
   // prettier-ignore
   return JSON.stringify({
-    plugin, reconciler, object, cluster, kind, host, uid, onRemoval, shared, referenced, adopted, earlier, hash, wants,
+    plugin, reconciler, object, cluster, kind, host, uid,
+    onRemoval, retain, ownerUid, generation, shared, referenced, adopted, earlier, hash, wants,
   });
 }
 

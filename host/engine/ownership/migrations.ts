@@ -1,21 +1,33 @@
 // Turns what earlier releases stored into today's forms. No other file knows of them.
 // An upgrade rewrites no child, so what an old mark lacks is noted in the plugin's inventory instead.
 import type { ManagedFieldsEntry } from "../../kube/objects.js";
+import { isSecret } from "../model/scopes.js";
 import { childManager, isChildManager, type Mark, type MarkedObject } from "./marks.js";
 import { lastWriteOf, secondsOf } from "./proof.js";
 
-// At 23 bytes each, these leave a third of a ConfigMap free.
-const MOST_NOTES = 30_000;
+// Of each kind of note. Together they leave a sixth of a ConfigMap free.
+const MOST_OWNERS = 30_000;
+const MOST_SECRETS = 4_000;
 
-/** Release 0.1 wrote no UID, no kind, and no list of the managers that it adopted a child from. */
-export function migrateMark(mark: Mark, live: MarkedObject, recordedKind: string | undefined): Mark {
-  const { kind = recordedKind, adopted, uid, earlier } = mark.value;
-  if (kind === mark.value.kind && !adopted) return mark;
+export interface Notes {
+  /** By the owner's id. */
+  kinds: ReadonlyMap<string, string>;
+  /** By the Secret's UID. */
+  retained: ReadonlyMap<string, boolean>;
+}
+
+/** Release 0.1 wrote no UID, no kind and no list of the managers that it adopted a child from. 0.2 wrote no `retain`. */
+export function migrateMark(mark: Mark, live: MarkedObject, notes?: Notes): Mark {
+  const { adopted, uid, earlier, hash } = mark.value;
+  // Only a child that is made once has no hash.
+  const noted = isSecret(live) ? (notes?.retained.get(live.uid) ?? hash === undefined) : undefined;
+  const { kind = notes?.kinds.get(mark.id), retain = noted || undefined } = mark.value;
+  if (kind === mark.value.kind && retain === mark.value.retain && !adopted) return mark;
   const adoption = adopted && {
     earlier: earlier ?? earlierManagers(mark, live.managedFields ?? []),
     adopting: uid === undefined || undefined,
   };
-  return { id: mark.id, value: { ...mark.value, kind, ...adoption } };
+  return { id: mark.id, value: { ...mark.value, kind, retain, ...adoption } };
 }
 
 /** Only an apply can come to share a field after our own, and that leaves a later time. */
@@ -27,44 +39,63 @@ function earlierManagers(mark: Mark, entries: ManagedFieldsEntry[]): string[] | 
   return earlier.map(({ manager = "" }) => manager).filter((manager) => !isChildManager(manager));
 }
 
-/** The part of an inventory that completes old marks. */
-export interface StoredNotes {
+/** The parts of an inventory that are there for earlier releases' sake. */
+export interface OldInventory {
   /** By kind, the ids of the owners whose marks name none. */
   owners?: Record<string, string[]>;
+  retained?: Record<string, boolean>;
+  /** Release 0.2 kept its held deletes here, with no list of them. */
+  deletions?: { holds?: { limit: number }[] };
 }
 
-export class MarkNotes {
-  private readonly kinds = new Map<string, string>();
-  private unsaved: string[] = [];
+/** The limit that 0.2 had reached. The next plans show again what it held, and that gets the same token. */
+export function limitReachedBefore({ deletions }: OldInventory): number | undefined {
+  return deletions?.holds?.[0]?.limit;
+}
 
-  get hasUnsaved(): boolean {
-    return this.unsaved.length > 0;
+export class MarkNotes implements Notes {
+  readonly kinds = new Map<string, string>();
+  readonly retained = new Map<string, boolean>();
+  private unsaved = { owners: [] as string[], secrets: [] as string[] };
+
+  /** Whether `takeUnsaved` has anything to change in this inventory. */
+  differFrom({ deletions }: OldInventory): boolean {
+    return this.unsaved.owners.length + this.unsaved.secrets.length + (deletions?.holds?.length ?? 0) > 0;
   }
 
-  kindOf(ownerId: string): string | undefined {
-    return this.kinds.get(ownerId);
-  }
-
-  load({ owners = {} }: StoredNotes): void {
+  load({ owners = {}, retained = {} }: OldInventory): void {
     for (const [kind, ids] of Object.entries(owners)) for (const id of ids) this.kinds.set(id, kind);
+    for (const [uid, retain] of Object.entries(retained))
+      if (!this.unsaved.secrets.includes(uid)) this.retained.set(uid, retain);
   }
 
-  /** Call it for each child that a plan names, with the mark that it has. */
-  complete({ id, value }: Mark, ownerKind: string): void {
-    if (value.kind || value.referenced || this.kinds.has(id)) return;
-    this.kinds.set(id, ownerKind);
-    this.unsaved.push(id);
+  /** Call it for each child that a plan names, with its mark, and with what a new mark would say. */
+  complete(live: MarkedObject, mark: Mark, { kind, retain }: { kind: string; retain: boolean | undefined }): void {
+    const { id, value } = mark;
+    if (!value.kind && !value.referenced && !this.kinds.has(id)) {
+      this.kinds.set(id, kind);
+      this.unsaved.owners.push(id);
+    }
+    if (retain === undefined || value.retain !== undefined || !isSecret(live)) return;
+    if (Boolean(migrateMark(mark, live, this).value.retain) === retain) return;
+    this.retained.set(live.uid, retain);
+    this.unsaved.secrets.push(live.uid);
   }
 
-  /** The edit that stores what is new. Losing it only leaves children behind, and the next start notes them anew. */
-  takeUnsaved(): (stored: StoredNotes) => StoredNotes {
-    const ids = this.unsaved.splice(0);
+  /** The edit that stores what is new, and with `settled` drops 0.2's holds. If it is lost, the next start notes it anew. */
+  takeUnsaved(settled: boolean): <T extends OldInventory>(stored: T) => T {
+    const { unsaved } = this;
+    this.unsaved = { owners: [], secrets: [] };
     return (stored) => {
-      const owners = structuredClone(stored.owners ?? {});
-      const known = new Set(Object.values(owners).flat());
-      const added = ids.filter((id) => !known.has(id)).slice(0, Math.max(0, MOST_NOTES - known.size));
-      for (const id of added) (owners[this.kinds.get(id)!] ??= []).push(id);
-      return { owners };
+      const next = structuredClone(stored);
+      const known = new Set(Object.values(next.owners ?? {}).flat());
+      for (const id of unsaved.owners.filter((id) => !known.has(id)).slice(0, Math.max(0, MOST_OWNERS - known.size))) {
+        ((next.owners ??= {})[this.kinds.get(id)!] ??= []).push(id);
+      }
+      const room = Math.max(0, MOST_SECRETS - Object.keys(next.retained ?? {}).length);
+      for (const uid of unsaved.secrets.slice(0, room)) (next.retained ??= {})[uid] = this.retained.get(uid)!;
+      if (settled) delete next.deletions?.holds;
+      return next;
     };
   }
 }

@@ -1,7 +1,8 @@
 // An owner, and the host that acts for it, as plain values.
 import type { OwnerReference } from "../../kube/objects.js";
 import type { ObjectRef } from "../model/abi.js";
-import type { Mark, OwnerName } from "./marks.js";
+import type { Incarnation, Mark, OwnerName } from "./marks.js";
+import type { Notes } from "./migrations.js";
 
 /** What a host knows of its own plugins. */
 export interface HostView {
@@ -20,7 +21,7 @@ export interface HostView {
 export type OwnerState = "living" | "terminating" | "orphaning" | "gone";
 
 /** An owner as one cluster's children see it. */
-export interface Owner {
+export interface Owner extends Incarnation {
   id: string;
   name: OwnerName;
   namespace: string;
@@ -32,8 +33,11 @@ export interface Owner {
   reference?: OwnerReference;
   /** The address of its cluster's API server. Absent for children in the host's own cluster. */
   server?: string;
-  /** The kind that the inventory has for this id: see migrations.ts. */
-  recordedKind?: string;
+  /** The UID of the last object of this name whose deletion this host saw begin or end. */
+  endedUid?: string;
+  /** The UID of the object that had this name before, where this host reconciled one. */
+  formerUid?: string;
+  notes?: Notes;
   host: HostView;
 }
 
@@ -42,6 +46,8 @@ export interface LastObserved {
   ref: ObjectRef;
   uid: string;
   mark: Mark;
+  /** The owner's, at that time. */
+  generation?: number;
   /** The version that was found or made to be as `mark` says. */
   appliedVersion?: string;
   /** Its removal was held or failed. Whoever takes the mark off it now means to keep it. */

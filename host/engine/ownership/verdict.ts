@@ -21,7 +21,7 @@ export function ownershipOf(live: MarkedObject, owner: Owner, observed?: LastObs
   const found = proved ?? live.marks.find(({ id }) => id === owner.id);
   if (!found) return { verdict: "foreign" };
 
-  const mark = migrateMark(found, live, owner.recordedKind);
+  const mark = migrateMark(found, live, owner.notes);
   if (!proved) return { verdict: isCopy(live, mark) ? "copied" : "restored", mark };
   // This owner's own plan has named this very object.
   const doubt = seen ? undefined : doubtAbout(live, mark, owner);
@@ -53,14 +53,12 @@ function wipedMark(live: MarkedObject, { mark, dropped }: LastObserved): Mark | 
 }
 
 function doubtAbout(live: MarkedObject, mark: Mark, owner: Owner): string | undefined {
-  const { uid, host, referenced } = mark.value;
+  const { host, referenced } = mark.value;
   const kind = ownerKindOf(live, mark);
   const living = owner.state === "living";
   if (kind !== undefined && kind !== owner.kind)
     return `its owner is a ${kind}, and the reconciler is now for another kind`;
   if (living && !sameInstallation(mark, owner.host.name)) return `it was made by the installation ${host}`;
-  if (owner.state === "gone" && uid === undefined && live.createdAt > ownerSeenAt(live, mark))
-    return "it may have been restored from a backup";
   // The kind is known; or the child lost its reference as its owner went, and will only be released.
   if (kind !== undefined || (referenced && !living)) return undefined;
   // An owner that is older than our last write may have caused it. Any other is only known to have the same name.

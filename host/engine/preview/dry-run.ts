@@ -4,7 +4,7 @@ import { objectKey } from "../../kube/objects.js";
 import type { ReconcilerContext } from "../context/reconciler-context.js";
 import { MAX_CONCURRENT_RECONCILES } from "../controller/controller.js";
 import { finish, type Finished } from "../controller/outcomes.js";
-import type { Given, Planned } from "../controller/plan-object.js";
+import type { Planned } from "../controller/plan-object.js";
 import { executorFor } from "../controller/reconcile.js";
 import { serverWarnings, traceOf } from "../controller/report.js";
 import { isDue, traceOfRequest } from "../endpoints/requests.js";
@@ -12,16 +12,14 @@ import { DryRunWriter } from "../execute/dry-run.js";
 import { execute } from "../execute/execute.js";
 import { dryRunGate } from "../gate/gate.js";
 import type { CallTrace } from "../model/observer.js";
-import type { Rehearsal } from "./rehearsal.js";
+import { type Rehearsal, sameForAll } from "./rehearsal.js";
 
 /** Gives a trace for each object. Requests to outside services that are due are listed, and not sent. */
-export async function dryRun(
-  rehearsal: Rehearsal,
-  given: Given,
-  traced: (trace: CallTrace, total: number) => void,
-): Promise<void> {
+export async function dryRun(rehearsal: Rehearsal, traced: (trace: CallTrace, total: number) => void): Promise<void> {
   const { plugin } = rehearsal;
-  const timing = { causes: [], startedAt: given.now, queuedMs: 0, totalMs: 0 };
+  const timing = { causes: [], startedAt: plugin.clock.now(), queuedMs: 0, totalMs: 0 };
+  const given = sameForAll(timing.startedAt);
+  await rehearsal.sync();
   const send = async (
     planned: Planned,
     reconciler: ReconcilerContext,
@@ -33,7 +31,7 @@ export async function dryRun(
     });
     const { set } = planned;
     const finished = await Promise.resolve(
-      set ? execute(set, executorFor(reconciler, planned, writer, dryRunGate)) : [],
+      set ? execute(set, executorFor(reconciler, planned, writer, dryRunGate(set))) : [],
     ).then(
       (results) => finish(plugin, planned, results),
       (thrown: unknown) => finish(plugin, { ...planned, thrown }, []),

@@ -1,13 +1,18 @@
+import { createHash, randomUUID } from "node:crypto";
 import { setMaxListeners } from "node:events";
-import { Failure, messageOf } from "../../base/errors.js";
+import { messageOf } from "../../base/errors.js";
+import { hasCode } from "../../kube/errors.js";
 import { objectKey } from "../../kube/objects.js";
+import type { CachedObject } from "../cache/cached-object.js";
 import { Dependencies } from "../cache/dependencies.js";
 import type { EngineContext } from "../context/engine-context.js";
 import { PluginContext } from "../context/plugin-context.js";
 import { ReconcilerContext } from "../context/reconciler-context.js";
 import { type Finished, updateOutcomes } from "../controller/outcomes.js";
 import { type Given, type Planned, planObject } from "../controller/plan-object.js";
-import type { PluginDefinition } from "../model/plugin.js";
+import type { OwnerKey } from "../gate/hold-record.js";
+import { Blocked } from "../model/errors.js";
+import type { PluginDefinition, Random } from "../model/plugin.js";
 import { describe, isWildcard, splitKey } from "../model/scopes.js";
 import { ObjectState } from "../state/object-state.js";
 
@@ -31,14 +36,18 @@ async function whileLoading<T>(
   }
 }
 
-/** One object of one reconciler, or an owner that only its children still name. */
-export interface OwnerKey {
-  reconciler: string;
-  key: string;
-}
-
 // A plan that reads its own outcomes settles within these.
 const MOST_ROUNDS = 3;
+
+/** Gives every version the same time and, for each object, the same random bytes, so that only their difference shows. */
+export function sameForAll(now: number): (key: string) => Given {
+  const seed = randomUUID();
+  const random = (key: string): Random => {
+    let draws = 0;
+    return (outputLength) => createHash("shake256", { outputLength }).update(`${seed} ${draws++} ${key}`).digest();
+  };
+  return (key) => ({ now, random: () => random(key) });
+}
 
 /** Works out change sets with a version of a plugin that need not be installed, for every shard. It sends nothing. */
 export class Rehearsal {
@@ -61,23 +70,28 @@ export class Rehearsal {
   /** Rejects with a Failure where the objects or their children cannot be seen. */
   async sync(): Promise<void> {
     const { inventory, informers, definition } = this.plugin;
-    await inventory.load().catch((error: unknown) => {
-      if (definition.owns.some(isWildcard))
-        throw new Failure(`cannot read ${inventory.description}: ${messageOf(error)}`);
-    });
+    const blocked = (what: string, error: unknown): never => {
+      throw new Blocked(hasCode(error, 403) ? "Forbidden" : "Unavailable", `${what}: ${messageOf(error)}`);
+    };
+    await inventory
+      .load()
+      .catch(
+        (error: unknown) => definition.owns.some(isWildcard) && blocked(`cannot read ${inventory.description}`, error),
+      );
     informers.watchChildren(inventory.content.kinds);
     for (const reconciler of this.reconcilers.values()) {
-      await reconciler.identifyCluster().catch((error: unknown) => {
-        throw new Failure(`cannot identify the owners' cluster: ${messageOf(error)}`);
-      });
+      await reconciler
+        .identifyCluster()
+        .catch((error: unknown) => blocked("cannot identify the owners' cluster", error));
       await this.waitForCaches(reconciler);
     }
   }
 
-  /** Every object, and every owner that a child names. */
-  owners(): OwnerKey[] {
+  /** Every object, and every owner that a child names; or only the latter. */
+  owners(which: "all" | "withChildren" = "all"): OwnerKey[] {
     return [...this.reconcilers].flatMap(([name, reconciler]) => {
-      const keys = new Set([...reconciler.informer.values()].map(({ namespace, name }) => objectKey(namespace, name)));
+      const objects = which === "all" ? [...reconciler.informer.values()] : [];
+      const keys = new Set(objects.map(({ namespace, name }) => objectKey(namespace, name)));
       for (const informer of this.plugin.informers.ofChildren) {
         for (const { owners } of informer.values()) {
           for (const mark of owners) if (reconciler.isNamedBy(mark, informer.cluster)) keys.add(mark.value.object);
@@ -87,13 +101,23 @@ export class Rehearsal {
     });
   }
 
+  objectOf({ reconciler, key }: OwnerKey): CachedObject | undefined {
+    const { namespace, name } = splitKey(key);
+    return this.reconcilers.get(reconciler)?.informer.get(namespace, name);
+  }
+
+  /** False where the version brings the CRD that it needs, or there is none. */
+  sees({ reconciler }: OwnerKey): boolean {
+    return this.reconcilers.get(reconciler)?.informer.notServed !== true;
+  }
+
   /**
    * Gives `use` each plan of one object, and returns what it made of them. It says how the plan's changes fare, since a
    * plugin that reads its outcomes is then called again. A version without this reconciler has no plan.
    */
   async plan<T extends { finished: Finished }>(
     { reconciler: name, key }: OwnerKey,
-    given: Given,
+    given: (key: string) => Given,
     use: (planned: Planned, reconciler: ReconcilerContext) => Promise<T> | T,
   ): Promise<T[]> {
     const reconciler = this.reconcilers.get(name);
@@ -106,7 +130,7 @@ export class Rehearsal {
         const planned = await whileLoading(this.signal, async (woken) => {
           wake = woken;
           state.dependencies.extend();
-          const planned = await planObject(reconciler, state, given);
+          const planned = await planObject(reconciler, state, given(key));
           return planned.result === "waiting" && !planned.problem ? "loading" : planned;
         });
         rounds.push(await use(planned, reconciler));
@@ -136,7 +160,7 @@ export class Rehearsal {
       const obstacle = unsynced
         ? unsynced.whyNotSynced(describe(unsynced.kind))
         : informer.resource && this.plugin.checkRead(informer.resource, definition.for, dependencies);
-      if (obstacle?.reason) throw new Failure(obstacle.message);
+      if (obstacle?.reason) throw new Blocked(obstacle.reason, obstacle.message);
       return obstacle && "loading";
     }).finally(() => dependencies.clear());
   }

@@ -3,7 +3,7 @@ import type { Entry } from "../../store/cache.js";
 import type { Dependencies } from "../cache/dependencies.js";
 import type { PluginInformers } from "../cache/plugin-informers.js";
 import type { Reconciled, ReconcilerContext } from "../context/reconciler-context.js";
-import type { ChildIntent, Rejected } from "../diff/change-set.js";
+import type { ChildIntent, Rejected, Target, Tie } from "../diff/change-set.js";
 import type { Snapshot } from "../diff/diff.js";
 import { withGenerated } from "../diff/generate.js";
 import type { ObjectRef, Plan } from "../model/abi.js";
@@ -30,7 +30,12 @@ export async function resolve(
 
   const { placed, named } = await placeChildren(targets, plan, state);
   const patches = plan.patches?.length ? await resolvePatches(targets, plan, shown, { ownerOn, applied }) : [];
-  const deletes = plan.deletes?.length && !plan.errors?.length ? await resolveDeletes(targets, plan, shown) : [];
+  const tieOf = ({ ref, identity }: Target): Tie => ({
+    owner: ownerOn(ref.cluster),
+    observed: applied.children.get(identity),
+  });
+  const deletes =
+    plan.deletes?.length && !plan.errors?.length ? await resolveDeletes(targets, plan, { shown, named, tieOf }) : [];
 
   const uids = new Set<string>();
   const children = placed.map((entry): ChildIntent | Rejected => {
@@ -40,8 +45,8 @@ export async function resolve(
     if (live) uids.add(live.uid);
     // A plan with errors deletes nothing.
     const child = withGenerated(plan.errors?.length ? { ...entry.child, recreate: false } : entry.child, live, random);
-    const observed = applied.children.get(identity);
-    return { step: "child", ref, identity, resource, scopes, live, child, owner: ownerOn(ref.cluster), observed };
+    const { owner, observed } = tieOf(entry);
+    return { step: "child", ref, identity, resource, scopes, live, child, owner, observed };
   });
 
   // Only a finalizer waits for these, so only then are they worth a subscription.

@@ -1,4 +1,6 @@
-import { jsonEqual, type JsonObject } from "../../base/json.js";
+import { Failure, InputError } from "../../base/errors.js";
+import { isObject, jsonEqual, type JsonObject, parseJson } from "../../base/json.js";
+import * as shape from "../../base/shape.js";
 import type { Cluster } from "../../kube/cluster.js";
 import { hasCode, ignoreNotFound } from "../../kube/errors.js";
 import type { ObjectMeta } from "../../kube/objects.js";
@@ -7,6 +9,7 @@ import type { RequestTarget } from "../../kube/request.js";
 export const CONFIG_MAPS = { apiVersion: "v1", plural: "configmaps" };
 const CONFLICT_RETRIES = 5;
 
+export type RecordMetadata = { namespace: string; name: string; labels: Record<string, string> };
 export type ConfigMapData = JsonObject;
 
 export interface ConfigMapFormat<T> {
@@ -15,6 +18,28 @@ export interface ConfigMapFormat<T> {
   /** Throws a Failure for what it cannot read. */
   decode(stored: ConfigMapData): T;
   encode(content: T): ConfigMapData;
+}
+
+type Shapes = Record<string, shape.Shape<unknown>>;
+
+/** Keys that it does not know are let be: a later release may have written them. */
+export function openRecord(required: Shapes, optional: Shapes = {}): shape.Shape<unknown> {
+  const known = shape.record(required, optional);
+  const isKnown = ([key]: [string, unknown]): boolean => Object.hasOwn(required, key) || Object.hasOwn(optional, key);
+  return (value, place) =>
+    known(isObject(value) ? Object.fromEntries(Object.entries(value).filter(isKnown)) : value, place);
+}
+
+/** Anyone who may edit the ConfigMap can put anything in it, so all of it is checked. */
+export function decodeRecord<T>(key: string, json: () => string, expected: shape.Shape<unknown>): T {
+  try {
+    const value = parseJson(json());
+    expected(value, shape.NOWHERE);
+    return value as T;
+  } catch (error) {
+    const detail = error instanceof InputError ? error.message : "it is not JSON";
+    throw new Failure(`its key ${key} does not hold a record of version 1: ${detail}`);
+  }
 }
 
 /**
@@ -29,7 +54,7 @@ export class ConfigMapStore<T> {
 
   constructor(
     private readonly api: Cluster,
-    private readonly metadata: { namespace: string; name: string; labels: Record<string, string> },
+    private readonly metadata: RecordMetadata,
     private readonly format: ConfigMapFormat<T>,
   ) {
     this.content = format.empty;
@@ -37,6 +62,11 @@ export class ConfigMapStore<T> {
 
   get description(): string {
     return `ConfigMap ${this.metadata.namespace}/${this.metadata.name}`;
+  }
+
+  /** Undefined where there is no such ConfigMap. */
+  get labels(): Record<string, string> | undefined {
+    return this.stored && (this.stored.labels ?? {});
   }
 
   /** Waits for the edits in progress, whose content is newer than what a read beside them would give. */
@@ -49,13 +79,14 @@ export class ConfigMapStore<T> {
     [this.content, this.stored] = [this.format.empty, undefined];
   }
 
-  /** `edit` runs on the latest content, and again after a conflict. It gives its argument to leave that as it is. */
-  update(edit: (content: T) => T, beforeSend?: () => void): Promise<void> {
+  /** `edit` runs on the latest content, and again after a conflict. `done` runs before the next edit does. */
+  update(edit: (content: T) => T, beforeSend?: () => void, done?: () => void): Promise<void> {
     const attempt = async (retries: number): Promise<void> => {
       const content = edit(this.content);
-      if (content === this.content || jsonEqual(content, this.content)) return;
+      if (content === this.content || jsonEqual(content, this.content)) return done?.();
       try {
         await this.write(content, beforeSend);
+        done?.();
       } catch (error) {
         if (!hasCode(error, 404, 409) || retries === 0) throw error;
         await this.read();

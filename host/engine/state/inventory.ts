@@ -6,14 +6,13 @@ import { Cancelled, type WriteError, writeError } from "../model/errors.js";
 import type { ServiceAccount } from "../model/plugin.js";
 import type { KindRef } from "../model/scopes.js";
 import { MarkNotes } from "../ownership/migrations.js";
-import { CONFIG_MAPS, ConfigMapStore } from "./config-map-store.js";
-import { type DeletionLog, type FinalizerUse, INVENTORY_FORMAT, type InventoryContent } from "./inventory-format.js";
+import { CONFIG_MAPS, ConfigMapStore, type RecordMetadata } from "./config-map-store.js";
+import { type FinalizerUse, INVENTORY_FORMAT, type InventoryContent } from "./inventory-format.js";
 
 export const RECORD_LABEL = "reconcilium.dev/record";
 /** On the parts of a plugin's record of sent requests. */
 export const PLUGIN_LABEL = "reconcilium.dev/requests-of";
 const NAME_PREFIX = "reconcilium-";
-const NO_DELETIONS: DeletionLog = { sent: {}, holds: [] };
 
 /** Where one installation keeps its records. */
 export interface InventoryLocation {
@@ -25,7 +24,11 @@ export interface InventoryLocation {
 const has = <T>(list: T[], item: T): boolean => list.some((other) => jsonEqual(other, item));
 const including = <T>(list: T[], item: T): T[] => (has(list, item) ? list : [...list, item]);
 
-export async function pluginsWithInventory({ api, namespace, catalog }: InventoryLocation): Promise<string[]> {
+export function recordMetadata(name: string, { namespace, catalog }: InventoryLocation): RecordMetadata {
+  return { namespace, name, labels: { [RECORD_LABEL]: catalog } };
+}
+
+export async function pluginsWithRecords({ api, namespace, catalog }: InventoryLocation): Promise<string[]> {
   const query = { labelSelector: `${RECORD_LABEL}=${catalog}` };
   const { items } = await api.request<{ items: KubeObject[] | null }>({
     method: "GET",
@@ -34,7 +37,7 @@ export async function pluginsWithInventory({ api, namespace, catalog }: Inventor
     query,
   });
   const pluginOf = ({ metadata: { name, labels } }: KubeObject): string | [] =>
-    labels?.[PLUGIN_LABEL] ?? (name.startsWith(NAME_PREFIX) ? name.slice(NAME_PREFIX.length) : []);
+    labels?.[PLUGIN_LABEL] ?? /^reconcilium(?:-|\.holds\.)(.+)/.exec(name)?.[1] ?? [];
   return [...new Set((items ?? []).flatMap(pluginOf))];
 }
 
@@ -44,9 +47,9 @@ export class Inventory extends ConfigMapStore<InventoryContent> {
 
   constructor(
     readonly plugin: string,
-    { api, namespace, catalog }: InventoryLocation,
+    location: InventoryLocation,
   ) {
-    super(api, { namespace, name: NAME_PREFIX + plugin, labels: { [RECORD_LABEL]: catalog } }, INVENTORY_FORMAT);
+    super(location.api, recordMetadata(NAME_PREFIX + plugin, location), INVENTORY_FORMAT);
   }
 
   override get description(): string {
@@ -81,21 +84,6 @@ export class Inventory extends ConfigMapStore<InventoryContent> {
       (content) => ({ ...content, finalizers: [...others(content.finalizers), ...successors] }),
       beforeSend,
     );
-  }
-
-  async saveNotes(beforeSend: () => void): Promise<WriteError | undefined> {
-    if (!this.notes.hasUnsaved) return undefined;
-    const edit = this.notes.takeUnsaved();
-    return this.tryUpdate((content) => ({ ...content, ...edit(content) }), beforeSend);
-  }
-
-  /** `edit` runs on the latest content, perhaps more than once. It gives its argument to leave it as it is. */
-  editDeletions(edit: (log: DeletionLog) => DeletionLog, beforeSend: () => void): Promise<WriteError | undefined> {
-    return this.tryUpdate((content) => {
-      const before = content.deletions ?? NO_DELETIONS;
-      const deletions = edit(before);
-      return deletions === before ? content : { ...content, deletions };
-    }, beforeSend);
   }
 
   async tryUpdate(

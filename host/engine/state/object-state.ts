@@ -77,7 +77,7 @@ export class AppliedState {
     const mark = live?.ownedBy(owner.id);
     if (live && mark) {
       const appliedVersion = error || child.keep || child.createOnly ? undefined : live.resourceVersion;
-      this.children.set(identity, { ref, uid: live.uid, mark, appliedVersion });
+      this.children.set(identity, { ref, uid: live.uid, mark, generation: owner.generation, appliedVersion });
     } else if (!error || !live || !isProved(ownershipOf(live, owner, observed))) this.children.delete(identity);
   }
 }
@@ -94,8 +94,10 @@ export class ObjectState implements Reader {
   staleRuns = 0;
   /** The finalizer may be on the object though the cache does not show it, as after it has left `for`. */
   mayHaveFinalizer = false;
-  /** A watch event said that it was deleted, which is better evidence than its absence from a list. */
-  deletionSeen = false;
+  /** Of the last object whose deletion a watch event told of, which is better evidence than its absence from a list. */
+  endedUid: string | undefined;
+  /** Of the object that had this name before the present one. */
+  formerUid: string | undefined;
   /** In seconds, as of its last event. */
   createdAt: number | undefined;
   /** Another replica has had the object since. Should it come back, it gets a new state. */
@@ -135,6 +137,8 @@ export class ObjectState implements Reader {
 
   /** An object that is created again under the same name starts afresh. */
   appliedFor(uid: string): AppliedState {
-    return this.applied?.uid === uid ? this.applied : (this.applied = new AppliedState(uid));
+    if (this.applied?.uid === uid) return this.applied;
+    this.formerUid = this.applied?.uid;
+    return (this.applied = new AppliedState(uid));
   }
 }

@@ -1,4 +1,4 @@
-import type { HeldDeletions, PatchScope } from "../../engine/model/plugin.js";
+import type { Held, PatchScope } from "../../engine/model/plugin.js";
 import type { Bucket } from "../recorder/series.js";
 import type { EndpointView, HookView, PluginList, PluginView } from "../views.js";
 import { h, type Child } from "./dom.js";
@@ -72,7 +72,7 @@ function scopeList({ rights: scopes, serviceAccount: account }: PluginView): Ele
   );
 }
 
-function hold(plugin: string, { token, deletions, examples }: HeldDeletions): Element {
+function hold(plugin: string, { token, deletions, examples }: Held): Element {
   const unlisted = deletions - examples.length;
   return h(
     "div.part",

@@ -1,7 +1,6 @@
 // The metrics that are read at each scrape. counters.ts has those that are counted as things happen.
 import { AggregatorRegistry, collectDefaultMetrics, Registry } from "prom-client";
 import { VERSION } from "../../base/version.js";
-import { MAX_CONCURRENT_RECONCILES } from "../../engine/controller/controller.js";
 import type { EngineReport } from "../../engine/model/observer.js";
 import type { ElectionStatus } from "../election/elector.js";
 import { Families } from "./families.js";
@@ -61,9 +60,9 @@ function addController(out: Families, controller: string, { queue }: ReconcilerR
   out.gauge(`${runtime}_active_workers`, "Reconciles in progress.", { controller }, queue.active);
   out.gauge(
     `${runtime}_max_concurrent_reconciles`,
-    "The most reconciles in progress at once.",
+    "The most reconciles that may be in progress just now. It rises while they wait for a slow server.",
     { controller },
-    MAX_CONCURRENT_RECONCILES,
+    queue.limit,
   );
 
   const labels = { name: controller, controller };

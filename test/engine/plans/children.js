@@ -64,9 +64,9 @@ export default (test) => {
     const run = await t.start(owning(t));
     await carryOut(t, run, recreating(frozen("1")));
     const old = await t.cluster.patch(t.in(CONFIG_MAP, "a"), { metadata: { finalizers: ["example.com/slow"] } });
-    run.engine.limitDeletions(t.namespace, { limit: 0, approvals: [] });
+    run.engine.holds(t.namespace).configure({ limit: 0, approvals: [] });
     assert.equal(reasons(await carryOut(t, run, recreating(frozen("2")))), ["DeletionsHeld"]);
-    run.engine.limitDeletions(t.namespace, { limit: 1, approvals: [] });
+    run.engine.holds(t.namespace).configure({ limit: 1, approvals: [] });
     await until("it is terminating", async () => (await t.cluster.get(old)).metadata.deletionTimestamp);
     await t.cluster.patch(old, { metadata: { finalizers: null } });
     await until("it is new", async () => (await t.cluster.get(old))?.data.value === "2");
@@ -81,8 +81,14 @@ export default (test) => {
     await run.settled();
     const upgrade = definitionOf(t.plugin(owning(t)), plan("2"));
     const writes = await t.writesDuring(async () => {
-      const { examples } = await run.engine.planDeletions(upgrade, new AbortController().signal);
-      assert.equal(examples, [`ConfigMap (v1) ${t.namespace}/a`]);
+      const rehearse = (approval) =>
+        run.engine.rehearseUpgrade(upgrade, undefined, { approval }, new AbortController().signal);
+      assert.equal((await rehearse("Deletes")).changes, [], "only a limit counts it");
+      run.engine.holds(t.namespace).configure({ limit: 0, approvals: [] });
+      assert.equal(
+        (await rehearse("Never")).changes.map(({ target }) => target.name),
+        ["a"],
+      );
     });
     assert.equal(writes, []);
   });

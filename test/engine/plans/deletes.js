@@ -175,9 +175,8 @@ export default (test) => {
     await t.plan("w", {});
     const plugin = t.plugin(deleting(t, { reads: [t.in(CONFIG_MAP)] }));
     const run = await t.start(plugin, () => ({}));
-    const planned = await run.engine.planDeletions(definitionOf(plugin, expired(t)), new AbortController().signal);
-    assert.is(planned.deletions, 5);
-    run.engine.limitDeletions(t.namespace, { limit: 2, approvals: [] });
+    run.engine.holds(t.namespace).configure({ limit: 2, approvals: [] });
+    assert.is((await run.upgrade(definitionOf(plugin, expired(t)), undefined, "Never")).deletions, 5);
     run.install(plugin, expired(t));
     const { held } = await until("three are held", () => {
       const health = run.engine.health(t.namespace);
@@ -186,7 +185,7 @@ export default (test) => {
     const left = () => t.cluster.list({ ...t.in(CONFIG_MAP), labelSelector: "expired" });
     await run.settled();
     assert.is((await left()).length, 3);
-    run.engine.limitDeletions(t.namespace, { limit: 2, approvals: [held.token] });
+    run.engine.holds(t.namespace).configure({ limit: 2, approvals: [held.token] });
     await until("they are gone", async () => (await left()).length === 0);
   });
 

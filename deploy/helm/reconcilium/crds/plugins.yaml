@@ -97,6 +97,13 @@ spec:
                 suspend:
                   description: Stops the plugin, and leaves its finalizers and children as they are.
                   type: boolean
+                approval:
+                  description: >-
+                    What a new module or config needs approval for. Deletes, the default: deleting or failing where the
+                    running version does not. Changes: any write that the running version would not make. Never:
+                    nothing, but for maxDeletions.
+                  type: string
+                  enum: [Deletes, Changes, Never]
                 maxDeletions:
                   description: >-
                     The most deletes that an upgrade may cause, or that the plugin may send in ten minutes. More are
@@ -271,12 +278,15 @@ spec:
                     spec: { type: string, description: "Its spec, as JSON." }
                     salt: { type: string, description: For the checksum in the ConfigMap that holds its module. }
                 held:
-                  description: Deletes that wait for the annotation reconcilium.dev/approve to name their token.
+                  description: What waits for approval. `reconcilium approve` lists it all.
                   type: object
                   required: [token, deletions]
                   properties:
                     token: { type: string }
                     deletions: { type: integer }
+                    changes: { type: integer }
+                    failures: { type: integer }
+                    configMap: { type: string }
                     examples: { type: array, x-kubernetes-list-type: atomic, items: { type: string } }
                 conditions:
                   type: array

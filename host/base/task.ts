@@ -5,6 +5,10 @@ import type { Logger } from "../base/log.js";
 
 const RETRY: Backoff = { firstMs: 500, longestMs: 60_000 };
 
+const SOON: Backoff = { firstMs: 250, longestMs: 2_000 };
+
+export type Next = "done" | "retry" | "retrySoon";
+
 /** A work queue for one key: runs never overlap, and requests made during a run collapse into one more. */
 export class Task {
   private running?: Promise<void>;
@@ -16,8 +20,12 @@ export class Task {
   /** `step` says whether it should be tried again, with back-off. One that throws is logged and tried again. */
   constructor(
     private readonly context: { clock: Clock; log: Logger },
-    private readonly step: () => Promise<"done" | "retry">,
+    private readonly step: () => Promise<Next>,
   ) {}
+
+  get busy(): boolean {
+    return this.running !== undefined;
+  }
 
   /** Resolves after a run that began after this call. Never rejects. */
   run(): Promise<void> {
@@ -38,7 +46,7 @@ export class Task {
     await this.running;
   }
 
-  private async attempt(): Promise<"done" | "retry"> {
+  private async attempt(): Promise<Next> {
     try {
       return await this.step();
     } catch (error) {
@@ -53,9 +61,13 @@ export class Task {
     while (this.wanted && !this.closed) {
       this.wanted = false;
       this.cancelRetry?.();
-      if ((await this.attempt()) === "done") this.failures = 0;
+      const next = await this.attempt();
+      if (next === "done") this.failures = 0;
       else if (!this.closed) {
-        this.cancelRetry = this.context.clock.after(backoffMs(RETRY, ++this.failures), () => void this.run());
+        this.cancelRetry = this.context.clock.after(
+          backoffMs(next === "retry" ? RETRY : SOON, ++this.failures),
+          () => void this.run(),
+        );
       }
     }
     this.running = undefined;

@@ -1,0 +1,147 @@
+// What waits for approval, as it is stored in the ConfigMap `reconcilium.holds.PLUGIN`. Keys may be added.
+import { gunzipSync, gzipSync } from "node:zlib";
+import { member } from "../../base/json.js";
+import * as shape from "../../base/shape.js";
+import type { ObjectRef } from "../model/abi.js";
+import type { WriteTrace } from "../model/observer.js";
+import type { Held } from "../model/plugin.js";
+import { describe } from "../model/scopes.js";
+import { digest } from "../ownership/marks.js";
+import { ConfigMapStore, decodeRecord, openRecord } from "../state/config-map-store.js";
+import { type InventoryLocation, recordMetadata } from "../state/inventory.js";
+
+export type HoldReason = "upgrade" | "limit" | "ownerMissing" | "ownerReplaced";
+
+/** One object of one reconciler, or an owner that only its children still name. */
+export interface OwnerKey {
+  reconciler: string;
+  key: string;
+}
+
+/** It never holds a value of the object's. */
+export interface HeldChange extends OwnerKey {
+  /** For a delete, the object's UID. */
+  id: string;
+  action: WriteTrace["action"] | "request" | "fail";
+  target?: ObjectRef;
+  /** In place of `target`, for an outside service. */
+  request?: string;
+  /** The fields that a write changes, or the message of a failure. */
+  details?: string[];
+  why: HoldReason;
+  limit?: number;
+  /** The serial of the first token that stands for it. */
+  since?: number;
+  /** It was approved with its upgrade, whose hold has ended. */
+  approved?: true;
+}
+
+/** It gets a new token whenever changes join it. Each token stands for those that were there by then. */
+export interface Hold {
+  tokens: { serial: number; token: string }[];
+  changes: HeldChange[];
+}
+
+export interface HoldRecord {
+  version: 1;
+  /** How many holds have ended. It is part of each token, so that none outlasts its hold. */
+  ended: number;
+  /** Of the version that last took over, and of the one that it replaced. */
+  revision?: string;
+  outgoing?: string;
+  /** The digest that a spec's tag was resolved to, by that spec's checksum. */
+  pin?: { spec: string; digest: string };
+  /** `others` are some of its writes that need no approval, and `unlisted` counts the rest. */
+  upgrade?: Hold & { revision: string; others: HeldChange[]; unlisted: number };
+  /** The deletes of the version that runs. */
+  deletes?: Hold;
+  /** By `ownerText`, the objects that the last rehearsal could not plan, each with the version that it had then. */
+  unrehearsed?: Record<string, string>;
+}
+
+export const HOLDS_PREFIX = "reconcilium.holds.";
+const DATA_KEY = "holds.json.gz";
+const MOST_TOKENS = 1_000;
+const MOST_EXAMPLES = 5;
+const MOST_BYTES = 64 * 2 ** 20;
+
+export const ownerText = ({ reconciler, key }: OwnerKey): string => `${reconciler} ${key}`;
+export const isDeletion = ({ action }: Pick<HeldChange, "action">): boolean =>
+  action === "delete" || action === "evict";
+export const subjectOf = ({ target, request, key }: HeldChange): string =>
+  target ? describe(target) : `${request} for ${key}`;
+const distinct = (changes: HeldChange[]): HeldChange[] => [...new Map(changes.map((it) => [it.id, it])).values()];
+
+export function explain(why: HoldReason, limit?: number): string {
+  return {
+    upgrade: "its version was not approved for this delete",
+    limit: `the plugin has reached its limit of ${limit} deletes in ten minutes`,
+    ownerMissing: "the owner is missing from its cluster, and the host did not see it deleted, as after a restore",
+    ownerReplaced: "the owner was replaced or went back in time, as after a restore",
+  }[why];
+}
+
+/** The hold with exactly these changes. A token depends only on `salt` and its changes, so `diff` can foretell it. */
+export function revise(
+  hold: Hold | undefined,
+  changes: HeldChange[],
+  salt: (string | number | undefined)[],
+): Hold | undefined {
+  if (changes.length === 0) return undefined;
+  const known = new Map(hold?.changes.filter((it) => !it.approved).map(({ id, since }) => [id, since]));
+  const serial = (hold?.tokens.at(-1)?.serial ?? 0) + 1;
+  const open = distinct(changes.filter(({ approved }) => !approved)).map(({ id }) => id);
+  const token = digest([...salt.filter(Boolean), ...open.sort()].join(" "));
+  const tokens = [...(hold?.tokens ?? []), ...(open.some((id) => !known.has(id)) ? [{ serial, token }] : [])];
+  return {
+    tokens: tokens.slice(-MOST_TOKENS),
+    changes: changes.map((it) => ({ ...it, since: known.get(it.id) ?? serial })),
+  };
+}
+
+/** The serial of the latest token that is approved, or 0. */
+export function approvedSerial(hold: Hold | undefined, approvals: string[]): number {
+  return hold?.tokens.findLast(({ token }) => approvals.includes(token))?.serial ?? 0;
+}
+
+export function unapproved(hold: Hold | undefined, approvals: string[]): HeldChange[] {
+  const serial = approvedSerial(hold, approvals);
+  return hold?.changes.filter(({ approved, since }) => !approved && since! > serial) ?? [];
+}
+
+export function summarize(token: string, changes: HeldChange[], configMap: string): Held {
+  const all = distinct(changes);
+  const [deletions, failures] = [all.filter(isDeletion), all.filter(({ action }) => action === "fail")];
+  const named = (list: HeldChange[]): string[] => list.map(subjectOf).sort();
+  const writes = all.filter((it) => !isDeletion(it) && it.action !== "fail");
+  const examples = [...named(deletions), ...named(failures), ...named(writes)].slice(0, MOST_EXAMPLES);
+  return { token, deletions: deletions.length, changes: writes.length, failures: failures.length, examples, configMap };
+}
+
+const { count, listOf, mapOf, text } = shape;
+const change = openRecord(
+  { id: text, action: text, reconciler: text, key: text, why: text },
+  { since: count, limit: count },
+);
+const hold = { tokens: listOf(openRecord({ serial: count, token: text })), changes: listOf(change) };
+const content = openRecord(
+  { version: (value, place) => value === 1 || place.refuse("expected 1"), ended: count },
+  {
+    revision: text,
+    pin: openRecord({ spec: text, digest: shape.matching(/^sha256:[0-9a-f]{64}$/, "a digest") }),
+    upgrade: openRecord({ ...hold, revision: text, others: listOf(change), unlisted: count }),
+    deletes: openRecord(hold),
+    unrehearsed: mapOf(text),
+  },
+);
+
+export function holdStore(plugin: string, location: InventoryLocation): ConfigMapStore<HoldRecord> {
+  return new ConfigMapStore<HoldRecord>(location.api, recordMetadata(HOLDS_PREFIX + plugin, location), {
+    empty: { version: 1, ended: 0 },
+    encode: (record) => ({ binaryData: { [DATA_KEY]: gzipSync(JSON.stringify(record)).toString("base64") } }),
+    decode: ({ binaryData }) => {
+      const zipped = Buffer.from(String(member(binaryData, DATA_KEY)), "base64");
+      return decodeRecord(DATA_KEY, () => gunzipSync(zipped, { maxOutputLength: MOST_BYTES }).toString(), content);
+    },
+  });
+}

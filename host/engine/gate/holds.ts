@@ -1,0 +1,311 @@
+import { Failure, messageOf } from "../../base/errors.js";
+import { hasCode } from "../../kube/errors.js";
+import type { Held, HoldSettings, Waiting } from "../model/plugin.js";
+import type { ConfigMapStore } from "../state/config-map-store.js";
+import type { InventoryLocation } from "../state/inventory.js";
+import {
+  approvedSerial,
+  explain,
+  type HeldChange,
+  type Hold,
+  type HoldReason,
+  type HoldRecord,
+  HOLDS_PREFIX,
+  holdStore,
+  isDeletion,
+  type OwnerKey,
+  ownerText,
+  revise,
+  subjectOf,
+  summarize,
+  unapproved,
+} from "./hold-record.js";
+
+/** The reconcile that asks for a delete. */
+export interface Asker extends OwnerKey {
+  /** Of the plugin's version. */
+  revision: string;
+  /** Of the object: see `versionOf`. */
+  version: string | undefined;
+}
+
+/** What a rehearsal found that the running version would not do. */
+export interface Findings {
+  /** Each needs approval. */
+  changes: HeldChange[];
+  /** Its other writes, for the record. */
+  others: HeldChange[];
+  unrehearsed: Record<string, string>;
+}
+
+type Edit = (record: HoldRecord) => HoldRecord;
+
+// A ConfigMap holds about 20,000 changes, and those that need approval must fit.
+const MOST_OTHERS = 2_000;
+
+/**
+ * What one plugin has waiting for approval, over all its versions and replicas.
+ *
+ * It guarantees that a token approves only the changes that its hold had when the token was made, and nothing once
+ * that hold has ended. A held delete stays until its owner's reconcile has carried it out, or no longer wants it.
+ * A record that cannot be stored holds all the same, on this replica.
+ */
+export class Holds {
+  settings: HoldSettings = { approvals: [] };
+  /** What is stored, with the edits that are yet to be. */
+  record: HoldRecord;
+  private readonly store: ConfigMapStore<HoldRecord>;
+  private unsaved: Edit[] = [];
+  /** By owner, what its reconciles have said since the last `publish`. With `wanted`, it wants no other delete. */
+  private reports = new Map<string, { asker: Asker; held: HeldChange[]; wanted?: Set<string> }>();
+  /** Set from the first delete that the limit holds, before that is published. */
+  private reachedLimit = -1;
+  private view!: {
+    byId: Map<string, HeldChange>;
+    owners: Set<string>;
+    open: HeldChange[];
+    serial: number;
+    limit: number;
+  };
+
+  constructor(
+    private readonly plugin: string,
+    private readonly location: InventoryLocation,
+    /** Hears of every change, with the owners whose held deletes may now go. */
+    private readonly changed: (freed: OwnerKey[]) => void,
+  ) {
+    this.store = holdStore(plugin, location);
+    this.record = this.store.content;
+    this.index();
+  }
+
+  get description(): string {
+    return `the plugin's holds, ${this.store.description}`;
+  }
+
+  get hasUnsaved(): boolean {
+    return this.reports.size + this.unsaved.length > 0;
+  }
+
+  get howToApprove(): string {
+    const where = this.location.catalog === "cluster" ? "" : ` --namespace ${this.location.namespace}`;
+    return `to see it all and go on, run \`reconcilium approve ${this.plugin}${where}\``;
+  }
+
+  /** The deletes of the running version that wait. */
+  get problem(): Waiting | undefined {
+    const { open } = this.view;
+    if (open.length === 0) return undefined;
+    const { changes, failures, ...held } = this.summarize(this.record.deletes!, open);
+    const subject = `${held.deletions} ${held.deletions === 1 ? "delete is" : "deletes are"} held, such as of ${held.examples[0]}`;
+    const example = open.find((change) => subjectOf(change) === held.examples[0])!;
+    return {
+      state: "Waiting",
+      reason: "DeletionsHeld",
+      message: `${subject}: ${explain(example.why, example.limit)}; ${this.waysOn(held)}`,
+      held,
+    };
+  }
+
+  /** The owners that have held deletes. */
+  get owners(): OwnerKey[] {
+    return this.record.deletes?.changes ?? [];
+  }
+
+  /** Raising the limit is a decision, and so ends what it held. */
+  get hasReachedLimit(): boolean {
+    return Math.max(this.reachedLimit, this.view.limit) >= (this.settings.limit ?? Infinity);
+  }
+
+  /** A file has no annotation to set, so its message names the token too. */
+  waysOn({ token }: Held): string {
+    return (
+      this.howToApprove +
+      (this.location.catalog === "cluster"
+        ? ""
+        : `, or annotate the Plugin in its file with reconcilium.dev/approve=${token}`)
+    );
+  }
+
+  configure(settings: HoldSettings): void {
+    this.settings = settings;
+    this.index();
+  }
+
+  isApproved(id: string): boolean {
+    const change = this.view.byId.get(id);
+    return change !== undefined && (change.approved || change.since! <= this.view.serial);
+  }
+
+  /** Why this delete is in the hold, other than for the limit. */
+  reasonFor(id: string): HoldReason | undefined {
+    const why = this.view.byId.get(id)?.why;
+    return why === "limit" ? undefined : why;
+  }
+
+  /** Whether no rehearsal saw this plan. Once someone has edited the object, its plan is their doing. */
+  isUnrehearsed(asker: Asker): boolean {
+    const version = this.record.unrehearsed?.[ownerText(asker)];
+    return version !== undefined && version === asker.version && asker.revision !== this.record.outgoing;
+  }
+
+  concerns(owner: OwnerKey): boolean {
+    const { unrehearsed, deletes } = this.record;
+    if (!unrehearsed && !deletes && this.reports.size === 0) return false;
+    const text = ownerText(owner);
+    return this.view.owners.has(text) || this.reports.has(text) || unrehearsed?.[text] !== undefined;
+  }
+
+  reachLimit(limit: number): void {
+    this.reachedLimit = limit;
+  }
+
+  report(asker: Asker, held: HeldChange[], wanted?: Set<string>): void {
+    const before = this.reports.get(ownerText(asker));
+    const earlier = before?.held.filter(({ id }) => wanted?.has(id) ?? true) ?? [];
+    // The version that is being replaced does not know what the next one wants.
+    const decides = asker.revision !== this.record.outgoing;
+    this.reports.set(ownerText(asker), {
+      asker,
+      held: [...earlier, ...held],
+      wanted: decides ? (wanted ?? before?.wanted) : undefined,
+    });
+  }
+
+  /** A host that may not read ConfigMaps has no record. Rejects for any other failure. */
+  async load(): Promise<void> {
+    await this.store.load().catch((error: unknown) => {
+      if (!hasCode(error, 403)) throw new Failure(`cannot read ${this.description}: ${messageOf(error)}`);
+    });
+    this.index();
+  }
+
+  /** Puts what reconciles have reported in the record. */
+  publish(): void {
+    const { reports } = this;
+    if (reports.size === 0) return;
+    [this.reports, this.reachedLimit] = [new Map(), -1];
+    this.edit((record) => {
+      const stays = (change: HeldChange): boolean => reports.get(ownerText(change))?.wanted?.has(change.id) ?? true;
+      const all = [
+        ...(record.deletes?.changes.filter(stays) ?? []),
+        ...[...reports.values()].flatMap(({ held }) => held),
+      ];
+      const unrehearsed = Object.entries(record.unrehearsed ?? {}).filter(([owner]) => !reports.get(owner)?.wanted);
+      return withDeletes(
+        { ...record, unrehearsed: unrehearsed.length > 0 ? Object.fromEntries(unrehearsed) : undefined },
+        all,
+      );
+    });
+  }
+
+  /** Rejects where it should be tried again. */
+  async save(beforeSend?: () => void): Promise<void> {
+    const edits = [...this.unsaved];
+    const edit: Edit = (stored) =>
+      edits.filter((it) => this.unsaved.includes(it)).reduce((record, next) => next(record), stored);
+    const saved = (): void => void (this.unsaved = this.unsaved.filter((it) => !edits.includes(it)));
+    try {
+      await this.store.update(edit, beforeSend, saved);
+    } catch (error) {
+      if (!hasCode(error, 403)) throw error;
+      this.store.content = edit(this.store.content);
+      saved();
+    }
+    this.index();
+  }
+
+  /** Gives what a new version waits for. Without that it has taken over, and `outgoing` is the one that it replaces. */
+  judgeUpgrade(revision: string, { changes, others, unrehearsed }: Findings, outgoing?: string): Held | undefined {
+    const upgradeIn = ({ upgrade, ended }: HoldRecord): Hold | undefined =>
+      revise(upgrade?.revision === revision ? upgrade : undefined, changes, [ended, revision]);
+    if (this.record.upgrade?.revision !== revision) this.cancelUpgrade();
+    const hold = upgradeIn(this.record);
+    const { approvals } = this.settings;
+    if (hold && approvedSerial(hold, approvals) === 0) {
+      const listed = {
+        revision,
+        others: others.slice(0, MOST_OTHERS),
+        unlisted: Math.max(0, others.length - MOST_OTHERS),
+      };
+      this.edit((record) => ({ ...record, upgrade: { ...upgradeIn(record)!, ...listed } }));
+      return this.heldUpgrade(revision);
+    }
+    // The deletes that came after the approved token stay held, and the rest need no other approval.
+    const late = new Set(unapproved(hold, approvals).map(({ id }) => id));
+    const deletes = changes
+      .filter(isDeletion)
+      .flatMap((it): HeldChange[] => (!late.has(it.id) ? [{ ...it, approved: true }] : it.why === "limit" ? [] : [it]));
+    this.edit((record) => {
+      const ended = record.ended + Number(Boolean(hold ?? record.upgrade));
+      const unplanned =
+        Object.keys(unrehearsed).length > 0 ? { ...record.unrehearsed, ...unrehearsed } : record.unrehearsed;
+      // What an earlier upgrade was approved for does not carry over.
+      const earlier = record.deletes?.changes.filter((it) => !it.approved || record.revision === revision) ?? [];
+      return withDeletes({ ...record, ended, revision, outgoing, upgrade: undefined, unrehearsed: unplanned }, [
+        ...earlier,
+        ...deletes,
+      ]);
+    });
+    return undefined;
+  }
+
+  /** What this version waits for, by the record. */
+  heldUpgrade(revision: string): Held | undefined {
+    const { upgrade } = this.record;
+    if (upgrade?.revision !== revision) return undefined;
+    const held = this.summarize(upgrade, upgrade.changes);
+    return { ...held, changes: held.changes! + upgrade.others.length + upgrade.unlisted };
+  }
+
+  /** No version waits any more, so its tokens stop working. */
+  cancelUpgrade(): void {
+    if (this.record.upgrade)
+      this.edit((record) => (record.upgrade ? { ...record, upgrade: undefined, ended: record.ended + 1 } : record));
+  }
+
+  /** Notes the version that runs, where no rehearsal had anything to record. */
+  confirm(revision: string): void {
+    if (this.record.revision !== revision)
+      this.judgeUpgrade(revision, { changes: [], others: [], unrehearsed: {} }, this.record.revision);
+  }
+
+  edit(edit: Edit): void {
+    this.unsaved.push(edit);
+    this.index();
+  }
+
+  async delete(beforeSend: () => void): Promise<void> {
+    await this.load();
+    await this.store.delete(beforeSend);
+  }
+
+  private summarize({ tokens }: Hold, changes: HeldChange[]): Held {
+    return summarize(tokens.at(-1)!.token, changes, `${this.location.namespace}/${HOLDS_PREFIX}${this.plugin}`);
+  }
+
+  private index(): void {
+    const { approvals, limit = Infinity } = this.settings;
+    const wasOpen = new Set(this.view?.open.map(({ id }) => id));
+    const wasKnown = this.view?.byId;
+    const { deletes } = (this.record = this.unsaved.reduce((record, edit) => edit(record), this.store.content));
+    const changes = deletes?.changes ?? [];
+    const open = unapproved(deletes, approvals).filter((it) => it.why !== "limit" || it.limit! >= limit);
+    const isOpen = new Set(open.map(({ id }) => id));
+    this.view = {
+      byId: new Map(changes.map((it) => [it.id, it])),
+      owners: new Set(changes.map(ownerText)),
+      open,
+      serial: approvedSerial(deletes, approvals),
+      limit: open.reduce((most, it) => Math.max(most, it.limit ?? -1), -1),
+    };
+    if (wasKnown) this.changed(changes.filter(({ id }) => !isOpen.has(id) && (wasOpen.has(id) || !wasKnown.has(id))));
+  }
+}
+
+/** Of several entries for one owner and object, the last counts. */
+function withDeletes(record: HoldRecord, changes: HeldChange[]): HoldRecord {
+  const latest = new Map(changes.map((it) => [`${it.id} ${ownerText(it)}`, it]));
+  const deletes = revise(record.deletes, [...latest.values()], [record.ended]);
+  return { ...record, deletes, ended: record.ended + Number(record.deletes !== undefined && !deletes) };
+}

@@ -1,0 +1,146 @@
+// Whether a delete may go, by why it is planned. These rules are pure, so a rehearsal asks them too.
+import type { CachedObject } from "../cache/cached-object.js";
+import type { ChangeSet, Intent, RemovalIntent, Result } from "../diff/change-set.js";
+import { isContainer, isInside } from "../diff/removal.js";
+import type { ObjectRef, OutcomeReason } from "../model/abi.js";
+import { type WriteError, writeError } from "../model/errors.js";
+import { describe, identityOf } from "../model/scopes.js";
+import { incarnationIn, isSuccessor, type Mark } from "../ownership/marks.js";
+import { ownerSeenAt } from "../ownership/proof.js";
+import { ownershipOf } from "../ownership/verdict.js";
+
+/** Undefined lets the delete go, unless a hold or the deletion limit has it. */
+export type Ruling =
+  /** It stays for as long as the plan is like this one. */
+  | { action: "keep"; error: WriteError }
+  /** It goes once other changes have succeeded. */
+  | { action: "wait"; error: WriteError }
+  /** It needs approval. */
+  | { action: "hold"; why: "ownerMissing" | "ownerReplaced" }
+  | undefined;
+
+/** What has come of a change set so far. */
+export interface Progress {
+  results: Result[];
+  /** Some of its requests to outside services have yet to succeed. */
+  requestsPending: boolean;
+}
+
+/** A last write that may yet go through keeps the finalizer on. */
+const PENDING: OutcomeReason[] = ["Unavailable", "Forbidden", "DisruptionBudget", "DeletionsHeld"];
+
+const keep = (message: string): Ruling => ({ action: "keep", error: writeError("Kept", message) });
+const wait = (message: string): Ruling => ({ action: "wait", error: writeError("Kept", message) });
+const placeOf = (ref: ObjectRef): string => identityOf({ ...ref, name: "" });
+
+/** A rebuilt, restored or swapped cluster looks as if its owners had been deleted or edited. */
+function doubtedOwner({ owner, observed, live }: RemovalIntent, mark: Mark): Ruling {
+  if (!mark.value.cluster) return undefined;
+  const wasNamed = observed?.uid === live.uid;
+  // The owner that last wanted this child.
+  const before = wasNamed
+    ? { uid: owner.uid ?? owner.formerUid, generation: observed.generation }
+    : { ...incarnationIn(mark.value), uid: mark.value.ownerUid ?? owner.formerUid };
+  const isYounger = !before.uid && (owner.createdAt ?? 0) > ownerSeenAt(live, mark);
+  if (owner.endedUid && owner.endedUid === (before.uid ?? owner.endedUid) && !isYounger) return undefined;
+  if (owner.state === "gone") return { action: "hold", why: "ownerMissing" };
+  return isYounger || isSuccessor(owner, before) ? { action: "hold", why: "ownerReplaced" } : undefined;
+}
+
+/** Rules on the deletes of one change set. It reads `progress` when it is asked, which is after the earlier phases. */
+export class Rules {
+  private refusedNewChildren: Map<string, ObjectRef> | undefined;
+  private deletesMustWait: boolean | undefined;
+
+  constructor(
+    private readonly set: ChangeSet,
+    private readonly progress: Progress,
+  ) {}
+
+  ruleOn(intent: Intent, live: CachedObject): Ruling {
+    if (intent.step === "prune") return this.ruleOnPruning({ ...intent, live });
+    if (intent.step !== "delete" || !(this.deletesMustWait ??= this.otherWritesFailed())) return undefined;
+    return {
+      action: "wait",
+      error: writeError("Unavailable", "it waits for the plan's other writes to succeed", "waits"),
+    };
+  }
+
+  private ruleOnPruning(intent: RemovalIntent): Ruling {
+    const { state, onlyWarns, insists } = this.set;
+    const { live, owner, observed, ref } = intent;
+    const mark = ownershipOf(live, owner, observed).mark!;
+    if (state !== "living") return doubtedOwner(intent, mark);
+
+    if (mark.value.retain)
+      return keep("no plan could bring its content back; it goes with its owner, or when a plan's `deletes` names it");
+    if (onlyWarns && !insists)
+      return keep("the plan names no child and has a Warning; if it is meant to revoke, it must set `prune`");
+    const replacement = !insists && (this.refusedNewChildren ??= this.findRefusedNewChildren()).get(placeOf(ref));
+    if (replacement)
+      return wait(`it waits for ${describe(replacement)}, which may be its replacement, and was refused`);
+    const inner = isContainer(ref) && this.progress.results.find((result) => this.staysInside(result, intent));
+    if (inner) return wait(`it holds ${describe(inner.change.ref)}, which must go first`);
+    return doubtedOwner(intent, mark);
+  }
+
+  private staysInside({ change: { step, ref, intent }, error }: Result, container: RemovalIntent): boolean {
+    if ((step !== "child" && step !== "prune") || !isInside(ref, container)) return false;
+    return step === "child" || error !== undefined || this.ruleOn(intent!, intent!.live!) !== undefined;
+  }
+
+  /** By their kind and namespace. A child that a quota refuses may need the room of the one that it replaces. */
+  private findRefusedNewChildren(): Map<string, ObjectRef> {
+    const children = this.progress.results.filter(({ change }) => change.step === "child");
+    const existing = new Set(this.set.unchecked);
+    for (const {
+      change: { intent },
+      live,
+    } of children) {
+      if (intent?.step === "child" && live?.ownedBy(intent.owner.id)) existing.add(intent.identity);
+    }
+    const refused = children.filter(
+      ({ change, error }) => error && error.cause !== "quota" && !existing.has(identityOf(change.ref)),
+    );
+    return new Map(refused.map(({ change: { ref } }) => [placeOf(ref), ref]));
+  }
+
+  /** A plan's `deletes` wait for its other writes, since one of those may be the copy of what is to be deleted. */
+  private otherWritesFailed(): boolean {
+    const { changes, state } = this.set;
+    const targets = new Set(
+      changes.flatMap(({ step, intent }) => (step === "delete" && intent?.live ? intent.identity : [])),
+    );
+    const blocks = ({ change: { step, ref }, error }: Result): boolean => {
+      if (!error || !["child", "status", "patch"].includes(step)) return false;
+      // Such a child can only be made after the delete.
+      if (
+        step === "child" &&
+        (error.reason === "NotOwned" || error.cause === "immutable") &&
+        targets.has(identityOf(ref))
+      )
+        return false;
+      // A write that will never succeed must not keep the finalizer on for good.
+      return state === "living" || PENDING.includes(error.reason);
+    };
+    return this.progress.requestsPending || this.progress.results.some(blocks);
+  }
+}
+
+/** Whether a terminating owner's cleanup is done, so that its finalizer may come off. */
+export function isCleanedUp({ results, requestsPending }: Progress): boolean {
+  const isDone = ({ change: { intent, step }, live, error }: Result): boolean => {
+    // The child was an earlier owner's, and stays held when this one has gone.
+    if (error?.cause === "ownerReplaced") return true;
+    // A child that is terminating is still waited for.
+    if (intent?.step === "prune") return !error && !live?.ownedBy(intent.owner.id);
+    if (!error) return true;
+    return error.cause !== "stale" && step !== "orphan" && (step === "status" || !PENDING.includes(error.reason));
+  };
+  return !requestsPending && results.every(isDone);
+}
+
+/** Whether the owner wants no delete other than those of this change set. One that only warns has not said. */
+export function decidesAll({ complete, onlyWarns, insists, state }: ChangeSet): boolean {
+  return complete && !(onlyWarns && !insists && state === "living");
+}

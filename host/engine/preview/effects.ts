@@ -1,0 +1,156 @@
+// What one version would do for one object, read from its change sets.
+import { InputError } from "../../base/errors.js";
+import type { Json } from "../../base/json.js";
+import type { KubeObject } from "../../kube/objects.js";
+import { applyJsonPatch, applyMergePatch } from "../../kube/patches.js";
+import type { ReconcilerContext } from "../context/reconciler-context.js";
+import { finish, type Finished } from "../controller/outcomes.js";
+import type { Given, Planned } from "../controller/plan-object.js";
+import { executorFor } from "../controller/reconcile.js";
+import type { Change } from "../diff/change-set.js";
+import { LiveField } from "../diff/fields/live-field.js";
+import { DryRunWriter } from "../execute/dry-run.js";
+import { execute } from "../execute/execute.js";
+import { predict } from "../execute/recovery/prediction.js";
+import { assumedProgress, dryRunGate, heldRequest } from "../gate/gate.js";
+import { type HeldChange, isDeletion, type OwnerKey } from "../gate/hold-record.js";
+import { type Progress, Rules } from "../gate/rules.js";
+import { shownToPlugin } from "../hooks/output.js";
+import { identityOf } from "../model/scopes.js";
+import { digest } from "../ownership/marks.js";
+import type { Rehearsal } from "./rehearsal.js";
+
+export interface Effect {
+  change: Omit<HeldChange, "reconciler" | "key" | "why">;
+  /** A delete that would wait for something else first. */
+  waits?: boolean;
+  /** The object is made again at once, so only the deletion limit counts it. */
+  recreates?: boolean;
+  /** A shared child is released by each owner but the last. This is the owner's id, and those of all that it has. */
+  sharing?: { owner: string; all: string[] };
+  /** The write, and the version of its object. */
+  source?: Change;
+}
+
+export interface Effects {
+  /** `unknown`: its reads have no answer. `unsure`: it has not said which children it wants. */
+  result: "planned" | "unsure" | "unknown" | "failed";
+  effects: Effect[];
+  /** The last call, for those who show it. */
+  finished?: Finished;
+  reconciler?: ReconcilerContext;
+}
+
+const LONGEST_MESSAGE = 300;
+
+/** Two versions' writes are the same if this is. The version of the object that each was decided on does not count. */
+export function idOfWrite({ change, source }: Effect): string {
+  if (!source || isDeletion(change)) return change.id;
+  const body = JSON.stringify(source.write!.body, (key, value: unknown) =>
+    key === "resourceVersion" ? undefined : typeof value === "bigint" ? String(value) : value,
+  );
+  return digest(
+    `${identityOf(source.ref)} ${source.write!.subresource} ${body.replace(/"\/metadata\/resourceVersion","value":"[^"]*"/, "")}`,
+  );
+}
+
+function effectsIn({ set, self }: Planned, progress: Progress): Effect[] {
+  const rules = new Rules(set!, progress);
+  const writes = set!.changes.flatMap((source): Effect | [] => {
+    const { write, intent, ref: target } = source;
+    if (!write || !intent) return [];
+    const { live } = intent;
+    const { action } = write;
+    if (write.type === "delete") {
+      const ruling = rules.ruleOn(intent, live!);
+      // The gate will keep or hold these, whichever version asks.
+      return ruling && ruling.action !== "wait"
+        ? []
+        : { change: { id: live!.uid, action, target }, waits: ruling !== undefined, source };
+    }
+    const effect: Effect = { change: { id: `${action} ${identityOf(target)}`, action, target }, source };
+    if (intent.step !== "prune" || live!.marks.length < 2 || rules.ruleOn(intent, live!)?.action === "keep")
+      return effect;
+    const deletable = live!.marks.some(({ value }) => value.onRemoval === "delete");
+    return deletable
+      ? { ...effect, sharing: { owner: intent.owner.id, all: live!.marks.map(({ id }) => id) } }
+      : effect;
+  });
+  return [...writes, ...set!.requests.map((request) => ({ change: heldRequest(request, self.live!.uid) }))];
+}
+
+/** Only the server can tell whether it takes a change in place. */
+async function recreations(planned: Planned, reconciler: ReconcilerContext): Promise<Effect[]> {
+  const { name: plugin, definition, cluster } = reconciler.plugin;
+  const changes = planned.set!.changes.filter(
+    ({ intent, write }) => intent?.step === "child" && intent.child.recreate && write?.action === "update",
+  );
+  if (changes.length === 0) return [];
+  const set = { ...planned.set!, changes };
+  const writer = new DryRunWriter({ plugin, account: definition.serviceAccount, cluster });
+  await execute(set, executorFor(reconciler, planned, writer, dryRunGate(set)));
+  const deleted = new Set(
+    writer.writes.flatMap(({ action, target }) => (action === "delete" ? identityOf(target) : [])),
+  );
+  const recreated = changes.filter(({ ref }) => deleted.has(identityOf(ref)));
+  return recreated.map(({ intent, ref }) => ({
+    change: { id: intent!.live!.uid, action: "delete", target: ref },
+    recreates: true,
+  }));
+}
+
+export async function effectsOf(
+  rehearsal: Rehearsal,
+  owner: OwnerKey,
+  given: (key: string) => Given,
+  withRecreations = false,
+): Promise<Effects> {
+  if (!rehearsal.sees(owner)) return { result: "unknown", effects: [] };
+  const rounds = await rehearsal.plan(owner, given, async (planned, reconciler) => {
+    const progress = assumedProgress(planned.set ?? { changes: [] });
+    const effects = planned.set ? effectsIn(planned, progress) : [];
+    if (planned.set && withRecreations) effects.push(...(await recreations(planned, reconciler)));
+    return { finished: finish(rehearsal.plugin, planned, progress.results), effects, reconciler };
+  });
+  const last = rounds.at(-1);
+  if (!last) return { result: "planned", effects: [] };
+  const { finished, reconciler } = last;
+  // An earlier round's deletes would have been sent.
+  const earlier = rounds.slice(0, -1).flatMap(({ effects }) => effects.filter(({ change }) => isDeletion(change)));
+  const effects = [
+    ...new Map([...earlier, ...last.effects].map((it) => [it.change.id + it.source?.tier, it])).values(),
+  ];
+  if (finished.result === "failed") {
+    const details = [finished.redactor.redact(finished.message!).slice(0, LONGEST_MESSAGE)];
+    const change = {
+      id: `fail ${finished.self.live!.uid}`,
+      action: "fail" as const,
+      target: finished.self.ref,
+      details,
+    };
+    return { result: "failed", effects: [...earlier, { change }], finished, reconciler };
+  }
+  const isUnchecked = finished.results.some(({ change, error }) => change.step === "delete" && error);
+  const result = !finished.set ? "unknown" : finished.conclusive && !isUnchecked ? "planned" : "unsure";
+  return { result, effects, finished, reconciler };
+}
+
+/** The object after a write, as far as that can be told without the server. */
+export function objectAfter({ write, intent }: Change): KubeObject | undefined {
+  const { type, body, manager = "" } = write!;
+  const { live } = intent!;
+  if (type === "delete") return undefined;
+  if (!live || (intent!.step === "patch" && intent!.view))
+    return type === "apply" ? shownToPlugin(body as KubeObject) : undefined;
+  try {
+    const after =
+      type === "apply"
+        ? predict(LiveField.of(live.object, live.managedFields ?? [], manager), body as KubeObject, [])
+        : (type === "json" ? applyJsonPatch : applyMergePatch)(live.object, body as Json);
+    return shownToPlugin(after as KubeObject);
+  } catch (error) {
+    // A patch may speak of a mark, which the cached object does not show.
+    if (error instanceof InputError) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,200 @@
+// Rehearses a new version on every object, and finds what it would do that the running one would not.
+import { groupBy } from "../../base/collections.js";
+import { Failure } from "../../base/errors.js";
+import { stringifyJson } from "../../base/json.js";
+import { inParallel } from "../../base/promises.js";
+import { diffAsJsonPatch } from "../../kube/patches.js";
+import { versionOf } from "../context/reconciler-context.js";
+import { MAX_CONCURRENT_RECONCILES } from "../controller/controller.js";
+import { traceOf } from "../controller/report.js";
+import { traceOfRequest } from "../endpoints/requests.js";
+import { type HeldChange, type HoldReason, isDeletion, type OwnerKey, ownerText } from "../gate/hold-record.js";
+import type { Findings } from "../gate/holds.js";
+import type { CallTrace, WriteTrace } from "../model/observer.js";
+import type { Approval } from "../model/plugin.js";
+import { type Effect, type Effects, effectsOf, idOfWrite, objectAfter } from "./effects.js";
+import { type Rehearsal, sameForAll } from "./rehearsal.js";
+
+export interface UpgradeOptions {
+  approval: Approval;
+  limit?: number;
+  /** No version is known to have run. It may still find the children of an earlier Plugin of its name. */
+  isFirst: boolean;
+  /** The deletes that have been approved already. */
+  isApproved(id: string): boolean;
+  /** Is shown each call whose writes are held. */
+  traced?(trace: CallTrace): void;
+}
+
+const MOST_FIELDS = 20;
+
+function fieldsOf({ source }: Effect): string[] | undefined {
+  const [before, after] = [source?.intent?.live?.object, source && objectAfter(source)];
+  return (
+    before &&
+    after &&
+    diffAsJsonPatch(before, after)
+      .slice(0, MOST_FIELDS)
+      .map(({ path }) => path)
+  );
+}
+
+/** What `next` would do for one object beyond what the running version would. */
+function beyond(next: Effects, running: Effects | undefined, isFirst: boolean): Effect[] {
+  // A delete that waits under the running version is not one that it would send.
+  const same = new Set(
+    running?.effects.flatMap((it) => [`${idOfWrite(it)} true`, `${idOfWrite(it)} ${Boolean(it.waits)}`]),
+  );
+  return next.effects.filter((effect) => {
+    const { change, source } = effect;
+    if (change.action === "fail") return running?.result === "planned" || running?.result === "unsure";
+    if (running) return !same.has(`${idOfWrite(effect)} ${Boolean(effect.waits)}`);
+    // With no version to compare with, a deleted owner's children are none of this one's doing. Nor is a first version
+    // held for deletes that it asks for by name: that is a janitor's ordinary work.
+    const byOmission = source?.step === "prune";
+    return !isDeletion(change) || (next.finished!.set!.state === "living" && (byOmission || !isFirst));
+  });
+}
+
+/** A shared child is deleted if all its owners drop it. */
+function withSharedDeleted(found: [OwnerKey, Effect][]): [OwnerKey, Effect][] {
+  const dropping = new Set(found.map(([, { sharing, change }]) => sharing && `${sharing.owner} ${change.id}`));
+  return found.map(([owner, effect]) => {
+    const { sharing, change, source } = effect;
+    if (!sharing?.all.every((id) => dropping.has(`${id} ${change.id}`))) return [owner, effect];
+    return [owner, { change: { id: source!.intent!.live!.uid, action: "delete", target: change.target } }];
+  });
+}
+
+function traceOfEffects({ finished, reconciler }: Effects, effects: Effect[], startedAt: number): CallTrace {
+  const writes = effects.flatMap(({ source }): WriteTrace | [] => {
+    if (!source) return [];
+    const after = objectAfter(source);
+    return {
+      action: source.write!.action,
+      target: source.ref,
+      before: source.intent!.live?.text,
+      after: after && stringifyJson(after),
+    };
+  });
+  const requests = finished!.set?.requests.map((request) => traceOfRequest(reconciler!.plugin.endpoints, request));
+  return traceOf(
+    reconciler!,
+    finished!,
+    { causes: [], startedAt, queuedMs: 0, totalMs: 0 },
+    { writes, requests, events: [] },
+  );
+}
+
+/** Rejects with a Failure where it cannot tell yet. The running version is called only where the two might differ. */
+export async function rehearseUpgrade(
+  next: Rehearsal,
+  running: Rehearsal | undefined,
+  options: UpgradeOptions,
+): Promise<Findings> {
+  const { approval, limit, isFirst, isApproved, traced } = options;
+  const now = next.plugin.clock.now();
+  const given = sameForAll(now);
+  await next.sync();
+  // A version whose rights have gone does nothing.
+  await running?.sync().catch((error: unknown) => {
+    if (!(error instanceof Failure)) throw error;
+    running = undefined;
+  });
+
+  const matters = ({ change, sharing, recreates }: Effect): boolean =>
+    !recreates &&
+    (approval === "Changes" ||
+      (approval === "Deletes" && (isDeletion(change) || change.action === "fail" || sharing !== undefined)));
+  /** The caches move on meanwhile, so a difference counts only if the new version has it before and after the other. */
+  const compare = async (owner: OwnerKey, first: Effects): Promise<{ last: Effects; effects: Effect[] }> => {
+    const baseline = running && (await effectsOf(running, owner, given));
+    const effects = beyond(first, baseline, isFirst);
+    if (!baseline || effects.length === 0) return { last: first, effects };
+    const last = await effectsOf(next, owner, given);
+    const ids = new Set(effects.map(({ change }) => change.id));
+    return { last, effects: beyond(last, baseline, isFirst).filter(({ change }) => ids.has(change.id)) };
+  };
+
+  const listOwners = (): OwnerKey[] => {
+    const own = next.owners(isFirst && approval !== "Changes" && limit === undefined ? "withChildren" : "all");
+    return [...own, ...(running?.owners().filter((owner) => !next.sees(owner)) ?? [])];
+  };
+  const owners = listOwners();
+  const unrehearsed: Findings["unrehearsed"] = {};
+  const putOff = (owner: OwnerKey): void => {
+    const object = next.objectOf(owner) ?? running?.objectOf(owner);
+    if (object && approval !== "Never") unrehearsed[ownerText(owner)] = versionOf(object);
+  };
+  const differences: [OwnerKey, Effect][] = [];
+  const deletes: [OwnerKey, Effect][] = [];
+  const writing: OwnerKey[] = [];
+  const unknown: string[] = [];
+  // What is kept of an effect must not hold on to its plan.
+  const brief = (owner: OwnerKey, { source, ...effect }: Effect): [OwnerKey, Effect] => [
+    owner,
+    effect.sharing ? { ...effect, source } : effect,
+  ];
+  await inParallel(owners, MAX_CONCURRENT_RECONCILES, async (owner) => {
+    const first = await effectsOf(next, owner, given, limit !== undefined);
+    if (first.result !== "planned" && first.finished?.self.live?.terminating !== true) putOff(owner);
+    if (first.finished?.result === "waiting") unknown.push(first.finished.message!);
+    if (first.effects.length > 0) writing.push(owner);
+    const counted = first.effects.filter(
+      ({ change, sharing }) =>
+        (isDeletion(change) && (change.target || first.finished!.set!.state === "living")) || sharing,
+    );
+    if (limit !== undefined) deletes.push(...counted.map((effect) => brief(owner, effect)));
+    if (!first.effects.some(matters)) return;
+    const { effects } = await compare(owner, { ...first, effects: first.effects.filter(matters) });
+    differences.push(...effects.map((effect) => brief(owner, effect)));
+  });
+  // A version that can plan nothing at all should not replace one that can.
+  if (
+    running &&
+    unknown.length > 0 &&
+    unknown.length === owners.length &&
+    (await effectsOf(running, owners[0]!, given)).result !== "unknown"
+  ) {
+    throw new Failure(unknown[0]);
+  }
+
+  const held = (found: [OwnerKey, Effect][], why: HoldReason): HeldChange[] =>
+    withSharedDeleted(found)
+      .filter(
+        ([, effect]) =>
+          !isApproved(effect.change.id) &&
+          (isDeletion(effect.change) || (why === "upgrade" && matters({ change: effect.change }))),
+      )
+      .map(([owner, { change }]) => ({ ...change, ...owner, why }));
+  const [unapproved, counted] = [held(differences, "upgrade"), held(deletes, "limit")];
+  const ids = new Set(unapproved.map(({ id }) => id));
+  const overLimit = new Set(counted.map(({ id }) => id)).size > (limit ?? Infinity);
+  const changes = [...unapproved, ...(overLimit ? counted.filter(({ id }) => !ids.has(id)) : [])];
+  if (changes.length === 0) return { changes, others: [], unrehearsed };
+
+  // Whoever approves should see all that the version would do.
+  const byId = groupBy(changes, ({ id }) => id);
+  const others: HeldChange[] = [];
+  await inParallel(writing, MAX_CONCURRENT_RECONCILES, async (owner) => {
+    const first = await effectsOf(next, owner, given);
+    const differing = new Set(beyond(first, running && (await effectsOf(running, owner, given)), isFirst));
+    const effects = first.effects.filter((effect) => differing.has(effect) || byId.has(effect.change.id));
+    for (const effect of effects) {
+      const details = effect.change.details ?? fieldsOf(effect);
+      for (const change of byId.get(effect.change.id) ?? []) change.details = details;
+      const isListed =
+        byId.has(effect.change.id) ||
+        isDeletion(effect.change) ||
+        (effect.sharing && byId.has(effect.source!.intent!.live!.uid));
+      if (!isListed) others.push({ ...effect.change, ...owner, details, why: "upgrade" });
+    }
+    if (effects.length > 0) traced?.(traceOfEffects(first, effects, now));
+  });
+  // This version is known to delete, and objects that came during the rehearsal were not part of it.
+  const rehearsed = new Set(owners.map(ownerText));
+  for (const owner of listOwners()) if (!rehearsed.has(ownerText(owner))) putOff(owner);
+  const inOrder = (list: HeldChange[]): HeldChange[] =>
+    list.sort((a, b) => (a.id + ownerText(a) < b.id + ownerText(b) ? -1 : 1));
+  return { changes: inOrder(changes), others: inOrder(others), unrehearsed };
+}
