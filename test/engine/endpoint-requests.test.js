@@ -46,7 +46,10 @@ test("a request is sent when it is new or has failed, and reads then show its ef
   t.run = await t.start();
   await t.run.settled();
   await t.put("w", spec("other"));
-  assert.is(keys().length, 4);
+  assert.equal(
+    keys().map((key) => keys().indexOf(key)),
+    [0, 1, 1, 3],
+  );
 });
 
 test("requests go in order, also those that a later plan has dropped meanwhile", async () => {
@@ -307,8 +310,26 @@ test("no POST is sent while the record cannot be read, and the Plugin says why",
   assert.match(t.health().message, `cannot read the record of sent requests, ConfigMap default/${metadata.name}`);
   assert.is(t.seen.length, 1);
   t.cluster.delete({ ...CONFIG_MAP, ...ref(metadata.name) });
-  await t.wait(5);
+  await t.wait(10);
   assert.equal([t.seen.length, t.health().state], [2, "Ready"]);
+});
+
+test("while the record cannot be written a PUT goes, and a POST waits", async () => {
+  const t = await setUp(() => ({}));
+  await t.run.stop();
+  let isRefused = true;
+  const send = t.cluster.send.bind(t.cluster);
+  t.cluster.send = async (request) =>
+    isRefused && request.method !== "GET" && request.path.includes("/configmaps")
+      ? { status: 403, body: "{}" }
+      : send(request);
+  t.run = await t.start();
+  await t.put("w", planning(put("a"), post("b")));
+  assert.equal(sentTo(t), ["PUT /a"]);
+  assert.match(t.health().message, "cannot write the record of sent requests");
+  isRefused = false;
+  for (const seconds of [1, 2, 4]) await t.wait(seconds);
+  assert.equal([sentTo(t), t.health().state], [["PUT /a", "POST /b"], "Ready"]);
 });
 
 test("objects that move between two replicas, and back, have each POST sent once", async () => {

@@ -9,7 +9,6 @@ import type { Dependencies } from "../cache/dependencies.js";
 import { type ChildHandler, PluginInformers } from "../cache/plugin-informers.js";
 import type { NotSynced } from "../cache/tracked-informer.js";
 import { Endpoints } from "../endpoints/endpoints.js";
-import { needsRecord } from "../endpoints/operation.js";
 import type { Holds } from "../gate/holds.js";
 import { DeletionLimit } from "../gate/limit.js";
 import type { ObjectRef } from "../model/abi.js";
@@ -32,7 +31,7 @@ export class PluginContext {
   readonly holds: Holds;
   readonly limit: DeletionLimit;
   readonly endpoints: Endpoints;
-  /** Absent where the manifest allows no POST or PATCH. */
+  /** Absent where the manifest allows no method but GET. */
   readonly requestRecord: RequestRecord | undefined;
   readonly log: Logger;
   /** For the lines that the module itself logs. */
@@ -60,7 +59,7 @@ export class PluginContext {
       transport: engine.http,
       exchanged: (trace) => engine.notify((observer) => observer.exchange?.(trace)),
     });
-    if (definition.endpoints?.some(({ methods }) => methods.some(needsRecord)))
+    if (definition.endpoints?.some(({ methods }) => methods.some((method) => method !== "GET")))
       this.requestRecord = new RequestRecord(this.name, engine.inventories, engine.clock);
     this.log = engine.log.with({ plugin: definition.name });
     this.pluginLog = new PluginLog(engine.clock);

@@ -90,11 +90,11 @@ async function sendRequests(
 ): Promise<boolean> {
   const { endpoints, clock, requestRecord, definition } = reconciler.plugin;
   const applied = state.applied!;
-  if (set!.requests.length === 0 && !applied.requests && !requestRecord) return false;
+  if (!requestRecord) return false;
   applied.requests ??= new SentRequests(
     endpoints,
     clock,
-    requestRecord?.of(reconciler.recordKey(state.key), applied.uid),
+    requestRecord.of(reconciler.recordKey(state.key), applied.uid),
   );
   const sent = applied.requests;
   await sent.send(set!.requests, {

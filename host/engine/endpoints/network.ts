@@ -15,7 +15,7 @@ const SMALL_BODY_BYTES = 64 * 2 ** 10;
 const LARGE_BODIES_AT_ONCE = 8;
 
 interface Connections {
-  /** By the scheme and the proxy. */
+  /** By the proxy's URL, which is empty for none. */
   dispatchers: Map<string, Promise<Dispatcher>>;
   largeBodies: FairSemaphore;
 }
@@ -23,11 +23,9 @@ interface Connections {
 // An idle connection closes by itself, so those of an earlier certificate or plugin need only be let go.
 const connections = new WeakMap<TlsSettings, Connections>();
 
-async function open({ servername, ...tls }: TlsSettings, protocol: string, proxy: string): Promise<Dispatcher> {
-  // As in Go, any certificate of the CA bundle is a trust anchor. The public roots take megabytes, which HTTP is spared.
-  const secureContext =
-    protocol === "https:" ? createSecureContext({ ...tls, allowPartialTrustChain: true }) : undefined;
-  const connect = { secureContext, servername };
+async function open({ servername, ...tls }: TlsSettings, proxy: string): Promise<Dispatcher> {
+  // As in Go, any certificate of the CA bundle is a trust anchor.
+  const connect = { secureContext: createSecureContext({ ...tls, allowPartialTrustChain: true }), servername };
   if (!proxy) return new Agent({ connect });
   // Proxies commonly refuse a tunnel to any port but 443, so plain HTTP goes without one.
   return new (await import("undici")).ProxyAgent({ uri: proxy, requestTls: connect, proxyTunnel: false });
@@ -63,9 +61,8 @@ export async function sendOverNetwork(exchange: HttpExchange): Promise<HttpAnswe
     connections.set(tls, { dispatchers: new Map(), largeBodies: new FairSemaphore(LARGE_BODIES_AT_ONCE) });
   const { dispatchers, largeBodies } = connections.get(tls)!;
   const proxy = (!pod && proxyFor(url, undefined, process.env)?.href) || "";
-  const route = url.protocol + proxy;
-  if (!dispatchers.has(route)) dispatchers.set(route, open(tls, url.protocol, proxy));
-  const response = await request.call(await dispatchers.get(route)!, {
+  if (!dispatchers.has(proxy)) dispatchers.set(proxy, open(tls, proxy));
+  const response = await request.call(await dispatchers.get(proxy)!, {
     origin: url.origin,
     path: url.pathname + url.search,
     method,

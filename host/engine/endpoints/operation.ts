@@ -8,7 +8,7 @@ import { HTTP_LIMITS, NoAnswer } from "../model/http.js";
 import { confine, type Confined } from "./confinement.js";
 import type { EndpointClient, Received } from "./endpoint-client.js";
 
-/** What the record holds of a POST or PATCH: its key until it is known to be done, and from then on its status. */
+/** What the record holds of an operation: its key, or its status once a POST or PATCH is known to be done. */
 export type RecordedOperation = { digest: string } & ({ key: string } | { status: number; at: number });
 
 const RESEND_BACKOFF: Backoff = { firstMs: 1_000, longestMs: 5 * 60_000 };
@@ -27,8 +27,8 @@ export function digestOf({ endpoint, method, path, pod, headers = {}, body }: Pl
   return hash(JSON.stringify([endpoint, method, path, pod?.namespace, pod?.name, fields.sort(), body]), 16);
 }
 
-/** The other methods are safe to send twice, so they need no record. */
-export const needsRecord = (method: string): boolean => method === "POST" || method === "PATCH";
+/** The other methods are safe to send twice, so a later host sends them again, and they go even without a record. */
+export const goesOnce = (method: string): boolean => method === "POST" || method === "PATCH";
 
 function outcomeOf({ name, method }: PlannedRequest, { response, withheld }: Received): RequestOutcome {
   const { status, headers, body, base64 } = response;
@@ -109,7 +109,7 @@ export class Operation {
     if (this.told || this.queued || !result?.ok || !outcomes.includes(result)) return;
     this.told = true;
     const at = Math.floor((this.clock.now() - (this.clock.monotonic() - this.endedAt)) / 1000);
-    if (needsRecord(this.request.method)) this.saved = { digest, status: result.status!, at };
+    if (goesOnce(this.request.method)) this.saved = { digest, status: result.status!, at };
   }
 
   /** Never rejects. False: it was cancelled, and so is still due. */
@@ -138,15 +138,13 @@ export class Operation {
   }
 
   private async send(client: EndpointClient, confined: Confined, options: AttemptOptions): Promise<Received> {
-    const { method, body } = this.request;
+    const { method, body, repeatAfter } = this.request;
     const { cleanup, beforeSend, record } = options;
     beforeSend();
     const key = (this.key ??= randomUUID());
-    if (needsRecord(method)) {
-      // First the key, or a host that stopped before the answer could not name the same operation.
-      this.saved = { digest: this.digest, key };
-      await record();
-    }
+    // First the key, or a later host could not name the same operation. What is safe and meant to repeat needs none.
+    this.saved = goesOnce(method) || !repeatAfter ? { digest: this.digest, key } : undefined;
+    if (this.saved) await (goesOnce(method) ? record() : record().catch(() => {}));
     const headers = { ...confined.headers, "idempotency-key": `"${key}"` };
     return client.send({ ...confined, headers, method, body, cleanup, flow: "request", beforeSend });
   }

@@ -9,7 +9,7 @@ import { PLAN_LIMITS } from "../model/parse.js";
 import type { Waiting } from "../model/plugin.js";
 import type { Redactor } from "../report/redactor.js";
 import { describeExchange, type Endpoints, type Service } from "./endpoints.js";
-import { digestOf, idOf, needsRecord, Operation, type RecordedOperation } from "./operation.js";
+import { digestOf, idOf, goesOnce, Operation, type RecordedOperation } from "./operation.js";
 import { type PastCall, UnsettledRequests } from "./unsettled-requests.js";
 
 /** By `idOf`. */
@@ -108,8 +108,7 @@ export class SentRequests {
   constructor(
     private readonly endpoints: Endpoints,
     private readonly clock: Clock,
-    /** Absent where the manifest allows no POST or PATCH. */
-    private readonly record: ObjectRecord | undefined,
+    private readonly record: ObjectRecord,
   ) {}
 
   /** Undefined where the plan holds none. */
@@ -152,7 +151,7 @@ export class SentRequests {
       await this.catchUp();
     } catch (error) {
       const problem: Waiting = { state: "Waiting", reason: "Unavailable", message: messageOf(error) };
-      if (planned.some(({ method }) => needsRecord(method)))
+      if (planned.some(({ method }) => goesOnce(method)))
         return void this.obstacles.push({ reason: "Unavailable", message: problem.message, problem });
     }
     const isNew = (request: PlannedRequest): boolean => this.byName.get(request.name)?.digest !== digestOf(request);
@@ -193,10 +192,10 @@ export class SentRequests {
   }
 
   private async catchUp(): Promise<void> {
-    const recorded = await this.record?.changes();
+    const recorded = await this.record.changes();
     if (!recorded) return;
     this.unclaimed = { ...recorded };
-    for (const [name, { request }] of this.byName) if (needsRecord(request.method)) this.byName.delete(name);
+    this.byName.clear();
   }
 
   private operationFor(request: PlannedRequest): Operation {
@@ -218,7 +217,7 @@ export class SentRequests {
   private async save(): Promise<void> {
     const own = this.operations.flatMap(({ request, recorded }) => (recorded ? [[idOf(request), recorded]] : []));
     try {
-      await this.record?.save({ ...this.unclaimed, ...Object.fromEntries(own) });
+      await this.record.save({ ...this.unclaimed, ...Object.fromEntries(own) });
       this.recordProblem = undefined;
     } catch (error) {
       this.recordProblem = { state: "Waiting", reason: "Unavailable", message: messageOf(error) };
@@ -255,6 +254,6 @@ export class SentRequests {
     }
     for (const { operation } of turns) operation.queued = false;
     this.pending -= turns.length;
-    ended(sent.some(({ request, result }) => result!.ok && needsRecord(request.method)));
+    ended(sent.some(({ request, result }) => result!.ok && goesOnce(request.method)));
   }
 }

@@ -1,4 +1,4 @@
-// Which POSTs and PATCHes a plugin's objects have sent. docs/endpoints.md states the format.
+// Which requests a plugin's objects have sent. docs/endpoints.md states the format.
 import { createHash } from "node:crypto";
 import { type Backoff, backoffMs } from "../../base/backoff.js";
 import { type Clock, sleep } from "../../base/clock.js";
@@ -18,6 +18,7 @@ const DATA_KEY = "requests";
 const BYTES_PER_MS = 64;
 const SHORTEST_REST_MS = 250;
 const RETRY_BACKOFF: Backoff = { firstMs: 1_000, longestMs: 60_000 };
+const REREAD_MS = 5_000;
 const FLUSH_MS = 5_000;
 
 /** `time` orders the writes of replicas that have each had the object. With no `requests`, it is a removal. */
@@ -53,7 +54,8 @@ class Part {
   private loading: Promise<void> | undefined;
   private next: Promise<void> | undefined;
   private last: Promise<unknown> = Promise.resolve();
-  private failures = 0;
+  private failed: { error: Failure; count: number } | undefined;
+  private rereadAt = Infinity;
   private restUntil = 0;
   private hurry = new AbortController();
   private closed = false;
@@ -69,14 +71,16 @@ class Part {
 
   /** Reads it, unless that was done since `forget`. */
   load(): Promise<void> {
+    if (this.clock.monotonic() >= this.rereadAt) this.forget();
     return (this.loading ??= this.store.load().catch((error: unknown) => {
-      this.loading = undefined;
+      this.rereadAt = this.clock.monotonic() + REREAD_MS;
       throw this.failure("read", error);
     }));
   }
 
   forget(): void {
     this.loading = undefined;
+    this.rereadAt = Infinity;
   }
 
   get(key: string): Entry | undefined {
@@ -90,9 +94,11 @@ class Part {
     this.unsaved.set(key, { uid, time: Math.max(this.clock.now(), latest + 1), requests });
   }
 
-  /** Resolves when what was set for this key is stored. */
+  /** Resolves when what was set for this key is stored. While writes fail, it rejects without waiting for the next. */
   async saved(key: string): Promise<void> {
-    if (this.unsaved.has(key)) await this.schedule();
+    if (!this.unsaved.has(key)) return;
+    const written = this.schedule();
+    await (this.failed ? Promise.reject(this.failed.error) : written);
   }
 
   /** Writes at once what is unsaved. Never rejects. */
@@ -126,11 +132,12 @@ class Part {
         return entries;
       });
     } catch (error) {
-      this.restUntil = this.clock.monotonic() + backoffMs(RETRY_BACKOFF, ++this.failures);
-      throw this.failure("write", error);
+      this.failed = { error: this.failure("write", error), count: (this.failed?.count ?? 0) + 1 };
+      this.restUntil = this.clock.monotonic() + backoffMs(RETRY_BACKOFF, this.failed.count);
+      throw this.failed.error;
     }
     for (const [key, entry] of batch) if (this.unsaved.get(key) === entry) this.unsaved.delete(key);
-    this.failures = 0;
+    this.failed = undefined;
     this.restUntil = this.clock.monotonic() + JSON.stringify(this.store.content).length / BYTES_PER_MS;
   }
 
