@@ -35,8 +35,8 @@ type Child struct {
 	Object any `json:"object"`
 	// Cluster is a connection's name. The default is the home cluster.
 	Cluster string `json:"cluster,omitempty"`
-	// Namespaces makes it one child in each of these, in place of its own. The plan holds its content only once.
-	Namespaces []string `json:"namespaces,omitzero"`
+	// Namespaces points to those that each get this child, in place of its own. An empty or nil slice means none.
+	Namespaces *[]string `json:"namespaces,omitempty"`
 	// Keep spares it from removal without writing it.
 	Keep bool `json:"keep,omitempty"`
 	// CreateOnly leaves its content alone once it exists.
@@ -116,4 +116,22 @@ type Event struct {
 	Type    string `json:"type,omitempty"`
 	Reason  string `json:"reason"`
 	Message string `json:"message,omitempty"`
+}
+
+// normalise makes the plan one that the host reads as it was meant.
+func (p *Plan) normalise() {
+	if p.Children != nil {
+		// A nil slice would be written as null, which stands for a key that is left out.
+		children := append([]Child{}, *p.Children...)
+		for index, child := range children {
+			if child.Namespaces != nil && *child.Namespaces == nil {
+				children[index].Namespaces = &[]string{}
+			}
+		}
+		p.Children = &children
+	}
+	// The host refuses a longer wait, and the time until a user's date can be any length.
+	if p.RequeueAfter != 0 {
+		p.RequeueAfter = min(max(p.RequeueAfter, 0.1), 365*86400)
+	}
 }

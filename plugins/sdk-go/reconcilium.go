@@ -20,13 +20,7 @@ func Reconcile[T any](name string, reconcile func(object T) (Plan, error)) {
 		if err != nil {
 			return Plan{Errors: []string{err.Error()}}
 		}
-		if plan.Children != nil && *plan.Children == nil {
-			plan.Children = &[]Child{}
-		}
-		// The host refuses a longer wait, and the time until a user's date can be any length.
-		if plan.RequeueAfter != 0 {
-			plan.RequeueAfter = min(max(plan.RequeueAfter, 0.1), 365*86400)
-		}
+		plan.normalise()
 		return plan
 	}
 }

@@ -50,6 +50,9 @@ test("the same source gives the same bytes in any folder, and a save in any of i
   assert.doesNotMatch(fs.readFileSync(path.join(dir, "reconcilium", "plan.go"), "utf8"), /edited/);
 });
 
+test("a child for no namespaces is not one for its owner's", async () =>
+  assert.deepEqual((await call(named("nowhere"))).plan.children, [{ object: {}, namespaces: [] }]));
+
 test("an error drops the plan, and so does an object that does not fit its struct", async () => {
   assert.deepEqual((await call(named("error"))).plan, { errors: ["not now"] });
   assert.match((await call(named("childless", { spec: 1 }))).text, /^\{"errors":\["cannot read the object: .*spec/);

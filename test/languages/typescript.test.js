@@ -46,7 +46,7 @@ const failureOf = async (name) => (await call(named(name))).message;
 addSdkTests(test, call);
 
 test("the same source gives the same bytes, in any folder and with any line ends, and names no language", async () => {
-  const again = await buildPlugin(probeIn(path.join(folderWith(), "deeper", "ü"), "\r\n"));
+  const again = await buildPlugin(probeIn(path.join(folderWith(), "node_modules", "ü"), "\r\n"));
   assert.ok(Buffer.from(built.bytes).equals(again.bytes));
   assert.equal(manifestOf(built.bytes).language, undefined);
 });

@@ -26,7 +26,7 @@ interface Bundle {
   warnings: string[];
 }
 
-function withSdk(willRead?: (file: string) => void): esbuild.Plugin {
+function withSdk(root: string, willRead?: (file: string) => void): esbuild.Plugin {
   return {
     name: "reconcilium",
     setup(build) {
@@ -40,15 +40,15 @@ function withSdk(willRead?: (file: string) => void): esbuild.Plugin {
           ? { path: fileURLToPath(import.meta.resolve("whatwg-url-minimum")), sideEffects: false }
           : undefined,
       );
-      if (willRead) build.onLoad({ filter: /./ }, ({ path: file }) => void (isAuthors(file) && willRead(file)));
+      if (willRead) build.onLoad({ filter: /./ }, ({ path: file }) => void (isAuthors(root, file) && willRead(file)));
     },
   };
 }
 
-const isAuthors = (file: string): boolean =>
+const isAuthors = (root: string, file: string): boolean =>
   !file.startsWith(TYPESCRIPT_SDK + path.sep) &&
   !file.endsWith(ENTRY) &&
-  !file.split(path.sep).includes("node_modules");
+  !path.relative(root, file).split(path.sep).includes("node_modules");
 
 /** In the form `file:line:column: error: …` that editors and terminals link, with the line beneath. */
 function describe(dir: string, severity: string, { text, location }: esbuild.Message): string {
@@ -92,7 +92,7 @@ export async function bundle(dir: string, entry: string, willRead?: (file: strin
         "process.env.NODE_ENV": '"production"',
         global: "globalThis",
       },
-      plugins: [withSdk(willRead)],
+      plugins: [withSdk(root, willRead)],
     })
     .catch((error: Partial<esbuild.BuildFailure>) =>
       error.errors
@@ -102,7 +102,7 @@ export async function bundle(dir: string, entry: string, willRead?: (file: strin
   const [map, code] = [".map", ".js"].map((end) => outputFiles.find((file) => file.path.endsWith(end))!.text);
   const parsed = JSON.parse(map!) as EncodedSourceMap;
   const places = new TraceMap({ ...parsed, sources: parsed.sources.map((url) => decodeURIComponent(url!)) });
-  const files = places.sources.filter((file) => isAuthors(path.resolve(root, file!)));
+  const files = places.sources.filter((file) => isAuthors(root, path.resolve(root, file!)));
 
   const lines = authorsLines(places, files);
   const errors: string[] = [];

@@ -34,6 +34,9 @@ func reconcile(object Subject) (rc.Plan, error) {
 	case "childless":
 		var children []rc.Child
 		return rc.Plan{Children: &children}, nil
+	case "nowhere":
+		var namespaces []string
+		return rc.Plan{Children: &[]rc.Child{{Object: rc.Object{}, Namespaces: &namespaces}}}, nil
 	case "echo":
 		return status(rc.Object{"own": object.Spec, "read": rc.List[Subject]("v1", "ConfigMap")[0].Spec})
 	case "time":
