@@ -1,4 +1,6 @@
 // What a module must pass before V8 sees it: compiling and instantiating use memory that no cap covers.
+import { createHash } from "node:crypto";
+import { LRUCache } from "lru-cache";
 import { InputError, messageOf } from "../base/errors.js";
 import { printable } from "../base/log.js";
 import { formatBytes, LIMITS } from "./limits.js";
@@ -47,6 +49,8 @@ export interface ModuleFacts {
   /** The offset just after each `memory.grow`. */
   growSites: number[];
 }
+
+const isSkipped = (section: number): boolean => section === SectionCode.Custom || section === SectionCode.Data;
 
 function textOf(bytes: Uint8Array): string {
   return printable(Buffer.from(bytes.subarray(0, 200)).toString());
@@ -127,7 +131,7 @@ class Checker {
   }
 
   private section({ id }: Wasm.ISectionInformation): void {
-    if (id === SectionCode.Custom || id === SectionCode.Data) this.reader.skipSection();
+    if (isSkipped(id)) this.reader.skipSection();
   }
 
   private type(type: Wasm.ITypeEntry): void {
@@ -206,6 +210,18 @@ class Checker {
   }
 }
 
+// Reading an interpreter's code takes a tenth of a second, and many plugins hold the same one.
+const passed = new LRUCache<string, ModuleFacts>({ max: 16 });
+
+/** Covers all that the checker reads, and where it lies. */
+function digestOfCode(bytes: Uint8Array): string {
+  const hash = createHash("sha256");
+  for (const { id, start, end } of sectionsOf(bytes)) {
+    if (!isSkipped(id)) hash.update(`${start} `).update(bytes.subarray(start, end));
+  }
+  return hash.digest("base64");
+}
+
 /** Throws an InputError that says why the module is refused. */
 export function checkModule(bytes: Uint8Array): ModuleFacts {
   if (bytes.length > LIMITS.moduleBytes) {
@@ -213,5 +229,7 @@ export function checkModule(bytes: Uint8Array): ModuleFacts {
   }
   const sections = sectionsOf(bytes);
   for (let count = 1; !sections.next().done; count++) atMost(count, LIMITS.sections, "sections");
-  return new Checker().run(bytes);
+  const key = digestOfCode(bytes);
+  if (!passed.has(key)) passed.set(key, new Checker().run(bytes));
+  return passed.get(key)!;
 }

@@ -11,7 +11,8 @@ import { median, poll, quiet, range, residentMegabytes, secondsOf } from "./meas
 import { filled, hostOn, onFreshCluster, reconciles } from "./setup.js";
 
 const SOURCES = { assemblyscript: "index.ts", typescript: "index.ts", go: "main.go" };
-const FURTHER_PLUGINS = 20;
+// Enough to outweigh the garbage of loading, which grows the heap once.
+const FURTHER_PLUGINS = 40;
 
 async function starter(language, name = "replicator") {
   const dir = path.join(scratchFolder(), name);

@@ -3,7 +3,9 @@ import assert from "node:assert/strict";
 import { test } from "uvu";
 import { readModule } from "#host/author/pack/module.js";
 import { packReactor } from "#host/author/pack/pack.js";
+import { checkModule } from "#host/sandbox/check.js";
 import { createInlineSandbox } from "#host/sandbox/inline.js";
+import { LIMITS } from "#host/sandbox/limits.js";
 import { compileProgram } from "#host/sandbox/program.js";
 import { splitOffData, withCustomSection } from "#host/sandbox/sections.js";
 import { call, limits } from "../sandbox/modules.js";
@@ -126,6 +128,13 @@ test("modules that differ only in their data and manifest have the same code, an
   assert.ok((await compileProgram(modules[0], limits)).executable.data);
   const guests = await Promise.all(modules.map((bytes) => createInlineSandbox().load(bytes, limits)));
   for (const [index, letter] of [..."abab"].entries()) assert.equal((await call(guests[index % 2])).plan, letter);
+});
+
+test("a module that has passed the checks vouches for no other code, and for no other size", () => {
+  const sound = plugin("", "(table 1 1 funcref)");
+  checkModule(sound);
+  assert.throws(() => checkModule(plugin("", "(table 1 funcref)")), /no maximum/);
+  assert.throws(() => checkModule(withCustomSection(sound, "x", new Uint8Array(LIMITS.moduleBytes))), /the limit is/);
 });
 
 test.run();
