@@ -6,6 +6,8 @@ type Plan struct {
 	// Children points to all the objects that this one owns. Any other child is removed, so a pointer to an empty or
 	// nil slice removes them all.
 	Children *[]Child `json:"children,omitempty"`
+	// Prune removes the children that are left out even if the plan only warns, or if their replacements are refused.
+	Prune bool `json:"prune,omitempty"`
 	// Status holds all the status fields that this plugin owns, as a struct or an Object.
 	Status   any       `json:"status,omitempty"`
 	Patches  []Patch   `json:"patches,omitempty"`

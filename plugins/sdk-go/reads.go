@@ -164,7 +164,7 @@ func HTTPGet(query HTTPQuery) Response {
 type Outcomes struct {
 	// Generation is that of the object for which the plan was made.
 	Generation int64 `json:"generation"`
-	// Items are for the children, then the patches, then the deletes.
+	// Items are for the children, then the patches, then the deletes, then the children that were left out and stay.
 	Items    []Outcome        `json:"items"`
 	Requests []RequestOutcome `json:"requests"`
 }
