@@ -17,7 +17,7 @@ export interface TestCase {
 }
 
 const TESTING_IMPORT = /["']reconcilium\/(sdk|plugin)\/testing["']/;
-const NO_CLUSTER = "a unit test cannot read a cluster or ask for random bytes; use a fixture";
+const NO_CLUSTER = "a unit test cannot read a cluster or ask for random bytes or a new key; use a fixture";
 
 /** Relative to `dir`. A *.test.ts file that does not import the SDK's `testing` belongs to another test runner. */
 export function findUnitTests(dir: string, folder = ""): string[] {

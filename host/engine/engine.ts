@@ -12,10 +12,18 @@ import { Hooks } from "./hooks/hooks.js";
 import { Finalizers, whileLeader } from "./lifecycle/finalizers.js";
 import type { EndpointTransport } from "./model/http.js";
 import type { CallTrace, EngineObserver, EngineReport } from "./model/observer.js";
-import { HOME, LEADER_KEY, type PluginDefinition, type PluginHealth, type ShardAssignment } from "./model/plugin.js";
+import {
+  HOME,
+  type KeySource,
+  LEADER_KEY,
+  type PluginDefinition,
+  type PluginHealth,
+  type ShardAssignment,
+} from "./model/plugin.js";
 import type { HostView } from "./ownership/owner.js";
 import { Rehearsal } from "./preview/rehearsal.js";
 import { rehearseUpgrade, type UpgradeOptions } from "./preview/upgrade.js";
+import { generateKey } from "./read/new-keys.js";
 import { RunningPlugin } from "./running-plugin.js";
 import { Inventory, pluginsWithRecords } from "./state/inventory.js";
 import { deleteRequestRecord } from "./state/request-record.js";
@@ -32,6 +40,7 @@ export interface EngineOptions {
   /** Other replicas are assigned the rest, and write at the same time. */
   sharded?: boolean;
   random?(count: number): Uint8Array;
+  keys?: KeySource;
   /** The default is the network. */
   http?: EndpointTransport;
   /** Stamped on inventories and marks, so that the plugins of hosts that get theirs elsewhere do not seem removed. */
@@ -87,6 +96,7 @@ export class Engine {
       holds: (plugin) => this.holds(plugin),
       http: options.http ?? sendOverNetwork,
       random: options.random ?? randomBytes,
+      keys: options.keys ?? generateKey,
       notify: (message) => {
         for (const observer of observers) {
           try {

@@ -39,7 +39,7 @@ export class RunningPlugin {
   private readonly handlers: EventHandlers[];
   private readonly hooks: StartedHooks;
   private readonly recordWriter: RecordWriter;
-  private readonly stopping = new AbortController();
+  private readonly stopping: AbortController;
   /** Why it has not started yet. */
   private startBlocker: PluginHealth | undefined = this.health;
   private starting = true;
@@ -62,6 +62,7 @@ export class RunningPlugin {
       stateChanged: refresh,
       rewound: () => this.controllers.forEach((controller) => controller.forgetVersions()),
     });
+    this.stopping = this.context.stopping;
     this.hooks = hooks.start(this.context, refresh);
     this.recordWriter = new RecordWriter(this.context, () => this.controllers.every(({ settled }) => settled));
     const reconciled = (): void => this.recordWriter.schedule();

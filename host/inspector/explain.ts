@@ -74,6 +74,8 @@ function readView(mask: Mask, trace: CallTrace, read: ReadTrace, lastWriter: Cal
     const causedWrite = causes.some((cause) => cause.query === read.query);
     return { subject: `Endpoint ${member(http, "endpoint")}`, filter, causedWrite };
   }
+  const algorithm = member(member(query, "function"), "algorithm");
+  if (algorithm) return { subject: "A new key", filter: String(algorithm), causedWrite: false };
   if (!isObject(query) || typeof query.kind !== "string")
     return { subject: "Random bytes", filter: "", causedWrite: false };
   const asked = query as unknown as ObjectQuery;

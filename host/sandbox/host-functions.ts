@@ -1,7 +1,7 @@
 // The query `{"function": {"name": "LIBRARY.FUNCTION", …}}`. It is answered on the thread that runs the call, under
-// the call's deadline. The functions are pure, so the engine never sees these queries and a recording needs none.
+// the call's deadline. All but `crypto.generateKey` are pure, so the engine never sees them and a recording needs none.
 import { isUtf8 } from "node:buffer";
-import { isObject, member, parseJson } from "../base/json.js";
+import { isObject, type JsonObject, member, parseJson } from "../base/json.js";
 import type { Answer, Library } from "./functions/library.js";
 import { formatBytes, LIMITS } from "./limits.js";
 
@@ -33,7 +33,12 @@ export function callFunction(query: Buffer): Answer | { needs: string } {
       violation: `a function's name is LIBRARY.FUNCTION, and this host's libraries are ${LIBRARIES.join(", ")}`,
     };
   }
-  return loaded.get(library)?.(name, call) ?? { needs: library };
+  return answerFrom(library, name, call);
+}
+
+function answerFrom(file: string, name: string, call: JsonObject): Answer | { needs: string } {
+  const answer = loaded.get(file)?.(name, call) ?? { needs: file };
+  return "file" in answer ? answerFrom(answer.file, name, call) : answer;
 }
 
 /** Never under a deadline: a module whose loading is interrupted stays broken for the life of the thread. */

@@ -106,11 +106,11 @@ class Run {
     return { end: "crashed", kind, message, stack };
   }
 
-  private hostFunction(query: Buffer): Buffer {
+  private hostFunction(query: Buffer): Uint8Array | undefined {
     const answer = callFunction(query);
     if ("needs" in answer) this.finish({ end: "stopped", needs: answer.needs });
     if ("violation" in answer) this.violate(answer.violation);
-    return Buffer.from(answer.reply);
+    return "query" in answer ? this.host.read(answer.query) : Buffer.from(answer.reply);
   }
 
   private finish(result: Outcome): never {

@@ -46,8 +46,10 @@ export const LIMITS = {
   yamlBytes: 1 * MiB,
   yamlTokens: 200_000,
   yamlDepth: 128,
-  /** One certificate or request, as DER. */
+  /** One certificate, request or key, as DER. */
   certificateBytes: 64 * KiB,
+  /** In each list of a new certificate. */
+  certificateNames: 1_000,
 } as const;
 
 export function formatBytes(bytes: number): string {

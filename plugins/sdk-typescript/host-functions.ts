@@ -17,6 +17,8 @@ export interface X509Fields {
   extensions: string[];
   keyAlgorithm: string;
   keySize: number;
+  /** In PEM. */
+  publicKey: string;
 }
 
 /** A certificate. Its times are milliseconds since 1970, and its fingerprint is SHA-256. */
@@ -27,6 +29,31 @@ export interface Certificate extends X509Fields {
   notAfter: number;
   fingerprint: string;
 }
+
+/** What `x509.issue` signs. Keys and certificates are in PEM, and times are milliseconds since 1970. */
+export interface NewCertificate {
+  /** The private key that signs. */
+  key: string;
+  /** That key's certificate, or a chain that starts with it. Without one, the new certificate is self-signed. */
+  issuer?: string;
+  /** The key to certify. */
+  publicKey?: string;
+  /** A certificate request, in place of `publicKey`. Only its key is taken: state the names that you grant. */
+  request?: string;
+  /** By attribute, as in `{ CN: "web", O: ["shop"] }`. */
+  subject: Record<string, string | string[] | undefined>;
+  dnsNames?: string[];
+  ipAddresses?: string[];
+  emailAddresses?: string[];
+  uris?: string[];
+  /** As in a CertificateSigningRequest, such as "server auth", or else OIDs. */
+  usages?: string[];
+  isCA?: boolean;
+  notBefore: number;
+  notAfter: number;
+}
+
+export type KeyAlgorithm = "rsa-2048" | "rsa-3072" | "rsa-4096" | "ecdsa-p256" | "ecdsa-p384" | "ed25519";
 
 /** A match's text and then its groups, with null for a group that took no part. */
 export type Match = (string | null)[];
@@ -45,6 +72,18 @@ export interface HostFunctions {
   "crypto.hash"(input: { algorithm: HashAlgorithm; data: string }): string;
   /** The HMAC of `data` under `key`. All three are in base64. */
   "crypto.hmac"(input: { algorithm: HashAlgorithm; key: string; data: string }): string;
+  /** A key pair in PEM. It is new in every call, so store it in a Secret, and make one only if that has none. */
+  "crypto.generateKey"(input: { algorithm: KeyAlgorithm }): { privateKey: string; publicKey: string };
+  /**
+   * Signs `data` with a private key in PEM. Data and signature are in base64. The default hash is SHA-256, and Ed25519
+   * has its own. An ECDSA signature is in DER, but a JWT needs the format "ieee-p1363".
+   */
+  "crypto.sign"(input: {
+    key: string;
+    data: string;
+    hash?: "sha256" | "sha384" | "sha512";
+    format?: "der" | "ieee-p1363";
+  }): string;
   /** Checks a pattern, and gives the number of each named group. */
   "regex.compile"(input: { pattern: string }): { names: Record<string, number> };
   /** Whether the pattern matches anywhere. */
@@ -67,6 +106,8 @@ export interface HostFunctions {
   "x509.request"(input: { pem: string }): X509Fields & { signatureValid: boolean };
   /** Reads each certificate in the text. No chain is checked. */
   "x509.certificates"(input: { pem: string }): Certificate[];
+  /** Makes a certificate, in PEM. The same input gives the same certificate. */
+  "x509.issue"(input: NewCertificate): string;
   /** Reads one document as Kubernetes does: `yes` is true, and a date is a string. */
   "yaml.parse"(input: { text: string }): unknown;
   /** Reads every document that is not empty. */

@@ -1,4 +1,4 @@
-// Calls the functions that the host lends. They are pure, and subscribe to nothing.
+// Calls the functions that the host lends. They subscribe to nothing.
 import { ask } from "./host";
 import { Json } from "./json/value";
 import { Result } from "./result";

@@ -52,6 +52,7 @@ export { LocalTime, localTime, nextOccurrence, previousOccurrence } from "./sche
 export { formatYaml, parseYaml, parseYamlDocuments } from "./yaml";
 export { Certificate, CertificateRequest, DistinguishedName, parseCertificateRequest, parseCertificates } from "./x509";
 export { digest, hmac } from "./digest";
+export { generateKey, KeyPair, NewCertificate, sign } from "./keys";
 
 // Bytes and names.
 export { decodeBase64, encodeBase64, randomBytes, toBytes, toHex, toText } from "./bytes";

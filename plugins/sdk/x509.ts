@@ -85,6 +85,11 @@ export class CertificateFields extends View {
   get keySize(): i32 {
     return <i32>this.get("keySize").asInt();
   }
+
+  /** In PEM. */
+  get publicKey(): string {
+    return this.get("publicKey").asString();
+  }
 }
 
 export class CertificateRequest extends CertificateFields {

@@ -10,6 +10,7 @@ const ROWS = {
   answeringMsPerCall: "A call: The host's time in answering them",
   logsPerCall: "A call: Log lines",
   logBytes: "A call: One log line",
+  newKeys: "A call: New keys",
   queryBytes: "A query: Size",
   paths: "A query: Paths in `where`, in `select`, and in a child's `createOnlyPaths`",
   randomBytes: "A query: Random bytes",
@@ -59,7 +60,8 @@ const ROWS = {
   yamlBytes: "A host function: YAML text",
   yamlTokens: "A host function: YAML tokens",
   yamlDepth: "A host function: YAML depth",
-  certificateBytes: "A host function: One certificate or request, as DER",
+  certificateBytes: "A host function: One certificate, request or key, as DER",
+  certificateNames: "A host function: Entries in each list of a new certificate",
 };
 
 function rowsOf(page) {

@@ -80,11 +80,15 @@ test("writes hold an upgrade only under Changes, and nothing does under Never", 
   assert.equal(site.children(), []);
 });
 
-test("both versions get the same time and random bytes", async () => {
-  const noisy = (object, { now, read }) => ({
-    children: [{ object: configMap("x", { now, random: read({ random: 8 }).base64 }) }],
-  });
+test("both versions get the same time, random bytes and keys", async () => {
+  const noisy = (object, { now, read }) => {
+    const key = () => read({ function: { name: "crypto.generateKey", algorithm: "ecdsa-p256" } }).value.publicKey;
+    const data = { now, first: key(), random: read({ random: 8 }).base64, second: key() };
+    assert.is.not(data.first, data.second);
+    return { children: [{ object: configMap("x", data) }] };
+  };
   const site = await running(noisy, ["a"]);
+  assert.equal(site.children(), ["x"]);
   await site.wait(5_000);
   assert.is(await site.upgrade(site.version(noisy), "Changes"), undefined);
 });

@@ -1,8 +1,9 @@
 // The SDK's side of the host functions, through a compiled plugin. test/sandbox/functions has their semantics.
-import { createHash, createHmac, X509Certificate } from "node:crypto";
+import { createHash, createHmac, createPublicKey, verify, X509Certificate } from "node:crypto";
 import fc from "fast-check";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { seededKey } from "#host/author/fixtures/seeded-keys.js";
 import { certificate, request } from "../sandbox/functions/openssl.js";
 import { call, compute, computeText, forAll, textOf } from "./probe.js";
 
@@ -119,6 +120,23 @@ test("each certificate of a bundle reads as it does in Node", async () => {
       fingerprint: fingerprint256.replaceAll(":", "").toLowerCase(),
     }));
   assert.equal(await compute("certificates", pems.join("# a comment\n")), { value: expected });
+});
+
+test("a plugin makes a key, signs with it, and issues a certificate", async () => {
+  const value = seededKey("ed25519", "probe");
+  const pem = request({ subject: "/O=shop/CN=web" });
+  const { plan, queries } = await call({ op: "issue", a: pem }, { replies: [{ value }] });
+  assert.equal(queries, [{ function: { name: "crypto.generateKey", algorithm: "ed25519" } }]);
+  const issued = new X509Certificate(plan.status.result.value);
+  assert.equal(
+    [issued.subject, issued.issuer, issued.subjectAltName, Date.parse(issued.validTo)],
+    ["O=shop\nCN=web", "CN=ca", "DNS:web.example, IP Address:10.0.0.1", 2000],
+  );
+  assert.ok(issued.verify(createPublicKey(value.publicKey)));
+
+  const { privateKey, publicKey } = seededKey("ecdsa-p384", "probe");
+  const signature = Buffer.from((await compute("sign", privateKey, "é")).value, "hex");
+  assert.ok(verify("sha384", Buffer.from("é"), publicKey, signature));
 });
 
 test("a literal gives a value that can be changed, and a malformed one names its line", async () => {

@@ -152,3 +152,19 @@ steps:
   - endpoints: { dns: { GET /records/default/shop: { json: { address: 192.0.2.9 } } } }
     advance: 1m
     expect: { requests: [*publish] }
+---
+name: A key and its certificate
+objects:
+  - { apiVersion: example.com/v1, kind: Site, metadata: { namespace: default, name: shop }, spec: { host: a.example } }
+expect:
+  writes: 1
+  objects:
+    - {
+        apiVersion: v1,
+        kind: Secret,
+        metadata: { name: shop-tls },
+        data: { tls.crt: { $matches: ^LS0tLS1CRUdJTiBDRVJU } },
+      }
+steps:
+  - { restart: true, advance: 1h, expect: { writes: 0 } }
+  - { advance: 30d, expect: { writes: 1 } }

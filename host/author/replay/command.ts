@@ -29,7 +29,7 @@ export interface ReplayFlags {
 }
 
 const MASKING =
-  "Secret values were masked in this recording, so an exact replay is impossible: the plugin is given the masks.";
+  "Secret values were masked in this recording, so an exact replay is impossible: the plugin is given the masks, and throw-away keys.";
 
 function note(line: string): void {
   console.error(printable(line));

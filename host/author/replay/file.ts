@@ -49,7 +49,11 @@ export async function readRecording(file: string): Promise<ReplayInput> {
       `${file} is a recording of version ${value.version}, and this release reads ${RECORDING_VERSION}`,
     );
   }
-  return check({ value, where: () => file }, recording);
+  const checked = check({ value, where: () => file }, recording);
+  if (!checked.masked) return checked;
+  const { withStandIns } = await import("./stand-ins.js");
+  const reads = checked.reads.map(({ query, reply }) => ({ query, reply: withStandIns(reply) }));
+  return { ...checked, request: withStandIns(checked.request), reads };
 }
 
 /** A reconciler's request, or a hook's. A conversion's has no `now`. */

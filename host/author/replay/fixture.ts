@@ -62,7 +62,7 @@ export function fixtureOf(
   const deletes = (plan?.deletes ?? []).map(({ target }) => target);
   const isGoing =
     object.metadata.deletionTimestamp || deletes.some((it) => identityOf(it) === identityOf(recording.object));
-  const hasRandom = reads.some(({ query }) => "random" in query);
+  const hasRandom = reads.some(({ query }) => "random" in query || "function" in query);
   const followsChildren = given.length < seen.length || reads.some(({ query }) => "outcomes" in query || query.owned);
   const made = isGoing ? [] : children.filter(({ keep }) => !keep);
   const status = !followsChildren && !isGoing && unlessEmpty(plan?.status ?? {});

@@ -7,6 +7,7 @@ import type { NotSynced } from "../cache/tracked-informer.js";
 import { PluginError } from "../model/errors.js";
 import type { CallTrace } from "../model/observer.js";
 import { Misses } from "../read/misses.js";
+import { NewKeys } from "../read/new-keys.js";
 import { QueryHandler, type ReadContext } from "../read/query-handler.js";
 import { callMemory, type Reservation } from "./memory-budget.js";
 
@@ -29,7 +30,7 @@ export interface CompletedCall {
   request: string;
   queries: QueryHandler;
   report: CallReport;
-  /** It was given sensitive config, or read Secrets or random bytes. */
+  /** It was given sensitive config, or read Secrets, random bytes or a new key. */
   sensitive: boolean;
   end: CallEnd;
 }
@@ -54,12 +55,13 @@ async function run(
   context: ReadContext,
   request: string,
   misses: Misses,
+  keys: NewKeys,
   memory: Reservation,
 ): Promise<CompletedCall | number> {
   context.dependencies.untilEnd(memory.release);
   const secrets = sensitiveConfigValues(context);
   if (secrets.length > 0) context.redactor.addValues(secrets);
-  const queries = new QueryHandler(context, misses);
+  const queries = new QueryHandler(context, misses, keys);
   let characters = 0;
   let fits = true;
   const read = (query: string): string | undefined => {
@@ -78,9 +80,14 @@ async function run(
   return { request, queries, report: misses.any ? { ...report, logs: [] } : report, sensitive, end };
 }
 
-async function runWithinBudget(context: ReadContext, request: string, misses: Misses): Promise<CompletedCall> {
+async function runWithinBudget(
+  context: ReadContext,
+  request: string,
+  misses: Misses,
+  keys: NewKeys,
+): Promise<CompletedCall> {
   for (let memory = callMemory.open(); ;) {
-    const result = await run(context, request, misses, memory);
+    const result = await run(context, request, misses, keys, memory);
     if (typeof result !== "number") return result;
     context.dependencies.extend();
     memory = await callMemory.reserve(result, context.plugin.name, context.hook !== undefined);
@@ -105,8 +112,17 @@ export async function callPlugin(context: ReadContext, request: string): Promise
   const { dependencies } = context;
   const { clock } = context.plugin.engine;
   const misses = new Misses();
+  const keys = new NewKeys(context.keys ?? context.plugin.engine.keys);
   for (let deadline: number | undefined; ;) {
-    const call = await runWithinBudget(context, request, misses);
+    const call = await runWithinBudget(context, request, misses, keys);
+    const making = keys.makeMissing();
+    if (making) {
+      dependencies.extend();
+      const { signal } = context.plugin.stopping;
+      await making.catch((error: unknown) => signal.aborted || Promise.reject(error));
+      if (signal.aborted) return { ...call, end: { type: "cancelled" } };
+      continue;
+    }
     if (call.end.type === "output" && call.end.text.length > LARGE_PLAN_CHARACTERS) await ownTurn();
     if (call.end.type !== "waiting" || !misses.any) return call;
     dependencies.extend();

@@ -3,7 +3,7 @@ import type { Logger } from "../../base/log.js";
 import type { Holds } from "../gate/holds.js";
 import type { EndpointTransport } from "../model/http.js";
 import type { EngineObserver } from "../model/observer.js";
-import type { Random, ShardAssignment } from "../model/plugin.js";
+import type { KeySource, Random, ShardAssignment } from "../model/plugin.js";
 import type { KindRef } from "../model/scopes.js";
 import type { HostView } from "../ownership/owner.js";
 import type { InventoryLocation } from "../state/inventory.js";
@@ -27,6 +27,7 @@ export interface EngineContext {
   holds(plugin: string): Holds;
   http: EndpointTransport;
   random: Random;
+  keys: KeySource;
   notify(message: (observer: EngineObserver) => void): void;
   /** Some observer looks at the objects in a call's writes. */
   tracesObjects: boolean;

@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import type { Clock } from "../../base/clock.js";
 import { stringifyJson } from "../../base/json.js";
 import type { Logger } from "../../base/log.js";
@@ -36,6 +37,8 @@ export class PluginContext {
   readonly log: Logger;
   /** For the lines that the module itself logs. */
   readonly pluginLog: PluginLog;
+  /** Aborts when this version is told to stop. */
+  readonly stopping = new AbortController();
   private readonly doubtsLogged = new Set<string>();
 
   constructor(
@@ -44,6 +47,8 @@ export class PluginContext {
     childHandler?: ChildHandler,
   ) {
     this.name = definition.name;
+    // Every call that waits for a key listens.
+    setMaxListeners(0, this.stopping.signal);
     ({ clock: this.clock, cluster: this.cluster, finalizersOn: this.finalizersOn } = engine);
     this.configText = stringifyJson(definition.config);
     this.informers = new PluginInformers(definition, (cluster) => engine.cluster(cluster).cache, childHandler);

@@ -11,7 +11,7 @@ import { Cancelled, PluginError } from "../model/errors.js";
 import { formatRequest, formatTime } from "../model/format.js";
 import type { CallTrace } from "../model/observer.js";
 import { parsePlan } from "../model/parse.js";
-import type { Random, Waiting } from "../model/plugin.js";
+import type { KeySource, Random, Waiting } from "../model/plugin.js";
 import { isSecret, matchesSelectors } from "../model/scopes.js";
 import { Redactor } from "../report/redactor.js";
 import { resolveGone } from "../resolve/gone-owner.js";
@@ -38,6 +38,7 @@ export interface Given {
   now: number;
   /** Gives a source of random bytes, for one use. */
   random(): Random;
+  keys?: KeySource;
 }
 
 // The controller watches for the deletion of an object that has left `for`. Until it can, that is polled for.
@@ -48,7 +49,7 @@ function callReconciler(
   reconciler: ReconcilerContext,
   state: ObjectState,
   { self, ownerOn, redactor }: Planned,
-  { now, random }: Given,
+  { now, random, keys }: Given,
 ): Promise<CompletedCall> {
   const { plugin, definition } = reconciler;
   const object = self.live!;
@@ -66,7 +67,7 @@ function callReconciler(
   const ownerIdOn = (cluster: string): string => ownerOn(cluster).id;
   const { terminating } = object;
   return callPlugin(
-    { plugin, dependencies: state.dependencies, redactor, outcomes, ownerIdOn, random, terminating },
+    { plugin, dependencies: state.dependencies, redactor, outcomes, ownerIdOn, random, keys, terminating },
     request,
   );
 }

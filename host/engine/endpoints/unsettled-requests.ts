@@ -24,7 +24,8 @@ const MOST_NEEDLESS = 1;
 // Calls are told the time to the second, so requests that are the same after this long do not hold it.
 const PROOF_MS = 1_000;
 
-const isRandom = (query: string): boolean => query.includes('"random"') && "random" in parseQuery(query);
+const isRandom = (query: string): boolean =>
+  /"(random|function)"/.test(query) && ["random", "function"].some((key) => key in parseQuery(query));
 
 /** The requests that the call would have planned at another moment, if that can be told. */
 async function requestsAt({ guest, request, reads }: PastCall, moment: Moment): Promise<PlannedRequest[] | undefined> {

@@ -1,5 +1,6 @@
 // The messages of ABI 1. docs/abi.md has the rules. Authors in TypeScript see the doc comments in their editors.
 import type { Json, JsonObject } from "../../base/json.js";
+import type { KeyAlgorithm, KeyPair } from "../../base/keys.js";
 import type { KubeObject } from "../../kube/objects.js";
 import type { LabelSelector } from "../../kube/selectors.js";
 import type { ServiceAccount } from "./plugin.js";
@@ -47,7 +48,12 @@ export interface HttpQuery {
   optional?: boolean;
 }
 
-export type Query = ObjectQuery | HttpQuery | { outcomes: true } | { random: number };
+/** The one host function that the engine answers. */
+export interface KeyQuery {
+  function: { name: "crypto.generateKey"; algorithm: KeyAlgorithm };
+}
+
+export type Query = ObjectQuery | HttpQuery | KeyQuery | { outcomes: true } | { random: number };
 
 export interface ObjectsReply {
   items: KubeObject[];
@@ -86,7 +92,7 @@ export interface RandomReply {
   base64: string;
 }
 
-export type Reply = ObjectsReply | HttpReply | OutcomesReply | RandomReply;
+export type Reply = ObjectsReply | HttpReply | OutcomesReply | RandomReply | { value: KeyPair } | { error: string };
 
 export type OutcomeReason =
   | "ExecutorDenied"

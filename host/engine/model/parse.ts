@@ -1,6 +1,7 @@
 // Checks what a module sends. Nothing in it is trusted.
 import { InputError } from "../../base/errors.js";
 import { isObject, type Json, member, parseJson, stringifyJson } from "../../base/json.js";
+import { KEY_ALGORITHMS } from "../../base/keys.js";
 import * as shape from "../../base/shape.js";
 import { parseIndexedPath, parsePath } from "../../kube/paths.js";
 import { type LabelSelector, parseLabelSelector } from "../../kube/selectors.js";
@@ -21,6 +22,7 @@ export const PLAN_LIMITS = {
   events: 100,
   errors: 1_000,
   randomBytes: 4_096,
+  newKeys: 32,
   /** Of `where`, of `select` and of `createOnlyPaths`. */
   paths: 100,
 };
@@ -166,10 +168,14 @@ const httpQuery = record(
 );
 const outcomesQuery = record({ outcomes: (value, place) => value === true || place.refuse("expected true") });
 const randomQuery = record({ random: between(1, PLAN_LIMITS.randomBytes, shape.count) });
+const keyQuery = record({
+  function: record({ name: oneOf("crypto.generateKey"), algorithm: oneOf(...KEY_ALGORITHMS) }),
+});
 
 const query: shape.Shape<unknown> = (value, place) => {
   if (member(value, "http") !== undefined) return httpQuery(value, place);
   if (member(value, "outcomes") !== undefined) return outcomesQuery(value, place);
+  if (member(value, "function") !== undefined) return keyQuery(value, place);
   return (member(value, "random") === undefined ? objectQuery : randomQuery)(value, place);
 };
 

@@ -1,4 +1,5 @@
 import type { JsonObject } from "../../base/json.js";
+import type { KeyAlgorithm, KeyPair } from "../../base/keys.js";
 import type { KubeObject } from "../../kube/objects.js";
 import type { LabelSelector } from "../../kube/selectors.js";
 import type { Guest } from "../../sandbox/sandbox.js";
@@ -136,3 +137,13 @@ export interface ShardAssignment {
 }
 
 export type Random = (count: number) => Uint8Array;
+
+export interface KeyRequest {
+  algorithm: KeyAlgorithm;
+  /** How many keys the call has asked for before this one. */
+  position: number;
+  plugin: string;
+  signal?: AbortSignal;
+}
+
+export type KeySource = (request: KeyRequest) => Promise<KeyPair>;

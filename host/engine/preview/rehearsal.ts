@@ -14,6 +14,7 @@ import type { OwnerKey } from "../gate/hold-record.js";
 import { Blocked } from "../model/errors.js";
 import type { PluginDefinition, Random } from "../model/plugin.js";
 import { describe, isWildcard, splitKey } from "../model/scopes.js";
+import { sharedKeys } from "../read/new-keys.js";
 import { ObjectState } from "../state/object-state.js";
 
 /** Repeats `attempt` while it waits for something that is on its way. It is given the function that wakes it. */
@@ -39,14 +40,15 @@ async function whileLoading<T>(
 // A plan that reads its own outcomes settles within these.
 const MOST_ROUNDS = 3;
 
-/** Gives every version the same time and, for each object, the same random bytes, so that only their difference shows. */
+/** Gives every version the same time and keys and, for each object, the same random bytes, so that only their difference shows. */
 export function sameForAll(now: number): (key: string) => Given {
   const seed = randomUUID();
   const random = (key: string): Random => {
     let draws = 0;
     return (outputLength) => createHash("shake256", { outputLength }).update(`${seed} ${draws++} ${key}`).digest();
   };
-  return (key) => ({ now, random: () => random(key) });
+  const keys = sharedKeys();
+  return (key) => ({ now, random: () => random(key), keys });
 }
 
 /** Works out change sets with a version of a plugin that need not be installed, for every shard. It sends nothing. */

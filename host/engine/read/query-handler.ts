@@ -8,15 +8,16 @@ import type { Dependencies } from "../cache/dependencies.js";
 import type { CacheEntry } from "../cache/partial-object.js";
 import type { NotSynced, TrackedInformer } from "../cache/tracked-informer.js";
 import type { PluginContext } from "../context/plugin-context.js";
-import type { ObjectQuery, ObjectRef, ObjectsReply, OutcomesReply, Query } from "../model/abi.js";
+import type { KeyQuery, ObjectQuery, ObjectRef, ObjectsReply, OutcomesReply, Query } from "../model/abi.js";
 import { PluginError } from "../model/errors.js";
 import { formatObjectsReply, formatReply } from "../model/format.js";
 import type { ReadTrace } from "../model/observer.js";
-import { parseQuery } from "../model/parse.js";
-import { HOME, type Random, type Scope } from "../model/plugin.js";
+import { parseQuery, PLAN_LIMITS } from "../model/parse.js";
+import { HOME, type KeySource, type Random, type Scope } from "../model/plugin.js";
 import { coversKind, describe, identityOf, isSecret, overlaps, sameKind } from "../model/scopes.js";
 import type { Redactor } from "../report/redactor.js";
 import type { Misses } from "./misses.js";
+import type { NewKeys } from "./new-keys.js";
 import { byNamespaceAndName, type OwnerFilter, QueryResult } from "./query-result.js";
 
 /** All that a call needs in order to read. */
@@ -31,6 +32,8 @@ export interface ReadContext {
   outcomes: OutcomesReply | undefined;
   /** Gives one run's source of random bytes, in place of the engine's. */
   random?(): Random;
+  /** Likewise for new keys. */
+  keys?: KeySource;
   /** The call's object is being deleted. */
   terminating?: boolean;
   /** The API server waits for such a call, so it goes ahead of reconciles. */
@@ -75,6 +78,7 @@ export class QueryHandler {
   needsRetry = false;
   private outcomesRead: string | undefined;
   private random: Random | undefined;
+  private keysGiven = 0;
   private readonly given: { query: ObjectQuery; entries: CacheEntry[] }[] = [];
   /** By the kind and the name that were asked for. */
   private forms: Map<string, Set<string>> | undefined;
@@ -83,6 +87,7 @@ export class QueryHandler {
   constructor(
     private readonly context: ReadContext,
     private readonly misses: Misses,
+    private readonly keys: NewKeys,
   ) {}
 
   read(text: string): string | undefined {
@@ -167,6 +172,7 @@ export class QueryHandler {
       this.needsRetry ||= read.needsRetry;
       return read;
     }
+    if ("function" in query) return { reply: this.newKey(query), sensitive: true };
     if ("random" in query) {
       const bytes = Buffer.from((this.random ??= this.context.random?.() ?? plugin.engine.random)(query.random));
       const encodings = ["base64", "base64url", "hex"] as const;
@@ -182,6 +188,17 @@ export class QueryHandler {
     if (!reply.reason || !query.optional) return { reply, sensitive: false };
     const served = reply.reason !== "NotServed";
     return { reply: formatReply({ items: [], served, error: served ? reply.message : undefined }), sensitive: false };
+  }
+
+  private newKey({ function: { algorithm } }: KeyQuery): string | NotSynced {
+    const { plugin, redactor } = this.context;
+    const position = this.keysGiven++;
+    if (position >= PLAN_LIMITS.newKeys)
+      return formatReply({ error: `the call has asked for too many keys: the limit is ${PLAN_LIMITS.newKeys}` });
+    const value = this.keys.get({ algorithm, position, plugin: plugin.name, signal: plugin.stopping.signal });
+    if (!value) return { message: "generating a key" };
+    redactor.addValues(value.privateKey);
+    return formatReply({ value });
   }
 
   /** The scopes that could hold an answer. Of `owns`, a plugin sees only its own children. */

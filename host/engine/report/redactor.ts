@@ -1,4 +1,5 @@
 import { isObject, type Json, member, parseJson } from "../../base/json.js";
+import { replacePrivateKeys } from "../../base/keys.js";
 import { SecretMatcher } from "../../base/secret-matcher.js";
 import { fieldsOfSecret, mayHoldSecret, secretFieldsIn, secretValuesOf, textsIn } from "../../kube/secrets.js";
 
@@ -59,7 +60,8 @@ export class Redactor {
       this.pending = [];
       this.matcher = this.values.size > 0 ? new SecretMatcher(this.values, this.names) : undefined;
     }
-    return this.matcher?.replace(text, () => MASK, LONGEST_TEXT) ?? text;
+    const keyless = replacePrivateKeys(text, () => MASK);
+    return this.matcher?.replace(keyless, () => MASK, LONGEST_TEXT) ?? keyless;
   }
 
   private learn(values: string[]): void {

@@ -20,7 +20,7 @@ export const PLAN_IDENTITY = new RegExp(
     "|patches\\.(target\\.\\w+|type|subresource)|events\\.(type|reason)|executor\\.\\w+|requeueAfter|hold)$",
 );
 export const QUERY_IDENTITY =
-  /^(apiVersion|kind|cluster|namespace|name|select|owned|optional|outcomes|random|http\.(endpoint|maxAge|pod\.\w+))$/;
+  /^(apiVersion|kind|cluster|namespace|name|select|owned|optional|outcomes|random|function\.\w+|http\.(endpoint|maxAge|pod\.\w+))$/;
 // The host logs names anyway, and a mask in one would tell the reader the very value that it hides.
 export const NAMING =
   /^((items|object|children\.object|oldObject|(patches|deletes)\.target)\.)?(apiVersion|kind|(metadata\.)?(name|namespace))$|^children\.namespaces$/;

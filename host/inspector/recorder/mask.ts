@@ -1,5 +1,6 @@
 // Everything that leaves the recorder passes through here.
 import { isObject, member, stringifyJson, type Json, type JsonObject } from "../../base/json.js";
+import { holdsPrivateKey, replacePrivateKeys } from "../../base/keys.js";
 import type { HookTrace } from "../../engine/model/hooks.js";
 import type { CallTrace, ReadTrace, RequestTrace, WriteTrace } from "../../engine/model/observer.js";
 import type { GuestLog } from "../../sandbox/sandbox.js";
@@ -7,6 +8,7 @@ import { SecretMatcher } from "../../base/secret-matcher.js";
 import { DEEPEST, mayHoldSecret, quotesSecret, secretFieldsIn } from "../../kube/secrets.js";
 import { HTTP_CONTENT, HTTP_PATH, IDENTITY, NAMING, PLAN_IDENTITY, QUERY_IDENTITY, STRUCTURE } from "./fields.js";
 import { listAt, parseOrText, Sensitivity } from "./sensitivity.js";
+import { StandIns } from "./stand-ins.js";
 
 const MASKED = "[masked]";
 // So that a replayed plugin can still decode it.
@@ -31,11 +33,13 @@ type Rule = (field: Field) => boolean | string;
 /** Hides what one object's calls must not show. It knows them all, since a value outlives the call that met it. */
 export class Mask {
   private readonly matcher: SecretMatcher;
+  private readonly standIns: StandIns;
   private hidden = 0;
   private numbers: Map<Leaf, number> | undefined;
 
   constructor(private readonly sensitivity = new Sensitivity([])) {
-    const { values } = sensitivity;
+    const { values, privateKeys } = sensitivity;
+    this.standIns = new StandIns(privateKeys);
     this.matcher = new SecretMatcher(values, values.size > 0 ? [...MASKS, ...sensitivity.names()] : []);
   }
 
@@ -65,7 +69,7 @@ export class Mask {
       at[0] === "object"
         ? this.isDerived(member(root, "object"), keys.slice(1), value)
         : paths.some((path) => path.every((step, index) => step === at[index]));
-    return trace.request && this.json(trace.request, hides);
+    return trace.request && this.json(trace.request, hides, true);
   }
 
   query(trace: CallTrace, query: string): string {
@@ -79,11 +83,13 @@ export class Mask {
 
   reply(trace: CallTrace, { query, reply, sensitive }: ReadTrace): string {
     const asked = parseOrText(query);
-    if (member(asked, "random") !== undefined) return this.json(reply, () => true);
-    if (sensitive && member(asked, "kind") === undefined) return this.json(reply, (field) => this.httpContent(field));
+    const show = (hides: Rule): string => this.json(reply, hides, true);
+    if (member(asked, "random") !== undefined) return show(() => true);
+    if (member(asked, "function") !== undefined) return show(({ keys }) => keys[0] === "value");
+    if (sensitive && member(asked, "kind") === undefined) return show((field) => this.httpContent(field, true));
     // A sensitive call's children were made from what it read.
     const whole = this.sensitivity.isSensitive(trace) && member(asked, "owned") === true;
-    return this.json(reply, ({ root, at, keys: [first, ...keys], value }) => {
+    return show(({ root, at, keys: [first, ...keys], value }) => {
       if (first !== "items") return false;
       return whole ? !IDENTITY.test(keys.join(".")) : this.isDerived(listAt(root, first)[Number(at[1])], keys, value);
     });
@@ -155,14 +161,15 @@ export class Mask {
   }
 
   private withoutSecrets(text: string, limit?: number): string {
-    return this.matcher.replace(text, (secret) => this.hide(secret), limit);
+    const hide = (secret: string): string => this.hide(secret);
+    return this.matcher.replace(replacePrivateKeys(text, hide), hide, limit);
   }
 
   /** A body in JSON keeps its fields, as an object does, so that a replayed plugin can still parse it. */
-  private httpContent({ keys, value }: Field): boolean | string {
+  private httpContent({ keys, value }: Field, isInput = false): boolean | string {
     if (!HTTP_CONTENT.test(keys.join(".")) || value === "") return false;
     const isJson = keys.at(-1) === "body" && typeof parseOrText(String(value)) === "object";
-    return !isJson || this.json(String(value), () => true);
+    return !isJson || this.json(String(value), () => true, isInput);
   }
 
   /** A path says which resource is meant, as a name does. Its query string may hold anything. */
@@ -182,8 +189,8 @@ export class Mask {
     return this.json(text, ({ keys }) => !kept.test(keys.join(".")));
   }
 
-  /** Gives the very same text where there is nothing to hide. */
-  private json(text: string, hides: Rule = () => false): string {
+  /** Gives the very same text where there is nothing to hide. In a call's input, keys and certificates get stand-ins. */
+  private json(text: string, hides: Rule = () => false, isInput = false): string {
     const root = parseOrText(text);
     const secretKeys = new Map<JsonObject, string[]>();
     for (const { holder, key } of mayHoldSecret(text) ? secretFieldsIn(root) : []) {
@@ -194,7 +201,11 @@ export class Mask {
       if (typeof value !== "object") {
         const shown = secretKey !== undefined || quotesSecret(String(value)) || hides({ root, at, keys, value });
         if (typeof shown === "string") return shown;
-        return shown ? this.hide(value, secretKey === "data" || keys.at(-1) === "base64") : this.leaf(value, keys);
+        const standIns = isInput && !this.numbers ? this.standIns : undefined;
+        const isKey = holdsPrivateKey(String(value)) || standIns?.belongsToKey(String(value));
+        if (!shown && !isKey) return this.leaf(value, keys);
+        const mask = this.hide(value, secretKey === "data" || keys.at(-1) === "base64");
+        return standIns?.of(String(value)) ?? mask;
       }
       if (at.length > DEEPEST) return this.hide("");
       if (!isObject(value))

@@ -1,5 +1,6 @@
 // Works out, from one object's calls, what a Mask must hide.
 import { isObject, member, parseJson, type Json } from "../../base/json.js";
+import { replacePrivateKeys } from "../../base/keys.js";
 import type { ObjectRef } from "../../engine/model/abi.js";
 import type { CallTrace } from "../../engine/model/observer.js";
 import {
@@ -59,6 +60,15 @@ function randomValuesOf({ reads }: CallTrace): string[] {
   });
 }
 
+/** New ones, and those that the call found anywhere. */
+function privateKeysOf({ request = "", reads }: CallTrace): string[] {
+  const keys: string[] = [];
+  for (const json of [request, ...reads.map(({ reply }) => reply)].filter((it) => /PRIVATE KEY|LS0tLS1/.test(it))) {
+    for (const text of textsIn(parseOrText(json))) replacePrivateKeys(text, (key) => (keys.push(key), ""));
+  }
+  return keys;
+}
+
 /** What sensitive endpoints said to the call: each body whole, and each value where it is JSON. */
 function responseValuesOf({ reads }: CallTrace): string[] {
   const replies = reads.filter(({ sensitive, query }) => sensitive && /"(http|outcomes)"/.test(query));
@@ -92,13 +102,15 @@ function kindAndName(object: Json | undefined): string {
 }
 
 /**
- * A call is sensitive if it was given a secret: a Secret, random bytes, sensitive config or a sensitive endpoint's
+ * A call is sensitive if it was given a secret: a Secret, a private key, random bytes, sensitive config or a sensitive endpoint's
  * answer. A plugin can transform what it is given, so all that such a call produces is suspect, also when a later call
  * reads it back.
  */
 export class Sensitivity {
   /** Of the secrets that the calls were given, and of the Secrets that they wrote. */
   readonly values = new Set<string>();
+  /** In PEM, plain or in base64. */
+  readonly privateKeys = new Set<string>();
   private readonly secretKeys: string[] = [];
   private readonly sensitive = new Set<CallTrace>();
   private readonly derivedPaths = new Map<string, Set<string>>();
@@ -162,7 +174,9 @@ export class Sensitivity {
     const config = this.declared
       .config(trace)
       .flatMap((path) => valuesAt(parseOrText(request ?? ""), ["config", ...path]));
-    const others = [...textsIn(config), ...randomValuesOf(trace), ...responseValuesOf(trace)];
+    const keys = privateKeysOf(trace);
+    for (const key of keys) this.privateKeys.add(key);
+    const others = [...textsIn(config), ...randomValuesOf(trace), ...keys, ...responseValuesOf(trace)];
     for (const value of [...[...given, ...written].flatMap(secretValuesOf), ...others]) this.values.add(value);
     for (const { holder, key } of given) if (isObject(holder[key])) this.secretKeys.push(...Object.keys(holder[key]));
     if (trace.sensitive || given.length + config.length + others.length > 0) this.sensitive.add(trace);

@@ -5,7 +5,7 @@ import * as x509 from "@peculiar/asn1-x509";
 import { InputError } from "../../base/errors.js";
 import type { JsonObject } from "../../base/json.js";
 
-const ATTRIBUTES: Record<string, string> = {
+export const ATTRIBUTES: Record<string, string> = {
   "2.5.4.3": "CN",
   "2.5.4.5": "SERIALNUMBER",
   "2.5.4.6": "C",
@@ -18,7 +18,7 @@ const ATTRIBUTES: Record<string, string> = {
 };
 
 // The values of a CertificateSigningRequest's `spec.usages`. Key usages are in the order of their bits.
-const KEY_USAGES = [
+export const KEY_USAGES = [
   "digital signature",
   "content commitment",
   "key encipherment",
@@ -29,7 +29,7 @@ const KEY_USAGES = [
   "encipher only",
   "decipher only",
 ];
-const EXTENDED_USAGES: Record<string, string> = {
+export const EXTENDED_USAGES: Record<string, string> = {
   "2.5.29.37.0": "any",
   "1.3.6.1.5.5.7.3.1": "server auth",
   "1.3.6.1.5.5.7.3.2": "client auth",

@@ -6,15 +6,16 @@ import { AsnConvert } from "@peculiar/asn1-schema";
 import { Certificate, Extensions, type SubjectPublicKeyInfo } from "@peculiar/asn1-x509";
 import { InputError } from "../../base/errors.js";
 import type { JsonObject } from "../../base/json.js";
-import { formatBytes, LIMITS } from "../limits.js";
+import { publicPem } from "../../base/keys.js";
 import { defineLibrary } from "./library.js";
+import { readBlocks } from "./pem.js";
 import { describeExtensions, describeName } from "./x509-fields.js";
 
 const EXTENSION_REQUEST = "1.2.840.113549.1.9.14";
 const CURVE_BITS: Record<string, number> = { secp224r1: 224, prime256v1: 256, secp384r1: 384, secp521r1: 521 };
 
 // The signatures that Go checks, each with its type of key and its digest.
-const SIGNATURES: Record<string, [key: string, digest: string | null]> = {
+export const SIGNATURES: Record<string, [key: string, digest: string | null]> = {
   "1.2.840.113549.1.1.5": ["rsa", "sha1"],
   "1.2.840.113549.1.1.11": ["rsa", "sha256"],
   "1.2.840.113549.1.1.12": ["rsa", "sha384"],
@@ -31,33 +32,7 @@ const PSS_DIGESTS: Record<string, string> = {
   "2.16.840.1.101.3.4.2.3": "sha512",
 };
 
-/** Describes each PEM block that has this label, and passes over the others. */
-function readBlocks(pem: string, label: string, describe: (der: Buffer) => JsonObject): JsonObject[] {
-  const blocks = pem.split(`-----BEGIN ${label}-----`).slice(1);
-  if (blocks.length === 0) throw new InputError(`there is no PEM block of the type ${label}`);
-  return blocks.map((block, index) => {
-    try {
-      return describe(decodeBlock(block, label));
-    } catch (error) {
-      const cause = error instanceof InputError ? error.message : "its DER is malformed";
-      throw new InputError(`invalid ${label.toLowerCase()}${blocks.length > 1 ? ` ${index + 1}` : ""}: ${cause}`);
-    }
-  });
-}
-
-function decodeBlock(block: string, label: string): Buffer {
-  const end = block.indexOf(`-----END ${label}-----`);
-  if (end < 0) throw new InputError("it has no END line");
-  const base64 = block.slice(0, end).replace(/\s/g, "");
-  const der = Buffer.from(base64, "base64");
-  if (der.toString("base64") !== base64) throw new InputError("it is not base64");
-  if (der.length > LIMITS.certificateBytes) {
-    throw new InputError(`it is too large: the limit is ${formatBytes(LIMITS.certificateBytes)}`);
-  }
-  return der;
-}
-
-function publicKeyOf(info: SubjectPublicKeyInfo): KeyObject | undefined {
+export function publicKeyOf(info: SubjectPublicKeyInfo): KeyObject | undefined {
   try {
     return createPublicKey({ key: Buffer.from(AsnConvert.serialize(info)), format: "der", type: "spki" });
   } catch {
@@ -66,6 +41,10 @@ function publicKeyOf(info: SubjectPublicKeyInfo): KeyObject | undefined {
 }
 
 function describeKey(key: KeyObject | undefined): JsonObject {
+  return { ...describeAlgorithm(key), publicKey: key ? publicPem(key) : "" };
+}
+
+function describeAlgorithm(key: KeyObject | undefined): JsonObject {
   const { modulusLength = 0, namedCurve = "" } = key?.asymmetricKeyDetails ?? {};
   if (key?.asymmetricKeyType === "rsa") return { keyAlgorithm: "RSA", keySize: modulusLength };
   if (key?.asymmetricKeyType === "ec") return { keyAlgorithm: "ECDSA", keySize: CURVE_BITS[namedCurve] ?? 0 };
@@ -117,14 +96,16 @@ function describeCertificate(der: Buffer): JsonObject {
   };
 }
 
+export function readRequest(pem: string): JsonObject {
+  // An approver and a signer could each read a different one.
+  if (pem.indexOf("-----BEGIN") !== pem.lastIndexOf("-----BEGIN")) {
+    throw new InputError("invalid certificate request: there is more than one PEM block");
+  }
+  return readBlocks(pem, "CERTIFICATE REQUEST", describeRequest)[0]!;
+}
+
 export default defineLibrary("x509", {
   certificates: (args) => readBlocks(args.string("pem"), "CERTIFICATE", describeCertificate),
-  request: (args) => {
-    const pem = args.string("pem");
-    // An approver and a signer could each read a different one.
-    if (pem.indexOf("-----BEGIN") !== pem.lastIndexOf("-----BEGIN")) {
-      throw new InputError("invalid certificate request: there is more than one PEM block");
-    }
-    return readBlocks(pem, "CERTIFICATE REQUEST", describeRequest)[0]!;
-  },
+  request: (args) => readRequest(args.string("pem")),
+  issue: { file: "x509-issue" },
 });

@@ -5,6 +5,7 @@ import { callFunction, loadLibrary } from "#host/sandbox/host-functions.js";
 /** Gives `(name, args) => reply` for one library, with no module in between. */
 export async function library(prefix) {
   await loadLibrary(prefix);
+  for (const file of { crypto: ["sign"], x509: ["x509-issue"] }[prefix] ?? []) await loadLibrary(file);
   return (name, args) => {
     const answer = callFunction(Buffer.from(stringifyJson({ function: { name: `${prefix}.${name}`, ...args } })));
     assert.is(answer.violation, undefined);

@@ -1,11 +1,13 @@
 import {
   digest,
   formatYaml,
+  generateKey,
   hmac,
   Json,
   jsonLiteral,
   localTime,
   Match,
+  NewCertificate,
   nextOccurrence,
   parseCertificateRequest,
   parseCertificates,
@@ -15,6 +17,7 @@ import {
   previousOccurrence,
   Regex,
   Result,
+  sign,
   toBytes,
   toHex,
   yamlLiteral,
@@ -36,6 +39,8 @@ export function runFunction(op: string, a: Json, b: Json): Json {
   if (op == "parseYaml") return report(parseYaml(text));
   if (op == "parseYamlDocuments") return report(parseYamlDocuments(text));
   if (op == "formatYaml") return report(formatYaml(a));
+  if (op == "sign") return hex(sign(text, b.asString(), "sha384"));
+  if (op == "issue") return issue(text);
   if (op == "digest") return hex(digest(text, b.asString()));
   if (op == "hmac") return hex(hmac(text, toBytes(b.item(0).asString()), b.item(1).asString()));
   if (op == "certificates") return certificates(text);
@@ -113,4 +118,12 @@ function literals(): Json {
       echo é
   `);
   return container.set("resources", jsonLiteral(`{ "limit": 9007199254740993 }`));
+}
+
+function issue(request: string): Json {
+  const key = generateKey("ed25519").value.privateKey;
+  const ca = new NewCertificate(0, 9000).subject("CN", ["ca"]).isCA().selfSign(key).value;
+  const asked = parseCertificateRequest(request).value;
+  const leaf = new NewCertificate(1000, 2000).subjectAs(asked.subject).forPublicKey(asked.publicKey);
+  return report(leaf.dnsNames(["web.example"]).ipAddresses(["10.0.0.1"]).usages(["server auth"]).signWith(key, ca));
 }
