@@ -3,8 +3,8 @@ import { isObject, type Json, member, stringifyJson } from "../base/json.js";
 import { printable } from "../base/log.js";
 import { digestOf } from "../catalog/digest.js";
 import { examineModule, readFileOrBundled } from "../catalog/local-modules.js";
-import { type Manifest, scopesOf, toStored } from "../catalog/manifest.js";
-import type { Scope } from "../engine/model/plugin.js";
+import { type Manifest, toStored } from "../catalog/manifest.js";
+import { type Scope, scopesOf } from "../engine/model/plugin.js";
 import { formatBytes } from "../sandbox/limits.js";
 import { scopeInWords } from "./scope-words.js";
 import { cautionsOf, hooksInWords, touches } from "./warnings.js";
@@ -58,8 +58,10 @@ export async function inspectModule(file: string, format: "text" | "json"): Prom
       ? []
       : ["", `${title}:`, ...(lines.length > 0 ? lines : [none]).map((line) => `  ${line}`)];
   const reconciled = manifest.reconcilers.map(
-    ({ name, finalizer, for: scope }) =>
-      `${inWords(scope)}, as "${name}"${finalizer ? `; holds up its deletion with finalizer ${finalizer}` : ""}`,
+    ({ name, finalizer, singleton, serial, for: scope }) =>
+      `${singleton ? "its own Plugin (Events only)" : inWords(scope)}, as "${name}"` +
+      (serial ? ", in one shard" : "") +
+      (finalizer ? `; holds up its deletion with finalizer ${finalizer}` : ""),
   );
   const { deletes = [], endpoints = [], crds = [] } = manifest;
   const deleted = deletes.map((scope) => inWords(scope) + (touches(scope, "/Pod") ? "; may evict Pods" : ""));

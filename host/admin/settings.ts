@@ -4,10 +4,10 @@ import { InputError } from "../base/errors.js";
 import { isObject, type Json, type JsonObject, member, setMember } from "../base/json.js";
 import { anyMap, check, didYouMean } from "../base/shape.js";
 import { endpointSettings } from "../catalog/endpoint-grants.js";
-import { type Manifest, scopesOf } from "../catalog/manifest.js";
+import type { Manifest } from "../catalog/manifest.js";
 import type { Written } from "../catalog/scopes.js";
 import type { PluginSpec } from "../catalog/spec.js";
-import type { Scope, ServiceAccount } from "../engine/model/plugin.js";
+import { type Scope, scopesOf, type ServiceAccount } from "../engine/model/plugin.js";
 
 export interface SettingFlags {
   name?: string;

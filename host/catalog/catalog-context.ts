@@ -8,7 +8,15 @@ import type { Loaded, Loader } from "./loader.js";
 export interface CatalogContext {
   engine: Pick<
     Engine,
-    "claimFinalizers" | "install" | "suspend" | "remove" | "retireAbsent" | "health" | "holds" | "rehearseUpgrade"
+    | "claimFinalizers"
+    | "install"
+    | "suspend"
+    | "remove"
+    | "retireAbsent"
+    | "health"
+    | "holds"
+    | "rehearseUpgrade"
+    | "uids"
   >;
   loader: Loader;
   /** Without one, the last good version is kept in memory only. */

@@ -88,6 +88,9 @@ export class ClusterSource implements SpecSource {
 
   private changed(before: PluginEntry | undefined, after: PluginEntry | undefined): void {
     const { name } = (after ?? before)!;
+    const { uids } = this.catalog.context.engine;
+    if (after) uids.set(name, after.uid);
+    else uids.delete(name);
     if (!after) {
       void this.writers.get(name)?.task.close();
       this.writers.delete(name);

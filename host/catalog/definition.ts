@@ -1,13 +1,14 @@
 // From a module and its settings to what the engine runs.
 import type { JsonObject } from "../base/json.js";
 import { NOWHERE, type Place } from "../base/shape.js";
-import type {
-  AdmissionHook,
-  AdmissionSettings,
-  PluginDefinition,
-  Reconciler,
-  Scope,
-  ServiceAccount,
+import {
+  type AdmissionHook,
+  type AdmissionSettings,
+  type PluginDefinition,
+  type Reconciler,
+  type Scope,
+  scopesOf,
+  type ServiceAccount,
 } from "../engine/model/plugin.js";
 import { groupKindOf } from "../engine/ownership/marks.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
@@ -17,7 +18,7 @@ import { type EndpointSettings, grantedEndpoints } from "./endpoint-grants.js";
 import { checkClustersGranted, grantedAdmission } from "./grants.js";
 import { limitsOf } from "./limits.js";
 import { withReason } from "./load-error.js";
-import { checkManifest, hasWork, type Manifest, manifestOf, scopesOf, toStored } from "./manifest.js";
+import { checkManifest, hasWork, type Manifest, manifestOf, toStored } from "./manifest.js";
 import { expandKinds, filledScopes, type Written } from "./scopes.js";
 
 // Each takes a watch, so a small manifest must not multiply into more than the host can hold.

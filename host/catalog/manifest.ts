@@ -2,10 +2,29 @@ import path from "node:path";
 import { type Document, readDocument } from "../base/documents.js";
 import { InputError } from "../base/errors.js";
 import { isObject, type Json, type JsonObject, member, parseJson, stringifyJson } from "../base/json.js";
-import { anyMap, check, listOf, matching, oneOf, Place, record, refine, type Shape, text } from "../base/shape.js";
+import {
+  anyMap,
+  check,
+  flag,
+  listOf,
+  matching,
+  oneOf,
+  Place,
+  record,
+  refine,
+  type Shape,
+  text,
+} from "../base/shape.js";
 import { isExemptKind } from "../engine/model/hooks.js";
 import type { Endpoint } from "../engine/model/http.js";
-import type { AdmissionHook, Conversion, PatchScope, Reconciler, Scope } from "../engine/model/plugin.js";
+import {
+  type AdmissionHook,
+  type Conversion,
+  type PatchScope,
+  type Reconciler,
+  type Scope,
+  SINGLETON,
+} from "../engine/model/plugin.js";
 import { needlessNamespace } from "../engine/model/scopes.js";
 import { BUILT_IN_KINDS } from "../kube/built-in-kinds.js";
 import { isOfKind, kindsOfCrd } from "../kube/kinds.js";
@@ -62,6 +81,21 @@ const conversions = refine(
   },
 );
 
+function reconciler(scopes: ScopeShapes): Shape<Manifest["reconcilers"][number]> {
+  const shape = record(
+    { name: shortName },
+    { for: scopes.reconciled, singleton: flag, serial: flag, finalizer: finalizerName },
+  );
+  return (value, place) => {
+    const given = shape(value, place);
+    if (!given.singleton)
+      return { ...given, for: given.for ?? place.refuse("it needs `for`, or else `singleton: true`") };
+    if (given.for) place.at("for").refuse("a singleton is for the whole Plugin; put this scope under `reads`");
+    if (given.finalizer) place.at("finalizer").refuse("a singleton has no object to put a finalizer on");
+    return { ...given, for: SINGLETON };
+  };
+}
+
 function admissionHook(scopes: ScopeShapes): Shape<NonNullable<Manifest["admission"]>[number]> {
   const hook = record(
     { name: hookName, type: oneOf("mutate", "validate"), for: scopes.admitted },
@@ -81,12 +115,11 @@ function admissionHook(scopes: ScopeShapes): Shape<NonNullable<Manifest["admissi
 
 /** Checks a manifest. `scopes` decides what becomes of `${key}`. */
 export function checkManifest(document: Document, scopes = writtenScopes): Manifest {
-  const reconciler = record({ name: shortName, for: scopes.reconciled }, { finalizer: finalizerName });
   const list = listOf(scopes.listed);
   const shape = record(
     { abi, name: objectName, version: matching(/^\S{1,128}$/, "a version, such as 1.0.0") },
     {
-      reconcilers: named(reconciler, "reconcilers"),
+      reconcilers: named(reconciler(scopes), "reconcilers"),
       description: text,
       config: anyMap,
       reads: list,
@@ -130,7 +163,10 @@ export function hasWork(plugin: Pick<Manifest, "reconcilers" | "admission" | "co
 
 /** The manifest as a module stores it. */
 export function toStored(manifest: Manifest): Json {
-  const withFor = <T extends { for: Written<Scope> }>(item: T): object => ({ ...item, for: asWritten(item.for) });
+  const withFor = (item: { for: Written<Scope>; singleton?: boolean }): object => ({
+    ...item,
+    for: item.singleton ? undefined : asWritten(item.for),
+  });
   // `withManifest` also takes a manifest that nothing has checked or filled in.
   const { reconcilers, reads, owns, patches, deletes, admission } = manifest as Partial<Manifest>;
   return {
@@ -182,15 +218,4 @@ function encode(manifest: Manifest): Uint8Array {
 
 export function withManifest(moduleBytes: Uint8Array, manifest: Manifest): Uint8Array {
   return withCustomSection(moduleBytes, SECTION, encode(manifest));
-}
-
-/** The scopes that the host watches. An admission hook's `for` is not among them. */
-export function scopesOf(plugin: Pick<Manifest, "reconcilers" | "reads" | "owns" | "patches" | "deletes">): Scope[] {
-  return [
-    ...plugin.reconcilers.map((reconciler) => reconciler.for),
-    ...plugin.reads,
-    ...plugin.owns,
-    ...plugin.patches,
-    ...(plugin.deletes ?? []),
-  ];
 }

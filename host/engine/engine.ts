@@ -18,6 +18,7 @@ import {
   LEADER_KEY,
   type PluginDefinition,
   type PluginHealth,
+  scopesOf,
   type ShardAssignment,
 } from "./model/plugin.js";
 import type { HostView } from "./ownership/owner.js";
@@ -68,6 +69,8 @@ interface PluginRecord {
  */
 export class Engine {
   readonly hooks: Hooks;
+  /** By name, those of the Plugin resources, for the Events of singletons. */
+  readonly uids = new Map<string, string>();
   private readonly clusters: Map<string, ClusterContext>;
   private readonly context: EngineContext;
   private readonly finalizers: Finalizers;
@@ -91,6 +94,7 @@ export class Engine {
       isLeader: () => assignment.isAssigned(LEADER_KEY),
       inventories: { api: this.cluster(HOME).api, namespace, catalog },
       host: this.host,
+      uids: this.uids,
       isCatchingUp: (clusters) => [...this.catchUps].some((behind) => clusters.some((name) => behind.has(name))),
       cluster: (name) => this.cluster(name),
       holds: (plugin) => this.holds(plugin),
@@ -292,9 +296,8 @@ export class Engine {
   }
 
   /** Throws an InputError where a scope names a cluster that the host has no connection to. */
-  requireClusters({ reconcilers, reads, owns, patches, deletes = [] }: PluginDefinition): void {
-    for (const scope of [...reconcilers.map((it) => it.for), ...reads, ...owns, ...patches, ...deletes])
-      this.cluster(scope.cluster);
+  requireClusters(definition: PluginDefinition): void {
+    for (const scope of scopesOf(definition)) this.cluster(scope.cluster);
   }
 
   private recordOf(name: string): PluginRecord {

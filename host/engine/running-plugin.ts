@@ -11,6 +11,7 @@ import { ReconcilerContext } from "./context/reconciler-context.js";
 import { Controller } from "./controller/controller.js";
 import { EventHandlers } from "./controller/event-handlers.js";
 import { countOrphans } from "./controller/orphans.js";
+import { Races } from "./controller/races.js";
 import { RETRY_BACKOFF } from "./controller/workqueue.js";
 import type { OwnerKey } from "./gate/hold-record.js";
 import type { Hooks, StartedHooks } from "./hooks/hooks.js";
@@ -66,8 +67,9 @@ export class RunningPlugin {
     this.hooks = hooks.start(this.context, refresh);
     this.recordWriter = new RecordWriter(this.context, () => this.controllers.every(({ settled }) => settled));
     const reconciled = (): void => this.recordWriter.schedule();
+    const races = new Races(this.context);
     this.controllers = definition.reconcilers.map(
-      (it) => new Controller(new ReconcilerContext(this.context, it), refresh, reconciled),
+      (it) => new Controller(new ReconcilerContext(this.context, it), races, refresh, reconciled),
     );
     this.handlers = this.controllers.map((controller) => new EventHandlers(controller, refresh));
     this.start().catch((error: unknown) => {

@@ -182,7 +182,7 @@ function assignmentOf(recorder: Recorder, election: Election, wanted: ObjectFilt
     .flatMap(({ name: plugin, reconcilers }) =>
       reconcilers
         .filter(({ for: scope }) => isWanted({ ...wanted, ...scope, name: scope.name ?? wanted.name }, wanted))
-        .map(({ name }) => ({ plugin, reconciler: name, object: wanted })),
+        .map(({ name, serial }) => ({ plugin, reconciler: name, serial, object: wanted })),
     );
   const subject = known ?? candidates[0];
   const [replica, sharded] = [election.identity, election.shards > 1];

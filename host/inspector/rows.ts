@@ -14,7 +14,9 @@ export interface Election {
   holderOf(key: string): string | undefined;
 }
 
-type Reconciliation = Pick<CallTrace, "plugin" | "reconciler"> & { object: { namespace?: string; name: string } };
+type Reconciliation = Pick<CallTrace, "plugin" | "reconciler" | "serial"> & {
+  object: { namespace?: string; name: string };
+};
 
 // The page asks for the same rows again and again, and masking reads all that the calls were given.
 const messages = new WeakMap<RecordedCall, string>();
@@ -25,8 +27,11 @@ export function stateOf(trace: CallTrace): State {
 }
 
 /** The replica that reconciles this object. */
-export function holderOf(election: Election, { plugin, reconciler, object }: Reconciliation): string | undefined {
-  return election.holderOf(shardKeyOf(plugin, reconciler, objectKey(object.namespace, object.name)));
+export function holderOf(
+  election: Election,
+  { plugin, reconciler, serial, object }: Reconciliation,
+): string | undefined {
+  return election.holderOf(shardKeyOf(plugin, { name: reconciler, serial }, objectKey(object.namespace, object.name)));
 }
 
 export function currentState({ calls }: History, election: Election | undefined): State {

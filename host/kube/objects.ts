@@ -1,4 +1,4 @@
-import type { JsonObject } from "../base/json.js";
+import { type Json, type JsonObject, member } from "../base/json.js";
 
 export type OwnerReference = {
   apiVersion: string;
@@ -55,4 +55,9 @@ export function groupOf(apiVersion: string): string {
 /** `namespace/name`, or `name` for a cluster-scoped object. */
 export function objectKey(namespace: string | undefined, name: string): string {
   return namespace ? `${namespace}/${name}` : name;
+}
+
+export function isKubeObject(value: Json | undefined): value is KubeObject {
+  const texts = [member(value, "apiVersion"), member(value, "kind"), member(member(value, "metadata"), "name")];
+  return texts.every((text) => typeof text === "string");
 }

@@ -27,6 +27,8 @@ export interface InformerOptions {
   log?: Logger;
   /** A watch that says nothing for this long is replaced. */
   silenceMs?: number;
+  /** A cluster-scoped object that it holds in place of all that a server has. */
+  only?: KubeObject;
 }
 
 /**
@@ -69,7 +71,8 @@ export class Informer<T extends Entry> {
     };
     this.reflector = new Reflector(cluster, selection, this.mirror, { state, rewound }, options.silenceMs);
     setMaxListeners(0, this.stopping.signal);
-    void this.reflector.run();
+    if (options.only) this.reflector.hold(options.only);
+    else void this.reflector.run();
   }
 
   get state(): InformerState {

@@ -1,5 +1,5 @@
-import { backoffMs, type Backoff } from "../base/backoff.js";
-import { sleep, type Clock } from "../base/clock.js";
+import { type Backoff, backoffMs } from "../base/backoff.js";
+import { type Clock, sleep } from "../base/clock.js";
 import { messageOf } from "../base/errors.js";
 import { jsonEqual } from "../base/json.js";
 import type { Cluster } from "../kube/cluster.js";
@@ -79,6 +79,16 @@ export class Reflector<T extends Entry> {
       this.redirect = undefined;
     }
     unsubscribe();
+  }
+
+  /** In place of `run`. */
+  hold(object: KubeObject): void {
+    const { apiVersion, kind } = object;
+    const [group = "", version = ""] = apiVersion.split("/");
+    this.resource = { apiVersion, kind, group, version, plural: "", namespaced: false, hasStatus: false };
+    this.mirror.observe("ADDED", object, JSON.stringify(object));
+    this.state = { phase: "ready" };
+    this.stopped = true;
   }
 
   stop(): void {

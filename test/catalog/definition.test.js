@@ -24,6 +24,9 @@ test.after(() => sandbox.close());
 test("a manifest's mistakes are refused at their line", async () => {
   await refused(() => read("    finaliser: a.b/c"), /plugin.yaml:7: .*did you mean "finalizer"/);
   await refused(() => read("    finalizer: cleanup"), /plugin.yaml:7: .*with a domain/);
+  await refused(() => read("    singleton: true"), /plugin.yaml:6: .*put this scope under `reads`/);
+  await refused(() => read("  - {name: s}"), /plugin.yaml:7: .*needs `for`, or else `singleton: true`/);
+  await refused(() => read("  - {name: s, singleton: true, finalizer: a.b/c}"), /plugin.yaml:7: .*no object to put/);
   await refused(() => read("  - {name: r, for: {apiVersion: v1, kind: Node}}"), /:7: .*two reconcilers are named "r"/);
   await refused(
     () => read("owns:\n  - {apiVersion: v1, kind: Pod, labelSelector: 'a in'}"),

@@ -58,6 +58,7 @@ export function setUp(lastGood, context) {
     health: () => rig.health ?? { state: "Ready" },
     claimFinalizers() {},
     holds: () => holds,
+    uids: new Map(),
     async rehearseUpgrade(next, running, options) {
       rig.rehearsals.push({ against: running?.digest, ...options });
       const changes = (await rig.plan()).filter(({ id }) => !holds.isApproved(id));

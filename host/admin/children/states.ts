@@ -1,7 +1,7 @@
 // Says of each mark whether an owner still looks after its child. Without a host no plan is known, so a child whose
 // owner lives counts as owned.
 import { messageOf } from "../../base/errors.js";
-import { HOME, type Reconciler, type Scope } from "../../engine/model/plugin.js";
+import { HOME, type Reconciler, type Scope, SINGLETON } from "../../engine/model/plugin.js";
 import { coversKind, coversObject, splitKey } from "../../engine/model/scopes.js";
 import { groupKindOf, type Mark } from "../../engine/ownership/marks.js";
 import { migrateMark, type Notes } from "../../engine/ownership/migrations.js";
@@ -128,6 +128,8 @@ export class ChildStates {
     reconciler: Reconciler | undefined,
   ): Promise<boolean> {
     if (!ownerKind) throw new Error("its mark does not say the kind");
+    // A singleton's object is its plugin, which under -f has no resource.
+    if (ownerKind === groupKindOf(SINGLETON) && mark.value.object === mark.value.plugin) return true;
     const { discovery } = cluster.api;
     const [kind = "", ...group] = ownerKind.split(".");
     const resource = discovery.preferred(group.join("."), kind);

@@ -1,9 +1,8 @@
 // What the host asks of the API server as itself, for a plugin's sake.
 import type { EndpointSettings } from "../../catalog/endpoint-grants.js";
-import { scopesOf } from "../../catalog/manifest.js";
 import type { PluginSpec } from "../../catalog/spec.js";
 import { usesAccountToken } from "../../engine/model/http.js";
-import type { ServiceAccount } from "../../engine/model/plugin.js";
+import { scopesOf, type ServiceAccount } from "../../engine/model/plugin.js";
 import { WEBHOOK_CONFIGURATIONS } from "../../kube/built-in-kinds.js";
 import { configurationName, secretName } from "../../webhooks/names.js";
 import type { Needs } from "./needs.js";
@@ -13,7 +12,7 @@ const RBAC = "rbac.authorization.k8s.io";
 const WATCH = ["get", "list", "watch"];
 
 export function watchPermissions({ deletes = [], ...needs }: Needs, infoOf: InfoOf): Permission[] {
-  const crds = needs.reconcilers.flatMap((reconciler) => infoOf(reconciler.for).crd ?? []);
+  const crds = needs.reconcilers.flatMap((it) => (it.singleton ? [] : (infoOf(it.for).crd ?? [])));
   return [
     ...scopesOf(needs).map((scope) => on(scope, infoOf(scope), WATCH)),
     ...deletes.map((scope) => on(scope, infoOf(scope), ["get"])),

@@ -68,16 +68,18 @@ export function pluginPermissions(needs: Needs, infoOf: InfoOf): Permission[] {
   const permissions: Permission[] = [];
   const add = (scope: Scope, verbs: string[], subresource?: string): number =>
     permissions.push(on(scope, infoOf(scope), verbs, subresource));
-  for (const { for: scope, finalizer } of reconcilers) {
+  const addEvents = (namespace: string | undefined): number =>
+    permissions.push({ group: "events.k8s.io", resource: "events", verbs: ["create", "patch"], namespace });
+  // Events about a cluster-scoped object live in `default`.
+  if (reconcilers.some((it) => it.singleton)) addEvents("default");
+  for (const { for: scope, finalizer } of reconcilers.filter((it) => !it.singleton)) {
     const { status, namespaced } = infoOf(scope);
     add(scope, [scope.name ? "get" : "list"]);
     if (finalizer || status === "main") add(scope, ["patch"]);
     if (status === "subresource") add(scope, ["patch"], "/status");
     // Some clusters, OpenShift among them, ask this of whoever sets `blockOwnerDeletion` on a child.
     if (owns.length > 0) add(scope, ["update"], "/finalizers");
-    // Events about a cluster-scoped object live in `default`.
-    const namespace = namespaced ? scope.namespace : "default";
-    permissions.push({ group: "events.k8s.io", resource: "events", verbs: ["create", "patch"], namespace });
+    addEvents(namespaced ? scope.namespace : "default");
   }
   for (const scope of [...reads, ...owns]) add(scope, scope.name ? ["get"] : ["get", "list"]);
   // The engine refuses a write to a cluster-scoped object under a scope that has a namespace.

@@ -1,8 +1,7 @@
 // The least RBAC for the plugins in a file.
 import { InputError } from "../../base/errors.js";
-import { scopesOf } from "../../catalog/manifest.js";
 import { usesAccountToken } from "../../engine/model/http.js";
-import type { ServiceAccount } from "../../engine/model/plugin.js";
+import { scopesOf, type ServiceAccount } from "../../engine/model/plugin.js";
 import { type PluginInput, type PluginOptions, pluginsIn } from "../plugins.js";
 import { cautionsOf, hooksInWords, touches } from "../warnings.js";
 import { toYamlStream } from "../yaml.js";

@@ -1,12 +1,13 @@
 // The author's loop: build on save, and swap the module into a running host.
 import { once } from "node:events";
-import { requireAddresses, withSettings, type SettingFlags } from "../../admin/settings.js";
+import { requireAddresses, type SettingFlags, withSettings } from "../../admin/settings.js";
 import { sleep, systemClock } from "../../base/clock.js";
 import { InputError } from "../../base/errors.js";
 import { check } from "../../base/shape.js";
 import { endpointSettings } from "../../catalog/endpoint-grants.js";
-import { scopesOf, type Manifest } from "../../catalog/manifest.js";
+import type { Manifest } from "../../catalog/manifest.js";
 import type { PluginSpec } from "../../catalog/spec.js";
+import { scopesOf } from "../../engine/model/plugin.js";
 import { DebugBuilder } from "../build/debug-builder.js";
 import { fingerprint, POLL_MS, sourceFingerprint } from "../source-watch.js";
 import { DevHost, type DevHostOptions } from "./dev-host.js";

@@ -1,12 +1,20 @@
 // Turns a recorded reconcile into a fixture: its objects are what the call read, and it expects what the call planned.
-import { isObject, member, type JsonObject } from "../../base/json.js";
+import { isObject, type JsonObject, member } from "../../base/json.js";
 import type { ObjectRef, Plan, PlannedChild, PlannedPatch, Request } from "../../engine/model/abi.js";
 import { coversKind, identityOf } from "../../engine/model/scopes.js";
+import { isKubeObject } from "../../kube/objects.js";
 import { applyMergePatch } from "../../kube/patches.js";
 import type { ReplayInput } from "./file.js";
-import { fixtureObject, initialObjectsOf, observationsIn, readsOf, settingsOf, unlessEmpty } from "./initial-state.js";
-import type { Scopes } from "./initial-state.js";
-import { isKubeObject, refOf } from "./rebuild-objects.js";
+import {
+  fixtureObject,
+  initialObjectsOf,
+  observationsIn,
+  readsOf,
+  type Scopes,
+  settingsOf,
+  unlessEmpty,
+} from "./initial-state.js";
+import { refOf } from "./rebuild-objects.js";
 
 type Child = PlannedChild & { ref: ObjectRef };
 
@@ -49,9 +57,8 @@ export function fixtureOf(
 ): JsonObject {
   const reads = readsOf(recording);
   const children = childrenOf(plan ?? {}, recording);
-  const scope = scopes.reconcilers.find(
-    (it) => (it.handler ?? it.name) === reconciler && coversKind(it.for, object),
-  )?.for;
+  const { for: scope, singleton } =
+    scopes.reconcilers.find((it) => (it.handler ?? it.name) === reconciler && coversKind(it.for, object)) ?? {};
 
   // A fixture cannot say that an object is the plugin's already, so the plugin makes its children anew.
   const remade = new Set(children.filter(({ adopt }) => !adopt).map(({ ref }) => identityOf(ref)));
@@ -81,7 +88,7 @@ export function fixtureOf(
   return {
     ...settingsOf(recording),
     objects: initialObjectsOf(
-      [self, ...given],
+      singleton ? given : [self, ...given],
       children.map(({ ref }) => ref),
     ),
     expect: {

@@ -1,15 +1,16 @@
 // The part of a fixture that gives a recorded call its inputs again: objects, kinds and outside services.
-import { isObject, member, type Json, type JsonObject } from "../../base/json.js";
+import { isObject, type Json, type JsonObject, member } from "../../base/json.js";
 import type { HttpQuery, ObjectQuery, ObjectRef } from "../../engine/model/abi.js";
 import type { PluginDefinition } from "../../engine/model/plugin.js";
 import { coversKind, identityOf } from "../../engine/model/scopes.js";
 import { parseOrText } from "../../inspector/recorder/sensitivity.js";
 import { BUILT_IN_KINDS } from "../../kube/built-in-kinds.js";
 import { isOfKind } from "../../kube/kinds.js";
+import { isKubeObject } from "../../kube/objects.js";
 import { describe } from "../fixtures/kind-resolver.js";
 import { requestKey } from "../fixtures/services.js";
-import { requestOf, type ReplayInput } from "./file.js";
-import { isKubeObject, rebuild, refOf, type Observation } from "./rebuild-objects.js";
+import { type ReplayInput, requestOf } from "./file.js";
+import { type Observation, rebuild, refOf } from "./rebuild-objects.js";
 
 export type Scopes = Pick<PluginDefinition, "reconcilers" | "reads">;
 type Read = { query: ObjectQuery & Partial<HttpQuery>; reply: JsonObject };

@@ -14,11 +14,6 @@ export interface Observation {
   matched: (Scope | ObjectQuery)[];
 }
 
-export function isKubeObject(value: Json | undefined): value is KubeObject {
-  const texts = [member(value, "apiVersion"), member(value, "kind"), member(member(value, "metadata"), "name")];
-  return texts.every((text) => typeof text === "string");
-}
-
 export function refOf({ cluster, object: { apiVersion, kind, metadata } }: Omit<Observation, "matched">): ObjectRef {
   return { cluster, apiVersion, kind, namespace: metadata.namespace, name: metadata.name };
 }

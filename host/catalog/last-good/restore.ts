@@ -1,7 +1,7 @@
 import { jsonEqual } from "../../base/json.js";
-import { fingerprintOf, type Loaded, type Loader } from "../loader.js";
+import { scopesOf } from "../../engine/model/plugin.js";
 import { LoadError } from "../load-error.js";
-import { scopesOf } from "../manifest.js";
+import { fingerprintOf, type Loaded, type Loader } from "../loader.js";
 import type { Grants } from "../spec.js";
 import type { LastGoodStore, PluginVersion } from "./store.js";
 

@@ -2,8 +2,8 @@ import { LRUCache } from "lru-cache";
 import type { Logger } from "../../base/log.js";
 import type { Cluster } from "../../kube/cluster.js";
 import { hasCode } from "../../kube/errors.js";
-import { groupOf, type Resource } from "../../kube/objects.js";
-import type { Informer, Selection } from "../../store/informer.js";
+import { groupOf, type KubeObject, type Resource } from "../../kube/objects.js";
+import { Informer, type Selection } from "../../store/informer.js";
 import { Informers } from "../../store/informers.js";
 import type { EngineReport } from "../model/observer.js";
 import { CachedObject } from "./cached-object.js";
@@ -43,6 +43,12 @@ export class ClusterCache {
     });
     this.tracked.set(informer, tracked);
     return tracked;
+  }
+
+  /** Holds this cluster-scoped object for ever, and asks the server nothing. */
+  informerOf(only: KubeObject): TrackedInformer {
+    const informer = new Informer<CacheEntry>(this.api, only, (object) => new CachedObject(object), { only });
+    return new TrackedInformer(this.api.name, informer, this.loops, this.api.clock, () => {});
   }
 
   /** Reads an object from the server, and updates the caches. Undefined only if the server says that the name is free. */

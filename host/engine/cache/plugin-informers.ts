@@ -1,7 +1,7 @@
 import { groupOf } from "../../kube/objects.js";
 import type { Index } from "../../store/informer.js";
 import type { ObjectRef } from "../model/abi.js";
-import { HOME, type PluginDefinition, type PluginHealth, type Scope } from "../model/plugin.js";
+import { HOME, type PluginDefinition, type PluginHealth, type Scope, scopesOf } from "../model/plugin.js";
 import { coversKind, describe, isWildcard, type KindRef, sameKind, selectionFor } from "../model/scopes.js";
 import { CachedObject } from "./cached-object.js";
 import type { ClusterCache } from "./cluster-cache.js";
@@ -35,10 +35,10 @@ export class PluginInformers {
     private readonly cacheOf: (cluster: string | undefined) => ClusterCache,
     private readonly handler?: ChildHandler,
   ) {
-    const { reconcilers, reads, owns, patches, deletes = [] } = definition;
-    const scopes = [...reconcilers.map((it) => it.for), ...reads, ...owns, ...patches, ...deletes];
-    this.clusters = [...new Set([HOME, ...scopes.map(({ cluster = HOME }) => cluster)])];
-    for (const { for: scope } of reconcilers) this.releases.push(this.informerFor(scope, scope).keepWhole());
+    const { reconcilers, reads, owns, patches } = definition;
+    this.clusters = [...new Set([HOME, ...scopesOf(definition).map(({ cluster = HOME }) => cluster)])];
+    for (const { for: scope, singleton } of reconcilers)
+      if (!singleton) this.releases.push(this.informerFor(scope, scope).keepWhole());
     for (const scope of [...reads, ...owns, ...patches]) {
       if (isWildcard(scope)) continue;
       const informer = this.informerFor(scope, scope);

@@ -20,6 +20,8 @@ export interface EngineContext {
   isLeader(): boolean;
   inventories: InventoryLocation;
   host: HostView;
+  /** By name, those of the Plugin resources. */
+  uids: Map<string, string>;
   /** The caches of one of these clusters are catching up with the server, so no call that needs them may start. */
   isCatchingUp(clusters: string[]): boolean;
   /** Throws an InputError for a name that the host has no connection for. The default is home. */

@@ -4,7 +4,7 @@ import { type CachedObject, projection } from "../cache/cached-object.js";
 import type { TrackedInformer } from "../cache/tracked-informer.js";
 import type { Subject } from "../diff/change-set.js";
 import type { Snapshot } from "../diff/diff.js";
-import { HOME, type Reconciler, shardKeyOf } from "../model/plugin.js";
+import { HOME, type Reconciler, shardKeyOf, SINGLETON } from "../model/plugin.js";
 import { identityOf, selectionFor, splitKey } from "../model/scopes.js";
 import { fieldManager, groupKindOf, type Mark, ownerId, type OwnerName } from "../ownership/marks.js";
 import type { Owner, OwnerState } from "../ownership/owner.js";
@@ -52,7 +52,9 @@ export class ReconcilerContext {
   ) {
     const { cluster, select } = definition.for;
     this.cluster = plugin.cluster(cluster);
-    this.informer = this.cluster.cache.informerFor(selectionFor(definition.for));
+    this.informer = definition.singleton
+      ? this.cluster.cache.informerOf({ ...SINGLETON, metadata: { name: plugin.name } })
+      : this.cluster.cache.informerFor(selectionFor(definition.for));
     this.kind = groupKindOf(definition.for);
     this.finalizer =
       definition.finalizer === undefined ? undefined : { plugin: plugin.name, finalizer: definition.finalizer };
@@ -70,10 +72,6 @@ export class ReconcilerContext {
     if (this.hasChildrenElsewhere) this.plugin.engine.host.clusters.add(await this.cluster.identify());
   }
 
-  shardKey(key: string): string {
-    return shardKeyOf(this.plugin.name, this.definition.name, key);
-  }
-
   /** The key of an object in the record of sent requests. */
   recordKey(key: string): string {
     return `${this.definition.name}/${key.includes("/") ? key : `/${key}`}`;
@@ -81,7 +79,9 @@ export class ReconcilerContext {
 
   /** Whether this replica may reconcile the object with this key, at this moment. */
   isAssigned(key: string): boolean {
-    return !this.stopped && this.plugin.engine.assignment.isAssigned(this.shardKey(key));
+    return (
+      !this.stopped && this.plugin.engine.assignment.isAssigned(shardKeyOf(this.plugin.name, this.definition, key))
+    );
   }
 
   reconciled(seen: ObjectState): Reconciled {
@@ -104,7 +104,8 @@ export class ReconcilerContext {
     const ownerName = this.ownerName(objectKey(namespace, name), cluster);
     const id = ownerId(ownerName);
     const { apiVersion, kind } = this.definition.for;
-    const referable = live && cluster === this.cluster.name;
+    // Removing a Plugin leaves its children, so a singleton's are not given to the garbage collector.
+    const referable = live && cluster === this.cluster.name && !this.definition.singleton;
     return {
       id,
       name: ownerName,

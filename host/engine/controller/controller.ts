@@ -13,8 +13,10 @@ import { CircuitBreaker } from "./circuit-breaker.js";
 import { trackDeletion } from "./departed.js";
 import { type Finished, isHeld, needsRetry } from "./outcomes.js";
 import type { Priority } from "./priority-queue.js";
+import type { Races } from "./races.js";
 import { reconcile, writerOptions } from "./reconcile.js";
 import { problemOf, report } from "./report.js";
+import { Turns } from "./turns.js";
 import { STALLED_MS, WorkQueue } from "./workqueue.js";
 
 export const MAX_CONCURRENT_RECONCILES = 32;
@@ -41,12 +43,18 @@ export class Controller {
   private readonly objects = new Map<string, ObjectState>();
   private readonly problems = new Map<string, Waiting>();
   private readonly breaker: CircuitBreaker;
+  private readonly turns = new Turns((key, hasTurn) => {
+    const state = this.objects.get(key)!;
+    if (hasTurn) this.queue.add(key, "urgent");
+    else if (state.enqueued) this.schedule(state, { type: "read", depth: 1 });
+  });
   /** The access review for its own objects. */
   private readonly access: Dependencies;
   private isEnabled = false;
 
   constructor(
     readonly context: ReconcilerContext,
+    private readonly races: Races,
     private readonly healthChanged: () => void,
     private readonly reconciled: () => void,
   ) {
@@ -86,6 +94,7 @@ export class Controller {
     const resource = informer.ready ? informer.resource : undefined;
     if (definition.for.namespace && resource?.namespaced === false)
       return { state: "Waiting", reason: "InvalidManifest", message: needlessNamespace(resource.kind) };
+    if (definition.singleton) return undefined;
     const notSynced = resource
       ? plugin.checkRead(resource, definition.for, this.access)
       : informer.whyNotSynced(describe(definition.for));
@@ -157,6 +166,7 @@ export class Controller {
   private readonly schedule = (state: ObjectState, trigger: Trigger): void => {
     const { key } = state;
     if (this.objects.get(key) !== state) return;
+    if (trigger.type === "read" && trigger.object && this.turns.defers(key, trigger.object)) return;
     const delayMs = state.loop.remainingMs(trigger.depth, this.context.plugin.clock);
     if (delayMs > 0) this.queue.addAfter(key, delayMs);
     else this.queue.add(key, priorityOf(state, trigger));
@@ -168,6 +178,7 @@ export class Controller {
     if (!state || state.deferred) return;
     state.dependencies.clear();
     state.lost = !this.context.isAssigned(key);
+    this.turns.leave(key, { forgotten: true });
     this.objects.delete(key);
     this.queue.remove(key);
     const wasTroubled = [this.breaker.forget(key), this.problems.delete(key)];
@@ -189,7 +200,7 @@ export class Controller {
       if (state.lost || !context.isAssigned(key)) throw new Cancelled();
     };
     const writer = new Writer(writerOptions(plugin, depth, beforeSend));
-    const pass = { depth, writer, beforeSend };
+    const pass = { depth, writer, races: this.races, beforeSend };
     const deferred: DeferredEvent[] = (state.deferred = []);
     const result = await reconcile(context, state, startedAt, pass);
     met.redactor = result.redactor;
@@ -199,6 +210,12 @@ export class Controller {
     if (watched) result.requeueAfter = undefined;
     if (result.result === "waiting") state.dependencies.extend();
     else state.dependencies.commit();
+
+    if (result.lostOn) {
+      // Waiting in line is no step of a write loop.
+      state.loop.noteTrigger(depth);
+      this.turns.lost(key, result.lostOn);
+    } else this.turns.leave(key);
 
     const wrote = writer.writes.length > 0;
     const timing = {
@@ -227,6 +244,7 @@ export class Controller {
     if (!state) return;
     state.deferred = undefined;
     state.dependencies.extend();
+    this.turns.leave(key);
     this.queue.retry(key, ++state.failures);
   }
 

@@ -12,7 +12,7 @@ import { formatRequest, formatTime } from "../model/format.js";
 import type { CallTrace } from "../model/observer.js";
 import { parsePlan } from "../model/parse.js";
 import type { KeySource, Random, Waiting } from "../model/plugin.js";
-import { isSecret, matchesSelectors } from "../model/scopes.js";
+import { isSecret, type KindRef, matchesSelectors } from "../model/scopes.js";
 import { Redactor } from "../report/redactor.js";
 import { resolveGone } from "../resolve/gone-owner.js";
 import { resolve } from "../resolve/snapshot.js";
@@ -27,6 +27,8 @@ export interface Planned extends Reconciled, Pick<CallTrace, "result" | "message
   set?: ChangeSet;
   /** For a call that is `waiting`: why, if an operator must fix that. */
   problem?: Waiting;
+  /** For a call that is `waiting`: the kind whose list another plan has changed. */
+  lostOn?: KindRef;
   /** What kept it from having a change set, other than the plugin. */
   thrown?: unknown;
   /** The object, where it has left `for` and still exists. */
@@ -101,6 +103,8 @@ async function planLiving(
   }
   const plan = parsePlan(end.text);
   learnSecrets(planned.redactor, plan);
+  if (plan.status && reconciler.definition.singleton)
+    throw new PluginError("plan", "a singleton has no status to write; report in an Event, a gauge or a child");
   reconciler.plugin.endpoints.checkAddressesKept(plan, planned.self.ref);
   if (plan.requests) checkRequests(plan.requests, reconciler.plugin.endpoints, planned.redactor);
   const sources = { read: (ref: ObjectRef) => queries.shown(ref), random: given.random() };

@@ -12,17 +12,20 @@ import { type DeleteGate, Gate } from "../gate/gate.js";
 import type { RequestOutcome } from "../model/abi.js";
 import { revisionOf } from "../model/plugin.js";
 import { isWildcard } from "../model/scopes.js";
+import type { Listed } from "../read/query-handler.js";
 import { withView } from "../resolve/patches.js";
 import { Targets } from "../resolve/targets.js";
 import { finalizerUse } from "../state/inventory-format.js";
 import type { ObjectState } from "../state/object-state.js";
 import { finish, type Finished, updateOutcomes } from "./outcomes.js";
 import { type Planned, planObject } from "./plan-object.js";
+import type { Races, Verdict } from "./races.js";
 
 export interface Pass {
   /** See loop-detector.ts. */
   depth: number;
   writer: Writer;
+  races: Races;
   beforeSend(): void;
 }
 
@@ -188,6 +191,11 @@ async function carryOut(
   return finished;
 }
 
+function dropped({ self, ownerOn, redactor, call }: Planned, { result: { query } }: Listed): Planned {
+  const message = `another of the plugin's plans changed its list of ${query.kind}, so it is called again in its turn`;
+  return { self, ownerOn, redactor, call, result: "waiting", message, lostOn: query };
+}
+
 /** Never rejects. */
 export async function reconcile(
   reconciler: ReconcilerContext,
@@ -197,17 +205,26 @@ export async function reconcile(
 ): Promise<Finished> {
   const { plugin } = reconciler;
   const told = state.applied?.outcomes?.requests ?? [];
+  const since = pass.races.ended;
   const planned = await planObject(reconciler, state, { now, random: () => plugin.engine.random });
   if (planned.result === "gone" && !planned.departed && planned.set)
     void plugin.requestRecord?.remove(reconciler.recordKey(state.key));
   if (!planned.set) return finish(plugin, planned, []);
-  let finished: Finished;
+  let finished: Finished | undefined;
+  let verdict: Verdict | undefined;
   try {
+    const lists = planned.call?.queries.lists ?? [];
+    verdict = await pass.races.admit(planned.set, lists, since);
+    if (plugin.engine.sharded && !reconciler.definition.serial)
+      pass.races.warnUnderShards(state.key, planned.set, lists);
+    if (verdict.lostOn) return finish(plugin, dropped(planned, verdict.lostOn), []);
     finished = await carryOut(reconciler, state, planned, { ...pass, now });
   } catch (thrown) {
     // Any of its writes may have landed.
     state.applied?.forgetVersions();
     return finish(plugin, { ...planned, thrown }, []);
+  } finally {
+    if (!verdict?.lostOn) verdict?.end(finished?.results ?? []);
   }
   const { applied } = state;
   if (!planned.plan || !applied) return finished;

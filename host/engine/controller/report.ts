@@ -119,6 +119,7 @@ export function traceOf(
     plugin: plugin.name,
     digest: plugin.definition.digest,
     reconciler: definition.name,
+    serial: definition.serial,
     object: self.ref,
     causes,
     startedAt,
@@ -154,7 +155,10 @@ export function report(
   { writer, beforeSend }: Pass,
 ): CallTrace {
   const { plugin, cluster, log } = reconciler;
-  const about = finished.self.live;
+  const { live } = finished.self;
+  // `kubectl describe` finds Events by UID.
+  const about =
+    live && reconciler.definition.singleton ? { ...live, uid: plugin.engine.uids.get(plugin.name) ?? "" } : live;
   let own = warningsOf(plugin.name, finished, timing);
   let planned: Event[] = [];
   // An object that is gone can have no Event, but its Warnings are still logged.

@@ -60,6 +60,7 @@ export interface CallTrace {
   plugin: string;
   digest: string;
   reconciler: string;
+  serial?: boolean;
   object: ObjectRef;
   causes: Cause[];
   /** Milliseconds since the epoch. */

@@ -18,12 +18,26 @@ export interface Scope {
   fieldSelector?: string;
 }
 
+export const SINGLETON = { apiVersion: "reconcilium.dev/v1alpha1", kind: "Plugin" };
+
 export interface Reconciler {
   name: string;
   for: Scope & { select?: string[] };
   finalizer?: string;
+  /** Its one object is the Plugin's identity, which no server is asked for. `for` is then SINGLETON. */
+  singleton?: boolean;
+  /** Its objects are in one shard with those of the plugin's other serial reconcilers. */
+  serial?: boolean;
   /** Its name in the manifest, which the module is told, where `kinds` made several reconcilers of that one. */
   handler?: string;
+}
+
+/** The scopes that the host watches. An admission hook's `for` is not among them. */
+export function scopesOf(
+  plugin: Pick<PluginDefinition, "reconcilers" | "reads" | "owns" | "patches" | "deletes">,
+): Scope[] {
+  const { reconcilers, reads, owns, patches, deletes = [] } = plugin;
+  return [...reconcilers.flatMap((it) => (it.singleton ? [] : it.for)), ...reads, ...owns, ...patches, ...deletes];
 }
 
 export interface PatchScope extends Scope {
@@ -126,8 +140,8 @@ export type Waiting = Extract<PluginHealth, { state: "Waiting" }>;
 export const LEADER_KEY = "";
 
 /** `key` is `namespace/name`, or `name`. Every release must agree on this, or two replicas would reconcile one object. */
-export function shardKeyOf(plugin: string, reconciler: string, key: string): string {
-  return `${plugin}/${reconciler}/${key.includes("/") ? key : `/${key}`}`;
+export function shardKeyOf(plugin: string, { name, serial }: Pick<Reconciler, "name" | "serial">, key: string): string {
+  return serial ? plugin : `${plugin}/${name}/${key.includes("/") ? key : `/${key}`}`;
 }
 
 /** Which objects this replica may reconcile. */

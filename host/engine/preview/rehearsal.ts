@@ -161,7 +161,9 @@ export class Rehearsal {
       unsynced?.trackState(dependencies);
       const obstacle = unsynced
         ? unsynced.whyNotSynced(describe(unsynced.kind))
-        : informer.resource && this.plugin.checkRead(informer.resource, definition.for, dependencies);
+        : informer.resource && !definition.singleton
+          ? this.plugin.checkRead(informer.resource, definition.for, dependencies)
+          : undefined;
       if (obstacle?.reason) throw new Blocked(obstacle.reason, obstacle.message);
       return obstacle && "loading";
     }).finally(() => dependencies.clear());

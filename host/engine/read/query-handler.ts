@@ -42,6 +42,13 @@ export interface ReadContext {
   abandoned?(): boolean;
 }
 
+/** A list that a call made, other than of its own children, as it was then. */
+export interface Listed {
+  result: QueryResult;
+  version: number;
+  entries: CacheEntry[];
+}
+
 const NO_OUTCOMES: OutcomesReply = { generation: null, items: null };
 
 // Each way to filter or cut down an object adds to the cost of every later change to it.
@@ -72,6 +79,7 @@ function formOf({ where = {}, select, labelSelector }: ObjectQuery): string {
  */
 export class QueryHandler {
   readonly reads: ReadTrace[] = [];
+  readonly lists: Listed[] = [];
   /** Why the call was stopped, if it was. */
   stoppedBy: PluginError | NotSynced | undefined;
   /** An answer was missing, and no event will say when it has come. */
@@ -251,6 +259,8 @@ export class QueryHandler {
       if (informer.ready && !resource) this.needsRetry = true;
     }
     if (notSynced) return notSynced;
+    if (query.name === undefined && !query.owned)
+      for (const result of results) this.lists.push({ result, version: result.version, entries: result.entries });
     if (results.length === 1) {
       this.given.push({ query, entries: results[0]!.entries });
       return results[0]!.reply(resource!, dependencies.reader);

@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
-import { jsonEqual, type JsonObject, stringifyJson } from "../../base/json.js";
-import { objectKey, type Resource } from "../../kube/objects.js";
+import { type Json, jsonEqual, type JsonObject, stringifyJson } from "../../base/json.js";
+import { isKubeObject, type KubeObject, objectKey, type Resource } from "../../kube/objects.js";
 import { parsePath, type Path, valuesAt } from "../../kube/paths.js";
 import { matchesLabels, parseLabelSelector, type Requirement } from "../../kube/selectors.js";
 import type { Index } from "../../store/informer.js";
@@ -16,8 +16,10 @@ import {
   PartialObject,
 } from "../cache/partial-object.js";
 import type { CacheChange, IndexKeys, Predicate, TrackedInformer } from "../cache/tracked-informer.js";
+import type { Change } from "../diff/change-set.js";
 import type { ObjectQuery } from "../model/abi.js";
 import { formatObjectsReply } from "../model/format.js";
+import { sameKind } from "../model/scopes.js";
 
 // What a list takes for each of its entries.
 const ENTRY_CHARACTERS = 8;
@@ -44,6 +46,8 @@ export function byNamespaceAndName(left: CacheEntry, right: CacheEntry): number 
 export class QueryResult implements Predicate {
   readonly cause: Predicate["cause"];
   readonly indexed: IndexKeys;
+  /** It rises whenever the answer changes, or may have. */
+  version = 0;
   private readonly requirements: Requirement[];
   private readonly conditions: [Path, unknown][];
   /** Undefined where the query gives whole objects. */
@@ -61,7 +65,7 @@ export class QueryResult implements Predicate {
   /** `query` has no namespace if the kind is cluster-scoped. */
   constructor(
     private readonly informer: TrackedInformer,
-    private readonly query: ObjectQuery,
+    readonly query: ObjectQuery,
     queryText: string,
     private readonly filter?: OwnerFilter,
   ) {
@@ -117,12 +121,27 @@ export class QueryResult implements Predicate {
       cached && this.matches(cached) ? this.textOf(cached) : undefined;
     const affected = this.lacks(before) || this.lacks(after) || seen(before) !== seen(after);
     // Even a change that nobody sees must let the old entry go.
-    if (affected) this.keptReply = undefined;
+    if (affected) this.reset();
     this.keptEntries = undefined;
     return affected;
   }
 
+  /** Whether a write could change the answer that was `entries`. It errs towards yes: the server adds to what is sent. */
+  mayBeChangedBy({ ref, write }: Change, entries: CacheEntry[]): boolean {
+    const { namespace, where, select } = this.query;
+    const name = where?.[".metadata.name"] ?? ref.name;
+    if (ref.kind !== this.query.kind || name !== ref.name || (namespace && namespace !== ref.namespace)) return false;
+    if (!sameKind(ref, this.query)) return false;
+    const hasStatus = ([first]: Path): boolean => first?.type !== "key" || first.key === "status";
+    const isTested = write?.subresource !== "status" || this.conditions.some(([path]) => hasStatus(path));
+    if (entries.some((it) => it.name === ref.name && it.namespace === (ref.namespace ?? "")))
+      return isTested || !select || select.some((path) => hasStatus(parsePath(path)));
+    const body = write?.body as Json | undefined;
+    return isTested && !(isKubeObject(body) && this.rulesOut(body));
+  }
+
   reset(): void {
+    this.version++;
     this.keptEntries = this.keptReply = undefined;
   }
 
@@ -134,6 +153,16 @@ export class QueryResult implements Predicate {
   close(): void {
     kept.delete(this);
     this.index?.release();
+  }
+
+  /** Whether what is sent keeps its object out of the answer, whatever else that has. */
+  private rulesOut(body: KubeObject): boolean {
+    const { labels = {} } = body.metadata;
+    const differs = ([path, wanted]: [Path, unknown]): boolean =>
+      !path.some((step) => step.type !== "key") && valuesAt(body, path).some((it) => !jsonEqual(it, wanted));
+    return (
+      this.requirements.some((it) => it.key in labels && !matchesLabels([it], labels)) || this.conditions.some(differs)
+    );
   }
 
   private lacks(entry: CacheEntry | undefined): boolean {

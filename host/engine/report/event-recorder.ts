@@ -18,7 +18,7 @@ const REMEMBERED_OBJECTS = 4_096;
 const MOST_PENDING = 1_000;
 
 export interface EventRequest {
-  about: CachedObject;
+  about: Pick<CachedObject, "apiVersion" | "kind" | "namespace" | "name" | "uid">;
   event: Required<PlannedEvent>;
   plugin: string;
   impersonate?: string;
@@ -125,7 +125,7 @@ export class EventRecorder {
 }
 
 /** An object's own name may be invalid as an Event's, like `system:admin`. */
-function eventName({ name }: CachedObject): string {
+function eventName({ name }: { name: string }): string {
   const stem = name
     .toLowerCase()
     .slice(0, 200)
