@@ -160,7 +160,7 @@ async function assemble(options: HostOptions, closers: Closers): Promise<Omit<Ru
         const readiness = { ready: ready && catalog.listed, lines };
         return webhooks?.readiness(readiness) ?? readiness;
       },
-      metrics: () => metrics.render(engine.report(), states(), elector?.status),
+      metrics: () => metrics.render(engine.report(), states(), elector?.status, engine.gauges()),
     }));
   closers.push(() => health?.close());
   const inspector =

@@ -18,6 +18,11 @@ export function rbacFlags(command: Command, hostAccountHelp: string): Command {
     .option("--skip-crds", "leave the module's CRDs to someone else")
     .option("--cluster <NAME>", "print what that connection's account needs, on that cluster")
     .option("--executors", "its plans name executors, which the host must be able to check")
+    .option(
+      "--bind <ROLE>",
+      "let it bind this ClusterRole, or Role/NAME, without holding its rights (repeatable)",
+      repeated,
+    )
     .option("--crd <FILE>", "learn plurals and subresources from these CRDs (repeatable)", repeated)
     .option("--kubeconfig <PATH>", "learn them from this cluster")
     .option("--context <NAME>", "the kubeconfig's context")

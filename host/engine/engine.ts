@@ -11,7 +11,7 @@ import { type Findings, Holds } from "./gate/holds.js";
 import { Hooks } from "./hooks/hooks.js";
 import { Finalizers, whileLeader } from "./lifecycle/finalizers.js";
 import type { EndpointTransport } from "./model/http.js";
-import type { CallTrace, EngineObserver, EngineReport } from "./model/observer.js";
+import type { CallTrace, EngineObserver, EngineReport, Gauge } from "./model/observer.js";
 import {
   HOME,
   type KeySource,
@@ -197,6 +197,11 @@ export class Engine {
   /** How many orphans each running plugin has. It looks at every child. */
   orphans(): Map<string, number> {
     return new Map([...this.running].map(([name, plugin]) => [name, plugin.orphans]));
+  }
+
+  /** From the last plan of each object that this replica is assigned. */
+  gauges(): Gauge[] {
+    return [...this.running.values()].flatMap(({ gauges }) => gauges);
   }
 
   /** Stops a plugin. Its finalizers and its inventory stay. */

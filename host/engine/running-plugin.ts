@@ -18,7 +18,7 @@ import type { Hooks, StartedHooks } from "./hooks/hooks.js";
 import { applyCrds } from "./lifecycle/crds.js";
 import { type Finalizers, objectsWithFinalizer, whileLeader } from "./lifecycle/finalizers.js";
 import { RecordWriter } from "./lifecycle/record-writer.js";
-import type { EngineReport } from "./model/observer.js";
+import type { EngineReport, Gauge } from "./model/observer.js";
 import { type PluginDefinition, type PluginHealth, revisionOf, type Waiting } from "./model/plugin.js";
 import { hasSelectors, isWildcard, splitKey } from "./model/scopes.js";
 import { finalizerUse } from "./state/inventory-format.js";
@@ -80,6 +80,10 @@ export class RunningPlugin {
   get busy(): boolean {
     const parts = [this.recordWriter, this.context.endpoints];
     return this.starting || parts.some(({ busy }) => busy) || this.controllers.some(({ queue }) => queue.busy);
+  }
+
+  get gauges(): Gauge[] {
+    return this.controllers.flatMap(({ gauges }) => gauges);
   }
 
   get orphans(): number {

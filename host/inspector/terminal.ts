@@ -66,6 +66,7 @@ function callLines(call: CallView): string[] {
     ...(writes.length > MOST_LISTED ? [`… and ${count(writes.length - MOST_LISTED + moreWrites, "more write")}`] : []),
     ...(call.requests ?? []).map((request) => `sent: ${requestOf(request)}: ${answerOf(request)}`),
     ...call.events.map((event) => `event: ${event.type} ${event.reason}: ${event.message}`),
+    ...(call.gauges ?? []).map((line) => `gauge: ${line}`),
     ...call.logs.map((log) => `log: ${LEVELS[log.level]}: ${log.message}`),
   ];
   const result = [resultOf(call), repeatsOf(call)].filter(Boolean).join(", ");

@@ -1,8 +1,9 @@
 // The view of one recorded call: what triggered it, and what it changed.
-import { isObject, member, type Json } from "../base/json.js";
+import { isObject, member, stringifyJson, type Json } from "../base/json.js";
 import type { ObjectRef } from "../engine/model/abi.js";
 import { identityOf } from "../engine/model/scopes.js";
 import type { CallTrace, Cause, RequestTrace, WriteTrace } from "../engine/model/observer.js";
+import { textsIn } from "../kube/secrets.js";
 import { contentChanges } from "./recorder/changes.js";
 import type { Mask } from "./recorder/mask.js";
 import { listAt, parseOrText } from "./recorder/sensitivity.js";
@@ -88,6 +89,16 @@ function shortened({ request, outcome, sensitive }: RequestTrace): RequestTrace 
   return { request: cut(request), outcome: outcome && cut(outcome), sensitive };
 }
 
+function gaugeLines(mask: Mask, trace: CallTrace): string[] {
+  const gauges = trace.plan?.includes('"metrics"') ? listAt(parseOrText(mask.plan(trace)!), "metrics") : [];
+  const lines = gauges.slice(0, MOST_WRITES).map((gauge) => {
+    const labels = Object.entries(member(gauge, "labels") ?? {}).map(([key, text]) => `${key}=${stringifyJson(text)}`);
+    const series = textsIn(member(gauge, "name")).join() + (labels.length > 0 ? `{${labels.join(", ")}}` : "");
+    return `${series} ${textsIn(member(gauge, "value")).join()}`.slice(0, LONGEST_BODY);
+  });
+  return gauges.length > lines.length ? [...lines, `and ${gauges.length - lines.length} more`] : lines;
+}
+
 export function callView(mask: Mask, call: RecordedCall, writes = call.trace.writes): CallView {
   const { trace } = call;
   const refusedFirst = writes.toSorted((left, right) => Number(!left.refusal) - Number(!right.refusal));
@@ -111,6 +122,7 @@ export function callView(mask: Mask, call: RecordedCall, writes = call.trace.wri
     moreWrites: Math.max(0, writes.length - MOST_WRITES),
     requests: trace.requests?.slice(0, MOST_WRITES).map((request) => shortened(mask.sent(request))),
     events: trace.events.map((event) => ({ ...event, message: mask.prose(trace, event.message) })),
+    gauges: gaugeLines(mask, trace),
     logs: mask.logs(trace),
   };
 }

@@ -133,6 +133,8 @@ export interface CallView
   /** Those that ended since the call before. */
   requests?: RequestTrace[];
   events: Required<PlannedEvent>[];
+  /** The first of its plan's gauges, each as `name{label="a"} 1`. */
+  gauges: string[];
   logs: GuestLog[];
 }
 

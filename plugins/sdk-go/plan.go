@@ -15,6 +15,8 @@ type Plan struct {
 	Requests []Request `json:"requests,omitempty"`
 	// Events are about the object. Each is sent if the last plan did not have it.
 	Events []Event `json:"events,omitempty"`
+	// Metrics are all of the object's gauges. Those of its last plan go.
+	Metrics []Metric `json:"metrics,omitempty"`
 	// Errors let the plan be applied, but nothing is deleted, and the call is made again with back-off.
 	Errors []string `json:"errors,omitempty"`
 	// RequeueAfter is the seconds until another call, even if nothing changes.
@@ -136,4 +138,12 @@ func (p *Plan) normalise() {
 	if p.RequeueAfter != 0 {
 		p.RequeueAfter = min(max(p.RequeueAfter, 0.1), 365*86400)
 	}
+}
+
+// Metric is a gauge, which the host serves as reconcilium_custom_NAME.
+type Metric struct {
+	Name   string            `json:"name"`
+	Value  float64           `json:"value"`
+	Labels map[string]string `json:"labels,omitempty"`
+	Help   string            `json:"help,omitempty"`
 }

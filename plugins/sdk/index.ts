@@ -23,6 +23,7 @@ export { Plan } from "./plan";
 export { Child } from "./child";
 export { Deletion, Patch } from "./writes";
 export { HttpRequest } from "./http";
+export { Metric } from "./metric";
 export { setCondition } from "./conditions";
 
 // Hooks edit the object in place: (object: Resource, admission: Admission) and (object: Resource, conversion: Conversion).

@@ -2,6 +2,7 @@ import { Child } from "./child";
 import { setCondition } from "./conditions";
 import { HttpRequest } from "./http";
 import { Json } from "./json/value";
+import { Metric } from "./metric";
 import { Resource } from "./resource";
 import { Deletion, Patch, referenceTo } from "./writes";
 
@@ -126,6 +127,11 @@ export class Plan {
 
   warning(reason: string, message: string = ""): void {
     this.append("events").set("type", "Warning").set("reason", reason).set("message", message);
+  }
+
+  /** A gauge on the host's /metrics, as `reconcilium_custom_NAME`. It lasts until the object's next plan. */
+  metric(name: string, value: f64): Metric {
+    return new Metric(this.append("metrics").set("name", name).set("value", value));
   }
 
   /** The plan is still applied, but removes no child and is retried with back-off. */

@@ -78,6 +78,23 @@ async function rules(file, options = {}, whose = "") {
 
 const moduleOf = (fields) => saved("m.wasm", obedient({ reconcilers: [NAMED], ...fields }));
 
+test("--bind gives the right to bind that role, only where the plugin writes such bindings", async () => {
+  const kind = (kind, namespace) => ({ apiVersion: "rbac.authorization.k8s.io/v1", kind, namespace });
+  const binds = async (owns, ...bind) =>
+    (await rules(moduleOf({ owns }), { bind })).filter((rule) => rule.endsWith(" bind"));
+  assert.equal(await binds([kind("RoleBinding", "b")], "system:x", "role/local"), [
+    "b: rbac.authorization.k8s.io/clusterroles system:x bind",
+    "b: rbac.authorization.k8s.io/roles local bind",
+  ]);
+  assert.equal(await binds([kind("ClusterRoleBinding")], "ClusterRole/view", "Role/local"), [
+    "all: rbac.authorization.k8s.io/clusterroles view bind",
+  ]);
+  assert.equal(await binds([SECRETS], "admin"), []);
+  assert.match((await rbacFor(moduleOf({}), { bind: ["admin"] })).notes.join(), "so --bind gives it nothing");
+  for (const role of ["", "*", "view,edit", "Secret/a"])
+    await refused(() => binds([], role), /expected one ClusterRole's name/);
+});
+
 test("rbac keeps to each scope's namespace and name, and grants no write that the manifest lacks", async () => {
   const module = moduleOf({
     reads: [{ ...SECRETS, namespace: "no", name: "tls" }],

@@ -168,6 +168,42 @@ test("what install prints runs a module, and diff gives the token with which its
   }
 });
 
+test("a plugin binds the roles that --bind names, and no other", async () => {
+  const namespace = await cluster.namespace("binder");
+  const group = "rbac.authorization.k8s.io";
+  const BINDINGS = { apiVersion: `${group}/v1`, kind: "RoleBinding" };
+  const rules = [{ apiGroups: [""], resources: ["secrets"], verbs: ["get"] }];
+  await cluster.create({ ...BINDINGS, kind: "Role", metadata: { namespace, name: "local" }, rules });
+  const binding = (kind, name) => ({
+    ...BINDINGS,
+    metadata: { namespace, name },
+    roleRef: { apiGroup: group, kind, name },
+    subjects: [{ kind: "User", name: "ada" }],
+  });
+  const bindings = [
+    binding("ClusterRole", "system:node"),
+    binding("Role", "local"),
+    binding("ClusterRole", "cluster-admin"),
+  ];
+  await ordering(namespace, "app", { children: bindings.map((object) => ({ object })) });
+  const module = saved(
+    "m.wasm",
+    obedient({ reconcilers: reconcilersIn(namespace), owns: [{ ...BINDINGS, namespace }] }),
+  );
+  const flags = ["--name=binder", "--bind", "system:node", "--bind", "Role/local"];
+  const { stdout, stderr } = await reconcilium(["install", module, ...flags]);
+  assert.match(stderr, 'may give the rights of system:node to anyone, itself included, in namespace "binder"');
+  await kubectl(cluster, ["apply", "-f-"], stdout);
+  const host = await startHost({ kubeconfig: cluster.kubeconfig });
+  try {
+    await host.logged(/cannot apply RoleBinding.*cluster-admin.*--bind ROLE/);
+    const made = await Promise.all(bindings.map((each) => cluster.get(each)));
+    assert.equal(made.map(Boolean), [true, true, false]);
+  } finally {
+    await host.stop();
+  }
+});
+
 test("kubectl reads each text that install prints as that text", async () => {
   const document = "---\u2028apiVersion: v1\u2028kind: Secret\u2028metadata: {name: extra}";
   const texts = ["0o17", "0X1F", "1e3", "no", "Y", "~", "<<", "=", "", " a", "a\u0085b", "a\u007f\ufffe", "é😀"];

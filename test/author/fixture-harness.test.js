@@ -37,6 +37,16 @@ steps:
   assert.is(await reportOf(parent(), fixture), report);
 });
 
+test("a fixture holds the gauges of each name that it lists, and fails on one that the host refuses", async () => {
+  const metrics = ["a", "b"].map((pod, value) => ({ name: "lag", value, labels: { pod } }));
+  const module = planning({ metrics: [...metrics, { name: "up", value: 1 }] });
+  assert.ok((await run(module, { expect: { metrics } })).ok);
+  for (const wrong of [[], [metrics[0]], [metrics[0], { ...metrics[1], value: 2 }]])
+    assert.match(await reportOf(module, { expect: { metrics: wrong } }), /the gauges differ[^]*\+ .*"pod":"b"/);
+  const misnamed = planning({ metrics: [{ name: "a-b", value: 1 }] });
+  assert.match(await reportOf(misnamed, { expect: { writes: 0 } }), /a gauge is invalid\n.*plan.metrics\[0\].name/);
+});
+
 const owners = (ownerReferences) => child({ metadata: { ...child().metadata, ownerReferences } });
 const WRONG = {
   "a missing object": [{ objects: [{ ...CONFIG_MAP, metadata: { name: "no" } }] }, "default/no does not exist"],

@@ -19,7 +19,7 @@ test("a value stays where it is part of the Secret's name, or of another that is
   const redactor = knowing("postgres-login", { user: "postgres" });
   const text = 'Secret "postgres-login", Service "postgres-db", user postgres';
   assert.is(redactor.redact(text), 'Secret "postgres-login", Service "[redacted]-db", user [redacted]');
-  redactor.addName(ref("postgres-db", "Service"));
+  redactor.addNames(() => [ref("postgres-db", "Service")]);
   assert.is(redactor.redact(text), 'Secret "postgres-login", Service "postgres-db", user [redacted]');
 });
 

@@ -7,7 +7,7 @@ import { Metrics } from "#host/operate/metrics/metrics.js";
 import { throttled } from "#host/operate/metrics/throttled.js";
 import { tool } from "../support/tools.js";
 
-const queue = { depth: 3, active: 1, adds: 9, retries: 2, unfinishedMs: 1500, longestRunningMs: 1500 };
+const queue = { depth: 3, active: 1, limit: 32, adds: 9, retries: 2, unfinishedMs: 1500, longestRunningMs: 1500 };
 const report = {
   plugins: [{ name: "copy", health: { state: "Ready" }, reconcilers: [{ name: "main", objects: 5, queue }] }],
   caches: [{ cluster: "", apiVersion: "v1", kind: "Secret", scope: 'a"b\\\n} 1', objects: 7, silentMs: 2000 }],
@@ -85,7 +85,16 @@ test("calls, queues and requests appear under controller-runtime's names", async
 
 test("promtool finds nothing wrong, with an awkward label or with nothing to show", async () => {
   const empty = { ...report, plugins: [], caches: [] };
-  for (const input of [await busy().render(report, wanted, election), await new Metrics().render(empty, [])]) {
+  const labels = [
+    { plugin: "a", x: 'a"b\\\n} 1' },
+    { plugin: "b" },
+    { plugin: "a", x: "1,y:2" },
+    { plugin: "a", x: "1", y: "2" },
+  ];
+  const gauges = labels.map((labels, index) => ({ name: "lag", value: 1e21, labels, help: index ? "a\n\\" : " " }));
+  const full = await busy().render(report, wanted, election, gauges);
+  assert.is(full.match(/^reconcilium_custom_lag\{.*\} 1e\+21$/gm).length, 4);
+  for (const input of [full, await new Metrics().render(empty, [])]) {
     const { status, stdout, stderr } = spawnSync(await tool("promtool"), ["check", "metrics"], {
       input,
       encoding: "utf8",

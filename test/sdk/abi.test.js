@@ -62,6 +62,7 @@ test("events, errors, the soonest requeue, hold, the executor and logs all reach
       { type: "Normal", reason: "Synced", message: "" },
       { type: "Warning", reason: "Slow", message: "very" },
     ],
+    metrics: [{ name: "lag", value: 0.5, labels: { pod: "a" }, help: "Lag." }],
     errors: ["one", "two"],
     requeueAfter: 10,
     hold: true,

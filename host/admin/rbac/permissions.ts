@@ -1,4 +1,5 @@
 // What the engine asks of the API server as a plugin's account.
+import { InputError } from "../../base/errors.js";
 import type { EndpointSettings } from "../../catalog/endpoint-grants.js";
 import { secretsOf } from "../../engine/model/http.js";
 import type { Conversion, Scope } from "../../engine/model/plugin.js";
@@ -28,6 +29,7 @@ export interface ResourceInfo {
 
 export type InfoOf = (scope: Scope) => ResourceInfo;
 
+const RBAC = "rbac.authorization.k8s.io";
 const CERTIFICATES = "certificates.k8s.io";
 const CSR = `${CERTIFICATES}/CertificateSigningRequest`;
 // Besides the write itself, the server asks for a right on the request's signer.
@@ -104,6 +106,21 @@ export function pluginPermissions(needs: Needs, infoOf: InfoOf): Permission[] {
   for (const hook of admission) add(hook.for, hook.type === "mutate" ? ["get", "patch"] : ["get"]);
   for (const { crd } of conversions.map(scopeOf).map(infoOf)) if (crd) permissions.push(onCrd(crd, ["patch"]));
   return [...permissions, ...crds.map(({ metadata }) => onCrd(metadata.name, ["get", "create", "patch"]))];
+}
+
+/**
+ * Kubernetes lets an account bind a role only if it holds all that the role grants, or has `bind` on it. That right is
+ * given only where the plugin writes bindings. A role is `NAME` or `ClusterRole/NAME`, or else `Role/NAME`.
+ */
+export function bindPermissions(role: string, { owns, patches }: Needs): Permission[] {
+  const [, kind = "ClusterRole", name] = /^(?:(clusterrole|role)s?\/)?([^/\s*,]+)$/i.exec(role) ?? [];
+  if (!name) throw new InputError(`--bind ${role}: expected one ClusterRole's name, or Role/NAME`);
+  const resource = `${kind.toLowerCase()}s`;
+  const binds = (scope: Scope): boolean =>
+    touches(scope, `${RBAC}/RoleBinding`) ||
+    (resource === "clusterroles" && !scope.namespace && touches(scope, `${RBAC}/ClusterRoleBinding`));
+  const scopes = [...owns, ...patches].filter(binds);
+  return scopes.map(({ namespace }) => ({ group: RBAC, resource, verbs: ["bind"], namespace, name }));
 }
 
 /** The host reads an endpoint's credentials as the plugin's account, so that a Plugin cannot borrow any Secret. */

@@ -15,12 +15,21 @@ import {
 } from "./host-permissions.js";
 import { type KindSources, resolveKinds } from "./kinds.js";
 import { type Needs, needsOn } from "./needs.js";
-import { credentialPermissions, type InfoOf, kindsOfHooks, type Permission, pluginPermissions } from "./permissions.js";
+import {
+  bindPermissions,
+  credentialPermissions,
+  type InfoOf,
+  kindsOfHooks,
+  type Permission,
+  pluginPermissions,
+} from "./permissions.js";
 import { rolesFor } from "./roles.js";
 
 export interface RbacOptions extends KindSources, PluginOptions {
   cluster?: string;
   executors?: boolean;
+  /** Roles that the plugin may bind without holding their rights. */
+  bind?: string[];
   /** The host is the chart's, which has what serving webhooks takes. */
   chart?: boolean;
 }
@@ -35,7 +44,8 @@ function notesOn(needs: Needs, infoOf: InfoOf, granted: Permission[], accounts: 
   const notes = [...cautionsOf(needs, (scope) => infoOf(scope).namespaced), ...hooksInWords(needs)];
   const written = [...needs.owns, ...needs.patches];
   if (written.some((scope) => /^(\*|rbac\.)/.test(scope.apiVersion))) {
-    notes.push("may write RBAC objects, and Kubernetes lets it grant only rights that its account holds");
+    const only = "Kubernetes lets it grant only rights that its account holds";
+    notes.push(`may write RBAC objects, and ${only}, or roles that --bind names`);
   }
   if (granted.some(({ resource, name }) => resource === "signers" && !name)) {
     notes.push("gets its right for every signer; a fieldSelector on spec.signerName would narrow that");
@@ -48,6 +58,23 @@ function notesOn(needs: Needs, infoOf: InfoOf, granted: Permission[], accounts: 
     );
   }
   return notes;
+}
+
+function bindsFor(
+  { spec }: PluginInput,
+  needs: Needs,
+  { bind = [] }: RbacOptions,
+  note: (text: string) => void,
+): Permission[] {
+  return bind.flatMap((role) => {
+    const granted = bindPermissions(role, needs);
+    const places = [...new Set(granted.map(({ namespace }) => (namespace ? `namespace "${namespace}"` : "")))];
+    const where = places.includes("") ? "every namespace" : places.join(" and ");
+    if (granted.length === 0)
+      note(`"${spec.name}" writes no binding that could name ${role}, so --bind gives it nothing`);
+    else note(`"${spec.name}" may give the rights of ${role} to anyone, itself included, in ${where}`);
+    return granted;
+  });
 }
 
 /** The plugin's account, with the roles and bindings of that account and of the host. */
@@ -64,7 +91,11 @@ export async function rbacObjects(
   const infoOf = await resolveKinds([...used, ...hooked], manifest.crds ?? [], options, note);
   const account = spec.serviceAccount;
   const endpoints = (needs.endpoints ?? []).flatMap(({ name }) => spec.endpoints?.[name] ?? []);
-  let own = [...pluginPermissions(needs, infoOf), ...credentialPermissions(endpoints)];
+  let own = [
+    ...pluginPermissions(needs, infoOf),
+    ...credentialPermissions(endpoints),
+    ...bindsFor(plugin, needs, options, note),
+  ];
   // A Pod's status holds its address.
   if (endpoints.some(({ pods }) => pods)) own = own.filter(({ resource }) => resource !== "pods/status");
   const watches = watchPermissions(needs, infoOf);

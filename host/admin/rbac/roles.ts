@@ -3,7 +3,7 @@ import type { ServiceAccount } from "../../engine/model/plugin.js";
 import type { Permission } from "./permissions.js";
 
 const GROUP = "rbac.authorization.k8s.io";
-const VERBS = ["get", "list", "watch", "create", "update", "patch", "delete", "impersonate", "approve", "sign"];
+const VERBS = ["get", "list", "watch", "create", "update", "patch", "delete", "impersonate", "approve", "sign", "bind"];
 
 type Rule = { apiGroups: string[]; resources: string[]; resourceNames?: string[]; verbs: string[] };
 

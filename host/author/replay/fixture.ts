@@ -48,6 +48,12 @@ function expectedByPatch({ target, type, subresource, body }: PlannedPatch): Jso
   return [fixtureObject(target, fields)];
 }
 
+/** The host would mask what a masked call puts in its labels. */
+function expectedGauges(plan: Plan | undefined, { masked }: ReplayInput): JsonObject[] {
+  const gauges = Array.isArray(plan?.metrics) ? plan.metrics.filter((it) => isObject(it)) : [];
+  return gauges.map(({ name, value, labels }) => (masked ? { name } : { name, value, labels }));
+}
+
 /** `plan` is absent where the call failed, and the fixture then expects only that it does not. */
 export function fixtureOf(
   recording: ReplayInput,
@@ -95,6 +101,7 @@ export function fixtureOf(
       objects: unlessEmpty(objects),
       absent: unlessEmpty(deletes.map((target) => fixtureObject(target))),
       requests: unlessEmpty(requests),
+      metrics: followsChildren || isGoing ? undefined : unlessEmpty(expectedGauges(plan, recording)),
       errors: plan?.errors ?? [],
     },
   };

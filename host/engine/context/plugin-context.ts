@@ -15,6 +15,7 @@ import { DeletionLimit } from "../gate/limit.js";
 import type { ObjectRef } from "../model/abi.js";
 import type { PluginDefinition, Scope, ServiceAccount } from "../model/plugin.js";
 import { describe } from "../model/scopes.js";
+import { Gauges } from "../report/gauges.js";
 import { PluginLog } from "../report/plugin-log.js";
 import { Inventory } from "../state/inventory.js";
 import { RequestRecord } from "../state/request-record.js";
@@ -37,6 +38,7 @@ export class PluginContext {
   readonly log: Logger;
   /** For the lines that the module itself logs. */
   readonly pluginLog: PluginLog;
+  readonly gauges = new Gauges();
   /** Aborts when this version is told to stop. */
   readonly stopping = new AbortController();
   private readonly doubtsLogged = new Set<string>();

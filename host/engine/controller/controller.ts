@@ -4,14 +4,14 @@ import { Dependencies, type Trigger } from "../cache/dependencies.js";
 import type { ReconcilerContext } from "../context/reconciler-context.js";
 import { Writer } from "../execute/writer.js";
 import { Cancelled } from "../model/errors.js";
-import type { CallTrace, Cause } from "../model/observer.js";
+import type { CallTrace, Cause, Gauge } from "../model/observer.js";
 import type { PluginHealth, Waiting } from "../model/plugin.js";
 import { describe, needlessNamespace, splitKey } from "../model/scopes.js";
 import { Redactor } from "../report/redactor.js";
 import { type DeferredEvent, ObjectState } from "../state/object-state.js";
 import { CircuitBreaker } from "./circuit-breaker.js";
 import { trackDeletion } from "./departed.js";
-import { type Finished, isHeld, needsRetry } from "./outcomes.js";
+import { type Finished, gaugeError, isHeld, needsRetry } from "./outcomes.js";
 import type { Priority } from "./priority-queue.js";
 import type { Races } from "./races.js";
 import { reconcile, writerOptions } from "./reconcile.js";
@@ -86,6 +86,15 @@ export class Controller {
   /** Whether every object has had its turn. */
   get settled(): boolean {
     return this.isEnabled && !this.queue.busy;
+  }
+
+  /** A Lease can lapse before anyone is told, and two replicas must not report one object. */
+  get gauges(): Gauge[] {
+    const { context } = this;
+    return [...this.objects.values()].flatMap((state) => {
+      const gauges = context.plugin.gauges.of(state);
+      return gauges.length > 0 && context.isAssigned(state.key) ? gauges : [];
+    });
   }
 
   /** Why no object can be reconciled just now, if so. */
@@ -177,6 +186,7 @@ export class Controller {
     // A reconcile in progress looks again when it ends.
     if (!state || state.deferred) return;
     state.dependencies.clear();
+    this.context.plugin.gauges.set(state);
     state.lost = !this.context.isAssigned(key);
     this.turns.leave(key, { forgotten: true });
     this.objects.delete(key);
@@ -216,6 +226,10 @@ export class Controller {
       state.loop.noteTrigger(depth);
       this.turns.lost(key, result.lostOn);
     } else this.turns.leave(key);
+
+    // A call that fails, waits or loses a race says nothing new.
+    const noRoom = (result.plan ? !result.lostOn : !result.self.live) && plugin.gauges.set(state, result.gauges);
+    if (noRoom) result.errors.push(gaugeError(noRoom));
 
     const wrote = writer.writes.length > 0;
     const timing = {

@@ -9,14 +9,16 @@ import { decidesAll } from "../gate/rules.js";
 import type { ObjectRef, Outcome, OutcomeReason } from "../model/abi.js";
 import { writeErrorOf } from "../model/api-errors.js";
 import { Cancelled, StaleObject, type WriteError } from "../model/errors.js";
+import type { Gauge } from "../model/observer.js";
 import type { PluginDefinition, Waiting } from "../model/plugin.js";
 import { describe, isSecret, isWildcard } from "../model/scopes.js";
+import { checkGauges } from "../report/gauges.js";
 import type { AppliedState } from "../state/object-state.js";
 import type { Planned } from "./plan-object.js";
 
 /** Something that the host could not do, as it is reported. */
 export interface StepError {
-  reason: OutcomeReason | "SignInFailed";
+  reason: OutcomeReason | "SignInFailed" | "InvalidMetric";
   message: string;
   /** Set where an operator must step in. It makes the Plugin unready. */
   problem?: Waiting;
@@ -26,6 +28,7 @@ export interface Finished extends Planned {
   results: Result[];
   outcomes: Outcome[];
   errors: StepError[];
+  gauges?: Gauge[];
   /** The object changed under the call, which must be made again. */
   stale: boolean;
   /** Every delete that the object wants was asked for. */
@@ -53,11 +56,14 @@ const WATCHED_REASONS: StepError["reason"][] = ["ExecutorDenied", "NotServed", "
 
 export const isHeld = ({ reason }: StepError): boolean => reason === "DeletionsHeld";
 
+const hintFor = ({ kind }: ObjectRef): string =>
+  kind.endsWith("RoleBinding") ? `${RBAC_HINT}, and --bind ROLE lets it bind a role that it does not hold` : RBAC_HINT;
+
 function stepError({ owns }: PluginDefinition, verb: string, ref: ObjectRef, error: WriteError): StepError {
   const { reason, cause } = error;
   const message = `cannot ${verb} ${describe(ref)}: ${error.message}`;
   const waiting = (reason: Waiting["reason"], message: string): Waiting => ({ state: "Waiting", reason, message });
-  if (cause === "rbac") return { reason, message, problem: waiting("Forbidden", `${message}; ${RBAC_HINT}`) };
+  if (cause === "rbac") return { reason, message, problem: waiting("Forbidden", `${message}; ${hintFor(ref)}`) };
   if (cause === "inventory") return { reason, message, problem: waiting("Unavailable", error.message) };
   // Under a wildcard the kind is the user's choice, and so not the plugin's problem.
   const lacksKind = reason === "NotServed" && !owns.some(isWildcard);
@@ -70,6 +76,18 @@ function errorOfThrown({ definition, log }: PluginContext, { thrown, self, redac
     return [stepError(definition, "confirm the deletion of", self.ref, writeErrorOf(thrown))];
   log.debug(redactor.redact(String((thrown as Error).stack)));
   return [{ reason: "Unavailable", message: `the host failed: ${messageOf(thrown)}` }];
+}
+
+export const gaugeError = (problem: string): StepError => ({
+  reason: "InvalidMetric",
+  message: `cannot export ${problem}`,
+});
+
+function gaugesOf(plugin: string, { plan, self, ownerOn, redactor }: Planned, errors: StepError[]): Gauge[] {
+  const source = { plugin, reconciler: ownerOn(self.ref.cluster).name.reconciler, object: self.ref };
+  const { gauges, problem } = checkGauges(plan!.metrics as unknown as Json, source, redactor);
+  if (problem) errors.push(gaugeError(problem));
+  return gauges;
 }
 
 export function finish(plugin: PluginContext, planned: Planned, results: Result[]): Finished {
@@ -109,6 +127,7 @@ export function finish(plugin: PluginContext, planned: Planned, results: Result[
     results,
     outcomes,
     errors,
+    gauges: planned.plan?.metrics === undefined ? undefined : gaugesOf(plugin.name, planned, errors),
     stale,
     conclusive,
     cancelled: thrown instanceof Cancelled,

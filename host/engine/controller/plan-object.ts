@@ -105,6 +105,10 @@ async function planLiving(
   learnSecrets(planned.redactor, plan);
   if (plan.status && reconciler.definition.singleton)
     throw new PluginError("plan", "a singleton has no status to write; report in an Event, a gauge or a child");
+
+  // An endpoint may well say a Pod's name, which would then be masked in the label that tells Pods apart.
+  if (planned.call.sensitive && (plan.metrics ?? plan.events))
+    planned.redactor.addNames(() => queries.entries.map(({ namespace, name }) => ({ namespace, name })));
   reconciler.plugin.endpoints.checkAddressesKept(plan, planned.self.ref);
   if (plan.requests) checkRequests(plan.requests, reconciler.plugin.endpoints, planned.redactor);
   const sources = { read: (ref: ObjectRef) => queries.shown(ref), random: given.random() };

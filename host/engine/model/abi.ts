@@ -176,6 +176,16 @@ export interface PlannedEvent {
   message?: string;
 }
 
+/** A gauge, which the host serves as `reconcilium_custom_NAME`. */
+export interface PlannedMetric {
+  /** Letters, digits and underscores. */
+  name: string;
+  value: number;
+  /** The host adds `plugin`, `reconciler`, and the object's `namespace` and `name`. */
+  labels?: Record<string, string>;
+  help?: string;
+}
+
 export interface Plan {
   children?: PlannedChild[];
   status?: JsonObject;
@@ -186,6 +196,8 @@ export interface Plan {
   requests?: PlannedRequest[];
   /** Events about the object. Each is sent if the last plan did not have it. */
   events?: PlannedEvent[];
+  /** All of the object's gauges. Those of its last plan go. */
+  metrics?: PlannedMetric[];
   /** The plan is still applied, but nothing is deleted, and the call is made again with back-off. */
   errors?: string[];
   /** Seconds until another call, even if nothing changes. */

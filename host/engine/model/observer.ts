@@ -1,6 +1,6 @@
 // What the engine tells those who watch it: metrics, the recorder, `dev`, `diff` and the fixture harness.
 import type { FailureKind, GuestLog } from "../../sandbox/sandbox.js";
-import type { ObjectRef, Outcome, PlannedEvent, PlannedRequest, RequestOutcome } from "./abi.js";
+import type { ObjectRef, Outcome, PlannedEvent, PlannedMetric, PlannedRequest, RequestOutcome } from "./abi.js";
 import type { WriteError } from "./errors.js";
 import type { HookTrace } from "./hooks.js";
 import type { PluginHealth } from "./plugin.js";
@@ -100,6 +100,9 @@ export interface CallTrace {
   /** The object is in a write loop, and its next reconcile is held back this long. */
   slowedMs?: number;
 }
+
+/** One of a plan's `metrics`, masked, and with the host's labels. */
+export type Gauge = Required<PlannedMetric>;
 
 export interface EngineObserver {
   /** It has no use for the objects in a call's writes. */

@@ -21,6 +21,11 @@ export const PLAN_LIMITS = {
   generatedLength: 4_096,
   events: 100,
   errors: 1_000,
+  gauges: 5_000,
+  /** Of all a plugin's objects on one replica. */
+  pluginGauges: 20_000,
+  gaugeLabels: 16,
+  gaugeCharacters: 1_024,
   randomBytes: 4_096,
   newKeys: 32,
   /** Of `where`, of `select` and of `createOnlyPaths`. */
@@ -141,6 +146,8 @@ const plan = record(
     deletes: atMost(PLAN_LIMITS.deletes, deletion),
     requests: atMost(PLAN_LIMITS.requests, request),
     events: atMost(PLAN_LIMITS.events, event),
+    // See report/gauges.ts.
+    metrics: anything,
     errors: atMost(PLAN_LIMITS.errors, text),
     requeueAfter: between(0, 365 * 86_400),
     hold: flag,

@@ -127,6 +127,11 @@ export class QueryHandler {
     return this.shownByIdentity.get(identityOf(ref));
   }
 
+  /** Every object that a query gave. */
+  get entries(): Entry[] {
+    return this.given.flatMap(({ entries }) => entries);
+  }
+
   /** Whether the call read outcomes other than these. */
   readOtherOutcomes(outcomes: OutcomesReply): boolean {
     return this.outcomesRead !== undefined && this.outcomesRead !== formatReply(outcomes);

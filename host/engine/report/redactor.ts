@@ -6,6 +6,8 @@ import { fieldsOfSecret, mayHoldSecret, secretFieldsIn, secretValuesOf, textsIn 
 const MASK = "[redacted]";
 // More than any message that is logged or sent. A plugin's text can be megabytes.
 const LONGEST_TEXT = 16_384;
+// A name may well hold a shorter value by chance, as "postgres_up" holds a user's name.
+const SHORTEST_WITHIN_NAME = 10;
 
 /**
  * Removes the secret values that one call met from any text that leaves it. Most calls say nothing, so it is lazy.
@@ -14,6 +16,9 @@ const LONGEST_TEXT = 16_384;
 export class Redactor {
   private readonly values = new Set<string>();
   private readonly names = new Set([MASK]);
+  /** Those that no endpoint said. */
+  private readonly stored = new Set<string>();
+  private longStored: SecretMatcher | undefined;
   private pending: (() => void)[] = [];
   private matcher: SecretMatcher | undefined;
 
@@ -40,9 +45,9 @@ export class Redactor {
   addBody(body: string | undefined): void {
     if (!body) return;
     this.pending.push(() => {
-      this.learn([body.trim()]);
+      this.learn([body.trim()], false);
       try {
-        this.learn(textsIn(parseJson(body)));
+        this.learn(textsIn(parseJson(body)), false);
       } catch {
         // It is not JSON.
       }
@@ -55,17 +60,33 @@ export class Redactor {
   }
 
   redact(text: string): string {
-    if (this.pending.length > 0) {
-      for (const step of this.pending) step();
-      this.pending = [];
-      this.matcher = this.values.size > 0 ? new SecretMatcher(this.values, this.names) : undefined;
-    }
+    this.catchUp();
     const keyless = replacePrivateKeys(text, () => MASK);
     return this.matcher?.replace(keyless, () => MASK, LONGEST_TEXT) ?? keyless;
   }
 
-  private learn(values: string[]): void {
+  /** For a name or a number, which cannot hold a mask. What an endpoint said does not count: exporters report that. */
+  reveals(text: string): boolean {
+    this.catchUp();
+    if (this.stored.has(text)) return this.redact(text) !== text;
+    this.longStored ??= new SecretMatcher(
+      [...this.stored].filter(({ length }) => length >= SHORTEST_WITHIN_NAME),
+      [],
+    );
+    return this.longStored.replace(text, () => "") !== text;
+  }
+
+  private catchUp(): void {
+    if (this.pending.length === 0) return;
+    for (const step of this.pending) step();
+    this.pending = [];
+    this.matcher = this.values.size > 0 ? new SecretMatcher(this.values, this.names) : undefined;
+    this.longStored = undefined;
+  }
+
+  private learn(values: string[], isStored = true): void {
     for (const value of values) this.values.add(value);
+    if (isStored) for (const value of values) this.stored.add(value.trim());
   }
 
   private exempt(named: unknown): void {

@@ -102,6 +102,10 @@ function body(call: CallView): Element {
         ),
       ),
     ),
+    section(
+      "Gauges",
+      call.gauges.map((line) => h("p.log", {}, line)),
+    ),
     logSection(call),
   );
 }

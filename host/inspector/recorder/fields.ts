@@ -4,7 +4,7 @@
 export const STRUCTURE = new Set(
   `apiVersion kind metadata name namespace namespaces uid resourceVersion generation creationTimestamp spec status data stringData
   labels annotations reconciler object config now items served resource namespaced cluster children patches target body
-  events errors type reason message deletes requests http endpoint method path pod headers body base64 oldObject userInfo`.split(
+  events metrics value help errors type reason message deletes requests http endpoint method path pod headers body base64 oldObject userInfo`.split(
     /\s+/,
   ),
 );
@@ -17,7 +17,7 @@ export const PLAN_IDENTITY = new RegExp(
   "^(children\\.(object\\.(apiVersion|kind|metadata\\.(name|namespace))|cluster|namespaces|keep|createOnly|force|adopt|shared|onRemoval|recreate|generate\\..+\\.length)" +
     "|deletes\\.(target\\.\\w+|propagation|evict)|requests\\.(name|endpoint|method|pod\\.\\w+|independent|repeatAfter)" +
     "|object\\.(apiVersion|kind|metadata\\.(name|namespace))" +
-    "|patches\\.(target\\.\\w+|type|subresource)|events\\.(type|reason)|executor\\.\\w+|requeueAfter|hold)$",
+    "|patches\\.(target\\.\\w+|type|subresource)|events\\.(type|reason)|metrics\\.name|executor\\.\\w+|requeueAfter|hold)$",
 );
 export const QUERY_IDENTITY =
   /^(apiVersion|kind|cluster|namespace|name|select|owned|optional|outcomes|random|function\.\w+|http\.(endpoint|maxAge|pod\.\w+))$/;

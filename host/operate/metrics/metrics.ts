@@ -1,9 +1,10 @@
 import { Counter, Registry } from "prom-client";
 import type { HookTrace } from "../../engine/model/hooks.js";
-import type { CallTrace, EngineObserver, EngineReport, ExchangeTrace } from "../../engine/model/observer.js";
+import type { CallTrace, EngineObserver, EngineReport, ExchangeTrace, Gauge } from "../../engine/model/observer.js";
 import type { ElectionStatus } from "../election/elector.js";
 import type { WantedPlugin } from "./exposition.js";
 import { PluginCounters, ReconcilerCounters } from "./counters.js";
+import { customExposition } from "./custom.js";
 
 const codeOf = (status: number): string => (status === 0 ? "<error>" : String(status));
 
@@ -57,12 +58,18 @@ export class Metrics implements EngineObserver {
   }
 
   /** `wanted` also has the plugins that did not load, which the engine has never heard of. */
-  async render(report: EngineReport, wanted: WantedPlugin[], election?: ElectionStatus): Promise<string> {
+  async render(
+    report: EngineReport,
+    wanted: WantedPlugin[],
+    election?: ElectionStatus,
+    gauges: Gauge[] = [],
+  ): Promise<string> {
     for (const { name, reconcilers } of report.plugins)
       for (const each of reconcilers) this.ofReconciler(name, each.name);
     const counted = [this.registry, ...Array.from(this.plugins.values(), ({ registry }) => registry)];
     // Loading it starts the process's own metrics, which sample the event loop from then on.
-    return (await import("./exposition.js")).exposition(counted, report, wanted, election);
+    const { exposition } = await import("./exposition.js");
+    return (await exposition(counted, report, wanted, election)) + customExposition(gauges);
   }
 
   private ofPlugin(name: string): PluginCounters {

@@ -54,6 +54,7 @@ function patches(object: Resource, plan: Plan): void {
 
 function remarks(plan: Plan): void {
   plan.event("Synced");
+  plan.metric("lag", 0.5).label("pod", "a").help("Lag.");
   plan.warning("Slow", "very");
   plan.error("one");
   plan.error("two");
