@@ -114,6 +114,17 @@ test("what the running version would delete too holds nothing", async () => {
   assert.equal(site.server.list(WIDGET), []);
 });
 
+test("a child that waits for a replacement which the server refuses is not one that the running version deletes", async () => {
+  const site = await running(childrenNamed(), []);
+  await site.put("a", { more: ["old"] });
+  await site.put("a", { more: ["New_Name"] });
+  assert.is(await site.upgrade(site.version(childrenNamed())), undefined, "it waits under this one too");
+  assert.equal(
+    [counts(await site.upgrade(site.version(() => ({ children: [] })))), site.children()],
+    [[1, 0, 0], ["a-old"]],
+  );
+});
+
 test("a delete that follows from a plan's own outcomes is found", async () => {
   const site = await running(childrenNamed("x"));
   const later = (object, { read }) => (read({ outcomes: true }).items ? { children: [] } : {});

@@ -16,13 +16,14 @@ import { assumedProgress, dryRunGate, heldRequest } from "../gate/gate.js";
 import { type HeldChange, isDeletion, type OwnerKey } from "../gate/hold-record.js";
 import { type Progress, Rules } from "../gate/rules.js";
 import { shownToPlugin } from "../hooks/output.js";
+import { writeError } from "../model/errors.js";
 import { identityOf } from "../model/scopes.js";
 import { digest } from "../ownership/marks.js";
 import type { Rehearsal } from "./rehearsal.js";
 
 export interface Effect {
   change: Omit<HeldChange, "reconciler" | "key" | "why">;
-  /** A delete that would wait for something else first. */
+  /** A delete that may have to wait for something else first. */
   waits?: boolean;
   /** The object is made again at once, so only the deletion limit counts it. */
   recreates?: boolean;
@@ -42,6 +43,7 @@ export interface Effects {
 }
 
 const LONGEST_MESSAGE = 300;
+const REFUSED = writeError("Invalid", "it may be refused");
 
 /** Two versions' writes are the same if this is. The version of the object that each was decided on does not count. */
 export function idOfWrite({ change, source }: Effect): string {
@@ -56,6 +58,9 @@ export function idOfWrite({ change, source }: Effect): string {
 
 function effectsIn({ set, self }: Planned, progress: Progress): Effect[] {
   const rules = new Rules(set!, progress);
+  // Only the server knows whether it takes a new child, and the running version may have been waiting for that.
+  const results = progress.results.map((it) => (it.change.write?.action === "create" ? { ...it, error: REFUSED } : it));
+  const atWorst = new Rules(set!, { ...progress, results });
   const writes = set!.changes.flatMap((source): Effect | [] => {
     const { write, intent, ref: target } = source;
     if (!write || !intent) return [];
@@ -66,7 +71,7 @@ function effectsIn({ set, self }: Planned, progress: Progress): Effect[] {
       // The gate will keep or hold these, whichever version asks.
       return ruling && ruling.action !== "wait"
         ? []
-        : { change: { id: live!.uid, action, target }, waits: ruling !== undefined, source };
+        : { change: { id: live!.uid, action, target }, waits: atWorst.ruleOn(intent, live!) !== undefined, source };
     }
     const effect: Effect = { change: { id: `${action} ${identityOf(target)}`, action, target }, source };
     if (intent.step !== "prune" || live!.marks.length < 2 || rules.ruleOn(intent, live!)?.action === "keep")
