@@ -8,6 +8,7 @@ import {
   isFromRule,
   reportCompletion,
 } from "./completion";
+import { reportLeftovers } from "./leftovers";
 import { Manifest, manifestsOf } from "./manifest";
 import { configure } from "./options";
 import { findEarlierConditions, reportStatus } from "./status";
@@ -51,6 +52,7 @@ export function reconcile(work: Resource, plan: Plan): void {
   reportStatus(work, manifests, plan);
   reportCompletion(work, manifests, plan);
   reportIgnored(work, manifests, plan);
+  reportLeftovers(work, plan);
 }
 
 /** Gives what is wrong with the executor, or "". */
@@ -98,6 +100,7 @@ function cleanUp(work: Resource, plan: Plan): void {
   }
   plan.status.set("resourceStatus", work.at(".status.resourceStatus"));
   plan.condition("Deleting", true, "WorkDeleting", "ManifestWork is being deleted");
+  reportLeftovers(work, plan);
 }
 
 /** Has the host note that the object is to stay, without applying its manifest. */

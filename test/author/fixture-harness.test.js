@@ -72,6 +72,7 @@ const WRONG = {
   "a request that was not sent": [{ requests: [{ method: "PUT" }] }, '- {"method":"PUT"}'],
   "no request at all, without speaking of others": [{ requests: [{ method: "PUT" }] }, "these requests were not sent"],
   "no delete at all, likewise": [{ deleted: ["ConfigMap shop/child"] }, "these objects were not deleted"],
+  "a child that was not kept": [{ kept: ["ConfigMap shop/child"] }, "these objects were not kept"],
   "a hold that is not there": [{ held: 1 }, "expected 1 held delete, found 0"],
   "a snapshot that was never written": [{ snapshot: true }, "--update"],
   "expecting nothing": [{ objects: [] }, "expects nothing"],
