@@ -23,7 +23,7 @@ function reconcile({ spec }, { read }) {
       { object: { ...configMap("frozen", { version }), immutable: true }, recreate: true },
     ],
     patches: [{ target: { ...DEPLOYMENT, name: "app" }, subresource: "scale", body: { spec: { replicas } } }],
-    requests: [{ name: "register", endpoint: "registry", method: "PUT", path: `/${version}` }],
+    requests: ["PUT", "POST"].map((method) => ({ name: method, endpoint: "registry", method, path: `/${version}` })),
     deletes,
   };
 }
@@ -34,7 +34,7 @@ const scopes = {
   owns: [CONFIG_MAP, SECRET].map(within),
   patches: [{ ...within(DEPLOYMENT), subresources: ["scale"] }],
   deletes: [CONFIG_MAP, POD].map(within),
-  endpoints: [{ name: "registry", methods: ["PUT"], url: "http://127.0.0.1:1", sensitive: false }],
+  endpoints: [{ name: "registry", methods: ["PUT", "POST"], url: "http://127.0.0.1:1", sensitive: false }],
 };
 const widget = (version, replicas) => placed({ ...WIDGET, metadata: { name: "w" }, spec: { version, replicas } });
 const labels = { doomed: "" };

@@ -112,7 +112,7 @@ async function play({ clusters, connect, clock }, scenario, definition, fatal = 
 /** Kinds are recorded in the order that they were first used in. */
 function withSortedRecord(object) {
   // Each run has its own keys, UIDs and times. The fuse tells whether an operation kept its key.
-  const requests = object.data?.requests?.replace(/"(key|uid|time)":[^,}]+/g, "$1");
+  const requests = object.data?.requests?.replace(/"(key|uid|time|at)":[^,}]+/g, "$1");
   if (requests) return { ...object, data: { requests } };
   if (!object.data?.["record.json"]) return object;
   const record = JSON.parse(object.data["record.json"]);

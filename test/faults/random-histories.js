@@ -15,6 +15,7 @@ const PLUGIN = {
   for: WIDGET,
   finalizer: "example.com/tidy",
   owns: [CONFIG_MAP, SECRET, DEPLOYMENT],
+  serviceAccount: { namespace: "default", name: "histories" },
 };
 const OWNER = { ...WIDGET, metadata: { namespace: NEAR, name: "w" } };
 const ACCOUNT = { apiVersion: "v1", kind: "ServiceAccount" };
@@ -26,6 +27,8 @@ const DETOURS = {
   "another selector": [{ ...PLUGIN, for: { ...WIDGET, labelSelector: "absent" } }, obedient],
   renamed: [{ ...PLUGIN, reconcilers: [{ name: "renamed", for: WIDGET, finalizer: PLUGIN.finalizer }] }, obedient],
 };
+
+export const VERSIONS = [PLUGIN, DETOURS["another kind"][0]];
 
 const words = (keys) => fc.dictionary(fc.constantFrom(...keys), fc.constantFrom("1", "2"), { noNullPrototype: true });
 const anyChild = fc.record({
@@ -68,6 +71,9 @@ const SPOILERS = {
   invalid: (plan) =>
     withEach(plan, ({ object }) => ({ object: { ...object, metadata: { ...object.metadata, labels: { "-": "" } } } })),
   nameless: (plan) => withEach(plan, ({ object }) => ({ object: { ...object, metadata: {} } })),
+  misnamed: (plan) =>
+    withEach(plan, ({ object }) => ({ object: { ...object, metadata: { ...object.metadata, name: "New_Name" } } })),
+  "early return": () => ({ children: [], events: [{ type: "Warning", reason: "InvalidValue" }] }),
   kept: (plan) => withEach(plan, (child) => ({ ...child, keep: true })),
   "create only": (plan) => withEach(plan, (child) => ({ ...child, createOnly: true })),
 };
