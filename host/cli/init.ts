@@ -13,7 +13,10 @@ export function register(program: Command): void {
     .description("start a plugin: a working ConfigMap replicator, with fixtures and editor settings")
     .argument("<dir>", "the folder to write; it gives the plugin its name")
     .option("--language <NAME>", "assemblyscript (the default), typescript or go")
-    .option("--template <NAME>", "start from an example instead: webapp, external-secret or csr-approver")
+    .option(
+      "--template <NAME>",
+      "start from an example instead: webapp, external-secret, csr-approver, issuer, dns or failover",
+    )
     .option("--types", "only write the editor's declarations or the Go SDK, into a folder that exists")
     .action(async (dir: string, { types, template, language }: Options) => {
       if (types && (template ?? language))

@@ -28,6 +28,8 @@ export interface Certificate extends X509Fields {
   notBefore: number;
   notAfter: number;
   fingerprint: string;
+  /** This certificate alone. */
+  pem: string;
 }
 
 /** What `x509.issue` signs. Keys and certificates are in PEM, and times are milliseconds since 1970. */

@@ -122,4 +122,9 @@ export class Certificate extends CertificateFields {
   get fingerprint(): string {
     return this.get("fingerprint").asString();
   }
+
+  /** This certificate alone. */
+  get pem(): string {
+    return this.get("pem").asString();
+  }
 }

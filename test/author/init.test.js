@@ -91,7 +91,7 @@ test("a template gives an example under the folder's name, which passes its own 
   assert.equal((await readManifestFile(path.join(cwd, "vault-sync/plugin.yaml"))).name, "vault-sync");
   assert.match((await reconcilium(["test", "vault-sync"], { cwd })).stdout, /[1-9]\d* passed, 0 failed/);
   const unknown = await reconcilium(["init", "other", "--template", "../sdk"], { cwd });
-  assert.match(unknown.stderr, /no template "\.\.\/sdk"; choose one of: csr-approver, external-secret/);
+  assert.match(unknown.stderr, /no template "\.\.\/sdk"; choose one of: csr-approver, dns, external-secret/);
   await assert.rejects(initPlugin(path.join(cwd, "other"), "webapp", "go"), /"webapp" is in assemblyscript, not go/);
   assert.deepEqual(fs.readdirSync(cwd), ["vault-sync"]);
 });

@@ -1,4 +1,4 @@
-// Six plugins on one host, as an operator would run them: the host has the chart's rights, and all else is what
+// Nine plugins on one host, as an operator would run them: the host has the chart's rights, and all else is what
 // `reconcilium install` prints.
 import { suite } from "uvu";
 import * as assert from "uvu/assert";
@@ -10,8 +10,11 @@ import { freePort } from "../support/free-port.js";
 import { reconcilium, startHost } from "../support/host.js";
 import { until } from "../support/until.js";
 import csrApprover from "./installed/csr-approver.js";
+import dns from "./installed/dns.js";
 import downscaler from "./installed/downscaler.js";
 import externalSecret from "./installed/external-secret.js";
+import failover from "./installed/failover.js";
+import issuer from "./installed/issuer.js";
 import janitor from "./installed/janitor.js";
 import mirror from "./installed/mirror.js";
 import webapp from "./installed/webapp.js";
@@ -33,7 +36,7 @@ test.before(async (context) => {
   context.install = async (name, flags = [], module = name) => {
     const { code, stdout, stderr } = await reconcilium(["install", module, ...flags]);
     assert.is(code, 0, stderr);
-    await kubectl(cluster, ["apply", "-f-"], stdout);
+    await kubectl(cluster, ["apply", "--server-side", "-f-"], stdout);
     await until(`${name} is ready`, async () => {
       const ready = await readyCondition(cluster, name);
       return ready.status === "True" || Promise.reject(new Error(ready.message));
@@ -52,12 +55,13 @@ test.after(async ({ host, cluster }) => {
   await cluster?.stop();
 });
 
-for (const addTests of [janitor, downscaler, mirror, csrApprover, externalSecret, webapp]) addTests(test);
+for (const addTests of [janitor, downscaler, mirror, csrApprover, externalSecret, webapp, issuer, dns, failover])
+  addTests(test);
 
 test("no plugin's write was forbidden", async ({ cluster }) => {
   const events = await cluster.audit({ user: `system:serviceaccount:${NAMESPACE}:reconcilium` });
   const ofPlugins = events.filter(({ impersonatedUser }) => impersonatedUser);
-  assert.is(new Set(ofPlugins.map(({ impersonatedUser }) => impersonatedUser.username)).size, 6);
+  assert.is(new Set(ofPlugins.map(({ impersonatedUser }) => impersonatedUser.username)).size, 9);
   const forbidden = ofPlugins.filter(({ responseStatus }) => responseStatus.code === 403);
   assert.equal(
     forbidden.map(({ verb, requestURI }) => `${verb} ${requestURI}`),

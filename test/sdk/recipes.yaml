@@ -168,3 +168,33 @@ expect:
 steps:
   - { restart: true, advance: 1h, expect: { writes: 0 } }
   - { advance: 30d, expect: { writes: 1 } }
+---
+name: An allocator
+objects:
+  - { apiVersion: example.com/v1, kind: PortClaim, metadata: { namespace: a, name: old }, status: { port: 30000 } }
+  - { apiVersion: example.com/v1, kind: PortClaim, metadata: { namespace: b, name: new } }
+expect:
+  writes: 1
+  objects:
+    - { apiVersion: example.com/v1, kind: PortClaim, metadata: { namespace: b, name: new }, status: { port: 30001 } }
+---
+name: A rule in CEL
+objects:
+  - { apiVersion: apps/v1, kind: Deployment, metadata: { namespace: a, name: one }, spec: { replicas: 1 } }
+  - { apiVersion: apps/v1, kind: Deployment, metadata: { namespace: a, name: two }, spec: { replicas: 2 } }
+  - apiVersion: example.com/v1
+    kind: Check
+    metadata: { namespace: a, name: spare }
+    spec: { expression: object.spec.replicas >= 2 }
+expect:
+  objects:
+    - { apiVersion: example.com/v1, kind: Check, metadata: { namespace: a, name: spare }, status: { failing: [one] } }
+steps:
+  - patch:
+      { apiVersion: example.com/v1, kind: Check, metadata: { namespace: a, name: spare }, spec: { expression: "1 +" } }
+    expect:
+      objects:
+        - apiVersion: example.com/v1
+          kind: Check
+          metadata: { namespace: a, name: spare }
+          status: { failing: null, error: { $matches: Unexpected } }

@@ -70,6 +70,8 @@ export async function initPlugin(dir: string, template?: string, wanted?: Langua
   const language = (template === undefined && wanted) || (await languageOf(source));
   if (wanted && wanted !== language)
     throw new InputError(`the template "${template}" is in ${language}, not ${wanted}`);
+  // Without one, `npm install` would put a library in some folder further up.
+  if (language === "typescript") files.set("package.json", starterFiles(name, language).get("package.json")!);
   const sdk = await sdkFiles(language, source);
   if (sdk.tsconfig) files.set("tsconfig.json", sdk.tsconfig);
   for (const [file, text] of sdk.files) files.set(file, text);

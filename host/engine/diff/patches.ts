@@ -101,6 +101,13 @@ function withMarks(object: KubeObject, live: CachedObject): KubeObject {
   return { ...object, metadata };
 }
 
+/** Removing an annotation from an object that has none leaves an empty map, which the server drops. */
+function asStored(object: KubeObject): KubeObject {
+  const isKept = ([key, value]: [string, unknown]): boolean =>
+    !/^(labels|annotations)$/.test(key) || !jsonEqual(value, {});
+  return { ...object, metadata: Object.fromEntries(Object.entries(object.metadata).filter(isKept)) } as KubeObject;
+}
+
 /** The JSON patch from this very version of an object to `after`. */
 export function patchTowards(after: KubeObject, live: CachedObject): unknown[] {
   const guard = { op: "replace", path: "/metadata/resourceVersion", value: live.resourceVersion };
@@ -117,7 +124,7 @@ export function decidePatch(patch: PlannedPatch, live: CachedObject, resource: R
   if (patch.type === "merge" || patch.type === "json") {
     const after = patched(patch, live, resource);
     if (!isPatched(after)) return after;
-    if (jsonEqual(after, live.object)) return undefined;
+    if (jsonEqual(asStored(after), asStored(live.object))) return undefined;
     write = { action: "patch", type: "json", manager, body: patchTowards(after, live) };
   } else {
     const body = reachable(patch.body as JsonObject, patch, resource, {});

@@ -31,9 +31,7 @@ function decodeBlock(block: string, label: string): Buffer {
   return der;
 }
 
-export function formatBlock(label: string, der: ArrayBuffer): string {
-  const lines = Buffer.from(der)
-    .toString("base64")
-    .replace(/.{1,64}/g, "$&\n");
+export function formatBlock(label: string, der: Buffer): string {
+  const lines = der.toString("base64").replace(/.{1,64}/g, "$&\n");
   return `-----BEGIN ${label}-----\n${lines}-----END ${label}-----\n`;
 }

@@ -116,7 +116,7 @@ function issue(args: Arguments): string {
   const signatureValue = toArrayBuffer(signWith(signer, Buffer.from(AsnConvert.serialize(tbsCertificate)), hash));
   const signed = { tbsCertificate, signatureAlgorithm: tbsCertificate.signature, signatureValue };
   const der = AsnConvert.serialize(new x509.Certificate(signed));
-  if (der.byteLength <= LIMITS.certificateBytes) return formatBlock("CERTIFICATE", der);
+  if (der.byteLength <= LIMITS.certificateBytes) return formatBlock("CERTIFICATE", Buffer.from(der));
   throw new InputError(`the certificate is too large: the limit is ${formatBytes(LIMITS.certificateBytes)}`);
 }
 

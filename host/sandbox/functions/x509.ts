@@ -8,7 +8,7 @@ import { InputError } from "../../base/errors.js";
 import type { JsonObject } from "../../base/json.js";
 import { publicPem } from "../../base/keys.js";
 import { defineLibrary } from "./library.js";
-import { readBlocks } from "./pem.js";
+import { formatBlock, readBlocks } from "./pem.js";
 import { describeExtensions, describeName } from "./x509-fields.js";
 
 const EXTENSION_REQUEST = "1.2.840.113549.1.9.14";
@@ -93,6 +93,7 @@ function describeCertificate(der: Buffer): JsonObject {
     notBefore: certificate.validity.notBefore.getTime().getTime(),
     notAfter: certificate.validity.notAfter.getTime().getTime(),
     fingerprint: createHash("sha256").update(der).digest("hex"),
+    pem: formatBlock("CERTIFICATE", der),
   };
 }
 

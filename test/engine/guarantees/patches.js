@@ -34,6 +34,14 @@ export default (test) => {
     });
   }
 
+  test("a patch that removes a label or an annotation from an object with none is not sent", async (t) => {
+    await t.create(configMap("x", {}));
+    const run = await startPatcher(t);
+    await t.plan("w", patching("merge", { metadata: { labels: { a: null }, annotations: { b: null } } }));
+    await run.settled();
+    assert.equal([run.last("w").outcomes[0].ok, run.writes()], [true, []]);
+  });
+
   test("a patch that someone undoes is made again", async (t) => {
     await t.create(configMap("x", {}));
     const run = await startPatcher(t);
