@@ -73,15 +73,23 @@ const mayDelete = [
   "host/engine/state/config-map-store.ts",
   "host/catalog/last-good/*.ts",
   "host/operate/election/*.ts",
-  "host/webhooks/*.ts",
+  "host/webhooks/{leftovers,objects,unregister}.ts",
   "host/store/public/store.ts",
   "host/testenv/**",
   "host/author/fixtures/*.ts",
 ];
 const onlyTheGate = "only the gate may build a request that deletes or evicts";
 const deleteRequests = [
-  { selector: "Property[key.name='method'] Literal[value='DELETE']", message: onlyTheGate },
-  { selector: "Literal[value='Eviction']", message: onlyTheGate },
+  {
+    selector: "Property:matches([key.name='method'], [key.value='method']) Literal[value='DELETE']",
+    message: onlyTheGate,
+  },
+  {
+    selector: ":matches(VariableDeclarator, AssignmentExpression, TSAsExpression) > Literal[value='DELETE']",
+    message: onlyTheGate,
+  },
+  { selector: "Literal[value='Eviction'], TemplateElement[value.raw='DELETE']", message: onlyTheGate },
+  { selector: "ImportDeclaration[source.value=/gate.js$/] > ImportNamespaceSpecifier", message: onlyTheGate },
 ];
 // `children --delete` is a person's own decision, and so skips the gate's rules.
 const ungatedRequests = { selector: "ImportSpecifier[imported.name='deleteRequest']", message: onlyTheGate };

@@ -297,17 +297,16 @@ export class Installation {
   }
 
   private async restore(desired: PluginSpec | BadSpec, signal: AbortSignal): Promise<void> {
-    const { engine, lastGood, checkSupported } = this.context;
+    const { engine, checkSupported } = this.context;
     const loaded = await loadLastGood(this.name, desired, this.context, { running: this.running, signal });
     if (!loaded) return;
     try {
       checkSupported?.(loaded.definition);
       await this.listener.loaded(loaded.definition);
       const holds = engine.holds(this.name);
-      if (lastGood?.isLocal && !this.running) await holds.load();
+      if (!this.running) await holds.load();
       const { revision = loaded.definition.revision } = holds.record;
-      if (lastGood?.isLocal && !this.running && revision !== loaded.definition.revision)
-        throw new Failure("another version has run since");
+      if (!this.running && revision !== loaded.definition.revision) throw new Failure("another version has run since");
       signal.throwIfAborted();
       this.install(loaded, true);
     } catch (error) {

@@ -45,7 +45,8 @@ export async function historyOf(
   // One that cannot be read was a version all the same.
   const stored = await lastGood?.read(definition.name, signal).catch(() => "damaged" as const);
   const isSame = typeof stored === "object" && behaviourOf(stored) === behaviourOf(version);
-  if (isSame && !(revision && lastGood!.isLocal)) return "known";
+  // Where the record names another, that one took over and could not be stored.
+  if (isSame && !revision) return "known";
   return stored || revision ? "new" : "first";
 }
 

@@ -307,7 +307,9 @@ export class Engine {
 
   private recordOf(name: string): PluginRecord {
     const changed = (freed: OwnerKey[]): void => this.running.get(name)?.enqueue(freed);
-    const record = this.records.get(name) ?? { holds: new Holds(name, this.context.inventories, changed) };
+    const record = this.records.get(name) ?? {
+      holds: new Holds(name, this.context.inventories, changed, this.context.log),
+    };
     this.records.set(name, record);
     return record;
   }

@@ -2,7 +2,7 @@ import { type Backoff, backoffMs } from "../base/backoff.js";
 import { sleep } from "../base/clock.js";
 import { messageOf } from "../base/errors.js";
 import { jsonEqual } from "../base/json.js";
-import { hasCode } from "../kube/errors.js";
+import { ApiError, hasCode } from "../kube/errors.js";
 import { objectKey } from "../kube/objects.js";
 import type { TrackedInformer } from "./cache/tracked-informer.js";
 import type { EngineContext } from "./context/engine-context.js";
@@ -191,9 +191,12 @@ export class RunningPlugin {
     const { inventory, holds } = this.context;
     const limited = holds.settings.limit !== undefined;
     await this.retrying("cannot start", () => holds.load(), block);
-    if (limited || owns.some(isWildcard) || reconcilers.some(({ finalizer }) => finalizer)) {
-      await this.retrying(`cannot read ${inventory.description}`, () => inventory.load(), block);
-    } else await inventory.load().catch(() => {});
+    const isNeeded = limited || owns.some(isWildcard) || reconcilers.some(({ finalizer }) => finalizer);
+    const load = (): Promise<void> =>
+      inventory.load().catch((error: unknown) => {
+        if (isNeeded || (error instanceof ApiError && error.code !== 403)) throw error;
+      });
+    await this.retrying(`cannot read ${inventory.description}`, load, block);
   }
 
   private async followOtherShards(): Promise<void> {

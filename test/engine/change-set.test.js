@@ -72,8 +72,10 @@ test("a previewed change set is what is then sent", async () => {
       const sets = await run.changeSets(definitionOf(PLUGIN, obedient));
       assert.equal(sent, [], "a preview sends nothing");
       const { changes } = sets[0];
-      // A plan's deletes wait behind a refusal.
-      const waits = ({ step }) => step === "delete" && changes.some(({ refusal }) => refusal);
+      // A plan's deletes wait behind any refusal, and what it leaves out behind that of a new child.
+      const refused = changes.filter(({ refusal }) => refusal);
+      const isNew = ({ step, intent }) => step === "child" && !intent.live?.ownedBy(intent.owner.id);
+      const waits = ({ step }) => (step === "delete" ? refused.length > 0 : step === "prune" && refused.some(isNew));
       const previewed = changes
         .filter((change) => change.write && !waits(change))
         .map(({ ref, write }) => {
@@ -115,7 +117,9 @@ async function costOf(action) {
 
 test("a child is printed once for each plan, and each reply is parsed once", async () => {
   const server = newServer();
-  const reconcile = ({ spec }) => ({ children: [{ object: configMap("x", { content: JSON.parse(spec.plan).value }) }] });
+  const reconcile = ({ spec }) => ({
+    children: [{ object: configMap("x", { content: JSON.parse(spec.plan).value }) }],
+  });
   const options = { observers: [] };
   let run = await startEngine(server, options);
   run.install(PLUGIN, reconcile);

@@ -25,8 +25,8 @@ export interface Reconciled {
 export const generationOf = (live: CachedObject): number | undefined =>
   live.generation ?? (Number(live.resourceVersion) || undefined);
 
-/** It changes when someone edits the object. */
-export const versionOf = (live: CachedObject): string => `${live.uid} ${generationOf(live)}`;
+/** It changes when someone edits the object's spec. A resourceVersion would change with any controller's write. */
+export const versionOf = (live: CachedObject): string => `${live.uid} ${live.generation}`;
 
 function stateOf(object: CachedObject | undefined): OwnerState {
   if (!object?.terminating) return object ? "living" : "gone";

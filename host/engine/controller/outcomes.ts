@@ -117,12 +117,7 @@ export function finish(plugin: PluginContext, planned: Planned, results: Result[
     );
   }
   outcomes.push(...kept);
-  const conclusive =
-    set !== undefined &&
-    decidesAll(set) &&
-    thrown === undefined &&
-    !stale &&
-    !results.some(({ change, error }) => error && change.step === "addFinalizer");
+  const conclusive = set !== undefined && thrown === undefined && !stale && decidesAll(set, results);
   return Object.assign(planned, {
     results,
     outcomes,

@@ -126,11 +126,11 @@ async function planGone(reconciler: ReconcilerContext, state: ObjectState, plann
     state.endedUid = undefined;
     reconciler.cluster.cache.ended.delete(planned.self.identity);
   }
-  planned.set = { ...set, changes: [] };
+  planned.set = { ...set, changes: [], undecided: true };
   // The read has put it back in the cache, and so enqueued it.
   if (matchesSelectors(definition.for, alive.object)) return;
   planned.departed = alive;
-  if (finalizer) planned.set = finalizerRemoval({ ...planned.self, ...finalizer, live: alive });
+  if (finalizer) planned.set.changes = finalizerRemoval({ ...planned.self, ...finalizer, live: alive }).changes;
   if (set.changes.length > 0) planned.requeueAfter = alive.terminating ? TERMINATING_POLL_SECONDS : POLL_SECONDS;
 }
 

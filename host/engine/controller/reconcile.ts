@@ -183,11 +183,13 @@ async function carryOut(
     if (change.intent?.step !== "child") continue;
     const mark = live?.ownedBy(change.intent.owner.id);
     const { child } = change.intent;
-    const retain = retention(child) ?? (child.keep ? undefined : false);
-    if (mark) plugin.inventory.notes.complete(live!, mark, { kind: reconciler.kind, retain });
+    if (mark) plugin.inventory.notes.complete(live!, mark, { kind: reconciler.kind, retain: retention(child) });
   }
   const finished = finish(plugin, planned, results);
-  gate.close(results, finished.conclusive);
+  gate.close(results, finished.conclusive, {
+    ownerUid: object?.uid ?? "",
+    pending: !state.applied?.requests?.allSucceeded,
+  });
   return finished;
 }
 

@@ -32,6 +32,8 @@ export interface ChildIntent extends Subject, Tie {
   child: PlannedChild;
   /** Those of the manifest that hold it. */
   scopes: Scope[];
+  /** It is a Namespace or a CRD with a child in it that is to stay, so the garbage collector must not have it. */
+  holdsOrphans?: boolean;
 }
 
 /** `prune` deletes or releases a child, `orphan` only records that it is to be released, and `recreate` deletes it. */
@@ -133,6 +135,8 @@ export interface ChangeSet {
   state: OwnerState;
   /** The account that must also be allowed each write. */
   executor?: ServiceAccount;
+  /** The UIDs of the owner's children of which it says nothing. `true`: there may be any. */
+  undecided?: string[] | true;
   /** The plan names no child, and warns: it may have returned early. */
   onlyWarns?: boolean;
   /** The plan's `prune`. */
@@ -153,3 +157,5 @@ export interface Result {
   error?: WriteError;
   sent?: boolean;
 }
+
+export const undecidedIn = ({ undecided }: ChangeSet): string[] => (Array.isArray(undecided) ? undecided : []);

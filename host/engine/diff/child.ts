@@ -1,4 +1,5 @@
 // From a planned child and the live object to the one write that comes next.
+import { jsonEqual } from "../../base/json.js";
 import type { OwnerReference } from "../../kube/objects.js";
 import type { CachedObject } from "../cache/cached-object.js";
 import type { PlannedChild } from "../model/abi.js";
@@ -14,6 +15,7 @@ import { contentHash } from "./fields/create-only-paths.js";
 import { normalize } from "./fields/normalize.js";
 import { withLiveKeys } from "./generate.js";
 import { release, restorersOf, writeMark } from "./ownership-patches.js";
+import { isContainer } from "./removal.js";
 import { decideContent, withOwnership } from "./update-child.js";
 
 // No object that exists has this version, so an apply that names it can only create. The server honours that atomically.
@@ -28,22 +30,16 @@ function historyOf(live: CachedObject, inherited: Mark | undefined): Pick<MarkVa
   return known ? { adopted: known.value.adopted, earlier: known.value.earlier } : { adopted: true };
 }
 
-/** For a Secret that no later plan could make again: whether it stays when a plan leaves it out. */
-export function retention({
-  object,
-  generate,
-  createOnly,
-  createOnlyPaths,
-  keep,
-  onRemoval,
-}: PlannedChild): boolean | undefined {
-  if (!isSecret(object)) return undefined;
+/** A mark's `retain`. Undefined where the plan does not say. */
+export function retention(child: PlannedChild): MarkValue["retain"] {
+  const { object, generate, createOnly, createOnlyPaths, keep, onRemoval } = child;
+  if (!isSecret(object) || (keep && onRemoval !== "delete")) return undefined;
   const madeOnce = generate || createOnly || createOnlyPaths?.some((path) => !path.startsWith(".metadata"));
-  return madeOnce || (keep && onRemoval) ? onRemoval !== "delete" : undefined;
+  return madeOnce && onRemoval !== "delete" ? Object.keys(generate ?? {}).sort() : false;
 }
 
 function markFor(
-  { child, owner }: ChildIntent,
+  { child, owner, holdsOrphans }: ChildIntent,
   live: CachedObject | undefined,
   inherited: Mark | undefined,
   contentHash: string | undefined,
@@ -52,7 +48,8 @@ function markFor(
   const kept = child.keep ? before : undefined;
   const onRemoval = child.onRemoval ?? kept?.onRemoval ?? defaultRemoval(child.object);
   const shared = (kept ? kept.shared : child.shared) || undefined;
-  const referable = onRemoval === "delete" && !shared && allowedReference(owner, child.object.metadata.namespace);
+  const referable =
+    onRemoval === "delete" && !shared && !holdsOrphans && allowedReference(owner, child.object.metadata.namespace);
   const referenced = (referable && (owner.state === "living" || before?.referenced) && true) || undefined;
   const { plugin, reconciler, object, cluster } = owner.name;
   // A reference says the kind already.
@@ -97,13 +94,13 @@ function correctedReferences(
 
 /** Whether this very version was found to be as the same plan wants it. */
 function isUnchanged({ child, owner, observed }: ChildIntent, live: CachedObject, hash: string | undefined): boolean {
-  if (observed?.appliedVersion !== live.resourceVersion || owner.state !== "living") return false;
+  if (observed?.appliedVersion !== live.resourceVersion || owner.state !== "living" || isContainer(live)) return false;
   const { value } = observed.mark;
   const sameOptions = value.onRemoval === (child.onRemoval ?? defaultRemoval(live)) && !value.shared === !child.shared;
   return (
     value.hash === hash &&
     sameOptions &&
-    !value.retain === !retention(child) &&
+    (value.retain === undefined || jsonEqual(value.retain, retention(child))) &&
     (owner.generation ?? 0) >= (observed.generation ?? 0)
   );
 }

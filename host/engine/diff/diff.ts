@@ -1,6 +1,6 @@
 // From a plan and the objects that it concerns to its change set. Nothing in this folder waits, sends or changes anything.
 import type { CachedObject } from "../cache/cached-object.js";
-import type { Plan } from "../model/abi.js";
+import type { Plan, PlannedChild } from "../model/abi.js";
 import { isWriteError, STALE } from "../model/errors.js";
 import { identitiesOf, identityOf } from "../model/scopes.js";
 import type { OwnerState } from "../ownership/owner.js";
@@ -107,7 +107,9 @@ export function diff(snapshot: Snapshot): ChangeSet {
   }
 
   // Clusters do not wait for each other.
-  const children = snapshot.children.map((it) => changeOf("child", it, it.ref.cluster, tierOf(it.ref)));
+  const children = snapshot.children.map((it) =>
+    changeOf("child", isContainer(it.ref) ? withOrphansNoted(it, snapshot) : it, it.ref.cluster, tierOf(it.ref)),
+  );
   const orphanings = wishesToOrphan(children, snapshot).map((it) => changeOf("orphan", it));
   changes.push(...children, ...orphanings.filter(({ write }) => write));
 
@@ -119,7 +121,7 @@ export function diff(snapshot: Snapshot): ChangeSet {
     if (ownership.verdict === "doubted") doubts.push({ ref: other.ref, doubt: ownership.doubt });
     else prunings.push(changeOf("prune", other, "prune", -tierOf(other.ref)));
   }
-  if (prunings.length > 0) changes.push(...sparingContainers(prunings, children, doubts, snapshot));
+  if (prunings.length > 0) changes.push(...sparingContainers(prunings, doubts, snapshot));
 
   // Status goes first, since a patch to the object itself would outdate the version that the status must name.
   if (status) changes.push(changeOf("status", status, "", -1));
@@ -138,7 +140,23 @@ export function diff(snapshot: Snapshot): ChangeSet {
   const { requests = [], executor, prune: insists } = plan;
   const onlyWarns = plan.children?.length === 0 && plan.events?.some(({ type }) => type === "Warning");
   const unchecked = snapshot.others.flatMap(({ identity }) => (named?.has(identity) ? identity : []));
-  return { changes, requests, state, executor, onlyWarns, insists, unchecked, complete, doubts };
+  const undecided = plan.children
+    ? undefined
+    : !snapshot.seesAllChildren || snapshot.others.map(({ live }) => live.uid);
+  return { changes, requests, state, executor, undecided, onlyWarns, insists, unchecked, complete, doubts };
+}
+
+function isOrphaned(entry: ChildIntent | Rejected, { keep, onRemoval }: PlannedChild): boolean {
+  const stored = keep && "owner" in entry ? entry.live?.ownedBy(entry.owner.id)?.value.onRemoval : undefined;
+  return (onRemoval ?? stored ?? defaultRemoval(entry.ref)) === "orphan";
+}
+
+function withOrphansNoted(entry: ChildIntent | Rejected, { plan, children }: Snapshot): ChildIntent | Rejected {
+  if ("error" in entry) return entry;
+  const container = entry.live?.object ?? entry.child.object;
+  const isOrphanInside = (it: ChildIntent | Rejected, index: number): boolean =>
+    isInside(it.ref, entry.ref, container) && isOrphaned(it, plan.children![index]!);
+  return { ...entry, holdsOrphans: children.some(isOrphanInside) };
 }
 
 /**
@@ -147,21 +165,16 @@ export function diff(snapshot: Snapshot): ChangeSet {
  */
 function sparingContainers(
   prunings: Change[],
-  children: Change[],
   doubts: ChangeSet["doubts"],
-  { plan, state }: Snapshot,
+  { plan, state, children }: Snapshot,
 ): Change[] {
-  const isOrphaned = ({ ref, intent }: Change, index: number): boolean => {
-    const { keep, onRemoval } = plan.children![index]!;
-    const stored =
-      keep && intent?.step === "child" ? intent.live?.ownedBy(intent.owner.id)?.value.onRemoval : undefined;
-    return (onRemoval ?? stored ?? defaultRemoval(ref)) === "orphan";
-  };
+  const orphaned = state === "living" ? [] : children.filter((it, index) => isOrphaned(it, plan.children![index]!));
   const released = prunings.filter(({ write }) => write?.action === "release");
-  const staying = [...released, ...doubts, ...(state === "living" ? [] : children.filter(isOrphaned))];
+  const staying = [...released, ...doubts, ...orphaned];
   return prunings.map((change) => {
     const intent = change.intent as RemovalIntent;
-    if (!isContainer(intent.ref) || !staying.some(({ ref }) => isInside(ref, intent))) return change;
+    if (!isContainer(intent.ref) || !staying.some(({ ref }) => isInside(ref, intent.ref, intent.live.object)))
+      return change;
     return changeOf("prune", { ...intent, spared: true }, "prune", -Infinity);
   });
 }

@@ -2,14 +2,14 @@
 import { member } from "../../base/json.js";
 import { CRDS, NAMESPACES } from "../../kube/built-in-kinds.js";
 import { isOfKind } from "../../kube/kinds.js";
-import { groupOf } from "../../kube/objects.js";
+import { groupOf, type KubeObject } from "../../kube/objects.js";
 import type { CachedObject } from "../cache/cached-object.js";
 import type { ObjectRef, PlannedChild, PlannedDelete } from "../model/abi.js";
 import { HOME } from "../model/plugin.js";
 import { type Mark, referenceOf } from "../ownership/marks.js";
 import type { OwnerState } from "../ownership/owner.js";
 import { isProved, ownerKindOf, ownershipOf } from "../ownership/verdict.js";
-import type { Subject, Tie, Write } from "./change-set.js";
+import type { Tie, Write } from "./change-set.js";
 import { defaultRemoval, printChild } from "./content.js";
 import { contentHash } from "./fields/create-only-paths.js";
 import { release, writeMark } from "./ownership-patches.js";
@@ -31,10 +31,9 @@ export function deleteOf(
 export const isContainer = (ref: ObjectRef): boolean => isOfKind(ref, NAMESPACES) || isOfKind(ref, CRDS);
 
 /** Whether the server deletes `inner` with this Namespace or CRD. */
-export function isInside(inner: ObjectRef, { ref, live }: Subject): boolean {
+export function isInside(inner: ObjectRef, ref: ObjectRef, { spec }: KubeObject): boolean {
   if ((inner.cluster ?? HOME) !== (ref.cluster ?? HOME)) return false;
   if (isOfKind(ref, NAMESPACES)) return inner.namespace === ref.name;
-  const { spec } = live!.object;
   return groupOf(inner.apiVersion) === member(spec, "group") && inner.kind === member(member(spec, "names"), "kind");
 }
 

@@ -7,7 +7,7 @@ import { decide, PHASES } from "../diff/diff.js";
 import { normalize } from "../diff/fields/normalize.js";
 import { isThroughSubresource } from "../diff/patches.js";
 import { whyNotRecreate } from "../diff/removal.js";
-import { assumedProgress, type DeleteGate } from "../gate/gate.js";
+import { assumedProgress, type DeleteGate, isRemoval } from "../gate/gate.js";
 import { isCleanedUp, type Progress } from "../gate/rules.js";
 import type { PlannedRequest } from "../model/abi.js";
 import { isWriteError, type WriteError, writeError } from "../model/errors.js";
@@ -122,8 +122,8 @@ async function converge(
   const { writer, gate, check } = executor;
   let { live, movedOn, sent } = from;
   for (let attempt = 1; write && !isWriteError(write); attempt++) {
-    const request =
-      write.type === "delete" ? await gate.admit(intent, live!, write, progress) : await check?.(intent, live, write);
+    const admitted = isRemoval(intent, write) ? await gate.admit(intent, live!, write, progress) : undefined;
+    const request = admitted ?? (await check?.(intent, live, write));
     if (isWriteError(request)) return { live, movedOn, sent, error: request };
     const reply = await writer.send(intent, live, write, { request, mayRetry: attempt < MOST_ATTEMPTS });
     [live, sent] = [reply.live, true];

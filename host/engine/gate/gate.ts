@@ -1,19 +1,24 @@
 // Every change that cannot be undone passes here. No other file builds a request that deletes a user's object.
 import { asDryRun, type ClusterRequest } from "../../kube/request.js";
 import type { CachedObject } from "../cache/cached-object.js";
-import type { ChangeSet, Intent, Result, Target, Write } from "../diff/change-set.js";
+import { type ChangeSet, type Intent, type Result, type Target, undecidedIn, type Write } from "../diff/change-set.js";
 import type { PlannedRequest } from "../model/abi.js";
 import { type WriteError, writeError } from "../model/errors.js";
 import { digest } from "../ownership/marks.js";
-import { explain, type HeldChange, type HoldReason } from "./hold-record.js";
+import { explain, type HeldChange, type HoldReason, isDeletion } from "./hold-record.js";
 import type { Asker, Holds } from "./holds.js";
 import type { DeletionLimit } from "./limit.js";
 import { type Progress, Rules } from "./rules.js";
 
 export interface DeleteGate {
-  /** Gives the request that sends this delete, or why it may not go now. */
-  admit(intent: Intent, live: CachedObject, write: Write, progress: Progress): Promise<ClusterRequest | WriteError>;
+  /** Says why this removal may not go now. For a delete that may, it gives the request. */
+  admit(intent: Intent, live: CachedObject, write: Write, progress: Progress): Promise<Admission>;
 }
+
+type Admission = ClusterRequest | WriteError | undefined;
+
+/** A release cannot be undone either: no plan can take the child back without `adopt`. */
+export const isRemoval = ({ step }: Intent, { type }: Write): boolean => type === "delete" || step === "prune";
 
 export function deleteRequest(
   { resource, ref }: Pick<Target, "resource" | "ref">,
@@ -36,6 +41,8 @@ export function heldRequest({ name, endpoint, method, path, pod }: PlannedReques
   };
 }
 
+const causeOf = (why: HoldReason): "ownerReplaced" | undefined => (why === "ownerReplaced" ? why : undefined);
+
 type Asked = Pick<HeldChange, "id" | "action" | "target" | "request">;
 
 /**
@@ -47,8 +54,6 @@ type Asked = Pick<HeldChange, "id" | "action" | "target" | "request">;
 export class Gate implements DeleteGate {
   private rules: Rules | undefined;
   private readonly held: HeldChange[] = [];
-  /** The ids of the requests that the plan has and that have yet to succeed. */
-  private readonly requests: string[] = [];
 
   constructor(
     private readonly set: ChangeSet,
@@ -57,15 +62,13 @@ export class Gate implements DeleteGate {
     private readonly limit: DeletionLimit,
   ) {}
 
-  async admit(
-    intent: Intent,
-    live: CachedObject,
-    write: Write,
-    progress: Progress,
-  ): Promise<ClusterRequest | WriteError> {
+  async admit(intent: Intent, live: CachedObject, write: Write, progress: Progress): Promise<Admission> {
     const ruling = (this.rules ??= new Rules(this.set, progress)).ruleOn(intent, live);
-    if (ruling && ruling.action !== "hold") return ruling.error;
     const change = { id: live.uid, action: write.action, target: intent.ref };
+    if (ruling?.action === "wait" && write.type === "delete") this.putOff(change);
+    if (ruling && ruling.action !== "hold") return ruling.error;
+    // A mark that stays harms nothing, so nobody is asked.
+    if (write.type !== "delete") return ruling && writeError("Kept", explain(ruling.why), causeOf(ruling.why));
     // A recreation loses nothing that a rehearsal would have counted.
     const why = ruling?.why ?? (intent.step === "recreate" ? undefined : this.doubt(change));
     return (await this.ask(change, why)) ?? deleteRequest(intent, write);
@@ -75,18 +78,28 @@ export class Gate implements DeleteGate {
   async admitRequest(request: PlannedRequest, ownerUid: string): Promise<WriteError | undefined> {
     if (this.set.state !== "living") return undefined;
     const change = heldRequest(request, ownerUid);
-    this.requests.push(change.id);
     return this.ask(change, this.doubt(change));
   }
 
   /** `conclusive`: the owner wants no delete other than those of this change set. */
-  close(results: Result[], conclusive: boolean): void {
+  close(results: Result[], conclusive: boolean, requests: { ownerUid: string; pending: boolean }): void {
     if (this.held.length === 0 && !this.holds.concerns(this.asker)) return;
     const unfinished = results.flatMap(({ change, error }) => {
       const isDelete = change.write?.type === "delete" || change.intent?.step === "child";
       return error && isDelete && change.intent?.live ? change.intent.live.uid : [];
     });
-    this.holds.report(this.asker, this.held, conclusive ? new Set([...unfinished, ...this.requests]) : undefined);
+    const unsent = requests.pending ? this.set.requests.map((it) => heldRequest(it, requests.ownerUid)) : [];
+    for (const change of unsent.filter(isDeletion)) this.putOff(change);
+    const undecided = undecidedIn(this.set);
+    const wanted = new Set([...unfinished, ...undecided, ...unsent.map(({ id }) => id)]);
+    this.holds.report(this.asker, this.held, conclusive ? wanted : undefined, undecided.length > 0);
+  }
+
+  /** A delete that waits for something else is held now, since its owner will count as rehearsed by the time it is due. */
+  private putOff(change: Asked): void {
+    const { reconciler, key } = this.asker;
+    if (this.doubt(change) === "upgrade" && !this.holds.reasonFor(change.id))
+      this.held.push({ ...change, reconciler, key, why: "upgrade" });
   }
 
   /** What made a living owner's delete need approval goes on doing so, and so does a plan that no rehearsal saw. */
@@ -108,7 +121,7 @@ export class Gate implements DeleteGate {
     const { reconciler, key } = this.asker;
     this.held.push({ ...change, reconciler, key, why, limit: doubt ? undefined : limit });
     const message = `${explain(why, limit)}; ${holds.howToApprove}`;
-    return writeError("DeletionsHeld", message, why === "ownerReplaced" ? why : undefined);
+    return writeError("DeletionsHeld", message, causeOf(why));
   }
 }
 
@@ -118,7 +131,8 @@ export function dryRunGate(set: ChangeSet): DeleteGate {
   return {
     async admit(intent, live, write) {
       const ruling = rules.ruleOn(intent, live);
-      return ruling?.action === "keep" ? ruling.error : asDryRun(deleteRequest(intent, write));
+      if (ruling?.action === "keep") return ruling.error;
+      return write.type === "delete" ? asDryRun(deleteRequest(intent, write)) : undefined;
     },
   };
 }

@@ -59,6 +59,9 @@ export interface HoldRecord {
   unrehearsed?: Record<string, string>;
 }
 
+/** In `unrehearsed`, for an owner that only its children showed. */
+export const ANY_VERSION = "*";
+
 export const HOLDS_PREFIX = "reconcilium.holds.";
 const DATA_KEY = "holds.json.gz";
 const MOST_TOKENS = 1_000;

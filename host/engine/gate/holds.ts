@@ -1,9 +1,11 @@
 import { Failure, messageOf } from "../../base/errors.js";
+import type { Logger } from "../../base/log.js";
 import { hasCode } from "../../kube/errors.js";
 import type { Held, HoldSettings, Waiting } from "../model/plugin.js";
 import type { ConfigMapStore } from "../state/config-map-store.js";
 import type { InventoryLocation } from "../state/inventory.js";
 import {
+  ANY_VERSION,
   approvedSerial,
   explain,
   type HeldChange,
@@ -56,8 +58,10 @@ export class Holds {
   record: HoldRecord;
   private readonly store: ConfigMapStore<HoldRecord>;
   private unsaved: Edit[] = [];
+  /** The last write was forbidden, so the store's content is ahead of the ConfigMap. */
+  private isRefused = false;
   /** By owner, what its reconciles have said since the last `publish`. With `wanted`, it wants no other delete. */
-  private reports = new Map<string, { asker: Asker; held: HeldChange[]; wanted?: Set<string> }>();
+  private reports = new Map<string, { held: HeldChange[]; wanted?: Set<string>; isWhole?: boolean }>();
   /** Set from the first delete that the limit holds, before that is published. */
   private reachedLimit = -1;
   private view!: {
@@ -73,6 +77,7 @@ export class Holds {
     private readonly location: InventoryLocation,
     /** Hears of every change, with the owners whose held deletes may now go. */
     private readonly changed: (freed: OwnerKey[]) => void,
+    private readonly log: Logger,
   ) {
     this.store = holdStore(plugin, location);
     this.record = this.store.content;
@@ -119,6 +124,7 @@ export class Holds {
 
   /** A file has no annotation to set, so its message names the token too. */
   waysOn({ token }: Held): string {
+    if (this.isRefused) return `to go on, annotate the Plugin with reconcilium.dev/approve=${token}`;
     return (
       this.howToApprove +
       (this.location.catalog === "cluster"
@@ -146,7 +152,9 @@ export class Holds {
   /** Whether no rehearsal saw this plan. Once someone has edited the object, its plan is their doing. */
   isUnrehearsed(asker: Asker): boolean {
     const version = this.record.unrehearsed?.[ownerText(asker)];
-    return version !== undefined && version === asker.version && asker.revision !== this.record.outgoing;
+    return (
+      version !== undefined && [asker.version, ANY_VERSION].includes(version) && asker.revision !== this.record.outgoing
+    );
   }
 
   concerns(owner: OwnerKey): boolean {
@@ -160,20 +168,22 @@ export class Holds {
     this.reachedLimit = limit;
   }
 
-  report(asker: Asker, held: HeldChange[], wanted?: Set<string>): void {
+  /** `isPartial`: its plan says nothing of some children, and so does not stand in for a rehearsal. */
+  report(asker: Asker, held: HeldChange[], wanted?: Set<string>, isPartial = false): void {
     const before = this.reports.get(ownerText(asker));
     const earlier = before?.held.filter(({ id }) => wanted?.has(id) ?? true) ?? [];
     // The version that is being replaced does not know what the next one wants.
     const decides = asker.revision !== this.record.outgoing;
     this.reports.set(ownerText(asker), {
-      asker,
       held: [...earlier, ...held],
+      isWhole: before?.isWhole || (decides && wanted && !isPartial),
       wanted: decides ? (wanted ?? before?.wanted) : undefined,
     });
   }
 
   /** A host that may not read ConfigMaps has no record. Rejects for any other failure. */
   async load(): Promise<void> {
+    if (this.isRefused) return;
     await this.store.load().catch((error: unknown) => {
       if (!hasCode(error, 403)) throw new Failure(`cannot read ${this.description}: ${messageOf(error)}`);
     });
@@ -191,7 +201,7 @@ export class Holds {
         ...(record.deletes?.changes.filter(stays) ?? []),
         ...[...reports.values()].flatMap(({ held }) => held),
       ];
-      const unrehearsed = Object.entries(record.unrehearsed ?? {}).filter(([owner]) => !reports.get(owner)?.wanted);
+      const unrehearsed = Object.entries(record.unrehearsed ?? {}).filter(([owner]) => !reports.get(owner)?.isWhole);
       return withDeletes(
         { ...record, unrehearsed: unrehearsed.length > 0 ? Object.fromEntries(unrehearsed) : undefined },
         all,
@@ -206,10 +216,15 @@ export class Holds {
       edits.filter((it) => this.unsaved.includes(it)).reduce((record, next) => next(record), stored);
     const saved = (): void => void (this.unsaved = this.unsaved.filter((it) => !edits.includes(it)));
     try {
+      const before = this.store.content;
       await this.store.update(edit, beforeSend, saved);
+      this.isRefused &&= this.store.content === before;
     } catch (error) {
       if (!hasCode(error, 403)) throw error;
-      this.store.content = edit(this.store.content);
+      const { upgrade, deletes, unrehearsed } = (this.store.content = edit(this.store.content));
+      this.isRefused = Boolean(upgrade ?? deletes ?? unrehearsed);
+      const message = `cannot write ${this.description}, so they last only until a restart: ${messageOf(error)}`;
+      if (this.isRefused) this.log.warn(message, { plugin: this.plugin });
       saved();
     }
     this.index();

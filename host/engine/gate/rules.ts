@@ -1,7 +1,7 @@
-// Whether a delete may go, by why it is planned. These rules are pure, so a rehearsal asks them too.
+// Whether a delete or a release may go, by why it is planned. These rules are pure, so a rehearsal asks them too.
 import type { CachedObject } from "../cache/cached-object.js";
 import type { ChangeSet, Intent, RemovalIntent, Result } from "../diff/change-set.js";
-import { isContainer, isInside } from "../diff/removal.js";
+import { decideRemoval, isContainer, isInside } from "../diff/removal.js";
 import type { ObjectRef, OutcomeReason } from "../model/abi.js";
 import { type WriteError, writeError } from "../model/errors.js";
 import { describe, identityOf } from "../model/scopes.js";
@@ -31,6 +31,7 @@ const PENDING: OutcomeReason[] = ["Unavailable", "Forbidden", "DisruptionBudget"
 
 const keep = (message: string): Ruling => ({ action: "keep", error: writeError("Kept", message) });
 const wait = (message: string): Ruling => ({ action: "wait", error: writeError("Kept", message) });
+
 const placeOf = (ref: ObjectRef): string => identityOf({ ...ref, name: "" });
 
 /** A rebuilt, restored or swapped cluster looks as if its owners had been deleted or edited. */
@@ -70,23 +71,31 @@ export class Rules {
     const { state, onlyWarns, insists } = this.set;
     const { live, owner, observed, ref } = intent;
     const mark = ownershipOf(live, owner, observed).mark!;
-    if (state !== "living") return doubtedOwner(intent, mark);
-
-    if (mark.value.retain)
+    const { retain, onRemoval } = mark.value;
+    const inside = isContainer(ref) && decideRemoval(intent, live)?.type === "delete" ? this.inside(intent) : [];
+    if (state !== "living") {
+      // A container would take along what is held in it.
+      const pruned = inside.flatMap(({ change: { intent } }) => (intent?.step === "prune" ? intent : []));
+      return doubtedOwner(intent, mark) ?? pruned.map((it) => this.ruleOnPruning(it)).find(Boolean);
+    }
+    if (retain && onRemoval !== "orphan" && !(retain === true && insists))
       return keep("no plan could bring its content back; it goes with its owner, or when a plan's `deletes` names it");
     if (onlyWarns && !insists)
       return keep("the plan names no child and has a Warning; if it is meant to revoke, it must set `prune`");
     const replacement = !insists && (this.refusedNewChildren ??= this.findRefusedNewChildren()).get(placeOf(ref));
     if (replacement)
       return wait(`it waits for ${describe(replacement)}, which may be its replacement, and was refused`);
-    const inner = isContainer(ref) && this.progress.results.find((result) => this.staysInside(result, intent));
+    const inner = inside.find(
+      ({ change: { step, intent }, error }) => step === "child" || error || this.ruleOn(intent!, intent!.live!),
+    );
     if (inner) return wait(`it holds ${describe(inner.change.ref)}, which must go first`);
     return doubtedOwner(intent, mark);
   }
 
-  private staysInside({ change: { step, ref, intent }, error }: Result, container: RemovalIntent): boolean {
-    if ((step !== "child" && step !== "prune") || !isInside(ref, container)) return false;
-    return step === "child" || error !== undefined || this.ruleOn(intent!, intent!.live!) !== undefined;
+  private inside({ ref, live }: RemovalIntent): Result[] {
+    return this.progress.results.filter(
+      ({ change }) => (change.step === "child" || change.step === "prune") && isInside(change.ref, ref, live.object),
+    );
   }
 
   /** By their kind and namespace. A child that a quota refuses may need the room of the one that it replaces. */
@@ -140,7 +149,9 @@ export function isCleanedUp({ results, requestsPending }: Progress): boolean {
   return !requestsPending && results.every(isDone);
 }
 
-/** Whether the owner wants no delete other than those of this change set. One that only warns has not said. */
-export function decidesAll({ complete, onlyWarns, insists, state }: ChangeSet): boolean {
-  return complete && !(onlyWarns && !insists && state === "living");
+/** Whether the owner wants no delete other than those of this change set, or of its `undecided`. */
+export function decidesAll({ complete, undecided, onlyWarns, insists, state }: ChangeSet, results: Result[]): boolean {
+  const hidesDelete = ({ change: { step, intent }, error }: Result): boolean =>
+    error !== undefined && (step === "addFinalizer" || (step === "delete" && !intent));
+  return complete && undecided !== true && !(onlyWarns && !insists && state === "living") && !results.some(hidesDelete);
 }

@@ -1,6 +1,6 @@
 // Ownership marks are stored on users' objects: their names and format can never change without a migration.
 import { hash as hashOf } from "node:crypto";
-import { isObject } from "../../base/json.js";
+import { isObject, jsonEqual } from "../../base/json.js";
 import { groupOf, type ManagedFieldsEntry, type OwnerReference } from "../../kube/objects.js";
 import type { OnRemoval } from "../model/abi.js";
 
@@ -25,8 +25,11 @@ export interface MarkValue extends OwnerName {
   /** The child's own UID, which no copy and no restored object has. Every write but the create sets it. */
   uid?: string;
   onRemoval: OnRemoval;
-  /** Whether it stays while its owner lives, because no later plan could bring its content back. */
-  retain?: boolean;
+  /**
+   * For a Secret: whether it stays while its owner lives, because no later plan could bring its content back. A list
+   * says yes, and names its generated keys. `true` says that nobody knows.
+   */
+  retain?: boolean | string[];
   /** For an owner in another cluster: which object that was, and how far it had come. See `Incarnation`. */
   ownerUid?: string;
   generation?: number;
@@ -114,7 +117,7 @@ export function sameTerms(stored: MarkValue, wanted: MarkValue): boolean {
     stored.shared === wanted.shared &&
     stored.referenced === wanted.referenced &&
     stored.wants === wanted.wants &&
-    (stored.retain === undefined || stored.retain === Boolean(wanted.retain)) &&
+    (stored.retain === undefined || jsonEqual(stored.retain, wanted.retain)) &&
     !isSuccessor({ uid: wanted.ownerUid, generation: wanted.generation }, incarnationIn(stored))
   );
 }

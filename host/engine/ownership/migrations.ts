@@ -1,27 +1,33 @@
 // Turns what earlier releases stored into today's forms. No other file knows of them.
 // An upgrade rewrites no child, so what an old mark lacks is noted in the plugin's inventory instead.
+import { jsonEqual } from "../../base/json.js";
 import type { ManagedFieldsEntry } from "../../kube/objects.js";
 import { isSecret } from "../model/scopes.js";
-import { childManager, isChildManager, type Mark, type MarkedObject } from "./marks.js";
+import { childManager, isChildManager, type Mark, type MarkedObject, type MarkValue } from "./marks.js";
 import { lastWriteOf, secondsOf } from "./proof.js";
 
 // Of each kind of note. Together they leave a sixth of a ConfigMap free.
 const MOST_OWNERS = 30_000;
-const MOST_SECRETS = 4_000;
+const MOST_SECRETS = 3_000;
+// The rest of that room is for the Secrets that are retained.
+const MOST_PLAIN_SECRETS = 2_000;
+
+type Retain = NonNullable<MarkValue["retain"]>;
 
 export interface Notes {
   /** By the owner's id. */
   kinds: ReadonlyMap<string, string>;
   /** By the Secret's UID. */
-  retained: ReadonlyMap<string, boolean>;
+  retained: ReadonlyMap<string, Retain>;
 }
 
 /** Release 0.1 wrote no UID, no kind and no list of the managers that it adopted a child from. 0.2 wrote no `retain`. */
 export function migrateMark(mark: Mark, live: MarkedObject, notes?: Notes): Mark {
   const { adopted, uid, earlier, hash } = mark.value;
-  // Only a child that is made once has no hash.
-  const noted = isSecret(live) ? (notes?.retained.get(live.uid) ?? hash === undefined) : undefined;
-  const { kind = notes?.kinds.get(mark.id), retain = noted || undefined } = mark.value;
+  // Only a child that is made once has no hash. Any other that no plan has named yet may have been generated.
+  const guess = (): Retain => (hash === undefined ? [] : (notes?.retained.size ?? 0) < MOST_PLAIN_SECRETS);
+  const noted = isSecret(live) ? (notes?.retained.get(live.uid) ?? guess()) : undefined;
+  const { kind = notes?.kinds.get(mark.id), retain = noted } = mark.value;
   if (kind === mark.value.kind && retain === mark.value.retain && !adopted) return mark;
   const adoption = adopted && {
     earlier: earlier ?? earlierManagers(mark, live.managedFields ?? []),
@@ -43,7 +49,7 @@ function earlierManagers(mark: Mark, entries: ManagedFieldsEntry[]): string[] | 
 export interface OldInventory {
   /** By kind, the ids of the owners whose marks name none. */
   owners?: Record<string, string[]>;
-  retained?: Record<string, boolean>;
+  retained?: Record<string, Retain>;
   /** Release 0.2 kept its held deletes here, with no list of them. */
   deletions?: { holds?: { limit: number }[] };
 }
@@ -55,7 +61,7 @@ export function limitReachedBefore({ deletions }: OldInventory): number | undefi
 
 export class MarkNotes implements Notes {
   readonly kinds = new Map<string, string>();
-  readonly retained = new Map<string, boolean>();
+  readonly retained = new Map<string, Retain>();
   private unsaved = { owners: [] as string[], secrets: [] as string[] };
 
   /** Whether `takeUnsaved` has anything to change in this inventory. */
@@ -70,14 +76,14 @@ export class MarkNotes implements Notes {
   }
 
   /** Call it for each child that a plan names, with its mark, and with what a new mark would say. */
-  complete(live: MarkedObject, mark: Mark, { kind, retain }: { kind: string; retain: boolean | undefined }): void {
+  complete(live: MarkedObject, mark: Mark, { kind, retain }: { kind: string; retain: Retain | undefined }): void {
     const { id, value } = mark;
     if (!value.kind && !value.referenced && !this.kinds.has(id)) {
       this.kinds.set(id, kind);
       this.unsaved.owners.push(id);
     }
     if (retain === undefined || value.retain !== undefined || !isSecret(live)) return;
-    if (Boolean(migrateMark(mark, live, this).value.retain) === retain) return;
+    if (jsonEqual(migrateMark(mark, live, this).value.retain, retain)) return;
     this.retained.set(live.uid, retain);
     this.unsaved.secrets.push(live.uid);
   }

@@ -1,24 +1,25 @@
 // What one version would do for one object, read from its change sets.
 import { InputError } from "../../base/errors.js";
-import type { Json } from "../../base/json.js";
+import { type Json, member } from "../../base/json.js";
 import type { KubeObject } from "../../kube/objects.js";
 import { applyJsonPatch, applyMergePatch } from "../../kube/patches.js";
 import type { ReconcilerContext } from "../context/reconciler-context.js";
 import { finish, type Finished } from "../controller/outcomes.js";
 import type { Given, Planned } from "../controller/plan-object.js";
 import { executorFor } from "../controller/reconcile.js";
-import type { Change } from "../diff/change-set.js";
+import { type Change, type ChildIntent, undecidedIn } from "../diff/change-set.js";
 import { LiveField } from "../diff/fields/live-field.js";
 import { DryRunWriter } from "../execute/dry-run.js";
 import { execute } from "../execute/execute.js";
 import { predict } from "../execute/recovery/prediction.js";
-import { assumedProgress, dryRunGate, heldRequest } from "../gate/gate.js";
+import { assumedProgress, dryRunGate, heldRequest, isRemoval } from "../gate/gate.js";
 import { type HeldChange, isDeletion, type OwnerKey } from "../gate/hold-record.js";
 import { type Progress, Rules } from "../gate/rules.js";
 import { shownToPlugin } from "../hooks/output.js";
 import { writeError } from "../model/errors.js";
 import { identityOf } from "../model/scopes.js";
 import { digest } from "../ownership/marks.js";
+import { ownershipOf } from "../ownership/verdict.js";
 import type { Rehearsal } from "./rehearsal.js";
 
 export interface Effect {
@@ -56,6 +57,12 @@ export function idOfWrite({ change, source }: Effect): string {
   );
 }
 
+/** The generated keys that a child's update would remove. No later plan could bring their values back. */
+function lostKeys({ child, live, owner, observed }: ChildIntent): string[] {
+  const generated = child.onRemoval !== "delete" && ownershipOf(live!, owner, observed).mark?.value.retain;
+  return Array.isArray(generated) ? generated.filter((key) => member(child.object.data, key) === undefined) : [];
+}
+
 function effectsIn({ set, self }: Planned, progress: Progress): Effect[] {
   const rules = new Rules(set!, progress);
   // Only the server knows whether it takes a new child, and the running version may have been waiting for that.
@@ -66,16 +73,18 @@ function effectsIn({ set, self }: Planned, progress: Progress): Effect[] {
     if (!write || !intent) return [];
     const { live } = intent;
     const { action } = write;
-    if (write.type === "delete") {
-      const ruling = rules.ruleOn(intent, live!);
-      // The gate will keep or hold these, whichever version asks.
-      return ruling && ruling.action !== "wait"
-        ? []
-        : { change: { id: live!.uid, action, target }, waits: atWorst.ruleOn(intent, live!) !== undefined, source };
-    }
+    const ruling = isRemoval(intent, write) ? rules.ruleOn(intent, live!) : undefined;
+    // The gate will keep or hold these, whichever version asks.
+    if (ruling && ruling.action !== "wait") return [];
+    if (write.type === "delete")
+      return { change: { id: live!.uid, action, target }, waits: atWorst.ruleOn(intent, live!) !== undefined, source };
     const effect: Effect = { change: { id: `${action} ${identityOf(target)}`, action, target }, source };
-    if (intent.step !== "prune" || live!.marks.length < 2 || rules.ruleOn(intent, live!)?.action === "keep")
-      return effect;
+    const lost = intent.step === "child" && action === "update" ? lostKeys(intent) : [];
+    if (lost.length > 0) {
+      const details = lost.map((key) => `only its generated key ${key}`);
+      return { change: { id: `${live!.uid} ${lost.join()}`, action: "delete", target, details }, source };
+    }
+    if (intent.step !== "prune" || live!.marks.length < 2) return effect;
     const deletable = live!.marks.some(({ value }) => value.onRemoval === "delete");
     return deletable
       ? { ...effect, sharing: { owner: intent.owner.id, all: live!.marks.map(({ id }) => id) } }
@@ -135,8 +144,11 @@ export async function effectsOf(
     };
     return { result: "failed", effects: [...earlier, { change }], finished, reconciler };
   }
-  const isUnchecked = finished.results.some(({ change, error }) => change.step === "delete" && error);
-  const result = !finished.set ? "unknown" : finished.conclusive && !isUnchecked ? "planned" : "unsure";
+  const result = !finished.set
+    ? "unknown"
+    : finished.conclusive && undecidedIn(finished.set).length === 0
+      ? "planned"
+      : "unsure";
   return { result, effects, finished, reconciler };
 }
 

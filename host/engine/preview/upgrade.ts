@@ -8,7 +8,14 @@ import { versionOf } from "../context/reconciler-context.js";
 import { MAX_CONCURRENT_RECONCILES } from "../controller/controller.js";
 import { traceOf } from "../controller/report.js";
 import { traceOfRequest } from "../endpoints/requests.js";
-import { type HeldChange, type HoldReason, isDeletion, type OwnerKey, ownerText } from "../gate/hold-record.js";
+import {
+  ANY_VERSION,
+  type HeldChange,
+  type HoldReason,
+  isDeletion,
+  type OwnerKey,
+  ownerText,
+} from "../gate/hold-record.js";
 import type { Findings } from "../gate/holds.js";
 import type { CallTrace, WriteTrace } from "../model/observer.js";
 import type { Approval } from "../model/plugin.js";
@@ -124,7 +131,8 @@ export async function rehearseUpgrade(
   const unrehearsed: Findings["unrehearsed"] = {};
   const putOff = (owner: OwnerKey): void => {
     const object = next.objectOf(owner) ?? running?.objectOf(owner);
-    if (object && approval !== "Never") unrehearsed[ownerText(owner)] = versionOf(object);
+    if (approval === "Never" || (!object && next.sees(owner))) return;
+    unrehearsed[ownerText(owner)] = object ? versionOf(object) : ANY_VERSION;
   };
   const differences: [OwnerKey, Effect][] = [];
   const deletes: [OwnerKey, Effect][] = [];

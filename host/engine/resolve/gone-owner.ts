@@ -54,7 +54,10 @@ export async function resolveGone(
 ): Promise<{ set: ChangeSet; alive?: CachedObject }> {
   const whole = diff(snapshotOfGone(reconciled, reconciler.plugin.informers, state.applied));
   const set = { ...whole, changes: whole.changes.filter(({ write }) => write) };
-  if (set.changes.length === 0 && !state.mayHaveFinalizer) return { set };
+  // Any children are the garbage collector's, and only their going shows that the owner has not just left `for`.
+  const children = whole.changes.map(({ intent }) => intent as RemovalIntent);
+  const undecided = children.flatMap(({ live, owner }) => (live.ownedBy(owner.id) ? live.uid : []));
+  if (set.changes.length === 0 && !state.mayHaveFinalizer) return { set: { ...set, undecided } };
   const alive = await reconciler.cluster.cache.fetch(reconciled.self.resource, reconciled.self.ref);
   const { endedUid, formerUid } = reconciled.ownerOn(HOME);
   if (alive || (endedUid && endedUid === (formerUid ?? endedUid))) return { set, alive };

@@ -49,9 +49,9 @@ export async function resolve(
     return { step: "child", ref, identity, resource, scopes, live, child, owner, observed };
   });
 
+  const { unsynced } = plugin.informers;
   // Only a finalizer waits for these, so only then are they worth a subscription.
-  const unsynced = plan.children && state !== "living" ? plugin.informers.unsynced : [];
-  for (const informer of unsynced) informer.trackState(dependencies);
+  if (plan.children && state !== "living") for (const informer of unsynced) informer.trackState(dependencies);
 
   return {
     plan,
@@ -61,7 +61,7 @@ export async function resolve(
     children,
     named: plan.children && named,
     others:
-      plan.children && (named || children.some((it) => "error" in it))
+      !plan.children || named || children.some((it) => "error" in it)
         ? otherChildren(plugin.informers, ownerOn, applied.children, { uids, named })
         : [],
     seesAllChildren: unsynced.length === 0,

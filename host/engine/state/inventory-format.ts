@@ -40,7 +40,7 @@ const content = openRecord(
   {
     serviceAccount: openRecord({ namespace: text, name: text }),
     owners: mapOf(listOf(text)),
-    retained: mapOf(shape.flag),
+    retained: mapOf((value, place) => typeof value === "boolean" || listOf(text)(value, place)),
     deletions: openRecord({ sent: mapOf(count) }, { holds: listOf(openRecord({ limit: count })) }),
   },
 );

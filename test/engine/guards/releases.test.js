@@ -1,0 +1,60 @@
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { MemoryApiServer } from "#host/testenv/memory/server.js";
+import { CLAIM, claim, cm, CONFIG_MAP, obey, SECRET, siteOf, stopAll, WARNS, WIDGET } from "./site.js";
+
+test.after.each(stopAll);
+const owns = [CLAIM, CONFIG_MAP, SECRET];
+const refusals = (site) =>
+  site.run.logs
+    .map((it) => JSON.stringify(it))
+    .filter((it) => /not ours/.test(it))
+    .slice(0, 1);
+const marks = (site, kind) => Object.keys(site.server.list(kind)[0].metadata.annotations ?? {}).length;
+
+test("a typing error that makes a plugin return early does not cost its claim", async () => {
+  const site = await siteOf({ owns }, obey);
+  const good = { children: [claim("data")] };
+  for (const plan of [good, WARNS, good]) await site.put("a", plan);
+  assert.equal([marks(site, CLAIM), refusals(site)], [1, []]);
+});
+
+test("an upgrade that only warns is held, or does not cost the claim", async () => {
+  const site = await siteOf({ owns }, obey);
+  await site.put("a", { children: [claim("data")] });
+  assert.is(await site.upgrade(site.version(() => WARNS)), undefined, "set-up");
+  await site.upgrade(site.version(obey));
+  assert.equal([marks(site, CLAIM), refusals(site)], [1, []]);
+});
+
+test("a hub that is rebuilt and then restored gets its claim back", async () => {
+  const site = await siteOf({ for: { ...WIDGET, cluster: "hub" }, owns }, obey, { hub: true });
+  const plan = { children: [claim("data", "default"), cm("x", "default")] };
+  await site.put("a", plan);
+  await site.run.stop();
+  site.hub = new MemoryApiServer({ name: "second", clock: site.clock, kinds: [{ ...WIDGET, namespaced: true }] });
+  await site.start();
+  assert.equal(site.held(), ["ConfigMap (v1) default/x"], "set-up");
+  await site.put("a", plan);
+  assert.equal([marks(site, CLAIM), refusals(site)], [1, []]);
+});
+
+const secret = (options) => ({
+  object: { ...SECRET, metadata: { name: "s" } },
+  generate: { password: {} },
+  ...options,
+});
+for (const [what, plan] of [
+  ["returns early", WARNS],
+  ["drops it", { children: [] }],
+])
+  test(`a shared generated Secret stays for a living owner that ${what}`, async () => {
+    const site = await siteOf({ owns }, obey);
+    for (const name of ["a", "b"]) await site.put(name, { children: [secret({ shared: true })] });
+    assert.is(marks(site, SECRET), 2, "set-up");
+    await site.put("a", plan);
+    site.server.delete({ ...WIDGET, namespace: "default", name: "b" });
+    await site.wait(1000);
+    assert.equal(site.names(SECRET), ["s"]);
+  });
+test.run();

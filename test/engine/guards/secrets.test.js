@@ -1,0 +1,61 @@
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { pass } from "../../support/time.js";
+import { cm, CONFIG_MAP, obey, SECRET, siteOf, stopAll, WIDGET } from "./site.js";
+
+test.after.each(stopAll);
+const owns = [SECRET, CONFIG_MAP];
+const secret = (key = "password") => ({ object: { ...SECRET, metadata: { name: "s" } }, generate: { [key]: {} } });
+const edit = (site, plan) =>
+  site.server.apply({ ...WIDGET, metadata: { namespace: "default", name: "a" }, spec: { plan: JSON.stringify(plan) } });
+
+test("0.2's Secret goes once a plan has shown that nothing in it is generated", async () => {
+  const site = await madeBy02({ object: { ...secret().object, stringData: { user: "u" } } });
+  await site.start();
+  await site.run.stop();
+  edit(site, { children: [cm("x")] });
+  await site.start();
+  assert.equal(site.names(SECRET), []);
+});
+
+test("an upgrade that would lose a generated value is held", async () => {
+  const site = await siteOf({ owns }, obey);
+  await site.put("a", { children: [secret()] });
+  const more = { ...secret(), generate: { password: {}, token: {} } };
+  assert.is(await site.upgrade(site.version(() => ({ children: [more] }))), undefined);
+  assert.is((await site.upgrade(site.version(() => ({ children: [secret("token")] })))).deletions, 1);
+  assert.ok(site.server.list(SECRET)[0].data.password);
+});
+
+/** Its mark is as 0.2 wrote it: with no `retain`. */
+async function madeBy02(child = secret()) {
+  const site = await siteOf({ owns }, obey);
+  await site.put("a", { children: [child, cm("x")] });
+  await site.run.stop();
+  const { metadata } = site.server.list(SECRET)[0];
+  const [[key, text]] = Object.entries(metadata.annotations);
+  const mark = JSON.stringify({ ...JSON.parse(text), retain: undefined, uid: metadata.uid });
+  site.server.patch({ ...SECRET, metadata }, { metadata: { annotations: { [key]: mark } } });
+  return site;
+}
+
+for (const fails of [false, true])
+  test(`0.2's generated Secret stays after a restart, where the inventory ${fails ? "cannot" : "can"} be read`, async () => {
+    const site = await madeBy02();
+    await site.start();
+    await site.wait(10_000);
+    await site.run.stop();
+    edit(site, { children: [cm("x")] });
+    site.failGet = fails ? /configmaps\/reconcilium-p/ : undefined;
+    await site.start(false);
+    for (let i = 0; i < 30; i++) await pass(site.clock, 2000);
+    assert.equal(site.names(SECRET), ["s"]);
+  });
+
+test("0.2's generated Secret stays where the first plan under 0.3 drops it", async () => {
+  const site = await madeBy02();
+  edit(site, { children: [cm("x")] });
+  await site.start();
+  assert.equal(site.names(SECRET), ["s"]);
+});
+test.run();
