@@ -143,8 +143,8 @@ test("a layer or a manifest that was changed in the registry is refused", async 
 });
 
 test("a module over the size limit is refused, whether or not its manifest admits it", async () => {
-  await pushModule(parseReference(`${open.host}/huge:v1`), Buffer.alloc(9 * 2 ** 20), manifest(), {});
-  await refused(() => pull(`${open.host}/huge:v1`), /the module has 9437184 bytes, and the limit is/);
+  await pushModule(parseReference(`${open.host}/huge:v1`), Buffer.alloc(17 * 2 ** 20), manifest(), {});
+  await refused(() => pull(`${open.host}/huge:v1`), /the module has 17825792 bytes, and the limit is/);
   await pushed("padded");
   const host = await front(
     (request, response) => request.url.includes("/blobs/") && response.end(Buffer.alloc(2 ** 20)),
