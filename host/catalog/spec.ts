@@ -58,7 +58,7 @@ export interface Grants extends Pick<
   PluginSpec,
   "suspend" | "clusters" | "serviceAccount" | "maxDeletions" | "approvals"
 > {
-  /** Only its keys count. */
+  /** Only its keys count, and which Pods each grants. */
   endpoints?: object;
   /** One that is `invalid` leaves the earlier grant as it was: a typing error must not turn a rule off. */
   admission?: PluginSpec["admission"] | "invalid";

@@ -75,6 +75,23 @@ test("the last good version keeps its endpoints, takes the present admission mod
   }
 });
 
+test("the last good version stops when a spec that does not load grants it other Pods", async () => {
+  const source = { bytes: obedient({ endpoints: [{ name: "db" }], reads: [{ apiVersion: "v1", kind: "Pod" }] }) };
+  const pods = { port: 80, namespace: "a", labelSelector: "app=db" };
+  for (const [db, runs] of [
+    [{ pods: { ...pods, labelSelector: "app=db,team=a" } }, false],
+    [{ pods: { ...pods, namespace: "b" } }, false],
+    [{ url: "https://v.test" }, false],
+    [{ pods: { port: 81, namespace: "a" } }, true],
+    [{ pods }, true],
+  ]) {
+    const rig = setUp();
+    await rig.catalog.set({ name: "p", source, endpoints: { db: { pods } } });
+    await rig.catalog.setDesired("p", spec("broken", { endpoints: { db } }));
+    assert.is(Boolean(rig.running), runs, JSON.stringify(db));
+  }
+});
+
 test("a standby that missed a version moves to the one that the leader stored, and keeps it when it takes over", async () => {
   const shared = sharedStore();
   let tookOver = false;

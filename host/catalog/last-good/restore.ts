@@ -1,9 +1,18 @@
-import { jsonEqual } from "../../base/json.js";
+import { jsonEqual, member } from "../../base/json.js";
+import type { Endpoint } from "../../engine/model/http.js";
 import { scopesOf } from "../../engine/model/plugin.js";
 import { LoadError } from "../load-error.js";
 import { fingerprintOf, type Loaded, type Loader } from "../loader.js";
 import type { Grants } from "../spec.js";
 import type { LastGoodStore, PluginVersion } from "./store.js";
+
+/** Another selector may match fewer Pods, and RBAC cannot say so in its place. */
+function isStillGranted({ name, pods }: Endpoint, endpoints: object): boolean {
+  if (!pods) return Object.hasOwn(endpoints, name);
+  const now = member(member(endpoints, name), "pods");
+  const selector = member(now, "labelSelector");
+  return member(now, "namespace") === pods.namespace && (!selector || selector === pods.labelSelector);
+}
 
 /** These grants have no RBAC of the plugin's own to revoke, so the last good version may not outlive them. */
 export function usesWithdrawnGrant(
@@ -12,7 +21,7 @@ export function usesWithdrawnGrant(
 ): boolean {
   return (
     scopesOf(definition).some(({ cluster }) => cluster !== undefined && !clusters.includes(cluster)) ||
-    (definition.endpoints ?? []).some(({ name }) => !Object.hasOwn(endpoints, name)) ||
+    (definition.endpoints ?? []).some((endpoint) => !isStillGranted(endpoint, endpoints)) ||
     (definition.admission !== undefined && admission === undefined)
   );
 }
