@@ -226,6 +226,15 @@ test("rbac grants a module's own CRDs by name, its hooks' kinds, and an endpoint
   await refused(() => rules(powerful(), { headersFrom: ["valt=ops/token"] }), /no endpoint "valt".*vault/);
 });
 
+test("rbac says when a plugin can itself read the Secret with its endpoint's credentials", async () => {
+  const notes = async (namespace) => {
+    const module = moduleOf({ endpoints: [{ name: "vault" }], reads: [{ ...SECRETS, namespace }] });
+    return (await rbacFor(module, { headersFrom: ["vault=ops/token"] })).notes.join();
+  };
+  assert.match(await notes("ops"), "can itself read Secret ops/token");
+  assert.not.match(await notes("shop"), "can itself read");
+});
+
 test("rbac grants what each sign-in needs, mints for one account alone, and leaves out the status of granted Pods", async () => {
   const module = moduleOf({
     reads: [{ ...PODS, namespace: "a" }],

@@ -1,7 +1,8 @@
 // The least RBAC for the plugins in a file.
 import { InputError } from "../../base/errors.js";
-import { usesAccountToken } from "../../engine/model/http.js";
+import { secretsOf, usesAccountToken } from "../../engine/model/http.js";
 import { scopesOf, type ServiceAccount } from "../../engine/model/plugin.js";
+import { coversObject } from "../../engine/model/scopes.js";
 import { type PluginInput, type PluginOptions, pluginsIn } from "../plugins.js";
 import { cautionsOf, hooksInWords, touches } from "../warnings.js";
 import { toYamlStream } from "../yaml.js";
@@ -101,6 +102,9 @@ export async function rbacObjects(
   const watches = watchPermissions(needs, infoOf);
   const checks = options.executors ? executorPermissions() : [];
   for (const text of notesOn(needs, infoOf, own, [account, hostAccount ?? account])) note(`"${spec.name}" ${text}`);
+  const shown = [...needs.reconcilers.map((it) => it.for), ...needs.reads].filter((it) => touches(it, "/Secret"));
+  for (const secret of endpoints.flatMap(secretsOf).filter((it) => shown.some((scope) => coversObject(scope, it))))
+    note(`"${spec.name}" can itself read Secret ${secret.namespace}/${secret.name}, with its endpoint's credentials`);
   if (endpoints.some(usesAccountToken)) {
     note(`"${spec.name}" signs in outside the cluster as system:serviceaccount:${account.namespace}:${account.name}`);
   }
