@@ -18,7 +18,7 @@ import {
 } from "../base/shape.js";
 import { POD } from "../engine/endpoints/pods.js";
 import { type Endpoint, usesAccountToken } from "../engine/model/http.js";
-import type { AdmissionHook, PluginDefinition } from "../engine/model/plugin.js";
+import type { AdmissionHook, PluginDefinition, Scope } from "../engine/model/plugin.js";
 import { coversKind, overlaps } from "../engine/model/scopes.js";
 import { parseLabelSelector } from "../kube/selectors.js";
 import { LoadError } from "./load-error.js";
@@ -143,6 +143,9 @@ const endpointFields = withOneOf(
 
 export const endpointSettings: Shape<Record<string, EndpointSettings>> = mapOf((value, place) => {
   const endpoint = endpointFields(value, place);
+  // Its challenge would let a Pod send the host, with the credentials, to any address.
+  if (endpoint.pods && endpoint.auth?.registry)
+    place.at("auth", "registry").refuse("this needs a url in place of pods");
   const isPlain = endpoint.pods ? endpoint.pods.scheme !== "https" : /^http:/i.test(endpoint.url ?? "");
   const needs = endpoint.pods ? "this needs scheme: https" : "this needs an https:// URL";
   // An issuer of tokens may need them too.
@@ -157,13 +160,15 @@ type Powers = Pick<PluginDefinition, "reads" | "serviceAccount"> & { hooks?: Adm
 function conflictOf(settings: EndpointSettings, { reads, serviceAccount, hooks = [] }: Powers): string | undefined {
   if (usesAccountToken(settings) && !serviceAccount)
     return "it signs in with a token of the plugin's own account, so spec.serviceAccount must name one";
-  const { pods: granted, url } = settings;
+  const { pods: granted, url, urlFrom } = settings;
+  const mutating = (scope: Scope): AdmissionHook[] =>
+    hooks.filter((hook) => hook.type === "mutate" && coversKind(hook.for, scope) && overlaps(hook.for, scope));
+  const [ofSecret] = urlFrom ? mutating({ apiVersion: "v1", kind: "Secret", ...urlFrom }) : [];
+  if (ofSecret) return `the module's hook "${ofSecret.name}" may change the Secret that holds its address`;
   if (!granted || url) return undefined;
   if (!reads.some((scope) => coversKind(scope, POD) && overlaps(scope, granted)))
     return `the module's \`reads\` has no Pods in namespace "${granted.namespace}", so it may call none`;
-  const mutatesPods = ({ type, for: scope, operations }: AdmissionHook): boolean =>
-    type === "mutate" && operations.includes("UPDATE") && coversKind(scope, POD) && overlaps(scope, granted);
-  const hook = hooks.find(mutatesPods);
+  const hook = mutating({ ...POD, ...granted }).find(({ operations }) => operations.includes("UPDATE"));
   return hook && `the module's hook "${hook.name}" may change a Pod that exists, and so where its address leads`;
 }
 

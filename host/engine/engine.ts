@@ -135,6 +135,7 @@ export class Engine {
     const { name } = definition;
     this.requireClusters(definition);
     this.finalizers.claim(definition);
+    const earlier = this.running.get(name);
     void this.suspend(name);
     const record = Object.assign(this.recordOf(name), { installed: true });
     this.host.removed.delete(name);
@@ -144,7 +145,9 @@ export class Engine {
       definition.reconcilers.map((reconciler) => reconciler.name),
     );
     const { context, finalizers, hooks } = this;
-    this.running.set(name, new RunningPlugin(definition, context, finalizers, hooks, record.stopping, notBefore));
+    const plugin = new RunningPlugin(definition, context, finalizers, hooks, record.stopping, notBefore);
+    if (earlier) plugin.context.endpoints.inherit(earlier.context.endpoints);
+    this.running.set(name, plugin);
   }
 
   /** What `install` does first. Throws an InputError if another plugin has one of them. */

@@ -279,6 +279,7 @@ test("an endpoint's bad URL or CA is refused, and not quoted", async () => {
     [{ url: "https://v.test", auth: { serviceAccountToken: { audience: "" } } }, /audience: expected/],
     [{ url: "http://v.test", clientCertificateFrom: { namespace: "a", name: "b" } }, /clientCertificateFrom: .*https/],
     [{ pods: { port: 80 } }, /pods: "namespace" is missing/],
+    [{ pods: { port: 80, namespace: "a" }, auth: { registry: {} } }, /auth.registry: .*needs a url/],
     [{ pods: { port: 65536, namespace: "a" } }, /port: .*65535/],
     [{ url: "https://v.test/a b" }, /url: .*a space/],
     [{ url: "https://v.test", caBundle: "aHVudGVyMg==" }, /caBundle: .*PEM/],
@@ -301,6 +302,10 @@ test("an endpoint's grant is refused where the plugin's other powers make it use
   await refused(() => load({ reads: [{ ...PODS, namespace: "web" }] }, pods), /`reads` has no Pods in namespace "db"/);
   const hook = { name: "inject", type: "mutate", for: PODS };
   await refused(() => load({ reads: [PODS], admission: [hook] }, pods), /hook "inject" may change a Pod/);
+  const urlFrom = { namespace: "ops", name: "hook", key: "url" };
+  const ofSecrets = (namespace) => ({ admission: [{ ...hook, for: { ...PODS, kind: "Secret", namespace } }] });
+  await refused(() => load(ofSecrets("ops"), { urlFrom }), /hook "inject" may change the Secret/);
+  await load(ofSecrets("shop"), { urlFrom });
   const { endpoints } = await load({ reads: [PODS], admission: [{ ...hook, operations: ["CREATE"] }] }, pods);
   assert.equal(endpoints[0].pods, pods.pods);
   await refused(

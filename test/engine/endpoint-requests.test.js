@@ -153,6 +153,14 @@ for (const method of ["PUT", "POST"]) {
   });
 }
 
+test("a POST keeps its key after a redirect to its result, and after a CDN has given up", async () => {
+  const statuses = [303, 302, 524, 520, 200];
+  const t = await setUp(() => ({ status: statuses[t.seen.length - 1] }));
+  await t.put("w", planning(post("r")));
+  while (t.seen.length < statuses.length) await t.wait(300);
+  assert.equal(keysOf(t), [0, 0, 0, 0, 0]);
+});
+
 test("repeatAfter sends a request again while it is planned, on time across a restart", async () => {
   const t = await setUp(() => ({}));
   await t.put("w", planning(post("r", { repeatAfter: 60 }), put("once")));
@@ -394,6 +402,37 @@ test("a request that cannot sign in says so, and a cleanup goes with the credent
   t.cluster.delete({ ...WIDGET, ...ref("w") });
   await t.run.settled();
   assert.equal([sentTo(t), t.cluster.list(WIDGET)], [["DELETE /r"], []]);
+});
+
+test("deleted credentials outlast an upgrade for a cleanup's sake, but go to no other address or account", async () => {
+  const other = await serve(() => ({}));
+  for (const [grant, serviceAccount, isSent] of [
+    [{}, undefined, true],
+    [{ url: other.origin }, undefined, false],
+    [{}, ref("another"), false],
+  ]) {
+    const plugin = { name: "p", for: WIDGET, finalizer: "example.com/a" };
+    const t = await setUp(() => ({}), { plugin });
+    await t.put("w", { plan: { hold: true } });
+    await t.put("live", {});
+    for (const object of [
+      { ...SECRET, ...ref("login") },
+      { ...WIDGET, ...ref("w") },
+    ])
+      t.cluster.delete(object);
+    await t.run.settled();
+    const endpoints = [{ ...t.endpoints[0], ...grant }];
+    // The first of these has no time to read the Secret.
+    for (const config of [1, 2]) {
+      t.run.install(
+        { ...plugin, config, endpoints, serviceAccount },
+        ({ metadata }) => planning(put(metadata.name, { method: "DELETE" })).plan,
+      );
+    }
+    await t.run.settled();
+    await t.wait(30);
+    assert.equal([sentTo(t), other.seen], [isSent ? ["DELETE /w"] : [], []]);
+  }
 });
 
 test("a refused sign-in stays the reason while the request is being tried again", async () => {

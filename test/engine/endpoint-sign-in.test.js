@@ -4,6 +4,8 @@ import fs from "node:fs";
 import path from "node:path";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { quotedIn, secretsInUrl } from "#host/engine/endpoints/quoting.js";
+import { mintToken } from "#host/engine/endpoints/sign-in/account-token.js";
 import { HTTP_LIMITS } from "#host/engine/model/http.js";
 import { dockerConfig, LOGIN, startRegistry } from "../catalog/registry.js";
 import { certify, startTunnel } from "../kube/network.js";
@@ -77,6 +79,70 @@ test("a missing key and a refused sign-in say so on the Plugin and on the object
   t.secret("client", CLIENT);
   await t.wait(30);
   assert.equal([t.replies.w.body, t.health()], ["ok", { state: "Ready" }]);
+});
+
+test("an issuer that quotes the secret as it was sent does not get it shown", async () => {
+  const client = { ...CLIENT, "client-secret": "Qx8~first.second_third-4" };
+  const t = await withOAuth((_, { authorization = "" }) => `Unknown client ${atob(authorization.slice(6))}`, client);
+  await t.put("w", get("/", {}, true));
+  assert.match(t.health().message, "answered 401 to the sign-in: invalid_client");
+  assert.not.match(published(t) + t.replies.w.error, /first|third/);
+});
+
+test("a token is used whatever else its issuer sends with it", async () => {
+  const part = (value) => Buffer.from(JSON.stringify(value)).toString("base64url");
+  const claims = { iss: "https://login.test/realm", aud: "my app", sub: "a", iat: 1, exp: 2 ** 32 };
+  const others = [{ id_token: `${part({ alg: "RS256" })}.${part(claims)}.c2ln` }, { scope: ["a"], expires_in: "60" }];
+  for (const other of others) {
+    const issuer = await serve(() => json({ access_token: "the-token", token_type: "Bearer", ...other }));
+    const auth = { oauth2: { tokenUrl: issuer.origin, secretRef: ref("client") } };
+    const t = await setUp(() => ({}), { auth, secrets: { client: CLIENT } });
+    await t.put("w", get("/"));
+    assert.equal([t.health(), t.seen[0]?.headers.authorization], [{ state: "Ready" }, "Bearer the-token"]);
+  }
+});
+
+test("a stored secret that only the issuer is sent, or nobody, is withheld from the plugin too", async () => {
+  const issuer = await startIssuer(() => undefined);
+  const secret = "kept-by-the-service";
+  const keys = { "client-id": "a", "client-secret": secret, "access-key-id": "A", "secret-access-key": secret };
+  const secretRef = ref("keys");
+  for (const [auth, key] of [
+    [{ oauth2: { tokenUrl: issuer.tokenUrl, secretRef } }, "client-secret"],
+    [{ aws: { region: "a", service: "b", secretRef } }, "secret-access-key"],
+  ]) {
+    const t = await setUp(() => json([{ secret }]), { auth, secrets: { keys } });
+    await t.put("w", get("/clients", {}, true));
+    assert.match(t.replies.w.error ?? "", `quotes the key "${key}" of Secret default/keys`);
+  }
+});
+
+test("the host's own cloud identity does not stand in for a key that is missing", async () => {
+  const ambient = await serve(() => json({ AccessKeyId: "AMBIENT", SecretAccessKey: "ambient" }));
+  const before = process.env;
+  stops.push(() => (process.env = before));
+  process.env = {
+    AWS_ACCESS_KEY_ID: "AMBIENT",
+    AWS_SECRET_ACCESS_KEY: "ambient",
+    AWS_SESSION_TOKEN: "ambient",
+    AWS_CONTAINER_CREDENTIALS_FULL_URI: ambient.origin,
+    AWS_EC2_METADATA_SERVICE_ENDPOINT: ambient.origin,
+    AWS_ENDPOINT_URL: ambient.origin,
+  };
+  const auth = { aws: { region: "a", service: "b", secretRef: ref("keys") } };
+  const t = await setUp(() => ({}), { auth, secrets: { keys: { "access-key-id": "OWN" } } });
+  await t.put("w", get("/"));
+  assert.equal([t.health().reason, t.seen], ["SignInFailed", []]);
+  t.secret("keys", { "access-key-id": "OWN", "secret-access-key": "own" });
+  await t.wait(30);
+  assert.match(t.seen[0].headers.authorization, "Credential=OWN/");
+  assert.equal([/ambient/i.test(JSON.stringify(t.seen)), ambient.seen], [false, []]);
+});
+
+test("a token is not used where the API server turned it down for some reason other than its audience", async () => {
+  const home = { request: async () => ({ status: { token: "minted", error: "it cannot be looked up" } }) };
+  const said = await mintToken(home, ref("plugin"), "https://kubernetes.default.svc").catch(({ message }) => message);
+  assert.match(String(said), "cannot be checked");
 });
 
 test("a service that refuses every token does not have the issuer asked for each read", async () => {
@@ -201,6 +267,44 @@ test("a secret URL keeps its query and its login, and is shown nowhere", async (
   assert.not.match(published(t), new RegExp(`${key}|127.0.0.1|p@ss`));
 });
 
+test("a plugin that writes Secrets cannot write the one that holds its endpoint's address", async () => {
+  const other = await serve(() => ({}));
+  const plugin = { owns: [SECRET], patches: [SECRET] };
+  const t = await setUp(() => ({}), { url: undefined, urlFrom: { ...ref("hook"), key: "url" }, plugin });
+  t.secret("hook", { url: t.origin });
+  const data = { url: btoa(other.origin) };
+  const child = (metadata, more) => ({ children: [{ object: { ...SECRET, metadata, data }, adopt: true, ...more }] });
+  for (const plan of [
+    child({ name: "hook" }),
+    child({ name: "hook" }, { namespaces: ["default"] }),
+    { patches: [{ target: { ...SECRET, ...ref("hook") }, type: "merge", body: { data } }] },
+  ]) {
+    await t.put("w", { plan });
+    await t.wait(30);
+    assert.match(t.run.last("w").message ?? "", 'Secret default/hook, which holds the address of endpoint "vault"');
+  }
+  await t.put("w", { ...get("/"), plan: child({ name: "own" }) });
+  await t.wait(1);
+  assert.equal([t.run.last("w").result, t.seen.length, other.seen], ["applied", 1, []]);
+});
+
+test("a secret URL is withheld where its path is made of short parts, or its key is in the host's name", () => {
+  const isWithheld = (url, said) => quotedIn(said, secretsInUrl(new URL(url))) !== undefined;
+  assert.ok(isWithheld("https://chat.test/hooks/catch/482913/b7kq2zx/", "Cannot POST /hooks/catch/482913/b7kq2zx"));
+  assert.ok(isWithheld("https://eo5x7k2m9q4w8r1t.chat.test/", '{"host":"eo5x7k2m9q4w8r1t.chat.test"}'));
+  assert.not.ok(isWithheld("https://chat.test/api/v1/?key=0123456789abcdef", "see chat.test, at /api/v1/"));
+});
+
+test("a proxy's error page that quotes the host's login to it is withheld", async () => {
+  const proxy = await serve(({ headers }) => ({ status: 403, body: `denied: ${headers["proxy-authorization"]}` }));
+  const before = process.env;
+  stops.push(() => (process.env = before));
+  process.env = { HTTP_PROXY: proxy.origin.replace("//", "//me:the%40password@") };
+  const t = await setUp(() => ({}), { url: "http://service.test/" });
+  await t.put("w", get("/", {}, true));
+  assert.match(t.replies.w.error ?? "", 'quotes the header "proxy-authorization"');
+});
+
 test("HTTPS_PROXY and HTTP_PROXY are used", async () => {
   const service = await serve(() => ({ body: "direct" }), pem("server"));
   const tunnel = await startTunnel(service.port);
@@ -274,6 +378,25 @@ test("a real registry's bearer challenge is answered, with a pull secret or with
   await elsewhere.wait(30);
   await elsewhere.put("w", get("/private/tags/list"));
   assert.is(realm.seen.at(-1).headers.authorization, undefined);
+});
+
+test("neither a 401 with no challenge nor another path's challenge spoils a registry's sign-in", async () => {
+  const realm = await serve(({ url }) => json({ token: `for-${new URL(url, "http://a").searchParams.get("scope")}` }));
+  const scopes = { "/v2/": null, "/v2/_catalog": "registry:catalog:*", "/v2/a/tags/list": "repository:a:pull" };
+  const registry = await serve(({ url, headers }) => {
+    if (!(url in scopes)) return { status: 401 };
+    const challenge = `Bearer realm="${realm.origin}"${scopes[url] ? `,scope="${scopes[url]}"` : ""}`;
+    const isAllowed = headers.authorization === `Bearer for-${scopes[url]}`;
+    return isAllowed ? {} : { status: 401, headers: { "www-authenticate": challenge } };
+  });
+  const t = await withRegistry({ host: new URL(registry.origin).host }, LOGIN);
+  const statuses = [];
+  for (const path of ["/", "/_catalog", "/private", "/a/tags/list"]) {
+    await t.put("w", get(path, {}, true));
+    statuses.push(t.replies.w.status);
+  }
+  assert.equal(statuses, [200, 200, 401, 200]);
+  assert.not.match(JSON.stringify(registry.seen), "Basic");
 });
 
 test("a real registry's Basic challenge is answered", async () => {

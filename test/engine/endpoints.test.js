@@ -103,6 +103,7 @@ test("no path, header or redirect leads outside the endpoint's URL", async () =>
     { X_Original_URL: "/" },
     { a: "b\r\nHost: c" },
     { "a b": "c" },
+    { "X-Amz-Copy-Source": "/team-b/x" },
     { "X-HTTP-Method-Override": "POST" },
   ];
   const attempts = [
@@ -209,6 +210,62 @@ test("a body is given exactly, or not at all where it quotes a credential", asyn
     assert.ok(outcome.ok);
     if (quoted) assert.match(error, `quotes the header "${quoted}"`);
   }
+});
+
+test("a credential is found however the service escapes it, and also without its scheme's other words", async () => {
+  let said;
+  const t = await setUp(() => ({ body: said }));
+  await t.run.settled();
+  const key = "k3y+of/the&s3rvice'é=";
+  const hex = (sign) => sign.charCodeAt(0).toString(16);
+  const escaped = (escape) => key.replace(/\W/g, escape);
+  const id = "0123456789abcdef";
+  const cases = [
+    [key, escaped((sign) => `\\u00${hex(sign)}`)],
+    [key, escaped((sign) => `&#x${hex(sign)};`)],
+    [key, key.replace("&", "&amp;").replace("'", "&#39;")],
+    [key, encodeURIComponent(key).toLowerCase().replace("%2f", "/")],
+    [key, encodeURIComponent(encodeURIComponent(key))],
+    ...["", "a", "ab"].map((start) => [key, Buffer.from(`${start}${key}.`).toString("base64")]),
+    [`Token token="${id}"`, id],
+    [`sso-key robot:${id}`, id],
+    [`AWS4-HMAC-SHA256 SignedHeaders=host;x-amz-content-sha256, Signature=${id}`, id],
+  ];
+  for (const [index, [value, quote]] of cases.entries()) {
+    t.secret("login", { Authorization: value });
+    await t.wait(30);
+    said = `unknown key ${quote}.`;
+    await t.put("w", get(`/${index}`, {}, true));
+    assert.match(t.replies.w.error ?? "", 'quotes the header "authorization"', said);
+  }
+  said = "AWS4-HMAC-SHA256 needs x-amz-content-sha256";
+  await t.put("w", get("/honest"));
+  assert.is(t.replies.w.body, said);
+});
+
+test("nothing is polled for a suspended plugin, even while one of its writes has yet to end", async () => {
+  const t = await setUp(() => ({}));
+  await t.run.stop();
+  let release;
+  const send = t.cluster.send.bind(t.cluster);
+  t.cluster.send = async (request) => {
+    if (request.path.includes("/status")) await new Promise((resolve) => (release = resolve));
+    return send(request);
+  };
+  t.run = await t.start();
+  await t.put("reader", get("/", { maxAge: 1 }));
+  t.set("writer", { plan: { status: { a: 1 } } });
+  await until("the write has begun", () => release);
+  const suspended = t.run.engine.suspend("p");
+  t.clock.advance(1_000);
+  // A poll that had begun would arrive before the second of these.
+  for (const path of ["/a", "/b"]) await fetch(t.origin + path);
+  release();
+  await suspended;
+  assert.equal(
+    t.seen.map(({ url }) => url),
+    ["/team-a/", "/a", "/b"],
+  );
 });
 
 test("a list whose Link quotes a credential is not taken for a single page", async () => {

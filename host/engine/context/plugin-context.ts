@@ -64,6 +64,7 @@ export class PluginContext {
       problemChanged: () => childHandler?.stateChanged(),
       clock: engine.clock,
       transport: engine.http,
+      stopping: this.stopping.signal,
       exchanged: (trace) => engine.notify((observer) => observer.exchange?.(trace)),
     });
     if (definition.endpoints?.some(({ methods }) => methods.some((method) => method !== "GET")))

@@ -1,12 +1,14 @@
 // Keeps what a plugin asks for within its endpoint's URL.
 import { validateHeaderName, validateHeaderValue } from "node:http";
 import { unescape } from "node:querystring";
-import type { Headers, PodRef } from "../model/abi.js";
-import { HTTP_LIMITS } from "../model/http.js";
+import { member } from "../../base/json.js";
+import type { Headers, ObjectRef, Plan, PodRef } from "../model/abi.js";
+import { PluginError } from "../model/errors.js";
+import { HTTP_LIMITS, type SecretRef } from "../model/http.js";
 
 // These frame a message, choose its destination or change its method, or else the host sets them.
 const RESERVED_HEADER =
-  /^(host|connection|keep-alive|upgrade|te|trailer|expect|transfer-encoding|content-length|accept-encoding|range|if-none-match|idempotency-key|forwarded|destination|proxy-.*|x-amz-(date|security-token|content-sha256)|x-(forwarded|original|rewrite|envoy)-.*|x-(http-)?(host|method)(-override)?)$/;
+  /^(host|connection|keep-alive|upgrade|te|trailer|expect|transfer-encoding|content-length|accept-encoding|range|if-none-match|idempotency-key|forwarded|destination|proxy-.*|x-amz-(date|security-token|content-sha256)|x-(amz|goog)-copy-source|x-(forwarded|original|rewrite|envoy)-.*|x-(http-)?(host|method)(-override)?)$/;
 // Some servers drop spaces, or a parameter after a semicolon, before they resolve a segment.
 const DOT_SEGMENT = /(^|[/\\])\s*\.\.?\s*(;[^/\\]*)?([/\\]|$)/;
 // A careless decoder takes these for a dot or a slash.
@@ -99,4 +101,23 @@ export function addressOf(base: URL, path: string): URL {
   const pairs = [base.search.slice(1), base.search ? query.split("&").filter(isFree).join("&") : query];
   url.search = `?${pairs.filter(Boolean).join("&")}`.replace(/^\?$/, "");
   return url;
+}
+
+/** A plugin that could write the Secret of a `urlFrom` could send the host, with the credentials, anywhere. */
+export function checkSecretUrlUnwritten(
+  { children = [], patches = [] }: Plan,
+  owner: ObjectRef,
+  endpoint: string,
+  { namespace, name }: SecretRef,
+): void {
+  const isIt = (kind: unknown, named: unknown): boolean =>
+    kind === "Secret" &&
+    member(named, "name") === name &&
+    (member(named, "namespace") || owner.namespace) === namespace;
+  const isOwned = children.some(({ cluster, object }) => !cluster && isIt(object.kind, object.metadata));
+  if (isOwned || patches.some(({ target }) => !target.cluster && isIt(target.kind, target)))
+    throw new PluginError(
+      "scope",
+      `it wrote Secret ${namespace}/${name}, which holds the address of endpoint "${endpoint}"`,
+    );
 }

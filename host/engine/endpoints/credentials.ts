@@ -7,7 +7,7 @@ import type { KubeObject } from "../../kube/objects.js";
 import { RBAC_HINT } from "../auth/accounts.js";
 import { formatTime } from "../model/format.js";
 import { type Endpoint, NoAnswer, type SecretRef, secretsOf } from "../model/http.js";
-import { describeSecret, openSession, type Session, type SessionContext } from "./session.js";
+import { type Contents, describeSecret, openSession, type Session, type SessionContext } from "./session.js";
 
 const POLL: Backoff = { firstMs: 1_000, longestMs: 30_000 };
 
@@ -26,7 +26,9 @@ export interface CredentialsOptions extends SessionContext {
 export class Credentials {
   /** What the operator must mend. */
   problem: string | undefined;
-  private last: { contents: object; session: Session } | undefined;
+  private last: { contents: Contents; session: Session } | undefined;
+  /** What the Secrets last held for the plugin's version before. */
+  private inherited: Contents | undefined;
   private reading: Promise<void> | undefined;
   private failures = 0;
   private refusedAt = -Infinity;
@@ -61,6 +63,11 @@ export class Credentials {
     }
     await this.reading;
     return this.last!.session !== session;
+  }
+
+  /** An upgrade may be what mends a cleanup. Call it at once, and only where the grant and the account are the same. */
+  inherit(earlier: Credentials): void {
+    this.inherited = earlier.last?.contents ?? earlier.inherited;
   }
 
   close(): void {
@@ -101,7 +108,12 @@ export class Credentials {
       const { cause } = error as Error;
       // An API server that is down has withdrawn nothing.
       const isOutage = cause instanceof ApiError && !hasCode(cause, 403, 404);
-      return isOutage && this.last ? this.problem : messageOf(error);
+      if (isOutage && this.last) return this.problem;
+      // Before there is a session, which only a cleanup may use.
+      this.problem = messageOf(error);
+      const { inherited: contents } = this;
+      if (!this.last && contents) this.last = { contents, session: await openSession(endpoint, contents, options) };
+      return this.problem;
     }
   }
 

@@ -163,7 +163,8 @@ export class EndpointClient {
         continue;
       if (refusal) throw new NoAnswer("sign-in", `the service refused the sign-in: ${refusal}`);
       const added = Object.entries(message.headers).filter(([name, value]) => request.headers[name] !== value);
-      const secrets = new Map([...session.secrets, ...secretsInHeaders(Object.fromEntries(added))]);
+      const sent = { ...Object.fromEntries(added), ...answer.proxyLogin };
+      const secrets = new Map([...session.secrets, ...secretsInHeaders(sent)]);
       return { url, base, answer, secrets, retryAt: this.pauses.note(url.origin, answer) };
     }
   }

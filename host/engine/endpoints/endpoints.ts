@@ -1,4 +1,5 @@
 import type { Clock } from "../../base/clock.js";
+import { type Json, jsonEqual } from "../../base/json.js";
 import { SECRETS } from "../../kube/built-in-kinds.js";
 import type { Cluster } from "../../kube/cluster.js";
 import { isLoopback } from "../../kube/proxies.js";
@@ -12,7 +13,7 @@ import { type Endpoint, type EndpointTransport, HTTP_LIMITS } from "../model/htt
 import type { ExchangeTrace } from "../model/observer.js";
 import type { PluginDefinition, Waiting } from "../model/plugin.js";
 import type { Redactor } from "../report/redactor.js";
-import { confine } from "./confinement.js";
+import { checkSecretUrlUnwritten, confine } from "./confinement.js";
 import { EndpointClient } from "./endpoint-client.js";
 import { checkPodStatusUnwritten, Pods, type PodsOptions } from "./pods.js";
 import { ResponseCache } from "./response-cache.js";
@@ -27,6 +28,8 @@ export interface EndpointsOptions extends Pick<PodsOptions, "cache" | "checkRead
   transport: EndpointTransport;
   exchanged(trace: ExchangeTrace): void;
   problemChanged(): void;
+  /** Nothing is sent after this, though `close` may wait long for the plugin's writes. */
+  stopping: AbortSignal;
 }
 
 export interface Service {
@@ -101,7 +104,20 @@ export class Endpoints {
 
   /** Throws a PluginError where the plan for this object could change where an endpoint leads. */
   checkAddressesKept(plan: Plan, object: ObjectRef): void {
-    if (this.definition.endpoints?.some(({ pods, url }) => pods && !url)) checkPodStatusUnwritten(plan, object);
+    for (const { name, pods, url, urlFrom } of this.definition.endpoints ?? []) {
+      if (pods && !url) checkPodStatusUnwritten(plan, object);
+      if (urlFrom) checkSecretUrlUnwritten(plan, object, name, urlFrom);
+    }
+  }
+
+  /** Takes the last good credentials from the version before, for each endpoint that is granted as it was there. */
+  inherit(earlier: Endpoints): void {
+    const grantIn = ({ definition, services }: Endpoints, name: string): Json =>
+      [definition.serviceAccount, { ...services.get(name)?.client.endpoint, methods: [] }] as Json;
+    for (const [name, { client }] of this.services) {
+      if (jsonEqual(grantIn(this, name), grantIn(earlier, name)))
+        client.credentials.inherit(earlier.services.get(name)!.client.credentials);
+    }
   }
 
   /** Answers a query from the cache, and subscribes the reader. `text` is the query as the module wrote it. */
@@ -170,6 +186,7 @@ export class Endpoints {
         problemChanged();
       },
     });
+    this.options.stopping.addEventListener("abort", () => client.close());
     const responses: ResponseCache = new ResponseCache(client, clock, problemChanged);
     return { client, responses, pods };
   }

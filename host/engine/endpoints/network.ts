@@ -1,4 +1,5 @@
 // The EndpointTransport of production.
+import { unescape } from "node:querystring";
 import { createSecureContext } from "node:tls";
 import { promisify } from "node:util";
 import { unzip } from "node:zlib";
@@ -60,7 +61,9 @@ export async function sendOverNetwork(exchange: HttpExchange): Promise<HttpAnswe
   if (!connections.has(tls))
     connections.set(tls, { dispatchers: new Map(), largeBodies: new FairSemaphore(LARGE_BODIES_AT_ONCE) });
   const { dispatchers, largeBodies } = connections.get(tls)!;
-  const proxy = (!pod && proxyFor(url, undefined, process.env)?.href) || "";
+  const { href: proxy = "", username = "", password } = (!pod && proxyFor(url, undefined, process.env)) || {};
+  const login = password && Buffer.from(unescape(`${username}:${password}`)).toString("base64");
+  const proxyLogin = login ? { "proxy-authorization": `Basic ${login}` } : undefined;
   if (!dispatchers.has(proxy)) dispatchers.set(proxy, open(tls, proxy));
   const response = await request.call(await dispatchers.get(proxy)!, {
     origin: url.origin,
@@ -75,7 +78,7 @@ export async function sendOverNetwork(exchange: HttpExchange): Promise<HttpAnswe
   const headers: HttpAnswer["headers"] = Object.fromEntries(joined);
   const body = await receive(response, exchange, largeBodies);
   if (!body?.length || !/^(x-)?gzip$|^deflate$/i.test(headers["content-encoding"] ?? ""))
-    return { status, headers, body };
+    return { status, headers, body, proxyLogin };
   // Not undici's own decoding, which puts a warning in the log that it is experimental.
   const decoded = await promisify(unzip)(body, { maxOutputLength: HTTP_LIMITS.responseBytes }).catch((error) => {
     if (error.code !== "ERR_BUFFER_TOO_LARGE") throw new Error("its response cannot be decompressed");
@@ -83,5 +86,5 @@ export async function sendOverNetwork(exchange: HttpExchange): Promise<HttpAnswe
   });
   delete headers["content-encoding"];
   delete headers["content-length"];
-  return { status, headers, body: decoded };
+  return { status, headers, body: decoded, proxyLogin };
 }

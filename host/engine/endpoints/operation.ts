@@ -12,8 +12,8 @@ import type { EndpointClient, Received } from "./endpoint-client.js";
 export type RecordedOperation = { digest: string } & ({ key: string } | { status: number; at: number });
 
 const RESEND_BACKOFF: Backoff = { firstMs: 1_000, longestMs: 5 * 60_000 };
-// A gateway gave up waiting, so the service behind it may have acted.
-const INCONCLUSIVE = [408, 502, 504];
+// The service may have acted: it points to a result, or else to a login page; or a gateway or a CDN lost its answer.
+const INCONCLUSIVE = [302, 303, 408, 502, 504, 520, 524];
 // A retry was turned away, which says nothing of the attempt before it. 409 says that that one is still running.
 const TURNED_AWAY = [401, 403, 409, 429, 503];
 

@@ -10,6 +10,8 @@ const CREDENTIAL_NAME = /auth|token|key|secret|cookie|passw|credential/;
 const SHORTEST_CREDENTIAL = 8;
 // For the parts of a credential, among which are ordinary words.
 const SHORTEST_PART = 16;
+// What is no letter or digit, as itself or as JSON, a URL or HTML may escape it. Each library escapes other signs.
+const SIGNS = /(?:%(?:25)*[\da-f]{2}|\\u[\da-f]{4}|&(?:amp;)*#?\w{2,6};|[^a-z\d])+/gi;
 
 const long = (parts: string[]): string[] => parts.filter(({ length }) => length >= SHORTEST_PART);
 
@@ -23,8 +25,9 @@ function partsOfLogin(encoded: string): string[] {
 function partsOfHeader(name: string, value: string): string[] {
   const token = value.replace(/^[a-z-]+ +(?=\S+$)/i, "");
   if (/^basic /i.test(value)) return [value, token, ...partsOfLogin(token)];
-  const cookies = name === "cookie" ? value.split(";").map((cookie) => cookie.replace(/^[^=]*=/, "").trim()) : [];
-  return [value, token, ...long(cookies)];
+  // As in `Token token="…"`, `user:key`, and AWS's `…, Signature=…`.
+  const lastField = (text: string): string => text.split(/[\s=:"]/).findLast(Boolean) ?? "";
+  return [value, token, ...long((name === "cookie" ? value.split(";") : [value]).map(lastField))];
 }
 
 export function secretsInHeaders(headers: Headers): Secrets {
@@ -35,19 +38,34 @@ export function secretsInHeaders(headers: Headers): Secrets {
 }
 
 export function secretsInUrl(url: URL): Secrets {
-  const parts = long([...url.pathname.split("/"), ...url.searchParams.values()]);
+  const parts = long([
+    url.hostname.split(".")[0]!,
+    url.pathname,
+    ...url.pathname.split("/"),
+    ...url.searchParams.values(),
+  ]);
   return new Map([url.href.replace(/\/$/, ""), ...parts].map((part) => [part, "the endpoint's secret URL"]));
+}
+
+/** Within a longer text, base64 spells a value in one of three ways. */
+function inBase64(secret: string): string[] {
+  const groups = (start: number): string => secret.slice(start, secret.length - ((secret.length - start) % 3));
+  return long([0, 1, 2].map((start) => Buffer.from(groups(start), "latin1").toString("base64")));
 }
 
 /** The name of a credential that the text holds, if any. Bytes are searched as latin1, which is how headers are sent. */
 export function quotedIn(text: string | Buffer, secrets: Secrets): string | undefined {
-  const holds = (form: string): boolean =>
-    typeof text === "string" ? text.includes(form) : text.includes(form, 0, "latin1");
-  for (const [secret, name] of secrets) {
-    if (secret.length < SHORTEST_CREDENTIAL) continue;
-    const inJson = JSON.stringify(secret).slice(1, -1);
-    const forms = new Set([secret, inJson, inJson.replaceAll("/", "\\/"), encodeURIComponent(secret)]);
-    if ([...forms].some(holds)) return name;
-  }
+  let allWords: string | undefined;
+  const has = (part: string): boolean =>
+    typeof text === "string" ? text.includes(part) : text.includes(part, 0, "latin1");
+  const holds = (form: string): boolean => {
+    if (has(form)) return true;
+    const words = form.split(SIGNS).filter(Boolean);
+    // Most bodies lack one of the words, and then need not be rewritten.
+    if (words.join(" ").length < SHORTEST_CREDENTIAL || !words.every(has)) return false;
+    return (allWords ??= text.toString("latin1").replace(SIGNS, " ")).includes(words.join(" "));
+  };
+  for (const [secret, name] of secrets)
+    if (secret.length >= SHORTEST_CREDENTIAL && [secret, ...inBase64(secret)].some(holds)) return name;
   return undefined;
 }

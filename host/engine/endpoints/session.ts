@@ -24,6 +24,9 @@ export interface Session {
   expiresAt: number;
 }
 
+/** The `data` of each Secret, by its description. */
+export type Contents = Record<string, Record<string, string>>;
+
 export type SessionContext = Omit<SignInContext, "send"> & {
   send(message: Message, tls: TlsSettings): Promise<HttpAnswer>;
 };
@@ -32,6 +35,9 @@ export const describeSecret = ({ namespace, name }: SecretRef): string => `Secre
 
 /** One Secret's content. */
 class Keys {
+  /** The values that `secret` has given. */
+  readonly secrets: Secrets = new Map();
+
   constructor(
     readonly description: string,
     readonly data: Record<string, string>,
@@ -50,6 +56,13 @@ class Keys {
     const value = this.optional(key);
     if (value) return value;
     throw new Failure(`${this.description} has no key "${key}"`);
+  }
+
+  /** A service that manages identities may list the very one that it is called with. */
+  secret(key: string): string {
+    const value = this.required(key);
+    this.secrets.set(Buffer.from(value).toString("latin1"), `the key "${key}" of ${this.description}`);
+    return value;
   }
 }
 
@@ -94,14 +107,14 @@ async function signerFor(
   if (oauth2) {
     const client = keys && {
       id: oauth2.clientId ?? keys.required("client-id"),
-      secret: keys.required("client-secret"),
+      secret: keys.secret("client-secret"),
     };
     return (await import("./sign-in/oauth2.js")).oauth2Signer(oauth2, client, context);
   }
   if (aws) {
     const stored = keys && {
       accessKeyId: keys.required("access-key-id"),
-      secretAccessKey: keys.required("secret-access-key"),
+      secretAccessKey: keys.secret("secret-access-key"),
       sessionToken: keys.optional("session-token"),
     };
     return (await import("./sign-in/aws.js")).awsSigner(aws, stored, context);
@@ -114,10 +127,10 @@ async function signerFor(
   return serviceAccountToken && bearerSigner(context.clock, () => context.accountToken(serviceAccountToken.audience));
 }
 
-/** `contents` has the `data` of each Secret, by its description. Rejects with what the operator must mend. */
+/** Rejects with what the operator must mend. */
 export async function openSession(
   { url, urlFrom, pods, headersFrom, clientCertificateFrom, caBundle, auth }: Endpoint,
-  contents: Record<string, Record<string, string>>,
+  contents: Contents,
   context: SessionContext,
 ): Promise<Session> {
   const keysOf = (ref: SecretRef): Keys => new Keys(describeSecret(ref), contents[describeSecret(ref)]!);
@@ -127,14 +140,16 @@ export async function openSession(
     : {};
   const tlsElsewhere = { ...identity, ca: auth && caBundle ? [caBundle, ...rootCertificates] : undefined };
   const login = (auth?.oauth2 ?? auth?.aws ?? auth?.registry)?.secretRef;
+  const keys = login && keysOf(login);
   const send = (message: Message): Promise<HttpAnswer> => context.send(message, tlsElsewhere);
+  const signer = await signerFor(auth, keys, { ...context, send });
   return {
     base: secret?.base ?? (url ? new URL(url) : undefined),
     headers: { ...secret?.login, ...(headersFrom && headersIn(keysOf(headersFrom))) },
     tls: { ...identity, ca: caBundle, servername: pods?.serverName },
     tlsElsewhere,
-    signer: await signerFor(auth, login && keysOf(login), { ...context, send }),
-    secrets: secret ? secretsInUrl(secret.base) : new Map(),
+    signer,
+    secrets: new Map([...(secret ? secretsInUrl(secret.base) : []), ...(keys?.secrets ?? [])]),
     expiresAt,
   };
 }

@@ -132,6 +132,8 @@ export interface HttpAnswer {
   headers: Headers;
   /** Decoded. Undefined where it is over the limit. */
   body: Buffer | undefined;
+  /** The headers that the transport added to the request in order to sign in to a proxy. */
+  proxyLogin?: Headers;
 }
 
 /** Sends one request, and follows no redirect. Rejects where there is no answer. */

@@ -49,6 +49,7 @@ export async function setUp(answer, { plugin, path = "/team-a/", tls, secrets = 
   const methods = ["GET", "POST", "PUT", "DELETE"];
   const address = { url: service.origin + path, headersFrom: ref("login") };
   const endpoints = [{ name: "vault", methods, ...address, sensitive: true, ...grant }];
+  t.endpoints = endpoints;
   let reconcile = ({ metadata: { name }, spec }, { read, log }) => {
     const { query, plan = {} } = JSON.parse(spec.json);
     t.outcomes[name] = read({ outcomes: true }).requests;

@@ -70,6 +70,27 @@ export default function (addTest) {
     assert.is(service.seen.length, 1);
   });
 
+  test("no kind of reference reaches a Secret that the plugin's account may not read", async (t) => {
+    const serviceAccount = await account(t);
+    const { origin: url, seen } = await serve(() => ({}));
+    await t.create({ apiVersion: "v1", kind: "Secret", metadata: { name: "other" }, stringData: { url } });
+    const secretRef = { namespace: t.namespace, name: "other" };
+    for (const grant of [
+      { urlFrom: { ...secretRef, key: "url" } },
+      { url, headersFrom: secretRef },
+      { url, clientCertificateFrom: secretRef },
+      { url, auth: { oauth2: { tokenUrl: url, secretRef } } },
+      { url, auth: { aws: { region: "a", service: "b", secretRef } } },
+      { url, auth: { registry: { secretRef } } },
+    ]) {
+      const { run, replies, ask } = await start(t, grant, { serviceAccount });
+      await ask(get("/", {}, true));
+      await until("it is refused", () => /plugin" cannot get resource "secrets"/.test(replies.w?.error));
+      await run.stop();
+    }
+    assert.equal(seen, []);
+  });
+
   const URN = "urn:ietf:params:oauth";
   const POOL = "//iam.example/pools/a";
   for (const [flow, settings, field, expected] of [

@@ -32,9 +32,16 @@ export async function mintToken(home: Cluster, account: ServiceAccount, audience
   const target = { resource: ACCOUNTS, ...account, subresource: "token" };
   const wanted = { audiences: [audience], expirationSeconds: SECONDS };
   const { token } = await create<{ token: string }>(target, "TokenRequest", wanted);
+  const isAccepted = async (audiences?: string[]): Promise<boolean | undefined> =>
+    (await create<{ authenticated?: boolean }>({ resource: REVIEWS }, "TokenReview", { token, audiences }))
+      .authenticated;
+  // A review also says no where the server cannot look the account up, which would prove nothing of the audience.
+  if (!(await isAccepted([audience])))
+    throw new Failure(
+      `the API server does not know its own token yet, so the audience "${audience}" cannot be checked`,
+    );
   // Only the server knows its audiences. A review that names none asks about those.
-  const { authenticated } = await create<{ authenticated?: boolean }>({ resource: REVIEWS }, "TokenReview", { token });
-  if (!authenticated) return { value: token, seconds: SECONDS };
+  if (!(await isAccepted())) return { value: token, seconds: SECONDS };
   throw new Failure(
     `the API server accepts the audience "${audience}", so the service could act as the plugin; choose another`,
   );

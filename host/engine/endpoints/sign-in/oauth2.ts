@@ -1,6 +1,7 @@
 // Client credentials (RFC 6749), also with a JWT as the client's assertion (RFC 7523), and token exchange (RFC 8693).
 import * as oauth from "oauth4webapi";
 import { Failure } from "../../../base/errors.js";
+import { member } from "../../../base/json.js";
 import type { OAuth2Settings } from "../../model/http.js";
 import type { Token } from "./shared-token.js";
 import { bearerSigner, refusedBy, type SignInContext, type Signer } from "./signer.js";
@@ -47,13 +48,14 @@ async function requestToken(
       return new Response(answer.body?.toString() || null, answer);
     },
   });
-  if (response.status !== 200) {
-    const said = (await response.json().catch(() => ({}))) as Partial<oauth.OAuth2Error> | null;
-    const { message } = refusedBy(new URL(tokenUrl), response.status, [said?.error, said?.error_description], sent);
-    throw [400, 401].includes(response.status) ? new Unauthorized(message) : new Failure(message);
-  }
-  const token = await oauth.processGenericTokenEndpointResponse(server, client, response);
-  return { value: token.access_token, seconds: token.expires_in || DEFAULT_SECONDS };
+  // Not the library's reading, which refuses a good token for the sake of other fields, such as an ID token.
+  const body: unknown = await response.json().catch(() => undefined);
+  const value = member(body, "access_token");
+  if (response.ok && value && typeof value === "string")
+    return { value, seconds: Number(member(body, "expires_in")) || DEFAULT_SECONDS };
+  const said = [member(body, "error") ?? (response.ok && "no access_token"), member(body, "error_description")];
+  const { message } = refusedBy(new URL(tokenUrl), response.status, said, sent);
+  throw [400, 401].includes(response.status) ? new Unauthorized(message) : new Failure(message);
 }
 
 /** Every server should take Basic, but many take only the form, or do not decode Basic as the RFC says. */

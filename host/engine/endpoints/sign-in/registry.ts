@@ -47,16 +47,20 @@ export function registrySigner(auths: Json | undefined, context: SignInContext):
     const { method, url } = message;
     const repository = /\/v2\/(.+)\/(?:tags|manifests|blobs|referrers)\//.exec(url.pathname)?.[1] ?? "";
     const [credentials] = storedCredentials({ registry: canonicalHost(url.host), repository }, auths);
-    const scope = `${method} ${url.origin} ${repository}`;
+    // The catalog has a scope of its own, and a mount also needs that of the repository which it is from.
+    const scope = [method, url.origin, repository || url.pathname, url.searchParams.get("from")].join(" ");
     const shared = tokens.get(scope);
-    const isDirect = wantsBasic || (credentials && "registryToken" in credentials);
+    const hasToken = credentials && "registryToken" in credentials;
+    const isDirect = wantsBasic || hasToken;
     const authorization = isDirect ? authorizationOf(credentials) : await shared?.current();
     return {
       message: authorization ? withHeaders(message, { authorization }) : message,
       renew({ status, headers }) {
-        if (status !== 401 || isDirect) return false;
-        const challenge = bearerChallenge(headers["www-authenticate"] ?? "");
-        if (!challenge) return (wantsBasic = credentials !== undefined);
+        if (status !== 401 || hasToken) return false;
+        const asked = headers["www-authenticate"] ?? "";
+        const challenge = bearerChallenge(asked);
+        wantsBasic = !challenge && /\bbasic\b/i.test(asked);
+        if (!challenge) return wantsBasic && !isDirect && credentials !== undefined;
         if (shared) return !!authorization && shared.drop(authorization);
         const issue = (): Promise<Token<string>> => requestToken(url, challenge, credentials, context);
         if (!tokens.has(scope)) tokens.set(scope, new SharedToken(context.clock, issue));

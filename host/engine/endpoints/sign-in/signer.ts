@@ -3,7 +3,10 @@ import type { Clock } from "../../../base/clock.js";
 import { SecretMatcher } from "../../../base/secret-matcher.js";
 import type { Headers } from "../../model/abi.js";
 import { type HttpAnswer, NoAnswer } from "../../model/http.js";
+import { quotedIn } from "../quoting.js";
 import { SharedToken, type Token } from "./shared-token.js";
+
+const MASK = "[redacted]";
 
 export interface Message {
   method: string;
@@ -49,8 +52,10 @@ export function bearerSigner(clock: Clock, issue: () => Promise<Token<string>>):
 }
 
 /** Only the first sentence of what the issuer said is kept: the rest often has an id that differs each time. */
-export function refusedBy(issuer: URL, status: number, said: (string | undefined)[], sent: string[]): NoAnswer {
-  const words = new SecretMatcher(sent, []).replace(said.filter(Boolean).join(": "), () => "[redacted]", 300);
-  const [sentence] = words.split(/\.\s|[\r\n]/);
+export function refusedBy(issuer: URL, status: number, said: unknown[], sent: string[]): NoAnswer {
+  const [matcher, secrets] = [new SecretMatcher(sent, []), new Map(sent.map((secret) => [secret, "it"]))];
+  const masked = said.flatMap((text) => (text && typeof text === "string" ? matcher.replace(text, () => MASK) : []));
+  const words = masked.map((text) => (quotedIn(text, secrets) ? MASK : text)).join(": ");
+  const [sentence] = words.slice(0, 300).split(/\.\s|[\r\n]/);
   return new NoAnswer("sign-in", `${issuer.host} answered ${status} to the sign-in${sentence && `: ${sentence}`}`);
 }
