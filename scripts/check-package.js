@@ -10,7 +10,7 @@ import { followTutorial } from "../test/author/tutorial.js";
 const checkout = process.cwd();
 const scratch = fs.mkdtempSync(path.join(os.tmpdir(), "reconcilium-package-"));
 const env = Object.fromEntries(
-  Object.entries(process.env).filter(([name]) => !/^(KUBECONFIG$|KUBERNETES_SERVICE_)/.test(name)),
+  Object.entries(process.env).filter(([name]) => !/^(KUBECONFIG$|KUBERNETES_SERVICE_|AWS_|OTEL_)/.test(name)),
 );
 const run = (cwd, program, ...args) => execFileSync(program, args, { cwd, env, encoding: "utf8", stdio: "pipe" });
 

@@ -34,9 +34,9 @@ const suites = fs
 if (suites.length === 0)
   refuse(`no ${unit ? "unit " : version ? "real " : ""}suite under test/ matches ${words.join(", ")}`);
 
-// No test may find the user's own cluster.
+// No test may find the user's own cluster, cloud account or collector.
 const env = Object.fromEntries(
-  Object.entries(process.env).filter(([name]) => name !== "KUBECONFIG" && !name.startsWith("KUBERNETES_SERVICE_")),
+  Object.entries(process.env).filter(([name]) => !/^(KUBECONFIG$|KUBERNETES_SERVICE_|AWS_|OTEL_)/.test(name)),
 );
 
 const totals = { passed: 0, failed: 0 };

@@ -82,6 +82,9 @@ async function assemble(options: HostOptions, closers: Closers): Promise<Omit<Ru
   const inspecting = options.inspect !== undefined;
   const recorder = inspecting ? new (await import("../inspector/recorder/recorder.js")).Recorder() : undefined;
   const catalogName = files.length > 0 ? catalogOfFiles(files) : initial ? "command" : "cluster";
+  const traces =
+    options.traces && (await (await import("../operate/traces/traces.js")).startTraces(options.traces, log));
+  closers.push(() => traces?.stop());
   const engine = new Engine({
     clusters: connections.clusters,
     namespace: home.namespace,
@@ -92,6 +95,7 @@ async function assemble(options: HostOptions, closers: Closers): Promise<Omit<Ru
       ...(recorder ? [recorder] : []),
       ...(options.observers ?? []),
     ],
+    tracer: traces?.tracer,
     assignment: elector,
     sharded: (options.shards ?? 1) > 1,
     readOnly,

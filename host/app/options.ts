@@ -2,6 +2,7 @@ import type { Loaded } from "../catalog/loader.js";
 import type { PluginSpec } from "../catalog/spec.js";
 import type { EngineObserver } from "../engine/model/observer.js";
 import type { Address } from "../operate/health.js";
+import type { Protocol } from "../operate/traces/settings.js";
 import type { WebhookSettings } from "../webhooks/options.js";
 import type { ConnectionOptions } from "./connections.js";
 
@@ -27,6 +28,8 @@ export interface HostOptions extends ConnectionOptions {
   plainHttp?: string[];
   cacheDir?: string;
   observers?: EngineObserver[];
+  /** Turns traces on. */
+  traces?: Protocol;
   /** Called with each version that takes over. */
   onInstalled?(loaded: Loaded): void;
   /** It loads its plugins and stands by, for previews. Nothing is written, reloaded or stored. */

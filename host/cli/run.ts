@@ -3,6 +3,7 @@ import { type Command, Option } from "commander";
 import { InputError, messageOf } from "../base/errors.js";
 import { createLogger, LOG_LEVELS, type LogOptions } from "../base/log.js";
 import type { HostOptions } from "../app/host.js";
+import { tracesProtocol } from "../operate/traces/settings.js";
 import { type ConnectionFlags, connectionFlags } from "./connection-flags.js";
 import { address, label, port, positiveNumber, registries, repeated, wholeNumber } from "./flags.js";
 import { type WebhookFlags, webhookFlags, webhookSettings } from "./webhook-flags.js";
@@ -84,7 +85,12 @@ async function run({ file, cluster, trustKey, kubeApiQps, logLevel, logFormat, .
   const { startHost } = await import("../app/host.js");
   const options = { ...flags, files: file, clusters: cluster, trustKeys: trustKey, qps: kubeApiQps, webhooks };
   try {
-    const host = await startHost({ ...options, log, signal: stopping.signal });
+    const host = await startHost({
+      ...options,
+      traces: tracesProtocol(process.env, log),
+      log,
+      signal: stopping.signal,
+    });
     // The address holds the token, so no log level may hide it.
     if (host.inspectorUrl) createLogger({ format: logFormat }).info("inspector", { url: host.inspectorUrl });
     // Not sooner: once a flag has changed, Node cannot use the compiled code that it ships with.

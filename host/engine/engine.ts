@@ -21,6 +21,7 @@ import {
   scopesOf,
   type ShardAssignment,
 } from "./model/plugin.js";
+import type { Tracer } from "./model/tracing.js";
 import type { HostView } from "./ownership/owner.js";
 import { Rehearsal } from "./preview/rehearsal.js";
 import { rehearseUpgrade, type UpgradeOptions } from "./preview/upgrade.js";
@@ -42,6 +43,7 @@ export interface EngineOptions {
   sharded?: boolean;
   random?(count: number): Uint8Array;
   keys?: KeySource;
+  tracer?: Tracer;
   /** The default is the network. */
   http?: EndpointTransport;
   /** Stamped on inventories and marks, so that the plugins of hosts that get theirs elsewhere do not seem removed. */
@@ -101,6 +103,7 @@ export class Engine {
       http: options.http ?? sendOverNetwork,
       random: options.random ?? randomBytes,
       keys: options.keys ?? generateKey,
+      tracer: options.tracer,
       notify: (message) => {
         for (const observer of observers) {
           try {

@@ -104,6 +104,7 @@ export class HttpTransport implements Transport {
     if (credential.authorization) headers.authorization = credential.authorization;
     if (request.contentType) headers["content-type"] = request.contentType;
     if (request.ifNoneMatch) headers["if-none-match"] = request.ifNoneMatch;
+    if (request.traceparent) headers.traceparent = request.traceparent;
     if (request.impersonate) headers["impersonate-user"] = headerText(request.impersonate);
     else Object.assign(headers, this.ownImpersonation);
     if (request.impersonateGroups) headers["impersonate-group"] = request.impersonateGroups.map(headerText);

@@ -31,7 +31,7 @@ export interface ClusterRequest
   extends
     RequestTarget,
     RequestOptions,
-    Pick<ApiRequest, "method" | "accept" | "impersonate" | "timeoutMs" | "signal"> {
+    Pick<ApiRequest, "method" | "accept" | "impersonate" | "traceparent" | "timeoutMs" | "signal"> {
   /** A value, or its JSON. */
   body?: unknown;
   patchType?: keyof typeof PATCH_TYPES;
@@ -96,7 +96,7 @@ function bodyOf({ body, patchType }: ClusterRequest): string {
 }
 
 export function encodeRequest(request: ClusterRequest): ApiRequest {
-  const { method, accept, impersonate, urgent, beforeSend, timeoutMs, signal, patchType } = request;
+  const { method, accept, impersonate, traceparent, urgent, beforeSend, timeoutMs, signal, patchType } = request;
   const body = request.body === undefined ? undefined : bodyOf(request);
   const contentType = body === undefined ? undefined : patchType ? PATCH_TYPES[patchType] : "application/json";
   return {
@@ -106,6 +106,7 @@ export function encodeRequest(request: ClusterRequest): ApiRequest {
     contentType,
     accept,
     impersonate,
+    traceparent,
     urgent,
     beforeSend,
     timeoutMs,

@@ -9,6 +9,8 @@ export interface ApiRequest {
   impersonate?: string;
   /** That user's groups. */
   impersonateGroups?: string[];
+  /** The W3C trace context. */
+  traceparent?: string;
   /** The ETag of a copy in hand: the answer may then be 304. */
   ifNoneMatch?: string;
   /** Never waits for a connection behind other requests. */

@@ -7,7 +7,7 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { VERSION } from "#host/base/version.js";
 import { childOf, copier, parent } from "../catalog/modules.js";
-import { saved, signer, startRegistry } from "../catalog/registry.js";
+import { saved, serve, signer, startRegistry } from "../catalog/registry.js";
 import { startCluster } from "../support/cluster.js";
 import { launch, scratchFolder, startHost } from "../support/host.js";
 import { until } from "../support/until.js";
@@ -51,13 +51,13 @@ async function followDockerfile() {
   return { folder: stages.at(-1), main: path.join(stages.at(-1), entry[1]) };
 }
 
-let image, cluster, registry, host;
+let image, cluster, registry, collector, host;
 const inImage = (...args) => launch(process.execPath, [image.main, ...args], { cwd: image.folder }).exited;
 
 test.before(async () => {
   [image, cluster, registry] = await Promise.all([followDockerfile(), startCluster(), startRegistry()]);
 });
-test.after(() => Promise.all([host?.kill(), registry?.stop(), cluster?.stop()]));
+test.after(() => Promise.all([host?.kill(), registry?.stop(), collector?.stop(), cluster?.stop()]));
 
 test("the image's label has this version", () => {
   assert.match(fs.readFileSync(path.join(ROOT, "deploy/Dockerfile"), "utf8"), `image.version="${VERSION}"`);
@@ -103,8 +103,11 @@ test("run works there, with all that it loads on demand", async () => {
   const key = await signer();
   await key.sign(pushed.stdout.trim());
   await cluster.create(parent(namespace, "a"));
+  const exports = [];
+  collector = await serve((request, response) => (exports.push(request.headers["content-type"]), response.end()));
   host = await startHost({
     main: image.main,
+    env: { OTEL_EXPORTER_OTLP_ENDPOINT: `http://${collector.host}` },
     kubeconfig: cluster.kubeconfig,
     plugins: [
       { name: "copier", source: { oci: pushed.stdout.trim() } },
@@ -120,6 +123,7 @@ test("run works there, with all that it loads on demand", async () => {
     (await inImage("why", "configmap/a-copy", `--inspector=${url}`)).stdout.includes("copier"),
   );
   assert.is(await host.stop(), 0);
+  assert.is(exports[0], "application/x-protobuf");
 });
 
 test("crd works there, and a command that was left out says so", async () => {

@@ -8,6 +8,7 @@ import badPlugins from "./bad-plugins.js";
 import outages from "./outages.js";
 import sizes from "./sizes.js";
 import soak from "./soak.js";
+import traces from "./traces.js";
 
 const tests = suite("the host under faults");
 const only = new RegExp(process.argv[2] ?? "");
@@ -36,5 +37,5 @@ function test(title, body) {
 }
 
 // The long list comes last, since every restart of the server would have to load it.
-for (const addTests of [badPlugins, outages, soak, sizes]) addTests(test);
+for (const addTests of [traces, badPlugins, outages, soak, sizes]) addTests(test);
 tests.run();

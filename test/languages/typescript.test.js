@@ -203,6 +203,13 @@ for (const name of fs.readdirSync("plugins/examples")) {
   });
 }
 
+test("a duration is read as Go reads it", async () => {
+  const cases = { "2160h0m0s": 7_776e6, "1.5h": 54e5, "-.5s": -500, "1m250ms": 60_250, "3000µs": 3, 0: 0 };
+  const wrong = ["", "-", "5", "90d", "1h 30m", "h", "x1h", "1hx"];
+  const { plan } = await call(named("durations", { spec: [...Object.keys(cases), ...wrong] }));
+  assert.deepEqual(plan.status.found, [...Object.values(cases), ...wrong.map(() => null)]);
+});
+
 test("HostFunctions has exactly the functions that the host has", async () => {
   const offered = [];
   for (const library of LIBRARIES) {

@@ -88,7 +88,9 @@ class TestCluster {
   #auditEvents = [];
   #auditOffset = 0;
 
-  env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^KUBE(CONFIG|RNETES_SERVICE_)/.test(name)));
+  env = Object.fromEntries(
+    Object.entries(process.env).filter(([name]) => !/^(KUBECONFIG|KUBERNETES_SERVICE_|AWS_|OTEL_)/.test(name)),
+  );
 
   constructor(plane) {
     this.plane = plane;

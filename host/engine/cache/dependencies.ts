@@ -1,5 +1,6 @@
 // Reading is subscribing: whoever reads a Dependency is enqueued when it changes, until a later call no longer reads it.
 import type { Cause } from "../model/observer.js";
+import type { ReconcileSpan } from "../model/tracing.js";
 
 export interface Trigger extends Cause {
   /** See loop-detector.ts. */
@@ -10,6 +11,8 @@ export interface Trigger extends Cause {
 
 export interface Reader {
   enqueue(trigger: Trigger): void;
+  /** Of its reconcile in progress, where traces are on. */
+  span?: ReconcileSpan;
 }
 
 /** Something that can be read and can change. */

@@ -5,6 +5,7 @@ import type { EndpointTransport } from "../model/http.js";
 import type { EngineObserver } from "../model/observer.js";
 import type { KeySource, Random, ShardAssignment } from "../model/plugin.js";
 import type { KindRef } from "../model/scopes.js";
+import type { Tracer } from "../model/tracing.js";
 import type { HostView } from "../ownership/owner.js";
 import type { InventoryLocation } from "../state/inventory.js";
 import type { ClusterContext } from "./cluster-context.js";
@@ -30,6 +31,7 @@ export interface EngineContext {
   http: EndpointTransport;
   random: Random;
   keys: KeySource;
+  tracer?: Tracer;
   notify(message: (observer: EngineObserver) => void): void;
   /** Some observer looks at the objects in a call's writes. */
   tracesObjects: boolean;

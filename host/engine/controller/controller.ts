@@ -209,7 +209,9 @@ export class Controller {
     const beforeSend = (): void => {
       if (state.lost || !context.isAssigned(key)) throw new Cancelled();
     };
-    const writer = new Writer(writerOptions(plugin, depth, beforeSend));
+    const span = plugin.engine.tracer?.(plugin.name, context.definition.name, causes);
+    if (span) state.span = span;
+    const writer = new Writer(writerOptions(plugin, depth, beforeSend, span));
     const pass = { depth, writer, races: this.races, beforeSend };
     const deferred: DeferredEvent[] = (state.deferred = []);
     const result = await reconcile(context, state, startedAt, pass);
@@ -240,6 +242,8 @@ export class Controller {
       slowedMs: (wrote && delayMs) || undefined,
     };
     const trace = wrote || !result.cancelled ? report(context, state, result, timing, pass) : undefined;
+    if (span) state.span = undefined;
+    span?.end(trace, trace?.result === "failed" || Boolean(trace?.errors.length));
     if (!context.isAssigned(key)) return this.forget(key);
 
     for (const event of deferred) if (!writer.isEcho(event.change)) this.enqueueUnlessEcho(state, event);

@@ -89,7 +89,9 @@ async function planLiving(
   planned: Planned,
   given: Given,
 ): Promise<void> {
+  const endSpan = state.span?.call();
   const { end, queries } = (planned.call = await callReconciler(reconciler, state, planned, given));
+  endSpan?.(end.type);
   if (end.type === "cancelled") throw new Cancelled();
   if (end.type === "failed")
     return void Object.assign(planned, { result: "failed", failure: end.kind, message: end.message });

@@ -13,6 +13,7 @@ import type { RequestOutcome } from "../model/abi.js";
 import { revisionOf } from "../model/plugin.js";
 import { isWildcard } from "../model/scopes.js";
 import type { Listed } from "../read/query-handler.js";
+import type { ReconcileSpan } from "../model/tracing.js";
 import { withView } from "../resolve/patches.js";
 import { Targets } from "../resolve/targets.js";
 import { finalizerUse } from "../state/inventory-format.js";
@@ -33,6 +34,7 @@ export function writerOptions(
   { name, definition, cluster, engine }: PluginContext,
   depth: number,
   beforeSend: () => void,
+  span?: ReconcileSpan,
 ): WriterOptions {
   return {
     plugin: name,
@@ -40,6 +42,7 @@ export function writerOptions(
     cluster,
     depth,
     beforeSend,
+    span,
     tracesObjects: engine.tracesObjects,
   };
 }
@@ -106,6 +109,7 @@ async function sendRequests(
     beforeSend,
     hold: (request) => (request.method === "DELETE" ? gate.admitRequest(request, applied.uid) : undefined),
     reader: state,
+    span: state.span,
     depth,
     ended(urgent) {
       if (applied.outcomes) applied.outcomes = { ...applied.outcomes, requests: sent.outcomes };

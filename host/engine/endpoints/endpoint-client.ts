@@ -14,6 +14,7 @@ import {
   type TlsSettings,
 } from "../model/http.js";
 import type { ExchangeTrace } from "../model/observer.js";
+import type { ReconcileSpan } from "../model/tracing.js";
 import { addressOf, type Confined, isWithin, withOperatorHeaders } from "./confinement.js";
 import { Credentials, type CredentialsOptions } from "./credentials.js";
 import { Pauses } from "./pauses.js";
@@ -36,6 +37,8 @@ export interface Outgoing extends Confined {
   flow: string;
   /** An ETag says nothing of any URL but the one that gave it. */
   validator?: { href: string; etag: string };
+  /** Of the reconcile that it is for. A poll has none. */
+  span?: ReconcileSpan;
   /** Runs just before it is sent. What it throws cancels the request. */
   beforeSend?(): void;
 }
@@ -156,7 +159,7 @@ export class EndpointClient {
       const signed = await session.signer?.({ method, url, headers, body });
       const message = signed?.message ?? { method, url, headers, body };
       request.beforeSend?.();
-      const answer = await this.transmit(message, session.tls, { pod });
+      const answer = await this.transmit(message, session.tls, { pod, parent: request.span });
       const refusal = signed?.refusal(answer);
       const mayHaveRotated = isRefusedLogin(answer) || refusal;
       if (attempt === 1 && (signed?.renew(answer) || (mayHaveRotated && (await this.credentials.hasReplaced(session)))))
@@ -196,7 +199,7 @@ export class EndpointClient {
   private async transmit(
     message: Message,
     tls: TlsSettings,
-    { pod, signIn }: { pod?: PodRef; signIn?: true } = {},
+    { pod, signIn, parent }: { pod?: PodRef; signIn?: true; parent?: ReconcileSpan } = {},
   ): Promise<HttpAnswer> {
     const { transport, clock, exchanged } = this.options;
     const { name: endpoint, urlFrom } = this.endpoint;
@@ -213,6 +216,9 @@ export class EndpointClient {
     // undici does not look at the signal while it connects.
     const aborted = new Promise<never>((_, reject) => signal.addEventListener("abort", () => reject(signal.reason)));
     const began = clock.monotonic();
+    // A header of the plugin's or the operator's stays, since it may have been signed.
+    const span = parent?.exchange(endpoint, message.method);
+    if (span) message = { ...message, headers: { traceparent: span.traceparent, ...message.headers } };
     let answer: HttpAnswer | undefined;
     try {
       return (answer = await Promise.race([aborted, transport({ endpoint, ...message, pod, tls, signal })]));
@@ -226,6 +232,7 @@ export class EndpointClient {
     } finally {
       cancelTimer();
       this.closing.signal.removeEventListener("abort", stop);
+      span?.end(answer !== undefined && answer.status < 400, answer?.status);
       exchanged({ endpoint, method: message.method, status: answer?.status, ms: clock.monotonic() - began, signIn });
     }
   }

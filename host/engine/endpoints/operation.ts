@@ -5,6 +5,7 @@ import { messageOf } from "../../base/errors.js";
 import type { PlannedRequest, RequestOutcome } from "../model/abi.js";
 import { Cancelled } from "../model/errors.js";
 import { HTTP_LIMITS, NoAnswer } from "../model/http.js";
+import type { ReconcileSpan } from "../model/tracing.js";
 import { confine, type Confined } from "./confinement.js";
 import type { EndpointClient, Received } from "./endpoint-client.js";
 
@@ -45,6 +46,7 @@ const asNoAnswer = (error: unknown): NoAnswer | Cancelled =>
 
 export interface AttemptOptions {
   cleanup: boolean;
+  span?: ReconcileSpan;
   /** Runs just before the request. What it throws cancels that. */
   beforeSend(): void;
   /** Resolves once the key is stored. */
@@ -139,13 +141,13 @@ export class Operation {
 
   private async send(client: EndpointClient, confined: Confined, options: AttemptOptions): Promise<Received> {
     const { method, body, repeatAfter } = this.request;
-    const { cleanup, beforeSend, record } = options;
+    const { cleanup, span, beforeSend, record } = options;
     beforeSend();
     const key = (this.key ??= randomUUID());
     // First the key, or a later host could not name the same operation. What is safe and meant to repeat needs none.
     this.saved = goesOnce(method) || !repeatAfter ? { digest: this.digest, key } : undefined;
     if (this.saved) await (goesOnce(method) ? record() : record().catch(() => {}));
     const headers = { ...confined.headers, "idempotency-key": `"${key}"` };
-    return client.send({ ...confined, headers, method, body, cleanup, flow: "request", beforeSend });
+    return client.send({ ...confined, headers, method, body, cleanup, span, flow: "request", beforeSend });
   }
 }

@@ -7,6 +7,7 @@ import { PluginError, type WriteError } from "../model/errors.js";
 import type { RequestTrace } from "../model/observer.js";
 import { PLAN_LIMITS } from "../model/parse.js";
 import type { Waiting } from "../model/plugin.js";
+import type { ReconcileSpan } from "../model/tracing.js";
 import type { Redactor } from "../report/redactor.js";
 import { describeExchange, type Endpoints, type Service } from "./endpoints.js";
 import { digestOf, idOf, goesOnce, Operation, type RecordedOperation } from "./operation.js";
@@ -33,6 +34,7 @@ export interface SendOptions {
   hold?(request: PlannedRequest, digest: string): Promise<WriteError | undefined> | undefined;
   /** Whose reads of the endpoints are fetched again afterwards. */
   reader: Reader;
+  span?: ReconcileSpan;
   /** See loop-detector.ts. */
   depth: number;
   /** Runs once those reads show what the requests did. `urgent`: one can be recorded as done only after the next call. */
@@ -236,18 +238,21 @@ export class SentRequests {
   }
 
   /** Never rejects. */
-  private async sendInOrder(turns: Turn[], { cleanup, beforeSend, reader, depth, ended }: SendOptions): Promise<void> {
+  private async sendInOrder(
+    turns: Turn[],
+    { cleanup, beforeSend, reader, span, depth, ended }: SendOptions,
+  ): Promise<void> {
     const { endpoints } = this;
     const sent: Operation[] = [];
     for (const { operation, after } of turns) {
       if (!after.every(({ result }) => result?.ok)) break;
       const { client } = serviceOf(endpoints, operation.request);
-      if (!(await operation.attempt(client, { cleanup, beforeSend, record: () => this.save() }))) break;
+      if (!(await operation.attempt(client, { cleanup, span, beforeSend, record: () => this.save() }))) break;
       sent.push(operation);
     }
     const reached = sent.filter(({ mayHaveActed }) => mayHaveActed);
     const services = new Set(reached.map(({ request }) => serviceOf(endpoints, request)));
-    await Promise.all([...services].map(({ responses }) => responses.refresh(reader, depth + 1)));
+    await Promise.all([...services].map(({ responses }) => responses.refresh(reader, depth + 1, span)));
     for (const operation of sent) {
       operation.outcome = operation.result;
       this.untraced.push(traceOfRequest(endpoints, operation.request, operation.outcome));

@@ -5,6 +5,7 @@ import { type Dependencies, Dependency, type Reader } from "../cache/dependencie
 import type { HttpResponse } from "../model/abi.js";
 import { Cancelled } from "../model/errors.js";
 import { HTTP_LIMITS, NoAnswer } from "../model/http.js";
+import type { ReconcileSpan } from "../model/tracing.js";
 import type { Confined } from "./confinement.js";
 import { type EndpointClient, isRefusedLogin, type Outgoing, TOO_LARGE } from "./endpoint-client.js";
 
@@ -110,7 +111,7 @@ export class ResponseCache {
   /** Undefined where the cache is full, and so nothing will enqueue the reader. */
   read(request: Get, query: string, interest: Interest, dependencies: Dependencies): { answer: Answer } | undefined {
     const key = JSON.stringify(request);
-    const entry = this.entries.get(key) ?? this.add(key, request, query);
+    const entry = this.entries.get(key) ?? this.add(key, request, query, dependencies.reader.span);
     if (!entry) return undefined;
     const { reader } = dependencies;
     dependencies.track(entry).interests.set(reader, interest);
@@ -120,9 +121,9 @@ export class ResponseCache {
   }
 
   /** Fetches again all that this reader has read, as after it has written. Never rejects. */
-  async refresh(reader: Reader, depth?: number): Promise<void> {
+  async refresh(reader: Reader, depth?: number, span?: ReconcileSpan): Promise<void> {
     const entries = [...(this.byReader.get(reader) ?? [])].filter((entry) => !this.crowdedOut.has(entry));
-    await Promise.all(entries.map((entry) => this.fetchAnew(entry, depth)));
+    await Promise.all(entries.map((entry) => this.fetchAnew(entry, depth, span)));
   }
 
   /** Asks again what was refused, or everything where the address is another. */
@@ -133,7 +134,7 @@ export class ResponseCache {
     }
   }
 
-  private add(key: string, request: Get, query: string): Entry | undefined {
+  private add(key: string, request: Get, query: string, span?: ReconcileSpan): Entry | undefined {
     if (this.entries.size >= HTTP_LIMITS.cachedPaths) return undefined;
     const left = (reader: Reader): void => {
       const read = this.byReader.get(reader);
@@ -146,7 +147,7 @@ export class ResponseCache {
       this.setAnswer(entry, undefined);
     });
     this.entries.set(key, entry);
-    void this.fetch(entry);
+    void this.fetch(entry, undefined, span);
     return entry;
   }
 
@@ -157,15 +158,15 @@ export class ResponseCache {
   }
 
   /** A fetch in progress may have been answered before what made this one necessary. */
-  private async fetchAnew(entry: Entry, depth?: number): Promise<void> {
+  private async fetchAnew(entry: Entry, depth?: number, span?: ReconcileSpan): Promise<void> {
     await entry.fetching;
-    if (entry.readers.size > 0) await this.fetch(entry, { depth });
+    if (entry.readers.size > 0) await this.fetch(entry, { depth }, span);
   }
 
-  private fetch(entry: Entry, outdated?: { depth?: number }): Promise<void> {
+  private fetch(entry: Entry, outdated?: { depth?: number }, span?: ReconcileSpan): Promise<void> {
     entry.timer?.cancel();
     entry.timer = undefined;
-    return (entry.fetching ??= this.ask(entry).then((answer) => {
+    return (entry.fetching ??= this.ask(entry, span).then((answer) => {
       entry.fetching = undefined;
       if (entry.readers.size === 0) return;
       if (!outdated && this.outlastsPause(entry, answer)) this.schedule(entry, answer.retryAt!);
@@ -179,7 +180,7 @@ export class ResponseCache {
     return [...entry.interests.values()].every(({ maxAgeMs }) => answer.retryAt! <= entry.fetchedAt + 2 * maxAgeMs);
   }
 
-  private async ask(entry: Entry): Promise<Answer> {
+  private async ask(entry: Entry, span?: ReconcileSpan): Promise<Answer> {
     const known = entry.answer;
     const validator = isResponse(known) ? entry.validator : undefined;
     const flow = !known ? "new" : isResponse(known) ? "poll" : "retry";
@@ -187,7 +188,7 @@ export class ResponseCache {
       if (entry.readers.size === 0) throw new Cancelled();
     };
     try {
-      const outgoing = { ...entry.request, method: "GET", flow, validator, beforeSend };
+      const outgoing = { ...entry.request, method: "GET", flow, validator, span, beforeSend };
       const { response, withheld, href, retryAt } = await this.client.send(outgoing);
       const { status, headers } = response;
       if (status === 304 && href === validator?.href) return known;

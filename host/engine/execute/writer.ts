@@ -11,6 +11,7 @@ import { conflictingManagers, writeErrorOf } from "../model/api-errors.js";
 import type { WriteError } from "../model/errors.js";
 import type { WriteTrace } from "../model/observer.js";
 import type { ServiceAccount } from "../model/plugin.js";
+import type { ReconcileSpan } from "../model/tracing.js";
 import { resolveClash } from "./recovery/clashes.js";
 import { explainImmutable } from "./recovery/immutable.js";
 import { avoidNulls } from "./recovery/nulls.js";
@@ -25,6 +26,7 @@ export interface WriterOptions {
   beforeSend(): void;
   /** Whether traces have the objects before and after each write, which costs a print of each. */
   tracesObjects?: boolean;
+  span?: ReconcileSpan;
 }
 
 export interface WriteReply {
@@ -170,7 +172,7 @@ export class Writer {
     const besideSpec = !view && (subresource !== undefined || action === "finalizer");
     const replied = cluster.cache.loops.beginWrite(identity, this.options.depth, besideSpec);
     try {
-      const reply = await (request ? this.transmit(target, request) : this.patch(intent, write));
+      const reply = await (request ? this.transmit(target, write, request) : this.patch(intent, write));
       if (view || action === "evict") {
         const shown = view
           ? { subresource, before: textOf(view), after: textOf(cluster.api.parse(reply)) }
@@ -211,18 +213,26 @@ export class Writer {
   /** Forces only after learning whom it would force against, where that matters. */
   private patch(target: Target, write: Write): Promise<string> {
     const { force } = write;
-    const sent = this.transmit(target.ref, patchRequest(target, write, force === true));
+    const sent = this.transmit(target.ref, write, patchRequest(target, write, force === true));
     if (typeof force !== "object") return sent;
     return sent.catch((error: unknown) => {
       const managers = conflictingManagers(error);
       if (managers.length === 0 || !managers.every((manager) => mayForce(force, manager))) throw error;
-      return this.transmit(target.ref, patchRequest(target, write, true));
+      return this.transmit(target.ref, write, patchRequest(target, write, true));
     });
   }
 
-  private transmit(target: ObjectRef, request: ClusterRequest): Promise<string> {
+  private transmit(target: ObjectRef, { action }: Write, request: ClusterRequest): Promise<string> {
     request.onWarning = (text) => void this.warnings.push({ target, text });
-    return this.request(this.options.cluster(target.cluster), this.asPlugin(target, request));
+    const span = this.options.span?.write(action, request.method, target);
+    if (span) request.traceparent = span.traceparent;
+    const reply = this.request(this.options.cluster(target.cluster), this.asPlugin(target, request));
+    if (span)
+      reply.then(
+        () => span.end(true),
+        (error: unknown) => span.end(false, error instanceof ApiError ? error.code : undefined),
+      );
+    return reply;
   }
 
   private asPlugin({ cluster }: ObjectRef, request: ClusterRequest): ClusterRequest {

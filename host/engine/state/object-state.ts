@@ -10,6 +10,7 @@ import type { SentRequests } from "../endpoints/requests.js";
 import type { OutcomesReply } from "../model/abi.js";
 import { STALE, type WriteError } from "../model/errors.js";
 import type { Cause } from "../model/observer.js";
+import type { ReconcileSpan } from "../model/tracing.js";
 import type { LastObserved } from "../ownership/owner.js";
 import { isProved, ownershipOf } from "../ownership/verdict.js";
 
@@ -104,6 +105,7 @@ export class ObjectState implements Reader {
   lost = false;
   /** Set while a reconcile is in progress. */
   deferred: DeferredEvent[] | undefined;
+  declare span?: ReconcileSpan;
   private causes: Cause[] | undefined;
 
   constructor(

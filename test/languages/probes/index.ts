@@ -46,6 +46,16 @@ const SCENES = {
       refused: !!thrownBy(() => callHost("regex.compile", { pattern: "(" })),
     },
   }),
+  durations({ spec }) {
+    const read = (text: string): number | null => {
+      try {
+        return sdk.parseDuration(text);
+      } catch {
+        return null;
+      }
+    };
+    return { status: { found: spec.map(read) } };
+  },
   conditions(object) {
     const updates = [update("Same", true), update("Changed", false), update("Long", "Unknown", "€".repeat(20_000))];
     return { status: { conditions: sdk.conditions(object, ...updates) } };
