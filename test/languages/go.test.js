@@ -113,7 +113,8 @@ test("the Go code is formatted, and what stands in for the host elsewhere has th
 test("the SDK has every key that the ABI's queries and plans have", () => {
   const read = (file) => fs.readFileSync(file, "utf8");
   const go = fs.readdirSync("plugins/sdk-go").map((file) => read(`plugins/sdk-go/${file}`)).join(""); // prettier-ignore
-  const bodies = read("host/engine/model/abi.ts").match(/^export interface (Plan\w*|\w+Query) \{[^]*?^\}/gm).join(""); // prettier-ignore
+  // A KeyQuery is a host function's, and CallHost sends any of those.
+  const bodies = read("host/engine/model/abi.ts").match(/^export interface (?!KeyQuery)(Plan\w*|\w+Query) \{[^]*?^\}/gm).join(""); // prettier-ignore
   const keys = bodies.replace(/\/\*[^]*?\*\//g, "").match(/\w+(?=\??:)/g);
   assert.ok(keys.length > 50);
   assert.deepEqual(
