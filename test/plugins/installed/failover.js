@@ -58,6 +58,7 @@ export default function (test) {
 
     servers[0].close().closeAllConnections();
     await cluster.patch(pods[0], { status: { phase: "Failed", conditions: [] } }, { subresource: "status" });
+    await until("a replica is promoted", () => promoted.length > 0);
     await lags(4500);
     assert.equal(promoted, ["db-2"]);
     await cluster.delete(database);
