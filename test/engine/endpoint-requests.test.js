@@ -208,6 +208,21 @@ test("POSTs that are done are not sent again after a restart, and no body is sto
   );
 });
 
+test("a POST that is done outlasts a plan that gives up early, and no other plan that drops it", async () => {
+  const t = await setUp(() => ({ status: 201 }));
+  const warning = { events: [{ type: "Warning", reason: "BadSpec" }] };
+  await t.put("w", planning(post("create")));
+  for (const plan of [{ errors: ["not yet"] }, warning]) {
+    await t.put("w", { plan });
+    if (plan === warning) await restart(t);
+    await t.put("w", planning(post("create")));
+  }
+  assert.is(t.seen.length, 1);
+  await t.put("w", { plan: {} });
+  await t.put("w", planning(post("create")));
+  assert.equal(keysOf(t), [0, 1]);
+});
+
 test("a POST whose response the plugin has not had goes again after a restart, under its key", async () => {
   let isSilent = true;
   const t = await setUp(() => (isSilent ? undefined : { body: "id-1" }));

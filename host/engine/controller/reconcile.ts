@@ -9,7 +9,7 @@ import { checksFor } from "../execute/checks.js";
 import { execute, type Executor } from "../execute/execute.js";
 import type { Writer, WriterOptions } from "../execute/writer.js";
 import { type DeleteGate, Gate } from "../gate/gate.js";
-import type { RequestOutcome } from "../model/abi.js";
+import type { Plan, RequestOutcome } from "../model/abi.js";
 import { revisionOf } from "../model/plugin.js";
 import { isWildcard } from "../model/scopes.js";
 import type { Listed } from "../read/query-handler.js";
@@ -88,10 +88,14 @@ async function withUsesRecorded(
   return { ...set, changes };
 }
 
+function gaveUp({ errors, events, requests, prune }: Plan): boolean {
+  return Boolean(errors?.length || (!requests?.length && !prune && events?.some(({ type }) => type === "Warning")));
+}
+
 async function sendRequests(
   reconciler: ReconcilerContext,
   state: ObjectState,
-  { set, self, call }: Planned,
+  { set, self, call, plan }: Planned,
   { depth, beforeSend, now, gate }: Pass & { now: number; gate: Gate },
 ): Promise<boolean> {
   const { endpoints, clock, requestRecord, definition } = reconciler.plugin;
@@ -106,6 +110,7 @@ async function sendRequests(
   await sent.send(set!.requests, {
     call: { guest: definition.guest, request: call!.request, reads: call!.queries.reads, now },
     cleanup: self.live!.terminating,
+    gaveUp: gaveUp(plan!),
     beforeSend,
     hold: (request) => (request.method === "DELETE" ? gate.admitRequest(request, applied.uid) : undefined),
     reader: state,
@@ -125,7 +130,7 @@ function finishRequests(sent: SentRequests, finished: Finished, told: RequestOut
   // What the plugin has made of a response, such as an id in the status, must not be lost with it.
   const isUnstored = ({ change, error }: Result): boolean =>
     !!error && error.cause !== "waits" && (change.step === "status" || error.reason === "Unavailable");
-  if (!stale && !results.some(isUnstored)) sent.confirm(told, !again && !plan!.errors?.length);
+  if (!stale && !results.some(isUnstored)) sent.confirm(told, !again && !gaveUp(plan!));
   finished.errors.push(...sent.errors);
   const { requeueAfter } = sent;
   if (requeueAfter) finished.requeueAfter = Math.min(requeueAfter, finished.requeueAfter ?? Infinity);

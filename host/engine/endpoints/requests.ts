@@ -28,6 +28,8 @@ export interface SendOptions {
   call: PastCall;
   /** The object is being deleted. */
   cleanup: boolean;
+  /** The plan has errors or only warns, so what it leaves out may be planned again. */
+  gaveUp: boolean;
   /** Runs just before each request. What it throws cancels that. */
   beforeSend(): void;
   /** Says why a request that is due may not go yet, if so. Later ones wait behind it. A retry is not asked about. */
@@ -158,7 +160,10 @@ export class SentRequests {
     }
     const isNew = (request: PlannedRequest): boolean => this.byName.get(request.name)?.digest !== digestOf(request);
     const requests = await this.unsettled.settle(planned, options.call, isNew);
+    const before = this.operations;
     this.byName = new Map(requests.map((request) => [request.name, this.operationFor(request)]));
+    for (const { request, recorded } of options.gaveUp ? before : [])
+      if (recorded && !this.byName.has(request.name)) this.unclaimed[idOf(request)] = recorded;
     this.checkedAt = this.clock.monotonic();
     // Behind a slow service, plans must not pile up. The object is enqueued when those before have ended.
     if (this.pending >= PLAN_LIMITS.requests) return;
