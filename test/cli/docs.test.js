@@ -82,7 +82,7 @@ test("the tour of the code names only classes, functions and files that exist", 
   );
 });
 
-test("every link leads to a file and a heading, and the README leads to every page", () => {
+test("every link leads to a file and a heading, and the index leads to every page", () => {
   const anchorOf = (heading) =>
     heading
       .toLowerCase()
@@ -100,9 +100,10 @@ test("every link leads to a file and a heading, and the README leads to every pa
     }
   }
   assert.equal(
-    PAGES.filter((file) => !read("README.md").includes(`(${file})`)),
-    [],
+    PAGES.filter((file) => !new RegExp(`\\(${path.relative("docs", file)}[)#]`).test(page("README"))),
+    ["docs/README.md"],
   );
+  assert.match(read("README.md"), "(docs/README.md)");
 });
 
 test.run();
