@@ -22,6 +22,14 @@ export interface WatchHandlers {
   event(type: string, object: KubeObject, text: string): void;
 }
 
+export interface Probe {
+  version: string;
+  first: KubeObject | undefined;
+  /** Whether `first` is known to be in the selection. */
+  isSelected: boolean;
+  isEmpty: boolean;
+}
+
 interface Page {
   metadata?: { resourceVersion?: string; continue?: string };
   items?: KubeObject[] | null;
@@ -57,11 +65,19 @@ export class ListWatch {
     return version ?? "";
   }
 
-  async latestVersion(signal: AbortSignal): Promise<string> {
+  /** The server's latest version, and its first object of this kind, whatever that one's labels. */
+  async probe(signal: AbortSignal): Promise<Probe> {
     // The labels would make the server search for a match. The fields stay: a role may be limited to one name.
     const target = this.target({ limit: "1", labelSelector: undefined });
     const page = await this.cluster.request<Page>({ method: "GET", ...target, signal, timeoutMs: PROBE_TIMEOUT_MS });
-    return page.metadata?.resourceVersion ?? "";
+    const first = page.items?.[0];
+    const isSelected = !this.selection.labelSelector;
+    return {
+      version: page.metadata?.resourceVersion ?? "",
+      first,
+      isSelected,
+      isEmpty: !first && !page.metadata?.continue,
+    };
   }
 
   /** Resolves when the server ends the watch. An ERROR event, a bad line or a handler's error ends it and is thrown. */

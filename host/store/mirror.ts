@@ -2,6 +2,7 @@
 import type { Clock } from "../base/clock.js";
 import type { KubeObject } from "../kube/objects.js";
 import { Cache, keyOf, type Entry } from "./cache.js";
+import type { Probe } from "./list-watch.js";
 import { compareVersions } from "./versions.js";
 
 /** Marks an object that our own write removed, so that a late event does not bring it back. */
@@ -63,6 +64,18 @@ export class Mirror<T extends Entry> {
   rewindCheck(): (latest: string) => boolean {
     const seen = [this.position, this.newestWritten];
     return (latest) => seen.some((version) => compareVersions(latest, version) < 0);
+  }
+
+  /**
+   * Whether the address may have come to lead to another cluster, whose versions happen to be further on.
+   * A first object that has only just come or gone looks the same, which costs one list.
+   */
+  seemsForeign({ first, isSelected, isEmpty }: Probe): boolean {
+    if (!first) return isEmpty && this.cache.size > 0;
+    const seen = entryOf(first);
+    const held = this.cache.get(keyOf(seen));
+    if (held) return held.uid !== seen.uid;
+    return isSelected && (this.cache.size > 0 || compareVersions(seen.resourceVersion, this.position) <= 0);
   }
 
   /** Call it before the first page is asked for. */

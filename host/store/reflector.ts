@@ -19,7 +19,7 @@ type Step =
   | { at: "list"; source: ListWatch }
   /** Follow changes from the mirror's position. */
   | { at: "watch"; source: ListWatch }
-  /** The watch broke or fell silent. Before resuming, make sure that the server has not gone back in time. */
+  /** The watch broke or fell silent. Before resuming, check that the server has not been restored or swapped. */
   | { at: "verify"; source: ListWatch }
   /** Hold off. A change in discovery cuts short a pause before `discover`. */
   | { at: "pause"; ms: number; then: Step };
@@ -222,7 +222,10 @@ export class Reflector<T extends Entry> {
 
   private async verify(source: ListWatch): Promise<Step> {
     const isRewound = this.mirror.rewindCheck();
-    return { at: isRewound(await source.latestVersion(this.interrupt.signal)) ? "list" : "watch", source };
+    const probe = await source.probe(this.interrupt.signal);
+    if (isRewound(probe.version)) return { at: "list", source };
+    this.mirror.distrustsVersions ||= this.mirror.seemsForeign(probe);
+    return { at: this.mirror.distrustsVersions ? "list" : "watch", source };
   }
 
   private async recover(step: Step, error: unknown): Promise<Step> {

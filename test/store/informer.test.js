@@ -119,6 +119,22 @@ test("a server that went back in time under a silent watch is listed afresh, wha
   assert.is(await news(), "+d=1");
 });
 
+for (const [has, names, expected] of [
+  ["other objects", ["0"], "-a +0=1 rewound"],
+  ["other objects of the same names", ["a"], "-a +a=1 rewound"],
+  ["none", [], "-a rewound"],
+]) {
+  test(`a watch is not resumed on another server whose versions are further on, and that has ${has}`, async () => {
+    const { link, news, clock, apiServer } = await rig({ names: ["a"] });
+    await pass(clock, 2000);
+    link.apiServer = new MemoryApiServer({ clock, name: "other" });
+    for (const name of names) link.apiServer.create(configMap(name));
+    for (const name of ["x", "y"]) link.apiServer.create({ apiVersion: "v1", kind: "Namespace", metadata: { name } });
+    apiServer.endWatches();
+    assert.is(await news(), expected);
+  });
+}
+
 test("an outage backs off, is reported after some seconds, keeps the cache, and ends in a list", async () => {
   const { link, apiServer, news, clock, informer } = await rig({ names: ["a"] });
   await pass(clock, 2000);
