@@ -5,6 +5,7 @@ import { startCluster } from "../support/cluster.js";
 import { startHost } from "../support/host.js";
 import { startProxy } from "../support/proxy.js";
 import badPlugins from "./bad-plugins.js";
+import hubs from "./hubs.js";
 import outages from "./outages.js";
 import sizes from "./sizes.js";
 import soak from "./soak.js";
@@ -37,5 +38,5 @@ function test(title, body) {
 }
 
 // The long list comes last, since every restart of the server would have to load it.
-for (const addTests of [traces, badPlugins, outages, soak, sizes]) addTests(test);
+for (const addTests of [traces, badPlugins, outages, hubs, soak, sizes]) addTests(test);
 tests.run();

@@ -64,10 +64,10 @@ export function launch(program, args, { env, cwd, input } = {}) {
 export const launchReconcilium = (args, options) => launch(process.execPath, [MAIN, ...args], options);
 export const reconcilium = (args, options) => launchReconcilium(args, options).exited;
 
-export const pluginDocument = ({ name, ...spec }) => ({
+export const pluginDocument = ({ name, annotations, ...spec }) => ({
   apiVersion: "reconcilium.dev/v1alpha1",
   kind: "Plugin",
-  metadata: { name },
+  metadata: { name, ...(annotations && { annotations }) },
   spec,
 });
 

@@ -1,6 +1,6 @@
 // A loopback proxy in front of a real API server, for faults in the traffic.
 //
-//   const proxy = await startProxy(cluster);      proxy.kubeconfig, proxy.kubeconfigFor(user), proxy.server
+//   const proxy = await startProxy(cluster);      proxy.kubeconfig, proxy.kubeconfigFor(user), proxy.via(kubeconfig), proxy.server
 //   await proxy.stop();
 //
 // A request is { verb, resource, subresource, namespace, name, query, method, url, headers, body, at, status }. Its verb
@@ -16,6 +16,8 @@
 //   fail(match, { code, retryAfter, body, times })      answers in the server's place, with a Status unless `body` is given
 //   drop(match, { times, afterServer })           breaks the connection, before or after the server has acted
 //   reset()                                       ends every rule
+//
+//   divert(match, cluster, token)      until it is called again, these go to that cluster, with that token
 //
 // On the watches that are open now. Each gives how many it hit.
 //   freeze(match)      they stay open, and never say another word
@@ -67,6 +69,8 @@ function matches(match = {}, request) {
   );
 }
 
+const routeTo = ({ server, plane }) => ({ server, ca: plane.certificate });
+
 function statusOf(code) {
   const reason = REASONS[code] ?? "InternalError";
   return { kind: "Status", apiVersion: "v1", status: "Failure", code, reason, message: `the proxy says ${code}` };
@@ -80,12 +84,15 @@ class FaultProxy {
   #log = [];
   #open = new Set();
   #sockets = new Set();
+  /** The first that matches says where a request goes. */
+  #routes;
 
   constructor(cluster) {
     this.#cluster = cluster;
+    this.#routes = [routeTo(cluster)];
     // With the API server's own key, so that its kubeconfigs need only another address.
     const options = { ...serverIdentity(cluster), keepAliveTimeout: 0 };
-    this.#agent = new https.Agent({ ca: options.cert, keepAlive: true });
+    this.#agent = new https.Agent({ keepAlive: true });
     this.#listener = https.createServer(options, (incoming, outgoing) => {
       this.#serve(incoming, outgoing).catch(() => outgoing.destroy());
     });
@@ -102,7 +109,10 @@ class FaultProxy {
   }
 
   kubeconfigFor(user) {
-    const direct = this.#cluster.kubeconfigFor(user);
+    return this.via(this.#cluster.kubeconfigFor(user));
+  }
+
+  via(direct) {
     const file = `${direct}.via-${this.#listener.address().port}`;
     fs.writeFileSync(file, fs.readFileSync(direct, "utf8").replace(this.#cluster.server, this.server));
     return file;
@@ -120,6 +130,8 @@ class FaultProxy {
   rechunk = (match, bytes) => this.#add("rechunk", match, { bytes });
   fail = (match, options) => this.#add("fail", match, options);
   drop = (match, options) => this.#add("drop", match, options);
+  divert = (match, cluster, token) =>
+    void (this.#routes = [{ ...routeTo(cluster), match, token }, this.#routes.at(-1)]);
   reset = () => this.#rules.forEach((rule) => rule.end());
 
   freeze = (match) => this.#onWatches(match, (exchange) => (exchange.frozen = true));
@@ -188,8 +200,10 @@ class FaultProxy {
 
     // A held write goes on though its sender has gone, as one that is already in the network would.
     if (outgoing.destroyed && request.method === "GET") return;
-    const { method, headers } = request;
-    const upstream = https.request(this.#cluster.server + request.url, { method, headers, agent: this.#agent });
+    const { method } = request;
+    const { server, ca, token } = this.#routes.find(({ match }) => matches(match, request));
+    const headers = { ...request.headers, ...(token && { authorization: `Bearer ${token}` }) };
+    const upstream = https.request(server + request.url, { method, headers, ca, agent: this.#agent });
     upstream.on("error", () => {});
     if (method === "GET") outgoing.on("close", () => upstream.destroy());
     const [answer] = await once(upstream.end(body), "response");
