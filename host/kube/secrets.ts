@@ -1,16 +1,21 @@
-// Recognises Secrets in JSON. It is lenient, since a manifest that the server refuses for a typo still holds the value.
-import { isObject, member, type Json, type JsonObject } from "../base/json.js";
+// Recognises Secrets in JSON. It is lenient, since a manifest that the server refuses for a slip still holds the value.
+import { distance } from "fastest-levenshtein";
+import { isObject, member, parseJson, type Json, type JsonObject } from "../base/json.js";
 
 /** A plan that the engine refused can be nested deeply enough to overflow the stack. */
 export const DEEPEST = 200;
 
-const SECRET_KIND = /^\s*secret(s|list)?\s*$/i;
-const STRING_DATA = /^string[-_]?data$/i;
-// A reference to a Secret has its kind, but none of these.
-const MANIFEST_KEY = /^(metadata|data|items)$/i;
-const PUBLIC_KEY = /^(apiVersion|kind|metadata|name|namespace|type|immutable)$/i;
-const QUOTED_KIND = /"kind\\*"\s*:\s*\\*"secret\\*"/i;
-const QUOTED_DATA = /data\\*"\s*:/i;
+const SECRET_KIND = /^\s*(\S+\/)?secret(s|list)?(\.\S+)?\s*$/i;
+const SECRET_TYPE = /^\s*(opaque|(bootstrap\.)?kubernetes\.io\/[\w-]+)\s*$/i;
+const STRING_DATA = /^\s*string[-_ ]?data\s*$/i;
+const PUBLIC_KEY = /^(apiVersion|kind|name|namespace|type|immutable)$/i;
+const METADATA_KEY =
+  /^(name|generateName|namespace|uid|selfLink|resourceVersion|generation|(crea|dele)tionTimestamp|deletionGracePeriodSeconds)$/;
+const METADATA_LIST = /^(ownerReferences|finalizers|managedFields)$/;
+// In JSON or YAML.
+const QUOTED_KIND = /\bkind\\*["']?\s*:\s*\\*["']?([\w/]+)/gi;
+const QUOTED_DATA = /data\\*["']?\s*:/i;
+const QUOTED_STRING_DATA = /string[-_]?data\\*["']?\s*:/i;
 
 /** All that lies under `holder[key]` is secret. */
 export interface SecretField {
@@ -18,21 +23,66 @@ export interface SecretField {
   key: string;
 }
 
-function hasSecretKind(value: Json | undefined): boolean {
-  const isIt = ([key, kind]: [string, unknown]): boolean =>
-    typeof kind === "string" && key.toLowerCase() === "kind" && SECRET_KIND.test(kind);
-  return isObject(value) && Object.entries(value).some(isIt);
+function isNear(text: unknown, word: string, slips: number): boolean {
+  if (typeof text !== "string" || text.length > 2 * word.length) return false;
+  const typed = text.trim().toLowerCase();
+  return distance(typed, word) <= slips || (typed.length === word.length && sorted(typed) === sorted(word));
 }
 
-function fieldsOf(holder: JsonObject, isSecretKey: (key: string) => boolean): SecretField[] {
-  return Object.keys(holder)
-    .filter(isSecretKey)
-    .map((key) => ({ holder, key }));
+const sorted = (text: string): string => [...text].sort().join("");
+const isDataKey = (key: string): boolean => isNear(key, "data", 1) || isNear(key, "stringdata", 2);
+const isPlain = (value: Json | undefined): boolean => typeof value !== "object" || value === null;
+const namesSecret = (kind: unknown): boolean => SECRET_KIND.test(String(kind)) || isNear(kind, "secret", 2);
+
+/** Any other key may be a value that ran into it, as in `{password:swordfish}`. */
+export const isKeyOfSecret = (key: string): boolean => /^[\w.-]*$/.test(key);
+
+function valueNear(object: JsonObject, key: string): Json | undefined {
+  const value = object[key] ?? Object.entries(object).find(([typed]) => isNear(typed, key.toLowerCase(), 1))?.[1];
+  return isPlain(value) ? value : undefined;
 }
 
-/** Of an object that is known to be a Secret, or a merge patch to one. */
+/** Whether it is meant as a Secret's manifest. A reference to a Secret has its kind, but no content. */
+function isSecretManifest(object: JsonObject): boolean {
+  const { metadata } = object;
+  const keys = [object, metadata].flatMap((it) => (isObject(it) ? Object.keys(it) : []));
+  const hasData = keys.some(isDataKey);
+  if (!hasData && !keys.some((key) => isNear(key, "metadata", 2) || key === "items")) return false;
+  const [kind, apiVersion] = ["kind", "apiVersion"].map((key) => valueNear(object, key));
+  if (SECRET_KIND.test(String(kind))) return true;
+  // A custom kind may have any name and any field.
+  if (/\..*\//.test(String(apiVersion))) return false;
+  if (namesSecret(kind ?? member(metadata, "kind"))) return true;
+  if (hasData && SECRET_TYPE.test(String(valueNear(object, "type")))) return true;
+  // Of the built-in kinds, only these two have data too.
+  const isManifest = apiVersion !== undefined || member(metadata, "name") !== undefined;
+  return hasData && isManifest && kind !== "ConfigMap" && kind !== "ControllerRevision";
+}
+
+function fieldsOf(
+  holder: Json | undefined,
+  isSecret: (key: string, value: Json | undefined) => boolean,
+): SecretField[] {
+  if (!isObject(holder)) return [];
+  return Object.keys(holder).flatMap((key) => (isSecret(key, holder[key]) ? { holder, key } : []));
+}
+
+/** Of an object that is known to be a Secret, or a merge patch to one. Content that is indented wrongly lands in its metadata. */
 export function fieldsOfSecret(secret: JsonObject): SecretField[] {
-  return fieldsOf(secret, (key) => !PUBLIC_KEY.test(key));
+  const { metadata } = secret;
+  const isTextMap = (map: Json | undefined): boolean =>
+    !map || (isObject(map) && Object.entries(map).every(([key, value]) => isPlain(value) && !isDataKey(key)));
+  const isMetadata = (key: string, value: Json | undefined): boolean => {
+    if (key === "labels" || key === "annotations") return isTextMap(value);
+    return METADATA_LIST.test(key) || (METADATA_KEY.test(key) && isPlain(value));
+  };
+  return [
+    ...fieldsOf(
+      secret,
+      (key, value) => !(key === "metadata" ? isObject(value) : PUBLIC_KEY.test(key) && isPlain(value)),
+    ),
+    ...fieldsOf(metadata, (key, value) => !isMetadata(key, value)),
+  ];
 }
 
 function fieldsOfPatch(body: Json | undefined): SecretField[] {
@@ -44,23 +94,44 @@ function fieldsOfPatch(body: Json | undefined): SecretField[] {
 }
 
 /** In Secrets and in patches to them, at any depth: a workload can carry a Secret as a manifest. */
-export function secretFieldsIn(value: Json | undefined, depth = 0): SecretField[] {
-  if (typeof value !== "object" || value === null || depth > DEEPEST) return [];
-  const inner = Object.values(value).flatMap((item) => secretFieldsIn(item, depth + 1));
-  if (!isObject(value)) return inner;
-  const isSecret = hasSecretKind(value) && Object.keys(value).some((key) => MANIFEST_KEY.test(key));
-  const own = isSecret ? fieldsOfSecret(value) : fieldsOf(value, (key) => STRING_DATA.test(key));
-  return [...inner, ...own, ...(hasSecretKind(value.target) ? fieldsOfPatch(value.body) : [])];
+export function secretFieldsIn(root: Json | undefined): SecretField[] {
+  const found: SecretField[][] = [];
+  const strays: SecretField[][] = [];
+  let hasEmptySecret = false;
+  const visit = (value: Json | undefined, depth: number): void => {
+    if (isPlain(value) || depth > DEEPEST) return;
+    for (const item of Object.values(value!)) visit(item, depth + 1);
+    if (!isObject(value)) return;
+    if (isSecretManifest(value)) {
+      found.push(fieldsOfSecret(value));
+      hasEmptySecret ||= found.at(-1)!.every(({ holder, key }) => !holder[key]);
+    } else {
+      found.push(fieldsOf(value, (key) => STRING_DATA.test(key)));
+      if (value.kind === undefined) strays.push(fieldsOf(value, isDataKey));
+    }
+    if (SECRET_KIND.test(String(member(value.target, "kind")))) found.push(fieldsOfPatch(value.body));
+  };
+  visit(root, 0);
+  // With a dash too many or too little indentation, a Secret's data lies beside it.
+  return [...found, ...(hasEmptySecret ? strays : [])].flat();
 }
 
 /** False means that there is no need to parse this JSON. */
 export function mayHoldSecret(text: string): boolean {
-  return /secret|string[-_]?data|\\u00/i.test(text);
+  const hasKind = (): boolean => [...text.matchAll(QUOTED_KIND)].some(([, kind]) => namesSecret(kind));
+  return /secret|opaque|(?<!meta)data|\\u00/i.test(text) || hasKind();
 }
 
-/** Text with a Secret's JSON inside, such as kubectl's last-applied annotation, or a plan that was cut short. */
+/** Text with a Secret inside, such as kubectl's last-applied annotation, a manifest in YAML, or a plan that was cut short. */
 export function quotesSecret(text: string): boolean {
-  return QUOTED_KIND.test(text) && QUOTED_DATA.test(text);
+  if (!QUOTED_DATA.test(text)) return false;
+  if (QUOTED_STRING_DATA.test(text) || [...text.matchAll(QUOTED_KIND)].some(([, kind]) => namesSecret(kind)))
+    return true;
+  try {
+    return secretFieldsIn(parseJson(text)).length > 0;
+  } catch {
+    return false;
+  }
 }
 
 export function textsIn(value: Json | undefined, depth = 0): string[] {
@@ -70,6 +141,9 @@ export function textsIn(value: Json | undefined, depth = 0): string[] {
 
 /** Each value as it is written, and decoded unless it is known to be plain. */
 export function secretValuesOf({ holder, key }: SecretField): string[] {
-  const values = textsIn(member(holder, key));
-  return STRING_DATA.test(key) ? values : values.flatMap((value) => [value, Buffer.from(value, "base64").toString()]);
+  const content = member(holder, key);
+  const values = textsIn(content);
+  const runOn = [key, ...(isObject(content) ? Object.keys(content) : [])].filter((it) => !isKeyOfSecret(it));
+  const decoded = STRING_DATA.test(key) ? [] : values.map((value) => Buffer.from(value, "base64").toString());
+  return [...values, ...decoded, ...runOn];
 }

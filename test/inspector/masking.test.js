@@ -83,7 +83,24 @@ const SOURCES = {
       { kind: "Secret", metadata: {}, spec: { password: VALUE } },
       { kind: "Secert", stringData: { a: VALUE } },
       { kind: "SecretList", items: [{ data: { a: BASE64 } }] },
-    ].map((manifest, index) => [`misspelt Secret ${index}`, { self: object("owner", { manifests: [manifest] }) }]),
+      ...["Secert", "Sceret", "Scret", "v1/Secret", "Opaque", "Password", undefined].map((kind) => ({
+        ...secret,
+        kind,
+      })),
+      { apiVersion: "v1", knid: "Secret", metadata: {}, dat: { a: BASE64 } },
+      { kind: "Secert", metdata: {}, values: { a: BASE64 } },
+      { ...secret, kind: "ConfigMap", type: "Opaque" },
+      { kind: "Secret", metadata: { name: "a", data: { a: BASE64 } } },
+      { kind: "Secert", metadata: { name: "a", data: null, password: BASE64 } },
+      { kind: "Secret", metadata: { labels: { data: { a: BASE64 } } } },
+      { kind: "Secret", metadata: { annotations: { stringData: null, a: VALUE } } },
+      { metadata: { kind: "Secret", data: { a: BASE64 } } },
+      { kind: "Secret", metadata: {}, type: { data: { a: BASE64 } } },
+      { kind: "Secret", metadata: [{ name: "a", data: { a: BASE64 } }] },
+      { kind: "Secret", metadata: {}, stringData: { [`password:${VALUE}`]: null }, a: VALUE },
+      [{ kind: "Secret", metadata: {} }, { data: { a: BASE64 } }],
+      { template: { kind: "Secret", metadata: {} }, data: { a: BASE64 } },
+    ].map((manifest) => [JSON.stringify(manifest), { self: object("owner", { manifests: [manifest] }) }]),
   ),
   "random bytes": { reads: [read({ random: 12 }, { base64: BASE64 })] },
   "sensitive config": { config: { users: [{ password: VALUE }] } },
@@ -96,6 +113,29 @@ for (const [source, fields] of Object.entries(SOURCES)) {
     assert.equal(JSON.parse(plan).children[0].object.metadata, { namespace: "default", name: "copy" });
   });
 }
+
+test("a Secret in a text is hidden, and so is a value that ran into its key", () => {
+  const manifests = [
+    `kind: Secert\nmetadata:\n  name: a\ndata:\n  a: ${BASE64}\n`,
+    JSON.stringify({ ...secret, kind: undefined }),
+    { kind: "Secret", metadata: {}, stringData: { [`password:${VALUE}`]: null } },
+    { kind: "Secret", metadata: {}, [`password=${VALUE}`]: null },
+  ];
+  for (const manifest of manifests) assertSilent(record([trace("owner", { self: object("owner", { manifest }) })]));
+});
+
+test("what only looks a little like a Secret is not masked", () => {
+  const data = { a: VALUE };
+  const manifests = [
+    object("a", { data }),
+    { apiVersion: "example.com/v1", kind: "Socket", metadata: { name: "a" }, data },
+    { apiVersion: "external-secrets.io/v1", kind: "ExternalSecret", metadata: { name: "a" }, spec: { data } },
+    { secretRef: { kind: "Secret", name: "a", key: "b" }, data },
+  ];
+  const plan = { patches: [{ target: ref("a"), type: "merge", body: { metadata: { labels: data }, data } }] };
+  const recorder = record([trace("owner", { self: object("owner", { manifests }), plan })]);
+  assert.is(recordingOf(recorder, recorder.find(1)).masked, false);
+});
 
 test("a sensitive call's plan is hidden also when it is cut short, or nested without end", () => {
   const plans = [`{"status":"${DERIVED}`, `${"[".repeat(3000)}"${DERIVED}"${"]".repeat(3000)}`];

@@ -68,9 +68,11 @@ test("the value of a misspelt Secret in a work is neither on the page nor in a r
   const manifests = {
     field: object("field", { stringdata: { password: "swordfish" } }, "Secret"),
     kind: object("kind", { data: { password: btoa("swordfish") } }, "secret"),
+    letters: object("letters", { data: { password: btoa("swordfish") } }, "Secert"),
+    indented: object("", { metadata: { name: "indented", data: { password: btoa("swordfish") } } }, "Secret"),
   };
-  for (const [name, manifest] of Object.entries(manifests)) {
-    await createWork(name, [manifest]);
+  for (const [name, manifest] of Object.entries(manifests)) await createWork(name, [manifest]);
+  for (const name of Object.keys(manifests)) {
     assert.not.match(await everythingAbout("ManifestWork", name, "Failing"), /swordfish|c3dvcmRmaXNo/);
   }
 });

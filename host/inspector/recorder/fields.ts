@@ -19,6 +19,9 @@ export const PLAN_IDENTITY = new RegExp(
     "|object\\.(apiVersion|kind|metadata\\.(name|namespace))" +
     "|patches\\.(target\\.\\w+|type|subresource)|events\\.(type|reason)|metrics\\.name|executor\\.\\w+|requeueAfter|hold)$",
 );
+/** In an object or a plan. It says how the object fares, and a replayed plugin needs it to carry its conditions along. */
+export const STATUS_STRUCTURE =
+  /^status\.(.+\.)?(conditions\.(type|status|reason|lastTransitionTime)|observedGeneration)$/;
 export const QUERY_IDENTITY =
   /^(apiVersion|kind|cluster|namespace|name|select|owned|optional|outcomes|random|function\.\w+|http\.(endpoint|maxAge|pod\.\w+))$/;
 // The host logs names anyway, and a mask in one would tell the reader the very value that it hides.

@@ -6,11 +6,20 @@ import type { CallTrace, ReadTrace, RequestTrace, WriteTrace } from "../../engin
 import type { GuestLog } from "../../sandbox/sandbox.js";
 import { SecretMatcher } from "../../base/secret-matcher.js";
 import { DEEPEST, mayHoldSecret, quotesSecret, secretFieldsIn } from "../../kube/secrets.js";
-import { HTTP_CONTENT, HTTP_PATH, IDENTITY, NAMING, PLAN_IDENTITY, QUERY_IDENTITY, STRUCTURE } from "./fields.js";
+import {
+  HTTP_CONTENT,
+  HTTP_PATH,
+  IDENTITY,
+  NAMING,
+  PLAN_IDENTITY,
+  QUERY_IDENTITY,
+  STATUS_STRUCTURE,
+  STRUCTURE,
+} from "./fields.js";
 import { listAt, parseOrText, Sensitivity } from "./sensitivity.js";
 import { StandIns } from "./stand-ins.js";
 
-const MASKED = "[masked]";
+export const MASKED = "[masked]";
 // So that a replayed plugin can still decode it.
 const MASKED_BASE64 = Buffer.from(MASKED).toString("base64");
 // The engine has already put the second into some messages.
@@ -97,7 +106,7 @@ export class Mask {
 
   plan(trace: CallTrace): string | undefined {
     if (trace.plan === undefined) return undefined;
-    if (this.sensitivity.isSensitive(trace)) return this.outputOf(trace.plan, PLAN_IDENTITY);
+    if (this.sensitivity.isSensitive(trace)) return this.outputOf(trace.plan, PLAN_IDENTITY, STATUS_STRUCTURE);
     return this.json(trace.plan, (field) => {
       if (field.at[0] !== "requests") return false;
       const endpoint = member(listAt(field.root, "requests")[Number(field.at[1])], "endpoint");
@@ -125,7 +134,7 @@ export class Mask {
   write(trace: CallTrace, write: WriteTrace): WriteTrace {
     const show = (text: string): string =>
       this.sensitivity.isSensitive(trace)
-        ? this.allBut(text, IDENTITY)
+        ? this.allBut(text, IDENTITY, STATUS_STRUCTURE)
         : this.json(text, ({ root, keys, value }) => this.isDerived(root, keys, value));
     const { before, after } = write;
     const refusal = write.refusal && { ...write.refusal, message: this.text(write.refusal.message) };
@@ -178,15 +187,15 @@ export class Mask {
   }
 
   /** A sensitive call's query or plan. */
-  private outputOf(text: string, kept: RegExp): string {
+  private outputOf(text: string, ...kept: RegExp[]): string {
     return this.json(text, (field) => {
       const path = field.keys.join(".");
-      return HTTP_PATH.test(path) ? this.withoutQuery(field) : !kept.test(path);
+      return HTTP_PATH.test(path) ? this.withoutQuery(field) : !kept.some((it) => it.test(path));
     });
   }
 
-  private allBut(text: string, kept: RegExp): string {
-    return this.json(text, ({ keys }) => !kept.test(keys.join(".")));
+  private allBut(text: string, ...kept: RegExp[]): string {
+    return this.json(text, ({ keys }) => !kept.some((it) => it.test(keys.join("."))));
   }
 
   /** Gives the very same text where there is nothing to hide. In a call's input, keys and certificates get stand-ins. */

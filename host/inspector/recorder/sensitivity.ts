@@ -1,16 +1,19 @@
 // Works out, from one object's calls, what a Mask must hide.
+import { LRUCache } from "lru-cache";
 import { isObject, member, parseJson, type Json } from "../../base/json.js";
 import { replacePrivateKeys } from "../../base/keys.js";
 import type { ObjectRef } from "../../engine/model/abi.js";
 import type { CallTrace } from "../../engine/model/observer.js";
 import {
   DEEPEST,
+  isKeyOfSecret,
   mayHoldSecret,
   secretFieldsIn,
   secretValuesOf,
   textsIn,
   type SecretField,
 } from "../../kube/secrets.js";
+import { STATUS_STRUCTURE } from "./fields.js";
 
 /** What a call's plugin declares to be sensitive. */
 export interface Declared {
@@ -22,8 +25,12 @@ export interface Declared {
 /** For a call whose plugin is unknown. A trace does not say which config is sensitive, so where any may be, all is. */
 export const UNDECLARED: Declared = { config: ({ sensitive }) => (sensitive ? [[]] : []), endpoint: () => true };
 
-// A replayed plugin needs these to carry its conditions along.
-const STATUS_STRUCTURE = /(\.conditions\.(type|status|reason|lastTransitionTime)|\.observedGeneration)$/;
+// Many calls are given one long list.
+const fieldsByText = new LRUCache<string, SecretField[]>({
+  maxSize: 2 ** 21,
+  sizeCalculation: (_, text) => text.length,
+});
+const LEAST_CACHED = 10_000;
 
 export function parseOrText(text: string): Json {
   try {
@@ -49,7 +56,12 @@ function valuesAt(root: Json | undefined, [step, ...rest]: string[]): Json[] {
 }
 
 function secretFieldsInAll(texts: (string | undefined)[]): SecretField[] {
-  return texts.flatMap((text) => (text && mayHoldSecret(text) ? secretFieldsIn(parseOrText(text)) : []));
+  return texts.flatMap((text) => {
+    if (!text || !mayHoldSecret(text)) return [];
+    const fields = fieldsByText.get(text) ?? secretFieldsIn(parseOrText(text));
+    if (text.length >= LEAST_CACHED) fieldsByText.set(text, fields);
+    return fields;
+  });
 }
 
 function randomValuesOf({ reads }: CallTrace): string[] {
@@ -178,7 +190,8 @@ export class Sensitivity {
     for (const key of keys) this.privateKeys.add(key);
     const others = [...textsIn(config), ...randomValuesOf(trace), ...keys, ...responseValuesOf(trace)];
     for (const value of [...[...given, ...written].flatMap(secretValuesOf), ...others]) this.values.add(value);
-    for (const { holder, key } of given) if (isObject(holder[key])) this.secretKeys.push(...Object.keys(holder[key]));
+    for (const { holder, key } of given)
+      if (isObject(holder[key])) this.secretKeys.push(...Object.keys(holder[key]).filter(isKeyOfSecret));
     if (trace.sensitive || given.length + config.length + others.length > 0) this.sensitive.add(trace);
   }
 
