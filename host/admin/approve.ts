@@ -1,15 +1,22 @@
 // Reads what a plugin has waiting for approval from the host's record, and approves it.
-import { count } from "../inspector/page/words.js";
 import { type ConnectionOptions, Connections } from "../app/connections.js";
 import { groupBy } from "../base/collections.js";
 import { Failure } from "../base/errors.js";
 import { member } from "../base/json.js";
 import { printable, silentLogger } from "../base/log.js";
 import { approvalsIn, APPROVE, PLUGINS } from "../catalog/spec.js";
-import { explain, type HeldChange, holdStore, subjectOf, unapproved } from "../engine/gate/hold-record.js";
+import { holdStore, unapproved } from "../engine/gate/hold-record.js";
 import type { Held } from "../engine/model/plugin.js";
 import { RECORD_LABEL } from "../engine/state/inventory.js";
-import { nameOf } from "../inspector/page/words.js";
+import {
+  approvalOf,
+  entriesOf,
+  type Entry,
+  headingOf,
+  type HoldKind,
+  OTHERS_HEADING,
+} from "../inspector/hold-entries.js";
+import { count, nameOf } from "../inspector/page/words.js";
 import { hasCode } from "../kube/errors.js";
 
 export interface ApproveOptions extends Pick<ConnectionOptions, "kubeconfig" | "context" | "namespace"> {
@@ -22,7 +29,7 @@ export interface ApproveOptions extends Pick<ConnectionOptions, "kubeconfig" | "
 /** What `-o json` prints. */
 export interface Listing {
   plugin: string;
-  reason: "UpgradeHeld" | "DeletionsHeld";
+  reason: HoldKind;
   token: string;
   /** All that the token stands for. */
   held: Entry[];
@@ -35,12 +42,6 @@ export interface Listing {
   inFile: boolean;
 }
 
-type Entry = Pick<HeldChange, "action" | "target" | "request" | "details"> & {
-  owner: string;
-  reconciler: string;
-  why: string;
-};
-
 const SIGNS: Record<string, string> = {
   delete: "- delete",
   evict: "- evict",
@@ -49,25 +50,6 @@ const SIGNS: Record<string, string> = {
   create: "+ create",
   request: "> send",
 };
-const ORDER = Object.keys(SIGNS);
-
-function entriesOf(changes: HeldChange[]): Entry[] {
-  const rank = ({ action }: HeldChange): number => (ORDER.includes(action) ? ORDER.indexOf(action) : ORDER.length);
-  return [...new Map(changes.map((change) => [change.id, change])).values()]
-    .sort(
-      (left, right) =>
-        rank(left) - rank(right) || subjectOf(left).localeCompare(subjectOf(right), "en", { numeric: true }),
-    )
-    .map(({ action, target, request, details, key, reconciler, why, limit }) => ({
-      action,
-      target,
-      request,
-      details,
-      owner: key,
-      reconciler,
-      why: why === "upgrade" || why === "limit" ? why : explain(why, limit),
-    }));
-}
 
 function linesOf({ action, target, request, details = [], owner }: Entry): string[] {
   const subject = target ? nameOf(target) : request;
@@ -78,20 +60,13 @@ function linesOf({ action, target, request, details = [], owner }: Entry): strin
 }
 
 export function formatListing({ plugin, reason, held, others, unlisted, alsoHeld }: Listing): string {
-  const headings: Record<string, string> = {
-    upgrade:
-      reason === "UpgradeHeld"
-        ? `The new version of ${plugin} would:`
-        : `This version of ${plugin} was not approved to:`,
-    limit: `Past its deletion limit, ${plugin} would:`,
-  };
   const blocks = [...groupBy(held, ({ why }) => why)].map(([why, entries]) => [
-    headings[why] ?? `Held because ${why}:`,
+    headingOf(plugin, reason, why),
     ...entries.flatMap(linesOf),
   ]);
   if (others.length > 0)
     blocks.push([
-      "It would also:",
+      OTHERS_HEADING,
       ...others.flatMap(linesOf),
       ...(unlisted > 0 ? [`and make ${count(unlisted, "more write")}`] : []),
     ]);
@@ -148,9 +123,7 @@ export async function approve(
       inFile,
     };
     if (!(await options.confirm(listing)) || inFile) return { listing, approved: false };
-    // The other hold's approval may still be at work.
-    const other = (isUpgrade ? deletes : upgrade)?.tokens.map((it) => it.token) ?? [];
-    const annotations = { [APPROVE]: [...approvals.filter((it) => other.includes(it)), token].join(",") };
+    const annotations = { [APPROVE]: approvalOf(token, approvals, isUpgrade ? deletes : upgrade) };
     const body = { metadata: { uid: resource.metadata.uid, annotations } };
     await api.request({ method: "PATCH", patchType: "merge", resource: PLUGINS, name: plugin, body });
     return { listing, approved: true };

@@ -11,13 +11,14 @@ import { type Findings, Holds } from "./gate/holds.js";
 import { Hooks } from "./hooks/hooks.js";
 import { Finalizers, whileLeader } from "./lifecycle/finalizers.js";
 import type { EndpointTransport } from "./model/http.js";
-import type { CallTrace, EngineObserver, EngineReport, Gauge } from "./model/observer.js";
+import type { CallTrace, EngineObserver, EngineReport, Gauge, Staleness } from "./model/observer.js";
 import {
   HOME,
   type KeySource,
   LEADER_KEY,
   type PluginDefinition,
   type PluginHealth,
+  revisionOf,
   scopesOf,
   type ShardAssignment,
 } from "./model/plugin.js";
@@ -185,7 +186,7 @@ export class Engine {
     const against = (baseline?: Rehearsal): Promise<Findings> =>
       this.rehearse(next, signal, (it) => rehearseUpgrade(it, baseline, settings));
     const findings = await (running ? this.rehearse(running, signal, against) : against());
-    this.context.notify((observer) => observer.upgrade?.(next.name, traces));
+    this.context.notify((observer) => observer.upgrade?.(next.name, traces, revisionOf(next)));
     return findings;
   }
 
@@ -244,6 +245,11 @@ export class Engine {
     const results = await Promise.allSettled(absent.map((name) => this.remove(name)));
     const failures = results.flatMap((result) => (result.status === "rejected" ? messageOf(result.reason) : []));
     if (failures.length > 0) throw new Failure(failures.join("; "));
+  }
+
+  staleness(name: string, owner: OwnerKey): Staleness | undefined {
+    const plugin = this.running.get(name);
+    return plugin ? plugin.staleness(owner) : "stopped";
   }
 
   health(name: string): PluginHealth | undefined {

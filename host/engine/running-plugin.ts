@@ -18,7 +18,7 @@ import type { Hooks, StartedHooks } from "./hooks/hooks.js";
 import { applyCrds } from "./lifecycle/crds.js";
 import { type Finalizers, objectsWithFinalizer, whileLeader } from "./lifecycle/finalizers.js";
 import { RecordWriter } from "./lifecycle/record-writer.js";
-import type { EngineReport, Gauge } from "./model/observer.js";
+import type { EngineReport, Gauge, Staleness } from "./model/observer.js";
 import { type PluginDefinition, type PluginHealth, revisionOf, type Waiting } from "./model/plugin.js";
 import { hasSelectors, isWildcard, splitKey } from "./model/scopes.js";
 import { finalizerUse } from "./state/inventory-format.js";
@@ -88,6 +88,12 @@ export class RunningPlugin {
 
   get orphans(): number {
     return this.startBlocker ? 0 : countOrphans(this.context, this.controllers);
+  }
+
+  staleness({ reconciler, key }: OwnerKey): Staleness | undefined {
+    if (this.context.informers.unsynced.length > 0) return "blocked";
+    const controller = this.controllers.find(({ context }) => context.definition.name === reconciler);
+    return controller ? controller.staleness(key) : "unselected";
   }
 
   /** Enables or disables each controller, and works out the plugin's health. */

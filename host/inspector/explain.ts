@@ -1,17 +1,27 @@
 // Answers "why" for one object: its own calls, and those of whoever writes to it.
 import { isObject, member, stringifyJson, type Json } from "../base/json.js";
-import type { ObjectQuery, ObjectRef, Outcome } from "../engine/model/abi.js";
+import type { ObjectQuery, ObjectRef, Outcome, PlannedRequest } from "../engine/model/abi.js";
 import { identityOf } from "../engine/model/scopes.js";
-import type { CallTrace, ReadTrace } from "../engine/model/observer.js";
+import type { CallTrace, ReadTrace, RequestTrace } from "../engine/model/observer.js";
 import { LEADER_KEY } from "../engine/model/plugin.js";
+import { objectKey } from "../kube/objects.js";
 import type { Mask } from "./recorder/mask.js";
 import { listAt, parseOrText } from "./recorder/sensitivity.js";
-import { acceptedWrites, acted, firstFailure, wentWrong, type History, type RecordedCall } from "./recorder/history.js";
+import {
+  acceptedWrites,
+  acted,
+  firstFailure,
+  stays,
+  wentWrong,
+  type History,
+  type RecordedCall,
+} from "./recorder/history.js";
 import type { Recorder } from "./recorder/recorder.js";
 import { maskForHistory } from "./recorder/recording.js";
 import { foundBy, inputFinder, lastPlanOf, outcomesOf } from "./relations.js";
-import { currentState, holderOf, rowOf, type Election } from "./rows.js";
-import { hookCallView } from "./hook-calls.js";
+import { holderOf, rowOf, standingOf, type Election, type Present } from "./rows.js";
+import { namesKind } from "./search.js";
+import { someHookCalls } from "./hook-calls.js";
 import { callView } from "./timeline.js";
 import type {
   Assignment,
@@ -19,6 +29,8 @@ import type {
   ObjectRow,
   ReadView,
   Reconciled,
+  RequestView,
+  HeldView,
   TargetView,
   Trigger,
   Written,
@@ -28,14 +40,13 @@ const MOST_MATCHES = 20;
 const MOST_READS = 100;
 const MOST_TARGETS = 200;
 
-/** `kind` is in any case, or plural. A namespace or cluster that is left out matches any. */
+/** `kind` is as kubectl takes it. A namespace or cluster that is left out matches any. */
 export type ObjectFilter = Pick<ObjectRef, "kind" | "name" | "namespace" | "cluster">;
 
 function isWanted(ref: ObjectRef, { kind, name, namespace, cluster }: ObjectFilter): boolean {
-  if (ref.name !== name) return false;
-  const singular = ref.kind.toLowerCase();
   return (
-    [singular, `${singular}s`, `${singular}es`, singular.replace(/y$/, "ies")].includes(kind.toLowerCase()) &&
+    ref.name === name &&
+    namesKind(kind, ref) &&
     (namespace === undefined || !ref.namespace || ref.namespace === namespace) &&
     (cluster === undefined || (ref.cluster ?? "") === cluster)
   );
@@ -45,8 +56,9 @@ function refOf({ cluster, apiVersion, kind, namespace, name }: ObjectRef): Objec
   return { cluster, apiVersion, kind, namespace, name };
 }
 
-function refusalOf(mask: Mask, outcome: Outcome | undefined): string | undefined {
-  return outcome && !outcome.ok ? `${outcome.reason}: ${mask.text(outcome.message ?? "")}` : undefined;
+function problemIn(mask: Mask, outcome: Outcome | undefined): Pick<TargetView, "problem" | "stays"> {
+  if (!outcome || outcome.ok) return {};
+  return { problem: `${outcome.reason}: ${mask.text(outcome.message ?? "")}`, stays: stays(outcome) };
 }
 
 function filterOf({ namespace, name, labelSelector, where, owned }: ObjectQuery): string {
@@ -95,12 +107,32 @@ function readView(mask: Mask, trace: CallTrace, read: ReadTrace, lastWriter: Cal
 function keyCallOf(history: History): RecordedCall {
   const { calls } = history;
   const last = calls.at(-1)!;
-  if (last.trace.result === "waiting") return last;
+  if (!wentWrong(last.trace) && (last.trace.result !== "applied" || last.trace.concerns?.length)) return last;
   const sinceFailure = calls.slice(calls.findLastIndex(({ trace }) => wentWrong(trace)) + 1);
   return firstFailure(history) ?? sinceFailure.findLast(({ trace }) => acted(trace)) ?? last;
 }
 
-function reconciledView(recorder: Recorder, history: History, row: ObjectRow): Reconciled {
+function requestViews(mask: Mask, history: History): RequestView[] {
+  const sent = history.calls.flatMap(({ trace }) => trace.requests ?? []);
+  const byName = new Map(sent.map((it) => [it.request.name, it]));
+  const views = new Map<string, RequestView>();
+  const add = (traced: RequestTrace, result: RequestView["result"]): void => {
+    const { name, endpoint, method, path } = mask.sent(traced).request;
+    views.set(name, { request: { name, endpoint, method, path }, result });
+  };
+  for (const traced of byName.values()) add(traced, traced.outcome?.ok ? "sent" : "failed");
+  const last = lastPlanOf(history);
+  const isPending = last?.concerns?.some(({ reason }) => reason === "RequestsPending");
+  for (const request of listAt(parseOrText(last?.plan ?? ""), "requests") as unknown as PlannedRequest[]) {
+    const before = byName.get(request.name)?.request;
+    if (!before || (isPending && (before.path !== request.path || before.body !== request.body)))
+      add({ request, sensitive: true }, isPending ? "pending" : "earlier");
+  }
+  return [...views.values()];
+}
+
+function reconciledView(recorder: Recorder, history: History, row: ObjectRow, { statuses }: Present): Reconciled {
+  const status = row.state === "unchecked" ? undefined : statuses?.get(row.plugin);
   const mask = maskForHistory(recorder, history);
   const traces = history.calls.map(({ trace }) => trace);
   const lastReader = traces.findLast(({ reads }) => reads.length > 0);
@@ -110,12 +142,14 @@ function reconciledView(recorder: Recorder, history: History, row: ObjectRow): R
   const actions = new Map(written?.map(({ target, action }) => [identityOf(target), action]));
   const targets = outcomesOf(history).map((outcome): TargetView => ({
     target: refOf(outcome),
-    problem: refusalOf(mask, outcome),
+    ...problemIn(mask, outcome),
     lastAction: actions.get(identityOf(outcome)),
   }));
   const rank = ({ problem, lastAction }: TargetView): number => (problem ? 0 : lastAction ? 1 : 2);
   return {
     ...row,
+    outdated: status?.phase === "Refused" || status?.reason === "UpgradePending" ? status.reason : undefined,
+    requests: requestViews(mask, history),
     reads: reads.map((read) => readView(mask, lastReader!, read, lastWriter)),
     targets: targets.sort((left, right) => rank(left) - rank(right)).slice(0, MOST_TARGETS),
     moreTargets: Math.max(0, targets.length - MOST_TARGETS),
@@ -148,7 +182,7 @@ function writtenView(recorder: Recorder, history: History, owner: ObjectRow, tar
     owner,
     relation: relationTo(target, (writer?.trace ?? lastPlanOf(history))?.plan, writer && writesOf(writer)[0]!.action),
     planned: outcome !== undefined,
-    problem: refusalOf(mask, outcome),
+    ...problemIn(mask, outcome),
     lastWrite: writer && callView(mask, writer, writesOf(writer)),
     failure: failure && callView(mask, failure, attempts),
   };
@@ -192,7 +226,8 @@ function assignmentOf(recorder: Recorder, election: Election, wanted: ObjectFilt
     : { replica, sharded, holder: election.holderOf(LEADER_KEY) };
 }
 
-export function explain(recorder: Recorder, wanted: ObjectFilter, election?: Election): Explanation {
+export function explain(recorder: Recorder, wanted: ObjectFilter, present: Present = {}): Explanation {
+  const { election, holds = [] } = present;
   const reconciled: History[] = [];
   const written: [History, ObjectRef][] = [];
   const triggered: [History, Omit<Trigger, "reader">][] = [];
@@ -210,14 +245,28 @@ export function explain(recorder: Recorder, wanted: ObjectFilter, election?: Ele
     if (input) readers.push([history, input]);
   }
   const failingFirst = ([left]: [History, unknown], [right]: [History, unknown]): number =>
-    Number(currentState(right, election) === "failing") - Number(currentState(left, election) === "failing");
+    Number(standingOf(right, present).state === "failing") - Number(standingOf(left, present).state === "failing");
   triggered.sort((left, right) => failingFirst(left, right) || right[1].at - left[1].at);
   readers.sort(failingFirst);
-  const row = (history: History): ObjectRow => rowOf(recorder, history, election);
+  const row = (history: History): ObjectRow => rowOf(recorder, history, present);
+  const hooks = recorder.hooks.calls().filter(({ trace }) => isWanted(trace.object, wanted));
+  const owners = reconciled.map(({ calls }) => calls[0]!.trace);
+  const isForIt = ({ plugin, reconciler, owner }: HeldView): boolean =>
+    owners.some(
+      (it) =>
+        it.plugin === plugin &&
+        it.reconciler === reconciler &&
+        objectKey(it.object.namespace, it.object.name) === owner,
+    );
+  const held = holds.flatMap(({ entries }) =>
+    entries.filter((it) => (it.target && isWanted(it.target, wanted)) || isForIt(it)),
+  );
   // An object's writes are known to the replica that has its owner.
   const assigned = (reconciled[0] ?? written[0]?.[0])?.calls[0]!.trace;
   return {
-    reconciled: reconciled.slice(0, MOST_MATCHES).map((history) => reconciledView(recorder, history, row(history))),
+    reconciled: reconciled
+      .slice(0, MOST_MATCHES)
+      .map((history) => reconciledView(recorder, history, row(history), present)),
     written: written
       .slice(0, MOST_MATCHES)
       .map(([history, target]) => writtenView(recorder, history, row(history), target)),
@@ -226,11 +275,9 @@ export function explain(recorder: Recorder, wanted: ObjectFilter, election?: Ele
     readers: readers.slice(0, MOST_MATCHES).map(([history, input]) => ({ input, reader: row(history) })),
     moreReaders: Math.max(0, readers.length - MOST_MATCHES),
     assignment: election && assignmentOf(recorder, election, wanted, assigned),
-    hooks: recorder.hooks
-      .calls()
-      .filter(({ trace }) => isWanted(trace.object, wanted))
-      .slice(0, MOST_MATCHES)
-      .map((call) => hookCallView(recorder, call)),
+    hooks: someHookCalls(recorder, hooks, MOST_MATCHES),
+    held: held.slice(0, MOST_TARGETS),
+    moreHeld: Math.max(0, held.length - MOST_TARGETS),
     truncated: Math.max(reconciled.length, written.length) > MOST_MATCHES,
   };
 }

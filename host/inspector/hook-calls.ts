@@ -1,13 +1,15 @@
 // The view of one call of a hook.
+import { groupBy } from "../base/collections.js";
 import { member, stringifyJson } from "../base/json.js";
 import type { HookTrace } from "../engine/model/hooks.js";
-import type { HookCall } from "./recorder/hook-log.js";
+import { type Diff, diffOf } from "./recorder/changes.js";
+import { type HookCall, isRefusal } from "./recorder/hook-log.js";
 import type { Mask } from "./recorder/mask.js";
 import type { Recorder } from "./recorder/recorder.js";
 import { maskedHook, maskForHistory } from "./recorder/recording.js";
 import { parseOrText } from "./recorder/sensitivity.js";
-import { callView, diffOf } from "./timeline.js";
-import type { Diff, HookCallView } from "./views.js";
+import { callView } from "./timeline.js";
+import type { HookCallView } from "./views.js";
 
 // The page asks for the same calls at every poll.
 const views = new WeakMap<HookCall, HookCallView>();
@@ -29,6 +31,12 @@ function diffFor(mask: Mask, trace: HookTrace): Diff | undefined {
   return before && after ? diffOf(parseOrText(before), parseOrText(after)) : undefined;
 }
 
+/** The words by which `is:` finds it. The first is its verdict. */
+export function verdictsOf({ hook }: HookTrace): string[] {
+  const warned = "warnings" in hook && hook.warnings.length > 0;
+  return [hook.verdict, ...(isRefusal(hook.verdict) ? ["failing"] : []), ...(warned ? ["warned", "warning"] : [])];
+}
+
 export function hookCallView(recorder: Recorder, call: HookCall): HookCallView {
   if (!views.has(call)) {
     const { trace, history } = call;
@@ -44,4 +52,16 @@ export function hookCallView(recorder: Recorder, call: HookCall): HookCallView {
     });
   }
   return views.get(call)!;
+}
+
+/** Takes from each verdict in turn, refusals first, so that no number of other calls hides one. `calls` are newest first. */
+export function someHookCalls(recorder: Recorder, calls: HookCall[], most: number): HookCallView[] {
+  const groups = [...groupBy(calls, ({ trace }) => verdictsOf(trace).join()).values()];
+  return groups
+    .flatMap((group) =>
+      group.map((call, turn) => ({ call, rank: turn - (isRefusal(call.trace.hook.verdict) ? 0.5 : 0) })),
+    )
+    .sort((left, right) => left.rank - right.rank || right.call.id - left.call.id)
+    .slice(0, most)
+    .map(({ call }) => hookCallView(recorder, call));
 }

@@ -1,102 +1,84 @@
 // The list of objects, and its search.
 import type { ObjectRef } from "../engine/model/abi.js";
 import { identityOf } from "../engine/model/scopes.js";
-import type { History } from "./recorder/history.js";
+import { hookCallView, verdictsOf } from "./hook-calls.js";
+import { verdictOf, WOULD } from "./page/words.js";
+import { type History, stays } from "./recorder/history.js";
+import { isRefusal } from "./recorder/hook-log.js";
 import type { Recorder } from "./recorder/recorder.js";
 import { inputFinder, outcomesOf } from "./relations.js";
-import { currentState, rowOf, type Election } from "./rows.js";
+import { isCounted, type Present, rowOf, standingOf, STATES } from "./rows.js";
+import { Search } from "./search.js";
 import type { ObjectList, RelatedRow, State } from "./views.js";
-
-const ORDER: Record<State, number> = { failing: 0, waiting: 1, ok: 2, moved: 3, gone: 4 };
-
-function textOf({ cluster = "", kind, namespace, name }: ObjectRef): string {
-  return `${cluster} ${kind}/${name} ${namespace ?? ""}/${name} kind:${kind} `.toLowerCase();
-}
-
-/** Words that must all be found. `plugin:`, `is:` and `kind:` match a whole value. */
-class Search {
-  readonly words: string[];
-
-  constructor(text: string) {
-    const words = text.toLowerCase().split(/\s+/).filter(Boolean);
-    this.words = words.map((word) => (/^(plugin|is|kind):./.test(word) ? `${word} ` : word));
-  }
-
-  matches(ref: ObjectRef, plugin: string, state: string): boolean {
-    const text = `${textOf(ref)}plugin:${plugin} is:${state} `;
-    return this.words.every((word) => text.includes(word));
-  }
-
-  /** A search for only a plugin or a state asks for reconciled objects, and not for all that they touch. */
-  get namesObjects(): boolean {
-    return this.words.some((word) => !/^(plugin|is):./.test(word));
-  }
-
-  /** 0 for an object's exact name, and 1 for any other match. */
-  rank({ name }: ObjectRef): number {
-    return this.words.some((word) => word.split("/").at(-1) === name.toLowerCase()) ? 0 : 1;
-  }
-}
 
 // An owner that matches only through a child comes after every direct match.
 const THROUGH_CHILD = 2;
 
-/** By identity. An object that is both written and read is listed as written. */
-function relatedRows(recorder: Recorder, search: Search): Map<string, RelatedRow> {
+/** By identity. An object has one row, for the first of these: a refusal, a hold, a write, a read, another hook's call. */
+function relatedRows(recorder: Recorder, search: Search, { holds = [] }: Present): Map<string, RelatedRow> {
   const rows = new Map<string, RelatedRow>();
-  if (!search.namesObjects) return rows;
-  const inputsOf = inputFinder((ref, plugin) => search.matches(ref, plugin, "ok"));
+  const add = (row: RelatedRow): unknown => rows.has(identityOf(row.object)) || rows.set(identityOf(row.object), row);
+  if (!search.namesObjects && !search.words.some((word) => word.startsWith("is:"))) return rows;
+
+  const hookRows = recorder.hooks.calls().flatMap((call): RelatedRow | [] => {
+    const { object, plugin, hook, startedAt: at } = call.trace;
+    if (!search.matches(object, plugin, verdictsOf(call.trace))) return [];
+    const row = { object, plugin, at, role: hook.verdict === "failed" ? "failed in a hook" : verdictOf({ hook }) };
+    return isRefusal(hook.verdict) ? { ...row, state: "failing", message: hookCallView(recorder, call).message } : row;
+  });
+  hookRows.filter(({ state }) => state).forEach(add);
+  for (const { target: object, plugin, action } of holds.flatMap((hold) => hold.matching(search))) {
+    if (object)
+      add({ object, plugin, role: "held", state: "held", message: `once approved, it would ${WOULD[action]} this` });
+  }
+  const inputsOf = inputFinder((ref, plugin) => search.matches(ref, plugin, []));
   const readBy = new Map<ObjectRef[], string>();
-  for (const history of recorder.histories()) {
+  for (const history of search.namesObjects ? recorder.histories() : []) {
     const { plugin } = history.calls[0]!.trace;
     for (const inputs of inputsOf(history)) readBy.set(inputs, plugin);
-    for (const { ok, reason: _reason, message: _message, ...object } of outcomesOf(history)) {
-      if (!search.matches(object, plugin, ok ? "ok" : "failing") || rows.get(identityOf(object))?.failing) continue;
-      rows.set(identityOf(object), { object, plugin, role: "written", failing: !ok });
+    for (const outcome of outcomesOf(history)) {
+      const { ok, reason: _reason, message: _message, ...object } = outcome;
+      const state = ok ? undefined : stays(outcome) ? "warning" : "failing";
+      if (!search.matches(object, plugin, [state ?? "ok"]) || rows.get(identityOf(object))?.state) continue;
+      rows.set(identityOf(object), { object, plugin, role: state === "warning" ? "kept" : "written", state });
     }
   }
-  for (const [inputs, plugin] of readBy) {
-    for (const object of inputs.filter((input) => !rows.has(identityOf(input)))) {
-      rows.set(identityOf(object), { object, plugin, role: "read", failing: false });
-    }
-  }
-  for (const { trace } of recorder.hooks.calls()) {
-    const { object, plugin } = trace;
-    if (!object.name || rows.has(identityOf(object)) || !search.matches(object, plugin, "ok")) continue;
-    rows.set(identityOf(object), { object, plugin, role: "checked", failing: false });
-  }
+  for (const [inputs, plugin] of readBy) for (const object of inputs) add({ object, plugin, role: "read" });
+  hookRows.forEach(add);
   return rows;
 }
 
-export function listObjects(recorder: Recorder, text: string, limit: number, election?: Election): ObjectList {
+export function listObjects(recorder: Recorder, text: string, limit: number, present: Present = {}): ObjectList {
   const search = new Search(text);
   const found: { history: History; state: State; rank: number }[] = [];
   for (const history of recorder.histories()) {
     const { object, plugin, outcomes } = history.calls.at(-1)!.trace;
-    const state = currentState(history, election);
-    if (search.matches(object, plugin, state)) found.push({ history, state, rank: search.rank(object) });
-    else if (outcomes.some((child) => search.matches(child, plugin, state))) {
+    const { state } = standingOf(history, present);
+    if (search.matches(object, plugin, [state])) found.push({ history, state, rank: search.rank(object) });
+    else if (outcomes.some((child) => search.matches(child, plugin, [state]))) {
       found.push({ history, state, rank: THROUGH_CHILD });
     }
   }
-  const relatedById = relatedRows(recorder, search);
+  const relatedById = relatedRows(recorder, search, present);
   for (const { history } of relatedById.size > 0 ? found : []) {
-    relatedById.delete(identityOf(history.calls[0]!.trace.object));
+    const id = identityOf(history.calls[0]!.trace.object);
+    // An object's own row says nothing of a write to it that a hook refused.
+    if (relatedById.get(id)?.state !== "failing") relatedById.delete(id);
   }
   // By name rather than by time, so that rows hold still under the pointer.
   found.sort(
     (left, right) =>
       left.rank - right.rank ||
-      ORDER[left.state] - ORDER[right.state] ||
+      STATES.indexOf(left.state) - STATES.indexOf(right.state) ||
       (left.history.key < right.history.key ? -1 : 1),
   );
   const related = [...relatedById]
     .map(([id, row]) => ({ id, row, rank: search.rank(row.object) }))
     .sort((left, right) => left.rank - right.rank || (left.id < right.id ? -1 : 1));
   return {
-    total: found.filter(({ state }) => state !== "gone" && state !== "moved").length,
+    total: found.filter(({ state }) => isCounted(state)).length,
     failing: found.filter(({ state }) => state === "failing").length,
-    rows: found.slice(0, limit).map(({ history }) => rowOf(recorder, history, election)),
+    rows: found.slice(0, limit).map(({ history }) => rowOf(recorder, history, present)),
     related: related.slice(0, limit).map(({ row }) => row),
     relatedFirst: (related[0]?.rank ?? Infinity) < (found[0]?.rank ?? Infinity),
     truncated: Math.max(found.length, related.length) > limit,

@@ -1,30 +1,49 @@
 // The list of plugins: their state, their rights, and what they have done lately.
-import type { HookTrace } from "../engine/model/hooks.js";
+import { groupBy } from "../base/collections.js";
 import type { Endpoint } from "../engine/model/http.js";
 import type { EngineReport } from "../engine/model/observer.js";
 import type { PluginHealth } from "../engine/model/plugin.js";
-import { hookCallView } from "./hook-calls.js";
+import { type Listing, listingsOf, type PluginHolds } from "./holds.js";
+import { someHookCalls } from "./hook-calls.js";
 import type { Build, Recorder } from "./recorder/recorder.js";
 import { BUCKET_MS } from "./recorder/series.js";
-import { currentState, type Election } from "./rows.js";
-import type { HookCallView, HookView, PluginList, PluginStatus, PluginView } from "./views.js";
+import { type Present, standingOf } from "./rows.js";
+import type { HoldView, HookView, PluginList, PluginStatus, PluginView } from "./views.js";
 
-const MOST_HOOK_CALLS = 5;
+const MOST_HOOK_CALLS = 8;
 
-export interface PluginSources {
+export interface PluginSources extends Pick<Present, "election" | "staleness"> {
   recorder: Recorder;
   report(): EngineReport;
   /** Every plugin that is wanted, also one that does not run. Without it, the engine's are listed. */
-  states?(): (PluginStatus & { name: string; orphans?: number })[];
-  /** Absent where the host has no other replicas. */
-  election?: Election;
+  states?(): PluginState[];
+  holds?(plugin: string): PluginHolds;
+  fromFiles?: boolean;
 }
 
-function failingByPlugin({ recorder, election }: PluginSources): Map<string, number> {
+type PluginState = PluginStatus & { name: string; orphans?: number };
+
+function statesOf({ states, report }: PluginSources): PluginState[] {
+  return states?.() ?? report().plugins.map(({ name, health }) => ({ name, ...statusOf(health) }));
+}
+
+export function presentOf(sources: PluginSources): Present {
+  const { recorder, election, staleness, holds } = sources;
+  const states = statesOf(sources);
+  return {
+    election,
+    staleness,
+    statuses: new Map(states.map((state) => [state.name, state])),
+    holds: holds && states.flatMap((state) => listingsOf(recorder, state.name, state, holds(state.name))),
+  };
+}
+
+/** By plugin and state. */
+function countStates(recorder: Recorder, present: Present): Map<string, number> {
   const counts = new Map<string, number>();
   for (const history of recorder.histories()) {
-    const { plugin } = history.calls[0]!.trace;
-    if (currentState(history, election) === "failing") counts.set(plugin, (counts.get(plugin) ?? 0) + 1);
+    const key = `${history.calls[0]!.trace.plugin} ${standingOf(history, present).state}`;
+    counts.set(key, (counts.get(key) ?? 0) + 1);
   }
   return counts;
 }
@@ -45,31 +64,23 @@ function hooksOf(recorder: Recorder, { name: plugin, admission, conversions = []
   return [...hooks.values()];
 }
 
-function isNotable({ hook }: HookTrace): boolean {
-  return ["denied", "failed"].includes(hook.verdict) || ("warnings" in hook && hook.warnings.length > 0);
-}
-
-function hookCallsOf(recorder: Recorder, plugin: string): HookCallView[] {
-  return recorder.hooks
-    .calls()
-    .filter(({ trace }) => trace.plugin === plugin)
-    .sort((left, right) => Number(isNotable(right.trace)) - Number(isNotable(left.trace)))
-    .slice(0, MOST_HOOK_CALLS)
-    .map((call) => hookCallView(recorder, call));
-}
-
 function originOf({ url, urlFrom, pods }: Pick<Endpoint, "url" | "urlFrom" | "pods">): string {
   if (urlFrom) return `the URL in Secret ${urlFrom.namespace}/${urlFrom.name}`;
   return url ? new URL(url).origin : `port ${pods?.port} of Pods in ${pods?.namespace}`;
 }
 
-export function listPlugins(sources: PluginSources): PluginList {
-  const { recorder, election } = sources;
-  const failing = failingByPlugin(sources);
+/** `paging` may have `search.HOLD` and `from.HOLD` for each hold, which is named `PLUGIN.REASON`. */
+export function listPlugins(sources: PluginSources, paging = new URLSearchParams()): PluginList {
+  const { recorder, election, fromFiles } = sources;
+  const present = presentOf(sources);
+  const counts = countStates(recorder, present);
   const running = sources.report().plugins;
-  const states: ReturnType<NonNullable<PluginSources["states"]>> =
-    sources.states?.() ?? running.map(({ name, health }) => ({ name, ...statusOf(health) }));
-  const plugins = states.map(({ name, orphans, phase, reason, message, held }): PluginView => {
+  const hookCalls = groupBy(recorder.hooks.calls(), ({ trace }) => trace.plugin);
+  const holdView = (hold: Listing): HoldView => {
+    const [search, from] = ["search", "from"].map((key) => paging.get(`${key}.${hold.plugin}.${hold.reason}`));
+    return hold.view(search ?? "", Number(from) || 0);
+  };
+  const plugins = statesOf(sources).map(({ name, orphans, phase, reason, message, held }): PluginView => {
     const { health, reconcilers = [] } = running.find((plugin) => plugin.name === name) ?? {};
     const definition = health && recorder.build(name)?.definition;
     const { reads = [], owns = [], patches = [], deletes = [], endpoints = [] } = definition ?? {};
@@ -79,6 +90,7 @@ export function listPlugins(sources: PluginSources): PluginList {
       name,
       health,
       status: { phase, reason, message, held },
+      holds: present.holds?.filter(({ plugin }) => plugin === name).map(holdView) ?? [],
       orphans,
       digest: definition?.digest,
       serviceAccount: definition?.serviceAccount,
@@ -91,13 +103,14 @@ export function listPlugins(sources: PluginSources): PluginList {
         exchanges: recorder.exchangesWith(name, endpoint),
       })),
       hooks: definition ? hooksOf(recorder, definition) : [],
-      hookCalls: hookCallsOf(recorder, name),
+      hookCalls: someHookCalls(recorder, hookCalls.get(name) ?? [], MOST_HOOK_CALLS),
       objects: total(({ objects }) => objects),
-      failing: failing.get(name) ?? 0,
+      failing: counts.get(`${name} failing`) ?? 0,
+      warning: counts.get(`${name} warning`) ?? 0,
       queued: total(({ queue }) => queue.depth),
       active: total(({ queue }) => queue.active),
       buckets: recorder.buckets(name),
     };
   });
-  return { replica: election?.identity, bucketMs: BUCKET_MS, plugins };
+  return { replica: election?.identity, fromFiles, bucketMs: BUCKET_MS, plugins };
 }

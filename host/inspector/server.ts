@@ -10,7 +10,7 @@ import type { Logger } from "../base/log.js";
 import { recordingOf } from "./recorder/recording.js";
 import { explain } from "./explain.js";
 import { listObjects } from "./lists.js";
-import { listPlugins, type PluginSources } from "./plugin-list.js";
+import { listPlugins, presentOf, type PluginSources } from "./plugin-list.js";
 
 // Any port, since `kubectl port-forward` may choose another. A foreign name means DNS rebinding.
 const LOOPBACK_HOST = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/i;
@@ -57,20 +57,21 @@ function errorResponse(status: number, error: string): HttpResponse {
 }
 
 function answerApi({ pathname, searchParams }: URL, options: InspectorOptions): HttpResponse {
-  const { recorder, election } = options;
+  const { recorder } = options;
   const [search, limit, kind, name, namespace, cluster, call] = "search limit kind name namespace cluster call"
     .split(" ")
     .map((key) => searchParams.get(key) ?? undefined);
   switch (pathname) {
     case "/api/plugins":
-      return json(listPlugins(options));
+      return json(listPlugins(options, searchParams));
     case "/api/objects": {
       const rows = Math.min(Math.abs(Number(limit)) || DEFAULT_ROWS, MOST_ROWS);
-      return json(listObjects(recorder, search ?? "", rows, election));
+      return json(listObjects(recorder, search ?? "", rows, presentOf(options)));
     }
     case "/api/why":
-      if (!kind || !name) return errorResponse(400, "kind and name are needed");
-      return json(explain(recorder, { kind, name, namespace, cluster }, election));
+      // A hook may have denied an object whose name was yet to be generated.
+      if (!kind || name === undefined) return errorResponse(400, "kind and name are needed");
+      return json(explain(recorder, { kind, name, namespace, cluster }, presentOf(options)));
     case "/api/recording": {
       const found = recorder.find(Number(call));
       if (found?.trace.request === undefined) return errorResponse(404, "the recorder no longer holds that call");

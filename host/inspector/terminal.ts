@@ -1,14 +1,16 @@
 // An explanation as `why` prints it.
 import { printable } from "../base/log.js";
-import { formatChange } from "./recorder/changes.js";
+import { type Diff, formatChange } from "./recorder/changes.js";
 import {
   ago,
   answerOf,
   count,
+  eventsOf,
   LEVELS,
   nameOf,
   noWriteOf,
   occasionOf,
+  problemsOf,
   relationOf,
   repeatsOf,
   requestOf,
@@ -17,11 +19,12 @@ import {
   verbOf,
   verdictOf,
   whereToAsk,
+  WOULD,
 } from "./page/words.js";
 import type {
   CallView,
-  Diff,
   Explanation,
+  HeldView,
   HookCallView,
   ObjectRow,
   Reading,
@@ -47,15 +50,14 @@ function diffLines(diff: Diff | undefined): string[] {
 }
 
 function callLines(call: CallView): string[] {
-  const { message, errors, writes, moreWrites } = call;
+  const { writes, moreWrites } = call;
   const details = [
     ...call.causes.flatMap(({ object, text, diff }) => [
       `cause: ${object ? `${nameOf(object)} ` : ""}${text}`,
       ...diffLines(diff),
     ]),
-    ...[...new Set(message ? [message, ...errors] : errors)].map(
-      (text) => `${call.result === "waiting" ? "waits" : "error"}: ${text}`,
-    ),
+    ...call.concerns.map(({ type, text }) => `${type}: ${text}`),
+    ...problemsOf(call).map((text) => `${call.result === "waiting" ? "waits" : "error"}: ${text}`),
     ...writes
       .slice(0, MOST_LISTED)
       .flatMap((write) => [
@@ -65,8 +67,8 @@ function callLines(call: CallView): string[] {
       ]),
     ...(writes.length > MOST_LISTED ? [`… and ${count(writes.length - MOST_LISTED + moreWrites, "more write")}`] : []),
     ...(call.requests ?? []).map((request) => `sent: ${requestOf(request)}: ${answerOf(request)}`),
-    ...call.events.map((event) => `event: ${event.type} ${event.reason}: ${event.message}`),
-    ...(call.gauges ?? []).map((line) => `gauge: ${line}`),
+    ...eventsOf(call).map((event) => `event: ${event.type} ${event.reason}: ${event.message}`),
+    ...call.gauges.map((line) => `gauge: ${line}`),
     ...call.logs.map((log) => `log: ${LEVELS[log.level]}: ${log.message}`),
   ];
   const result = [resultOf(call), repeatsOf(call)].filter(Boolean).join(", ");
@@ -78,7 +80,7 @@ function labelled(label: string, call: CallView): string[] {
 }
 
 function reconciledLines(
-  { object, plugin, reconciler, state, reads, calls, keyCall }: Reconciled,
+  { object, plugin, reconciler, state, message, reads, calls, keyCall }: Reconciled,
   mostCalls: number,
 ): string[] {
   const read = reads.map(
@@ -87,6 +89,7 @@ function reconciledLines(
   return [
     `${nameOf(object)}: ${state}`,
     ...indent([
+      ...(message && state !== calls[0]!.state ? [message] : []),
       `Reconciled by plugin ${plugin}, reconciler ${reconciler}`,
       ...indent(atMost(read, MOST_LISTED)),
       ...calls
@@ -102,6 +105,7 @@ function writtenLines(written: Written): string[] {
     problem ? `${nameOf(target)}: ${problem}` : nameOf(target),
     ...indent([
       `${relationOf(written)} ${nameOf(owner.object)} through plugin ${owner.plugin}, reconciler ${owner.reconciler}`,
+      ...(owner.message && !failure ? [`Its owner is ${owner.state}: ${owner.message}`] : []),
       "",
       ...(failure ? [...labelled("Failing since", failure), ""] : []),
       ...(lastWrite ? labelled("Last write", lastWrite) : [noWriteOf(written)]),
@@ -124,7 +128,14 @@ function hookLines(call: HookCallView): string[] {
 }
 
 function failureOf({ state, message }: ObjectRow): string {
-  return state === "failing" ? `; failing: ${message}` : "";
+  return message ? `; ${state}: ${message}` : "";
+}
+
+function heldLines({ plugin, action, target, request, details = [], diff }: HeldView): string[] {
+  return [
+    `Once approved, ${plugin} would ${WOULD[action]} ${target ? nameOf(target) : request}`,
+    ...(diff ? diffLines(diff) : indent(details)),
+  ];
 }
 
 function readingLine({ input, reader }: Reading): string {
@@ -137,8 +148,9 @@ function triggerLine({ cause, reader, at, writes }: Trigger): string {
 }
 
 export function formatExplanation(explanation: Explanation, mostCalls: number): string {
-  const { reconciled, written, woke, moreWoken, readers, moreReaders, hooks, truncated } = explanation;
+  const { reconciled, written, woke, moreWoken, readers, moreReaders, hooks, held, moreHeld, truncated } = explanation;
   const blocks = [...reconciled.map((view) => reconciledLines(view, mostCalls)), ...written.map(writtenLines)];
+  if (held.length > 0) blocks.push(atMost(held.flatMap(heldLines), 3 * MOST_LISTED, moreHeld));
   if (woke.length > 0) blocks.push(atMost(woke.map(triggerLine), MOST_LISTED, moreWoken));
   if (readers.length > 0) blocks.push(atMost(readers.map(readingLine), MOST_LISTED, moreReaders));
   if (hooks.length > 0) blocks.push(hooks.slice(0, mostCalls).flatMap(hookLines));

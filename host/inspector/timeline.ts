@@ -4,14 +4,13 @@ import type { ObjectRef } from "../engine/model/abi.js";
 import { identityOf } from "../engine/model/scopes.js";
 import type { CallTrace, Cause, RequestTrace, WriteTrace } from "../engine/model/observer.js";
 import { textsIn } from "../kube/secrets.js";
-import { contentChanges } from "./recorder/changes.js";
+import { diffOf } from "./recorder/changes.js";
 import type { Mask } from "./recorder/mask.js";
 import { listAt, parseOrText } from "./recorder/sensitivity.js";
 import type { RecordedCall } from "./recorder/history.js";
-import { stateOf } from "./rows.js";
-import type { CallView, CauseView, Diff, WriteView } from "./views.js";
+import { concernViews, stateOf } from "./rows.js";
+import type { CallView, CauseView, WriteView } from "./views.js";
 
-const MOST_CHANGES = 40;
 const MOST_WRITES = 50;
 const MOST_CAUSES = 10;
 const MOST_ERRORS = 50;
@@ -28,12 +27,13 @@ const WITHOUT_OBJECT: Record<Cause["type"], string> = {
   requeue: "its requeueAfter time came",
   retry: "a retry after a failure",
 };
-const HAPPENED = { added: "was added", changed: "changed", deleted: "was deleted" };
-
-export function diffOf(before: Json | undefined, after: Json | undefined): Diff {
-  const changes = contentChanges(before, after);
-  return { changes: changes.slice(0, MOST_CHANGES), more: Math.max(0, changes.length - MOST_CHANGES) };
-}
+const HAPPENED = {
+  added: "was added",
+  changed: "changed",
+  deleted: "was deleted",
+  selected: "is now selected",
+  unselected: "is no longer selected",
+};
 
 /** How a call saw the object that a cause names: null if it was not there, undefined if the call did not look. */
 function observedIn(mask: Mask, trace: CallTrace, { type, query }: Cause, ref: ObjectRef): Json | undefined {
@@ -52,7 +52,9 @@ function causeView(mask: Mask, { trace, previous }: RecordedCall, cause: Cause):
   const http = cause.query && member(parseOrText(mask.query(trace, cause.query)), "http");
   if (http) return { text: `endpoint ${member(http, "endpoint")} changed its answer to GET ${member(http, "path")}` };
   if (!object || !["object", "read", "child"].includes(cause.type)) return { text: WITHOUT_OBJECT[cause.type] };
-  const text = HAPPENED[cause.change ?? "changed"];
+  const isDeleted =
+    cause.type === "object" && cause.change === "unselected" && trace.result === "gone" && !trace.departed;
+  const text = HAPPENED[isDeleted ? "deleted" : (cause.change ?? "changed")];
   if (!previous) return { text, object };
   const [before, after] = mask.numbering(() =>
     [previous.trace, trace].map((it) => observedIn(mask, it, cause, object)),
@@ -117,7 +119,10 @@ export function callView(mask: Mask, call: RecordedCall, writes = call.trace.wri
     skippedWrites: trace.skippedWrites,
     requeueAfter: trace.requeueAfter,
     slowedMs: trace.slowedMs,
+    departed: trace.departed,
     causes: causeViews(mask, call),
+    concerns: concernViews(mask, trace),
+    prunes: trace.plan?.includes('"prune"') && member(parseOrText(trace.plan), "prune") === true,
     writes: refusedFirst.slice(0, MOST_WRITES).map((write) => writeView(mask, trace, write)),
     moreWrites: Math.max(0, writes.length - MOST_WRITES),
     requests: trace.requests?.slice(0, MOST_WRITES).map((request) => shortened(mask.sent(request))),

@@ -2,9 +2,10 @@
 import type { ObjectRef, PlannedEvent } from "../engine/model/abi.js";
 import type { HookTrace } from "../engine/model/hooks.js";
 import type { Held, PatchScope, PluginHealth, ServiceAccount } from "../engine/model/plugin.js";
-import type { CallTrace, RequestTrace, WriteTrace } from "../engine/model/observer.js";
+import type { CallTrace, Concern, RequestTrace, WriteTrace } from "../engine/model/observer.js";
 import type { GuestLog } from "../sandbox/sandbox.js";
-import type { FieldChange } from "./recorder/changes.js";
+import type { Entry, HoldKind } from "./hold-entries.js";
+import type { Diff } from "./recorder/changes.js";
 import type { RecordedCall } from "./recorder/history.js";
 import type { Exchanges } from "./recorder/recorder.js";
 import type { Bucket } from "./recorder/series.js";
@@ -37,23 +38,50 @@ export interface HookView {
   totals: Partial<Record<HookTrace["hook"]["verdict"], number>>;
 }
 
+export interface HeldView extends Entry {
+  plugin: string;
+  reason: HoldKind;
+  /** What `approve` lists it under. */
+  heading: string;
+  /** Only on the replica that rehearsed the upgrade. */
+  diff?: Diff;
+}
+
+export interface HoldView {
+  reason: HoldKind;
+  /** The value of the annotation that approves it. */
+  approval: string;
+  deletes: number;
+  failures: number;
+  writes: number;
+  /** Of `writes`, those that this replica cannot name. They need no approval. */
+  unlisted: number;
+  /** `entries` are one page of those that match the hold's own search. */
+  matches: number;
+  from: number;
+  pageSize: number;
+  entries: HeldView[];
+}
+
 export interface PluginView {
   name: string;
   /** Of the version that is running, if one is. */
   health?: PluginHealth;
   status: PluginStatus;
+  holds: HoldView[];
   /** Those whose owners are this replica's. */
   orphans?: number;
   endpoints: EndpointView[];
   hooks: HookView[];
-  /** The latest that denied, warned or failed, and then the latest others. */
+  /** The latest of each verdict, refusals first. */
   hookCalls: HookCallView[];
   digest?: string;
   serviceAccount?: ServiceAccount;
   rights: Record<"reconciles" | "reads" | "owns" | "patches" | "deletes", PatchScope[]>;
   objects: number;
-  /** How many of its objects' last calls went wrong. */
+  /** How many of its objects are in each of these states. */
   failing: number;
+  warning: number;
   queued: number;
   active: number;
   buckets: Bucket[];
@@ -62,12 +90,17 @@ export interface PluginView {
 export interface PluginList {
   /** Absent where the host has no other replicas. */
   replica?: string;
+  /** Its Plugins are not resources, so kubectl cannot annotate them. */
+  fromFiles?: boolean;
   bucketMs: number;
   plugins: PluginView[];
 }
 
-/** `moved`: another replica reconciles it now, so its state is unknown here. */
-export type State = "failing" | "waiting" | "ok" | "moved" | "gone";
+/**
+ * `ok` is the one claim that all is well. `unchecked`: its plugin is not looking, so its last call proves nothing.
+ * `moved`: another replica reconciles it now. `unselected`: it has left the reconciler's `for`, and may well exist.
+ */
+export type State = "failing" | "held" | "warning" | "waiting" | "unchecked" | "ok" | "moved" | "unselected" | "gone";
 
 export interface ObjectRow {
   plugin: string;
@@ -83,12 +116,16 @@ export interface ObjectRow {
 export interface RelatedRow {
   object: ObjectRef;
   plugin: string;
-  role: "written" | "read" | "checked";
-  failing: boolean;
+  /** Such as `written`, `read`, `held` or `denied`. */
+  role: string;
+  state?: State;
+  message?: string;
+  /** Of a hook's call. */
+  at?: number;
 }
 
 export interface ObjectList {
-  /** How many match, not counting those that are gone or have moved. */
+  /** How many match, not counting those that are gone, unselected or moved. */
   total: number;
   failing: number;
   rows: ObjectRow[];
@@ -100,10 +137,9 @@ export interface ObjectList {
   truncated: boolean;
 }
 
-export interface Diff {
-  changes: FieldChange[];
-  /** How many further changes were left out. */
-  more: number;
+export interface ConcernView {
+  type: Concern["type"];
+  text: string;
 }
 
 export interface CauseView {
@@ -121,13 +157,16 @@ export interface WriteView extends Pick<WriteTrace, "action" | "target" | "subre
 export interface CallView
   extends
     Pick<CallTrace, "result" | "message" | "errors" | "startedAt" | "queuedMs" | "callMs" | "totalMs">,
-    Pick<CallTrace, "skippedWrites" | "requeueAfter" | "slowedMs"> {
+    Pick<CallTrace, "skippedWrites" | "requeueAfter" | "slowedMs" | "departed"> {
   id: number;
   state: State;
   /** Its recording can be downloaded. */
   recorded: boolean;
   repeats?: RecordedCall["repeats"];
   causes: CauseView[];
+  concerns: ConcernView[];
+  /** Its plan has `prune`. */
+  prunes?: boolean;
   writes: WriteView[];
   moreWrites: number;
   /** Those that ended since the call before. */
@@ -159,11 +198,23 @@ export interface ReadView {
 export interface TargetView {
   target: ObjectRef;
   problem?: string;
+  /** The problem is no failure: the host keeps it, or holds its delete. */
+  stays?: boolean;
   /** What the last call that wrote anything did to it. */
   lastAction?: WriteTrace["action"];
 }
 
+/** A request of the last plan, or one that was sent before. */
+export interface RequestView {
+  request: RequestTrace["request"];
+  /** `earlier`: it succeeded, but no call on record saw that, as after a restart. */
+  result: "sent" | "failed" | "pending" | "earlier";
+}
+
 export interface Reconciled extends ObjectRow {
+  /** Why the version that ran these calls is not the one that the Plugin asks for. */
+  outdated?: string;
+  requests: RequestView[];
   reads: ReadView[];
   targets: TargetView[];
   moreTargets: number;
@@ -181,6 +232,7 @@ export interface Written {
   /** The owner still plans it. */
   planned: boolean;
   problem?: string;
+  stays?: boolean;
   /** With only the writes to the target. */
   lastWrite?: CallView;
   /** The call with which the owner's present failure began, likewise. */
@@ -221,8 +273,11 @@ export interface Explanation {
   /** Failing readers first. */
   readers: Reading[];
   moreReaders: number;
-  /** The hooks' calls for it that this replica answered, newest first. */
+  /** The hooks' calls for it that this replica answered: the latest of each verdict, refusals first. */
   hooks: HookCallView[];
+  /** What waits for approval, of it or for it. */
+  held: HeldView[];
+  moreHeld: number;
   /** Absent where the host has no other replicas. */
   assignment?: Assignment;
   /** More objects matched than are given. */

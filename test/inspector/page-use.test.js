@@ -2,7 +2,20 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { startBrowser } from "./browser.js";
-import { changedTo, inspect, made, object, read, ref, seeing, trace, write } from "./traces.js";
+import {
+  changedTo,
+  definition,
+  hookCall,
+  inspect,
+  limits,
+  made,
+  object,
+  read,
+  ref,
+  seeing,
+  trace,
+  write,
+} from "./traces.js";
 
 const browser = await startBrowser();
 const reconcilers = [{ name: "main", objects: 2, queue: { depth: 0, active: 0 } }];
@@ -182,6 +195,119 @@ test("a deleted object is listed, but not counted", async () => {
   record("app", { result: "gone" });
   await open();
   assert.equal([await textOf(".tally"), await page.locator(".row").count()], ["1 object", 2]);
+});
+
+test("a search from the graph adds no step to the history", async () => {
+  record("shop", { reads: [read({ apiVersion: "v1", kind: "Zone" }, { items: [] })] });
+  await open();
+  await page.locator(".row", { hasText: "shop" }).click();
+  await page.getByRole("link", { name: "Zone" }).click();
+  await page.getByText("Nothing matches").waitFor();
+  await page.goBack();
+  await heading("Plugins");
+});
+
+test("an old token locks neither its own tab nor the others", async () => {
+  await open("kind=ConfigMap&name=app");
+  await page.goto("about:blank");
+  await page.goto(`${inspector.origin}/#token=old&kind=ConfigMap&name=shop`);
+  await heading("ConfigMap default/shop");
+  await page.reload();
+  await heading("ConfigMap default/shop");
+});
+
+test("without the host, the page shows no other object than its address names", async () => {
+  await open("kind=ConfigMap&name=app");
+  await inspector.close();
+  await page.locator(".row", { hasText: "shop" }).click();
+  await heading("ConfigMap shop");
+  assert.not.match(await textOf("main"), "default/app");
+  await page.getByRole("searchbox").fill("shop");
+  await page.getByText("A search needs the host").waitFor();
+});
+
+test("a search takes a kind as kubectl does", async () => {
+  const work = { apiVersion: "work.karmada.io/v1", kind: "Work", namespace: "east", name: "a" };
+  record("app", { object: work });
+  await open();
+  const searches = {
+    works: "east/a",
+    policies: "default/quota",
+    "works.work.karmada.io/a": "east/a",
+    "cm/app": "default/app",
+    "kind:works": "east/a",
+  };
+  for (const [words, place] of Object.entries(searches)) {
+    await page.getByRole("searchbox").fill(words);
+    await page.keyboard.press("Enter");
+    await page.getByRole("heading", { level: 1, name: place }).waitFor();
+  }
+});
+
+test("a row shows the end of a long reason", async () => {
+  record("shop", { errors: [`cannot apply ${"a long name ".repeat(60)}: the port is taken`] });
+  await open();
+  const message = page.locator(".row .message");
+  assert.match(await message.innerText(), /^cannot apply .*the port is taken$/);
+  assert.ok(await message.evaluate((it) => it.scrollWidth <= it.clientWidth && it.clientHeight < 200));
+});
+
+function denyAndGoOn() {
+  const admission = { mode: "Enforce", hooks: [{ name: "check", type: "mutate", for: { kind: "ConfigMap" } }] };
+  const { recorder } = inspector;
+  recorder.installed(definition({ admission }), new Uint8Array(), limits);
+  recorder.hook(hookCall("shop", { output: { deny: "too many replicas" } }));
+  recorder.hook(hookCall("", { output: { deny: "no image" } }));
+  for (let count = 0; count < 30; count++) {
+    recorder.hook(hookCall("shop", { output: { warnings: ["mind the tag"] } }));
+    recorder.hook(hookCall("shop"));
+  }
+}
+
+test("a denial is found on its card, on its object's page and by a search, whatever came after it", async () => {
+  denyAndGoOn();
+  await open();
+  assert.is(await page.locator("main .pill", { hasText: "denied" }).count(), 2);
+  for (const words of ["is:denied", "is:failing", "plugin:copier is:denied"]) {
+    await Promise.all([page.waitForResponse(/search=[^&]/), page.getByRole("searchbox").fill(words)]);
+    await page.locator(".related", { hasText: "too many replicas" }).waitFor();
+  }
+  for (const reason of ["too many replicas", "no image"]) {
+    await page.locator(".related", { hasText: reason }).click();
+    await page.locator("main").getByText(reason).waitFor();
+  }
+});
+
+test("at 375 px nothing overlaps or runs off, titles have room, and the focused row is in view", async () => {
+  denyAndGoOn();
+  breakPolicy();
+  for (let index = 0; index < 1_200; index++)
+    record(`a-${index}`, { concerns: [{ type: "warning", reason: "Odd", message: "" }] });
+  await open("", { viewport: { width: 375, height: 600 } });
+  const boxes = (selector) =>
+    page.locator(selector).evaluateAll((all) => all.map((it) => it.getBoundingClientRect().toJSON()));
+  const parts = await boxes(".brand, .bar nav > *, #connection");
+  for (const [index, a] of parts.entries()) {
+    for (const b of parts.slice(index + 1))
+      assert.ok(a.right <= b.left || b.right <= a.left || a.bottom <= b.top || b.bottom <= a.top);
+  }
+  assert.ok(
+    await page.locator(".bar nav > *").evaluateAll((all) => all.every((it) => it.scrollWidth <= it.clientWidth + 1)),
+  );
+  for (const { width } of await boxes(".call .headline")) assert.ok(width > 200);
+
+  await page.locator(".row").nth(3).focus();
+  await page.evaluate(() => scrollTo(0, 250));
+  for (let count = 0; count < 3; count++) await page.keyboard.press("ArrowUp");
+  const isOnTop = await page.evaluate(() => {
+    const { left, top } = document.activeElement.getBoundingClientRect();
+    return document.activeElement.contains(document.elementFromPoint(left + 30, top + 8));
+  });
+  assert.ok(isOnTop);
+  await page.keyboard.press("Enter");
+  await heading("ConfigMap default/shop");
+  assert.ok((await boxes(".node")).every(({ right }) => right <= 375));
+  assert.is(await page.evaluate(() => document.documentElement.scrollWidth), 375);
 });
 
 test.run();

@@ -28,6 +28,11 @@ recorder.call(
   }),
 );
 
+const heldChange = (action, name, fields) => {
+  const owner = { reconciler: "main", key: `default/${name}` };
+  return { id: `${action} ${name}`, action, target: ref(name), why: "upgrade", since: 1, ...owner, ...fields };
+};
+
 let page, other;
 test.before.each(async () => void (page = await browser.open(inspector.url)));
 test.after.each(() => page.close());
@@ -108,12 +113,15 @@ test("it follows the system's light or dark scheme", async () => {
 });
 
 test("a card shows a held upgrade, orphans, endpoints and hooks, and leads to a denied object and its recording", async () => {
-  const held = { token: "3f9c", deletions: 412, examples: ["Work (v1) a/b"] };
+  const held = { token: "3f9c" };
+  const changes = Array.from({ length: 412 }, (_, index) => heldChange("delete", `${MARKUP}${index}`));
+  const upgrade = { tokens: [{ serial: 1, ...held }], changes, others: [], unlisted: 0 };
+  const holds = () => ({ record: { upgrade }, settings: { approvals: [] } });
   const states = [
     { name: "copier", phase: "Refused", reason: "UpgradeHeld", message: "too many", held, orphans: 3 },
     { name: "broken", phase: "Refused", reason: "InvalidConfig", message: "bad config" },
   ];
-  other = await inspect([{ name: "copier", health: { state: "Ready" }, reconcilers: [] }], () => states);
+  other = await inspect([{ name: "copier", health: { state: "Ready" }, reconcilers: [] }], () => states, holds);
   const endpoints = [{ name: "vault", methods: ["GET", "PUT"], url: "https://vault.test/T0KEN/", sensitive: false }];
   const patches = [{ apiVersion: "apps/v1", kind: "Deployment", subresources: ["scale"] }];
   const admission = { mode: "Enforce", hooks: [{ name: "check", type: "mutate", for: { kind: "ConfigMap" } }] };
@@ -132,7 +140,7 @@ test("a card shows a held upgrade, orphans, endpoints and hooks, and leads to a 
   page = await browser.open(other.url);
   const card = page.getByRole("region", { name: "copier" });
   const text = await card.innerText();
-  assert.match(text, /UpgradeHeld.*412 deletes held.*and 411 more.*approve=3f9c.*3 orphans.*children copier/is);
+  assert.match(text, /UpgradeHeld.*412 deletes.*1–50 of 412.*<img src=x.*approve=3f9c.*3 orphans.*children copier/is);
   assert.match(text, /vault.test\s+1 failed.*last 503.*mutates ConfigMap.*1 denied · 1 changed/s);
   assert.match(text, /patches\s+Deployment\s*and its scale/);
   assert.not.match(text, "T0KEN");
@@ -156,6 +164,47 @@ test("a card shows a held upgrade, orphans, endpoints and hooks, and leads to a 
     /PUT \/apps\/a to endpoint vault.*answered 201.*hello.*changed/s,
   );
   assert.equal(page.problems, []);
+});
+
+test("all of a hold of 10,000 changes can be paged and searched, also what its record has no room for", async () => {
+  const names = Array.from({ length: 10_000 }, (_, index) => `app-${index}`);
+  const others = names.slice(0, 2_000).map((name) => heldChange("update", name, { details: ["/size"] }));
+  const tokens = (token) => [{ serial: 1, token }];
+  const record = {
+    upgrade: {
+      revision: "next",
+      tokens: tokens("3f9c"),
+      changes: [heldChange("delete", "x")],
+      others,
+      unlisted: 8_000,
+    },
+    deletes: { tokens: tokens("77aa"), changes: [heldChange("delete", "lost", { why: "ownerMissing" })] },
+  };
+  const states = [{ name: "copier", phase: "Refused", reason: "UpgradeHeld", message: "held" }];
+  const settings = { approvals: [] };
+  const big = await inspect(
+    [],
+    () => states,
+    () => ({ record, settings }),
+  );
+  await page.goto(big.url);
+  await page.getByText("8,000 more writes need no approval").waitFor();
+  assert.match(
+    await page.locator("main").innerText(),
+    /\/size.*Held because the owner is missing.*copier --running.*=77aa/s,
+  );
+
+  const traces = names.map((name) =>
+    trace(name, { writes: [write("update", name, { size: "S" }, { size: `of ${name}.` })] }),
+  );
+  await big.recorder.upgrades.add("copier", traces, "next");
+  const upgrade = page.locator(".part", { hasText: "Held upgrade: 1 delete, 10,000 writes" });
+  await upgrade.getByRole("button", { name: "Next" }).click();
+  await upgrade.getByText("51–100 of 10,001").waitFor();
+  await upgrade.getByRole("searchbox").pressSequentially("configmaps .size default/app-9999");
+  await upgrade.getByText("1 change", { exact: true }).waitFor();
+  assert.match(await upgrade.innerText(), /update ConfigMap default\/app-9999.*\.size\s+"S"\s*"of app-9999\."/s);
+  await big.close();
 });
 
 test("it says so when the host stops answering", async () => {

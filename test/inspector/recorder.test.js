@@ -6,7 +6,7 @@ import { explain } from "#host/inspector/explain.js";
 import { listObjects } from "#host/inspector/lists.js";
 import { changesBetween, formatChange } from "#host/inspector/recorder/changes.js";
 import { Recorder } from "#host/inspector/recorder/recorder.js";
-import { changedTo, made, object, read, ref, seeing, trace, hookCall } from "./traces.js";
+import { changedTo, made, object, read, ref, seeing, trace, write, hookCall } from "./traces.js";
 
 const why = (recorder, name, kind = "ConfigMap") => explain(recorder, { kind, name });
 const callsOf = (recorder) => [...recorder.histories()].flatMap(({ calls }) => calls);
@@ -164,8 +164,20 @@ test("a flood of allowed writes pushes out neither a denial nor a reconcile, and
   assert.equal(recorder.hooks.totals("copier", "check"), { denied: 1, allowed: 1_000 });
   for (let index = 0; index < 9; index++) recorder.hook(hookCall("big", { self: { data: "x".repeat(30_000) } }));
   assert.ok(recorder.hooks.bytes <= 100_000);
+  assert.is(explain(recorder, ref("bad")).hooks.length, 1);
   recorder.removed("copier");
   assert.is(recorder.hooks.bytes, 0);
+});
+
+test("a held upgrade's values are bounded, its writes are all named, and both go when its hold ends", async () => {
+  const { upgrades } = new Recorder({ maxBytes: 40_000 });
+  const traces = Array.from({ length: 500 }, (_, at) =>
+    trace(`a${at}`, { writes: [write("update", `a${at}`, {}, { at })] }),
+  );
+  await upgrades.add("copier", traces, "next");
+  const writes = upgrades.writesOf("copier", "next");
+  assert.equal([writes.length, writes[0].diff.changes.length, writes[100].diff], [500, 1, undefined]);
+  assert.equal([upgrades.writesOf("copier", undefined), upgrades.writesOf("copier", "next")], [undefined, undefined]);
 });
 
 test.run();

@@ -5,10 +5,11 @@ import net from "node:net";
 import { pipeline } from "node:stream";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { parse } from "yaml";
 import { withManifest } from "#host/catalog/manifest.js";
 import { shardOf } from "#host/operate/election/shards.js";
 import { startCluster } from "../support/cluster.js";
-import { reconcilium, startHost } from "../support/host.js";
+import { launch, pluginDocument, reconcilium, startHost } from "../support/host.js";
 import { until } from "../support/until.js";
 import { scripted } from "../support/wat.js";
 import { startBrowser } from "./browser.js";
@@ -43,7 +44,7 @@ async function forward(address) {
 }
 
 async function startReplica(...args) {
-  const plugins = [{ name: "idle", module }];
+  const plugins = args.includes("resources") ? undefined : [{ name: "idle", module }];
   const host = await startHost({ kubeconfig: cluster.kubeconfig, plugins, args: ["--inspect", "0", ...args] });
   closers.push(() => host.stop());
   const url = await forward((await host.logged(/"message":"inspector"/)).url);
@@ -53,7 +54,7 @@ async function startReplica(...args) {
     closers.push(() => page.close());
     return page;
   }
-  return { host, why, open, identity: (await host.logged(/standing by/)).identity };
+  return { host, url, why, open, identity: (await host.logged(/standing by/)).identity };
 }
 
 test("through a forwarded port the leader shows an object and its recording, and a standby names the leader", async () => {
@@ -87,6 +88,42 @@ test("with two shards, a replica names the other for an object that it never had
   await outdated.getByText(`its shard is now held by replica ${second.identity}`).waitFor();
   assert.match(await outdated.locator(".role").innerText(), "Moved");
   assert.is(await outdated.locator(".tally").innerText(), "1 object");
+});
+
+test("the leader and a standby both list a Plugin's held upgrade, and the page's command approves it", async () => {
+  await cluster.installCrds([parse((await reconcilium(["crd"])).stdout)]);
+  const janitor = (kind) =>
+    pluginDocument({
+      name: "janitor",
+      serviceAccount: { namespace: "default", name: "janitor" },
+      source: { bundled: "janitor" },
+      config: { kinds: [{ apiVersion: "v1", kind }] },
+    });
+  await cluster.create({
+    apiVersion: "rbac.authorization.k8s.io/v1",
+    kind: "ClusterRoleBinding",
+    metadata: { name: "janitor" },
+    roleRef: { kind: "ClusterRole", name: "cluster-admin" },
+    subjects: [{ kind: "ServiceAccount", namespace: "default", name: "janitor" }],
+  });
+  await cluster.apply(janitor("Secret"));
+  const old = object("old", { metadata: { name: "old", labels: { "reconcilium.dev/ttl": "1s" } } });
+  const { metadata } = await cluster.create(old);
+  const flags = ["--leader-elect", "--leader-elect-name", "resources"];
+  const replicas = [await startReplica(...flags), await startReplica(...flags)];
+  await until("it has expired", () => Date.now() > Date.parse(metadata.creationTimestamp) + 2_000);
+  await cluster.apply(janitor("ConfigMap"));
+
+  let command;
+  for (const { url } of replicas) {
+    const page = await browser.open(url);
+    closers.push(() => page.close());
+    await page.locator(".held-list").getByText("default/old").waitFor();
+    command = await page.getByText("kubectl annotate").innerText();
+  }
+  const args = [...command.split(" ").slice(1), "--kubeconfig", cluster.kubeconfig];
+  assert.is((await launch(cluster.plane.binaries.kubectl, args).exited).code, 0);
+  await until("it is deleted", async () => !(await cluster.get(old)));
 });
 
 test.run();

@@ -91,10 +91,10 @@ export function definition(fields) {
 }
 
 /** An inspector over a recorder that the test fills. `get` gives an API answer. */
-export async function inspect(plugins = [], states) {
+export async function inspect(plugins = [], states, holds) {
   const recorder = new Recorder();
   const report = () => ({ plugins, caches: [], reviews: {} });
-  const inspector = await startInspector({ recorder, report, states, port: 0, log: silentLogger });
+  const inspector = await startInspector({ recorder, report, states, holds, port: 0, log: silentLogger });
   const { origin, hash } = new URL(inspector.url);
   const authorization = `Bearer ${hash.replace("#token=", "")}`;
   const get = async (path) => (await fetch(`${origin}/api/${path}`, { headers: { authorization } })).json();

@@ -1,5 +1,6 @@
 import type { Clock } from "../../base/clock.js";
 import { objectKey, type Resource } from "../../kube/objects.js";
+import { nameSelector } from "../../kube/selectors.js";
 import type { Index, Informer, Selection } from "../../store/informer.js";
 import { describe, type KindRef } from "../model/scopes.js";
 import { CachedObject } from "./cached-object.js";
@@ -228,9 +229,11 @@ export class TrackedInformer {
 
   triggerFor({ before, after }: CacheChange<CacheEntry>, cause: Predicate["cause"]): Trigger {
     const { namespace, name } = (after ?? before)!;
-    const { apiVersion, kind } = this.selection;
+    const { apiVersion, kind, labelSelector, fieldSelector } = this.selection;
     const object = { cluster: this.cluster || undefined, apiVersion, kind, namespace: namespace || undefined, name };
-    const change = !before ? "added" : after ? "changed" : "deleted";
+    let change: Trigger["change"] = !before ? "added" : after ? "changed" : "deleted";
+    if (change !== "changed" && (labelSelector || (fieldSelector && fieldSelector !== nameSelector(name))))
+      change = !before ? "selected" : before instanceof CachedObject && before.terminating ? "deleted" : "unselected";
     return { ...cause, object, change, depth: this.loops.depthOf(object, before, after) };
   }
 

@@ -4,7 +4,7 @@ import { Dependencies, type Trigger } from "../cache/dependencies.js";
 import type { ReconcilerContext } from "../context/reconciler-context.js";
 import { Writer } from "../execute/writer.js";
 import { Cancelled } from "../model/errors.js";
-import type { CallTrace, Cause, Gauge } from "../model/observer.js";
+import type { CallTrace, Cause, Gauge, Staleness } from "../model/observer.js";
 import type { PluginHealth, Waiting } from "../model/plugin.js";
 import { describe, needlessNamespace, splitKey } from "../model/scopes.js";
 import { Redactor } from "../report/redactor.js";
@@ -111,6 +111,13 @@ export class Controller {
     if (!notSynced) return undefined;
     const { reason, message } = notSynced;
     return reason ? { state: "Waiting", reason, message } : { state: "Loading", message };
+  }
+
+  staleness(key: string): Staleness | undefined {
+    const state = this.objects.get(key);
+    if (!this.isEnabled) return "blocked";
+    if (!state) return "unselected";
+    return state.enqueued || state.deferred ? "queued" : undefined;
   }
 
   knows(namespace: string, name: string): boolean {

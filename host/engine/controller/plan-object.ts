@@ -12,7 +12,7 @@ import { formatRequest, formatTime } from "../model/format.js";
 import type { CallTrace } from "../model/observer.js";
 import { parsePlan } from "../model/parse.js";
 import type { KeySource, Random, Waiting } from "../model/plugin.js";
-import { isSecret, type KindRef, matchesSelectors } from "../model/scopes.js";
+import { hasSelectors, isSecret, type KindRef, matchesSelectors } from "../model/scopes.js";
 import { Redactor } from "../report/redactor.js";
 import { resolveGone } from "../resolve/gone-owner.js";
 import { resolve } from "../resolve/snapshot.js";
@@ -33,6 +33,8 @@ export interface Planned extends Reconciled, Pick<CallTrace, "result" | "message
   thrown?: unknown;
   /** The object, where it has left `for` and still exists. */
   departed?: CachedObject;
+  /** It may only have left `for`, but the host had no need to ask. */
+  mayHaveDeparted?: boolean;
 }
 
 /** What a call is told that no cache holds. */
@@ -121,8 +123,9 @@ async function planLiving(
 }
 
 async function planGone(reconciler: ReconcilerContext, state: ObjectState, planned: Planned): Promise<void> {
-  const { set, alive } = await resolveGone(reconciler, planned, state);
+  const { set, alive, unasked } = await resolveGone(reconciler, planned, state);
   const { finalizer, definition } = reconciler;
+  planned.mayHaveDeparted = unasked && hasSelectors(definition.for);
   if (!alive) return void (planned.set = set);
   if (!alive.terminating) {
     state.endedUid = undefined;

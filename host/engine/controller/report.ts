@@ -11,7 +11,8 @@ import { describe, isSecret } from "../model/scopes.js";
 import { digest } from "../ownership/marks.js";
 import type { Redactor } from "../report/redactor.js";
 import type { AppliedState, ObjectState } from "../state/object-state.js";
-import type { Finished } from "./outcomes.js";
+import { concernsOf } from "./concerns.js";
+import { type Finished, isHeld } from "./outcomes.js";
 import type { Pass } from "./reconcile.js";
 
 type Event = Required<PlannedEvent>;
@@ -26,6 +27,7 @@ const LONGEST_MESSAGE = 8_192;
 // Of the server's warnings: so many Events a reconcile, which leaves the object's burst room for its failures.
 const MOST_SERVER_WARNINGS = 10;
 const REMEMBERED_SERVER_WARNINGS = 1_000;
+const MOST_CONCERNS = 20;
 const SKIPPABLE: Step[] = ["child", "prune", "status", "patch"];
 
 const keyOf = ({ type, reason, message }: Event): string => digest(`${type} ${reason} ${message}`);
@@ -128,6 +130,7 @@ export function traceOf(
     totalMs,
     memoryBytes: call?.report.memoryBytes,
     result: finished.result,
+    departed: finished.departed ? "yes" : finished.mayHaveDeparted ? "maybe" : undefined,
     message: finished.message && redact(redactor, finished.message),
     failure: finished.failure,
     sensitive: call !== undefined && (call.sensitive || isSecret(self.ref)),
@@ -159,7 +162,8 @@ export function report(
   // `kubectl describe` finds Events by UID.
   const about =
     live && reconciler.definition.singleton ? { ...live, uid: plugin.engine.uids.get(plugin.name) ?? "" } : live;
-  let own = warningsOf(plugin.name, finished, timing);
+  const warnings = warningsOf(plugin.name, finished, timing);
+  let own = warnings;
   let planned: Event[] = [];
   // An object that is gone can have no Event, but its Warnings are still logged.
   if (about && applied && (finished.result !== "waiting" || own.length > 0)) {
@@ -177,6 +181,14 @@ export function report(
     events: about ? [...planned, ...own] : [],
   };
   const trace = traceOf(reconciler, finished, timing, sent);
+  if (plugin.engine.tracesObjects) {
+    const requestsPending = finished.plan !== undefined && applied?.requests?.allSucceeded === false;
+    const safe = (text: string): string => redact(finished.redactor, text);
+    trace.heldErrors = finished.errors.filter(isHeld).length;
+    trace.concerns = concernsOf(finished, warnings, { statusManager: reconciler.statusManager, requestsPending })
+      .slice(0, MOST_CONCERNS)
+      .map((concern) => ({ ...concern, reason: safe(concern.reason), message: safe(concern.message) }));
+  }
 
   // A dropped call will be made again, and will say the same again.
   if (trace.result !== "waiting") plugin.pluginLog.write(trace.logs, log, object);

@@ -10,7 +10,8 @@ export interface Cause {
   type: "start" | "object" | "read" | "child" | "outcomes" | "rights" | "source" | "requeue" | "retry";
   /** The object whose change it was. */
   object?: ObjectRef;
-  change?: "added" | "changed" | "deleted";
+  /** A watch with a selector cannot tell an object that is made or deleted from one whose labels changed. */
+  change?: "added" | "changed" | "deleted" | "selected" | "unselected";
   /** For `read`: the query whose answer changed. */
   query?: string;
 }
@@ -52,6 +53,21 @@ export interface ExchangeTrace {
   signIn?: boolean;
 }
 
+/** Something that keeps an object from being in sync, other than an error. */
+export interface Concern {
+  type: "held" | "warning" | "waiting";
+  reason: string;
+  message: string;
+  /** The message is wholly the plugin's. */
+  byPlugin?: boolean;
+}
+
+/**
+ * Why an object's last reconcile may no longer say how it stands. `stopped`: its plugin does not run. `blocked`: it
+ * cannot reconcile just now. `unselected`: it no longer has the object. `queued`: another reconcile is due.
+ */
+export type Staleness = "stopped" | "blocked" | "unselected" | "queued";
+
 /**
  * One reconcile of one object. `request`, `reads`, `plan` and the writes' objects are raw, and may hold Secrets.
  * Every message, log and event has had known secret values removed.
@@ -77,6 +93,8 @@ export interface CallTrace {
    * `gone`: no call, since the object was deleted or left `for`; there may be writes.
    */
   result: "applied" | "waiting" | "failed" | "gone";
+  /** For `gone`: it exists, and has left `for`; or it may, since the host had no need to ask. */
+  departed?: "yes" | "maybe";
   /** For `waiting` and `failed`. */
   message?: string;
   /** `scope`: a read or write outside the manifest. `plan`: a malformed plan or query. */
@@ -94,6 +112,10 @@ export interface CallTrace {
   outcomes: Outcome[];
   /** The plan's own errors, then the host's. Any of them means a retry. */
   errors: string[];
+  /** How many of `errors` are deletes that wait for approval. */
+  heldErrors?: number;
+  /** Not for an observer that only counts. */
+  concerns?: Concern[];
   /** The events that this reconcile sent, the host's warnings included. */
   events: Required<PlannedEvent>[];
   requeueAfter?: number;
@@ -111,8 +133,8 @@ export interface EngineObserver {
   hook?(trace: HookTrace): void;
   exchange?(trace: ExchangeTrace): void;
   health?(plugin: string, health: PluginHealth): void;
-  /** The calls of a held upgrade, with the writes that the running version would not make. None once the hold ends. */
-  upgrade?(plugin: string, traces: CallTrace[]): void;
+  /** A rehearsal's calls, with the writes that the running version would not make. None unless some need approval. */
+  upgrade?(plugin: string, traces: CallTrace[], revision: string): void;
   removed?(plugin: string): void;
 }
 

@@ -186,7 +186,8 @@ export async function rehearseUpgrade(
   const others: HeldChange[] = [];
   await inParallel(writing, MAX_CONCURRENT_RECONCILES, async (owner) => {
     const first = await effectsOf(next, owner, given);
-    const differing = new Set(beyond(first, running && (await effectsOf(running, owner, given)), isFirst));
+    const baseline = running && (await effectsOf(running, owner, given));
+    const differing = new Set(beyond(first, baseline, isFirst));
     const effects = first.effects.filter((effect) => differing.has(effect) || byId.has(effect.change.id));
     for (const effect of effects) {
       const details = effect.change.details ?? fieldsOf(effect);
@@ -197,7 +198,10 @@ export async function rehearseUpgrade(
         (effect.sharing && byId.has(effect.source!.intent!.live!.uid));
       if (!isListed) others.push({ ...effect.change, ...owner, details, why: "upgrade" });
     }
-    if (effects.length > 0) traced?.(traceOfEffects(first, effects, now));
+    if (effects.length === 0 || !traced) return;
+    const trace = traceOfEffects(first, effects, now);
+    // What the writes replace was made by the running version, which may have been given secrets that this one is not.
+    traced({ ...trace, sensitive: trace.sensitive || baseline?.finished?.call?.sensitive === true });
   });
   // This version is known to delete, and objects that came during the rehearsal were not part of it.
   const rehearsed = new Set(owners.map(ownerText));

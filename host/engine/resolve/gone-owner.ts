@@ -46,18 +46,21 @@ async function withoutUnproven(
   return { ...set, changes: set.changes.filter((change) => !isOlder(change)), doubts: [...set.doubts, ...doubts] };
 }
 
-/** `alive` is set where the object exists after all, and `set` then waits for its deletion. Throws ApiError. */
+/**
+ * `alive` is set where the object exists after all, and `set` then waits for its deletion. `unasked`: nothing depended
+ * on that. Throws ApiError.
+ */
 export async function resolveGone(
   reconciler: ReconcilerContext,
   reconciled: Reconciled,
   state: ObjectState,
-): Promise<{ set: ChangeSet; alive?: CachedObject }> {
+): Promise<{ set: ChangeSet; alive?: CachedObject; unasked?: true }> {
   const whole = diff(snapshotOfGone(reconciled, reconciler.plugin.informers, state.applied));
   const set = { ...whole, changes: whole.changes.filter(({ write }) => write) };
   // Any children are the garbage collector's, and only their going shows that the owner has not just left `for`.
   const children = whole.changes.map(({ intent }) => intent as RemovalIntent);
   const undecided = children.flatMap(({ live, owner }) => (live.ownedBy(owner.id) ? live.uid : []));
-  if (set.changes.length === 0 && !state.mayHaveFinalizer) return { set: { ...set, undecided } };
+  if (set.changes.length === 0 && !state.mayHaveFinalizer) return { set: { ...set, undecided }, unasked: true };
   const alive = await reconciler.cluster.cache.fetch(reconciled.self.resource, reconciled.self.ref);
   const { endedUid, formerUid } = reconciled.ownerOn(HOME);
   if (alive || (endedUid && endedUid === (formerUid ?? endedUid))) return { set, alive };

@@ -19,21 +19,24 @@ export function takeParameter(key: string): string | undefined {
   return value;
 }
 
-/**
- * Moves a token out of the address, where it would be bookmarked or seen in a screenshot. Local storage lets other
- * tabs use it. A cookie would too, but it would be sent to every port of this machine.
- */
+/** From the address, and yet to be accepted. An old bookmark's must not replace the one that other tabs use. */
+let offered: string | undefined;
+
+/** Moves a token out of the address, where it would be bookmarked or seen in a screenshot. */
 export function takeToken(): void {
-  const token = takeParameter("token");
-  if (token !== undefined) localStorage.setItem(TOKEN, token);
+  offered = takeParameter("token") ?? offered;
 }
 
+/** Local storage lets other tabs use the token. A cookie would too, but it would be sent to every port of this machine. */
 async function request(path: string, query: URLSearchParams | Record<string, string>): Promise<Response> {
-  const headers = { authorization: `Bearer ${encodeURIComponent(localStorage.getItem(TOKEN) ?? "")}` };
+  const tried = offered;
   const response = await fetch(`api/${path}?${new URLSearchParams(query)}`, {
-    headers,
+    headers: { authorization: `Bearer ${encodeURIComponent(tried ?? localStorage.getItem(TOKEN) ?? "")}` },
     signal: AbortSignal.timeout(15_000),
   });
+  if (tried !== undefined && response.ok) localStorage.setItem(TOKEN, tried);
+  if (tried === offered && (response.ok || response.status === 401)) offered = undefined;
+  if (tried !== undefined && response.status === 401) return request(path, query);
   if (!response.ok) throw new RequestError(response.status, ((await response.json()) as { error: string }).error);
   return response;
 }

@@ -24,6 +24,8 @@ const byId = (id: string): HTMLElement => document.getElementById(id)!;
 const [main, objects, connection] = [byId("main"), byId("objects"), byId("connection")];
 const search = byId("search") as HTMLInputElement;
 
+/** The search and the page of each hold. */
+const paging = new URLSearchParams();
 let shown: Answers | undefined;
 let unfolded = false;
 /** Enter was pressed before the list for the search had come. */
@@ -35,7 +37,7 @@ let timer: ReturnType<typeof setTimeout> | undefined;
 
 function titleOf(route: string): string | undefined {
   const query = new URLSearchParams(route);
-  return query.get("kind") && query.get("name") ? `${query.get("kind")} ${query.get("name")}` : undefined;
+  return query.get("kind") && query.has("name") ? `${query.get("kind")} ${query.get("name")}` : undefined;
 }
 
 function showConnection(tone: string, text: string, warning?: string): void {
@@ -52,19 +54,26 @@ function showAlert(text?: string): void {
 async function ask(): Promise<Answers> {
   const [route, words] = [location.hash.slice(1), search.value];
   const [plugins, list, explanation] = await Promise.all([
-    get<PluginList>("plugins"),
+    get<PluginList>("plugins", paging),
     get<ObjectList>("objects", { search: words }),
     titleOf(route) ? get<Explanation>("why", new URLSearchParams(route)) : undefined,
   ]);
   return { route, search: words, at: new Date(), plugins, list, explanation };
 }
 
-function render({ route, search: words, plugins, list, explanation }: Answers, live: boolean): void {
+/** Without the host, the answers may be for an earlier address or search. */
+function render({ route: answered, search: words, plugins, list, explanation }: Answers, live: boolean): void {
+  const route = live ? answered : location.hash.slice(1);
   const title = titleOf(route);
   document.title = `${title ?? "Plugins"} · Reconcilium`;
   update(byId("plugin-strip"), pluginStrip(plugins));
-  update(objects, objectList(list, words !== ""));
-  const page = title && explanation ? objectPage(explanation, title, { unfolded, live }) : pluginsPage(plugins, live);
+  const isListed = live || words === search.value;
+  update(objects, isListed ? objectList(list, words !== "") : h("p.hint", {}, "A search needs the host."));
+  const page = !title
+    ? pluginsPage(plugins, paging, live)
+    : route === answered
+      ? objectPage(explanation!, title, { unfolded, live })
+      : notice(title, "It will be shown when the host answers again.");
   update(main, h("div.page", { "data-key": route }, page));
 }
 
@@ -121,8 +130,12 @@ function searchFor(words: string): void {
   refresh();
 }
 
-function onClick({ target }: MouseEvent): void {
-  const { download, search: words, unfold, dismiss } = (target as Element).closest("button")?.dataset ?? {};
+function onClick(event: MouseEvent): void {
+  const pressed = (event.target as Element).closest<HTMLElement>("button, a[data-search]");
+  if (!pressed || (pressed.matches("a") && (event.ctrlKey || event.metaKey || event.shiftKey))) return;
+  // A link to a search leaves the address as it is, so following it would add a step to the history that does nothing.
+  event.preventDefault();
+  const { download, search: words, unfold, dismiss, hold, from } = pressed.dataset;
   if (download || dismiss) showAlert();
   if (download) {
     downloadRecording(download, titleOf(location.hash.slice(1)) ?? "call").catch((error: unknown) =>
@@ -130,10 +143,19 @@ function onClick({ target }: MouseEvent): void {
     );
   }
   if (words) searchFor(words);
-  if (unfold) {
-    unfolded = true;
-    refresh();
+  if (from) paging.set(`from.${hold}`, from);
+  unfolded ||= Boolean(unfold);
+  if (unfold || from) refresh();
+}
+
+function onInput({ target }: Event): void {
+  const { value, dataset } = target as HTMLInputElement;
+  if (dataset.hold) {
+    paging.set(`search.${dataset.hold}`, value);
+    paging.delete(`from.${dataset.hold}`);
   }
+  opensFirstMatch = false;
+  refresh(TYPING_MS);
 }
 
 function onEscape(inSearch: boolean): void {
@@ -145,7 +167,7 @@ function onEscape(inSearch: boolean): void {
 function onKey(event: KeyboardEvent): void {
   const stops = [search, ...objects.querySelectorAll("a")];
   const at = stops.indexOf(document.activeElement as HTMLAnchorElement);
-  if (event.ctrlKey || event.metaKey || event.altKey) return;
+  if (event.ctrlKey || event.metaKey || event.altKey || (event.target as Element).matches("main input")) return;
   if (event.key === "/" && at !== 0) {
     search.focus();
     search.select();
@@ -177,8 +199,5 @@ addEventListener("hashchange", () => {
 addEventListener("click", onClick);
 addEventListener("keydown", onKey);
 document.addEventListener("visibilitychange", () => refresh());
-search.addEventListener("input", () => {
-  opensFirstMatch = false;
-  refresh(TYPING_MS);
-});
+addEventListener("input", onInput);
 readAddress();

@@ -1,9 +1,21 @@
 import type { RequestTrace } from "../../engine/model/observer.js";
-import type { FieldChange } from "../recorder/changes.js";
-import type { CallView, CauseView, Diff, WriteView } from "../views.js";
+import type { Diff, FieldChange } from "../recorder/changes.js";
+import type { CallView, CauseView, WriteView } from "../views.js";
 import { h, type Child } from "./dom.js";
 import { pill, refLink, time } from "./parts.js";
-import { answerOf, count, LEVELS, placeOf, repeatsOf, requestOf, resultOf, timingOf, verbOf } from "./words.js";
+import {
+  answerOf,
+  count,
+  eventsOf,
+  LEVELS,
+  placeOf,
+  problemsOf,
+  repeatsOf,
+  requestOf,
+  resultOf,
+  timingOf,
+  verbOf,
+} from "./words.js";
 
 const OPEN_DIFFS = 2;
 
@@ -76,23 +88,27 @@ function headline({ causes: [first, ...others] }: CallView): Child {
 }
 
 function body(call: CallView): Element {
-  const { message, errors, writes, moreWrites, events } = call;
+  const { concerns, writes, moreWrites } = call;
   const refused = (error: string): boolean => writes.some(({ refusal }) => refusal && error.includes(refusal.message));
-  const problems = [...new Set(message ? [message, ...errors] : errors)].filter((error) => !refused(error));
+  const problems = problemsOf(call).filter((error) => !refused(error));
   const tone = call.state === "failing" ? "failing" : "waiting";
   return h(
     "dl",
     {},
     section("Woken by", call.causes.length > 1 || call.causes[0]?.object ? call.causes.map(cause) : []),
     section(
-      call.result === "waiting" ? "Waits for" : "Errors",
+      call.result === "waiting" ? "Waits" : "Errors",
       problems.map((text) => h(`p.problem.${tone}`, {}, text)),
+    ),
+    section(
+      "Unsettled",
+      concerns.map(({ type, text }) => h(`p.problem.${type}`, {}, text)),
     ),
     section("Writes", [...writes.map(write), ...(moreWrites > 0 ? [h("p.muted", {}, `and ${moreWrites} more`)] : [])]),
     section("Requests", call.requests?.map(request) ?? []),
     section(
       "Events",
-      events.map((event) =>
+      eventsOf(call).map((event) =>
         h(
           "p",
           {},

@@ -1,6 +1,6 @@
 // What an object reads, the object, and what it owns, joined by lines.
 import type { ObjectRef } from "../../engine/model/abi.js";
-import type { CallView, ReadView, Reconciled, TargetView } from "../views.js";
+import type { ReadView, Reconciled, RequestView, TargetView } from "../views.js";
 import { h, type Child } from "./dom.js";
 import { addressOf, clusterTag } from "./parts.js";
 import { DONE, placeOf } from "./words.js";
@@ -25,14 +25,15 @@ function face(title: string, cluster: string | undefined, note: string | undefin
 function readItem({ subject, cluster, filter, found, object, causedWrite }: ReadView, reader: ObjectRef): Item {
   const tone = causedWrite ? "accent" : "plain";
   const line = [filter, found !== undefined && `${found.toLocaleString("en")} found`].filter(Boolean).join(" · ");
-  const search = new URLSearchParams({ search: `kind:${subject}` });
-  const href = found !== undefined && (object ? addressOf(object) : `${addressOf(reader)}&${search}`);
+  const search = found !== undefined && !object && `kind:${subject}`;
+  const href = search ? `${addressOf(reader)}&${new URLSearchParams({ search })}` : object && addressOf(object);
+  const attributes = { href, title: line, "data-search": search };
   const content = face(subject, cluster, causedWrite ? "cause" : undefined, line);
-  return { tone, node: h("li", {}, h(`${href ? "a" : "div"}.node.${tone}`, { href, title: line }, content)) };
+  return { tone, node: h("li", {}, h(`${href ? "a" : "div"}.node.${tone}`, attributes, content)) };
 }
 
-function targetItem({ target, problem, lastAction }: TargetView): Item {
-  const tone = problem ? "failing" : lastAction ? "accent" : "plain";
+function targetItem({ target, problem, stays, lastAction }: TargetView): Item {
+  const tone = stays ? "warning" : problem ? "failing" : lastAction ? "accent" : "plain";
   const note = problem ? problem.split(":")[0] : lastAction && DONE[lastAction];
   const attributes = { href: addressOf(target), title: problem ?? placeOf(target) };
   return {
@@ -41,15 +42,18 @@ function targetItem({ target, problem, lastAction }: TargetView): Item {
   };
 }
 
-/** The last of each request on record. `calls` are newest first. */
-function requestItems(calls: CallView[]): Item[] {
-  const sent = calls.toReversed().flatMap(({ requests = [] }) => requests);
-  return [...new Map(sent.map((it) => [it.request.name, it])).values()].map(({ request, outcome }) => {
-    const tone = outcome?.ok ? "accent" : "failing";
-    const line = `${request.method} ${request.path}`;
-    const content = face(`Endpoint ${request.endpoint}`, undefined, outcome?.ok ? "sent" : "failed", line);
-    return { tone, node: h("li", {}, h(`div.node.${tone}`, { title: line }, content)) };
-  });
+const REQUESTS: Record<RequestView["result"], [tone: string, note: string]> = {
+  sent: ["accent", "sent"],
+  failed: ["failing", "failed"],
+  pending: ["waiting", "pending"],
+  earlier: ["plain", "done earlier"],
+};
+
+function requestItem({ request, result }: RequestView): Item {
+  const [tone, note] = REQUESTS[result];
+  const line = `${request.method} ${request.path}`;
+  const content = face(`Endpoint ${request.endpoint}`, undefined, note, line);
+  return { tone, node: h("li", {}, h(`div.node.${tone}`, { title: line }, content)) };
 }
 
 function fold(items: Item[], unlisted: number, unfolded: boolean): Item[] {
@@ -80,13 +84,14 @@ function column(label: string, items: Item[], empty: string): Element {
   return h("ul", { "aria-label": label }, nodes.length > 0 ? nodes : h("li.nothing", {}, empty));
 }
 
-export function graph({ object, state, reads, targets, moreTargets, calls }: Reconciled, unfolded: boolean): Element {
+export function graph(view: Reconciled, unfolded: boolean): Element {
+  const { object, state, reads, targets, requests, moreTargets, calls } = view;
   const left = fold(
     reads.map((read) => readItem(read, object)),
     0,
     unfolded,
   );
-  const right = fold([...targets.map(targetItem), ...requestItems(calls)], moreTargets, unfolded);
+  const right = fold([...targets.map(targetItem), ...requests.map(requestItem)], moreTargets, unfolded);
   const rows = Math.max(left.length, right.length, 1);
   return h(
     "div.card.graph",

@@ -15,7 +15,6 @@ function hookItem(call: HookCallView, open: boolean): Element {
     ` ${placeOf(object)}`,
     h("span.muted", {}, ` · ${occasionOf(call)} · hook ${name}`),
   ];
-  const subject = object.name ? refLink(object) : `a ${object.kind} with a generated name`;
   return h(
     `li.${tone}`,
     { "data-key": id },
@@ -26,7 +25,7 @@ function hookItem(call: HookCallView, open: boolean): Element {
       h(
         "dl",
         {},
-        section("Hook", [h("p", {}, h("b", {}, plugin), ` / ${name}, for `, subject)]),
+        section("Hook", [h("p", {}, h("b", {}, plugin), ` / ${name}, for `, refLink(object))]),
         section("Reason", message ? [h("p.problem.failing", {}, message)] : []),
         section(
           "Warnings",
@@ -45,6 +44,6 @@ export function hookTimeline(calls: HookCallView[], openId?: number): Element {
   return h(
     "ol.timeline",
     {},
-    calls.map((call) => hookItem(call, call.id === openId)),
+    calls.toSorted((left, right) => right.id - left.id).map((call) => hookItem(call, call.id === openId)),
   );
 }

@@ -3,6 +3,15 @@ import { h, type Child } from "./dom.js";
 import { addressOf, clusterTag, time } from "./parts.js";
 import { count, placeOf } from "./words.js";
 
+// A reason usually comes last, and a failure's place in the source too.
+const [HEAD, TAIL] = [80, 160];
+
+function messageLine(message: string | undefined): Child {
+  if (!message) return undefined;
+  const text = message.length > HEAD + TAIL ? `${message.slice(0, HEAD)} … ${message.slice(-TAIL)}` : message;
+  return h("span.message", { title: message }, text);
+}
+
 function row({ plugin, reconciler, object, state, message, at }: ObjectRow): Element {
   const href = addressOf(object);
   return h(
@@ -15,22 +24,24 @@ function row({ plugin, reconciler, object, state, message, at }: ObjectRow): Ele
       h("span.name", { title: placeOf(object) }, placeOf(object)),
       time(at),
       h("span.about", {}, `${object.kind} · ${plugin} `, clusterTag(object.cluster)),
-      message && h("span.message", { title: message }, message),
+      messageLine(message),
     ),
   );
 }
 
-function relatedRow({ object, plugin, role, failing }: RelatedRow): Element {
+function relatedRow({ object, plugin, role, state, message, at }: RelatedRow): Element {
   const href = addressOf(object);
   return h(
     "li",
     { "data-key": href },
     h(
-      `a.related.${failing ? "failing" : "plain"}`,
+      `a.related.${state ?? "plain"}`,
       { href, "aria-current": href === location.hash && "page" },
-      h("span.dot", failing ? { role: "img", "aria-label": "failing" } : {}),
+      h("span.dot", state ? { role: "img", "aria-label": state } : {}),
       h("span.name", { title: placeOf(object) }, placeOf(object)),
-      h("span.about", {}, `${object.kind} · ${role} by ${plugin} `, clusterTag(object.cluster)),
+      at !== undefined && time(at),
+      h("span.about", {}, `${object.kind} · ${plugin} · ${role} `, clusterTag(object.cluster)),
+      messageLine(message),
     ),
   );
 }

@@ -26,10 +26,10 @@ export function pill(tone: string, text: string): Element {
   return h(`span.pill.${tone}`, {}, text);
 }
 
-/** A count of failing objects, which lists them when it is pressed. */
-export function failingButton(failing: number, search = ""): Child {
-  const words = `${search} is:failing`.trim();
-  return failing > 0 && h("button.pill.failing", { "data-search": words }, `${failing.toLocaleString("en")} failing`);
+/** A count of the objects in one state, which lists them when it is pressed. */
+export function stateButton(state: "failing" | "warning", total: number, search = ""): Child {
+  const text = `${total.toLocaleString("en")} ${state === "failing" ? state : "with warnings"}`;
+  return total > 0 && h(`button.pill.${state}`, { "data-search": `${search} is:${state}`.trim() }, text);
 }
 
 export function time(at: number): Element {

@@ -1,19 +1,22 @@
-import type { Held, PatchScope } from "../../engine/model/plugin.js";
+import type { PatchScope } from "../../engine/model/plugin.js";
 import type { Bucket } from "../recorder/series.js";
 import type { EndpointView, HookView, PluginList, PluginView } from "../views.js";
 import { h, type Child } from "./dom.js";
+import { holdParts } from "./holds.js";
 import { hookTimeline } from "./hooks.js";
-import { clusterTag, failingButton, notice, pill } from "./parts.js";
+import { clusterTag, notice, pill, stateButton } from "./parts.js";
 import { count, duration } from "./words.js";
 
 const [WIDTH, HEIGHT] = [240, 44];
 
 function toneOf({ status }: PluginView): string {
+  if (status.held) return "held";
   return { Ready: "ok", Loading: "waiting", Waiting: "failing", Refused: "failing", Suspended: "plain" }[status.phase];
 }
 
-function isWell({ status, failing }: PluginView): boolean {
-  return status.phase === "Ready" && failing === 0;
+/** What waits for someone comes first. */
+function rankOf({ status, failing, warning }: PluginView): number {
+  return [status.held, status.phase !== "Ready", failing, warning, true].findIndex(Boolean);
 }
 
 function chart(label: string, figure: string, values: number[], tone: string): Element {
@@ -72,22 +75,6 @@ function scopeList({ rights: scopes, serviceAccount: account }: PluginView): Ele
   );
 }
 
-function hold(plugin: string, { token, deletions, examples }: Held): Element {
-  const unlisted = deletions - examples.length;
-  return h(
-    "div.part",
-    {},
-    h("h3", {}, `${count(deletions, "delete")} held`),
-    h(
-      "ul",
-      {},
-      examples.map((example) => h("li", {}, example)),
-      unlisted > 0 && h("li.muted", {}, `and ${unlisted.toLocaleString("en")} more`),
-    ),
-    h("code.command", {}, `kubectl annotate --overwrite plugin ${plugin} reconcilium.dev/approve=${token}`),
-  );
-}
-
 function orphanNote({ name, orphans }: PluginView): Child {
   if (!orphans) return undefined;
   const command = h("code.command", {}, `reconcilium children ${name} --orphaned`);
@@ -111,14 +98,17 @@ function endpointRow({ name, methods, origin, signIn, exchanges }: EndpointView)
   );
 }
 
-function hookRow({ name, type, kinds, enforced, totals }: HookView): Element {
-  const tally = Object.entries(totals).map(([verdict, total]) => `${total.toLocaleString("en")} ${verdict}`);
+function hookRow(plugin: string, { name, type, kinds, enforced, totals }: HookView): Element {
+  const tally = Object.entries(totals).map(([verdict, total], at) => [
+    at > 0 && " · ",
+    h("button.link", { "data-search": `plugin:${plugin} is:${verdict}` }, `${total.toLocaleString("en")} ${verdict}`),
+  ]);
   return h(
     "li",
     {},
     h("span.headline", {}, name, h("span.muted", {}, ` ${type}s ${kinds.join(", ")}`)),
     !enforced && pill("waiting", "only warns"),
-    h("span.muted", {}, tally.join(" · ") || "no calls"),
+    h("span.muted", {}, tally.length > 0 ? tally : "no calls"),
   );
 }
 
@@ -126,8 +116,13 @@ function part(heading: string, rows: Element[], more?: Child): Child {
   return rows.length > 0 && h("div.part", { "data-key": heading }, h("h3", {}, heading), h("ul", {}, rows), more);
 }
 
-function card(plugin: PluginView, bucketMs: number, live: boolean): Element {
-  const { name, health, status, digest, objects, failing, queued, active, hookCalls } = plugin;
+function card(
+  plugin: PluginView,
+  { bucketMs, fromFiles }: PluginList,
+  paging: URLSearchParams,
+  live: boolean,
+): Element {
+  const { name, health, status, digest, objects, failing, warning, queued, active, hookCalls } = plugin;
   return h(
     "section.card.plugin",
     { "data-key": name, "aria-label": name },
@@ -136,36 +131,44 @@ function card(plugin: PluginView, bucketMs: number, live: boolean): Element {
       {},
       h("h2", {}, name),
       live ? pill(toneOf(plugin), status.phase === "Ready" ? "Ready" : status.reason) : pill("plain", "Unknown"),
-      failingButton(failing, `plugin:${name}`),
+      stateButton("failing", failing, `plugin:${name}`),
+      stateButton("warning", warning, `plugin:${name}`),
       h("code.muted", { title: digest }, digest?.slice(7, 19)),
       h("span.counts", {}, `${queued.toLocaleString("en")} queued · ${active} running`),
       h("button", { "data-search": `plugin:${name}` }, count(objects, "object")),
     ),
     status.phase !== "Ready" && h(`p.problem.${toneOf(plugin)}`, {}, status.message),
-    status.held && hold(name, status.held),
+    holdParts(name, plugin.holds, paging, fromFiles),
     orphanNote(plugin),
     health && [charts(plugin.buckets, bucketMs), scopeList(plugin)],
     part("Outside services", plugin.endpoints.map(endpointRow)),
-    part("Hooks", plugin.hooks.map(hookRow), hookCalls.length > 0 && hookTimeline(hookCalls)),
+    part(
+      "Hooks",
+      plugin.hooks.map((hook) => hookRow(name, hook)),
+      hookCalls.length > 0 && hookTimeline(hookCalls),
+    ),
   );
 }
 
-export function pluginsPage({ plugins, bucketMs }: PluginList, live: boolean): Child {
+export function pluginsPage(list: PluginList, paging: URLSearchParams, live: boolean): Child {
+  const { plugins } = list;
   if (plugins.length === 0) return notice("No plugins are running", "They appear here as soon as they are loaded.");
-  const unwellFirst = plugins.toSorted((left, right) => Number(isWell(left)) - Number(isWell(right)));
+  const unwellFirst = plugins.toSorted((left, right) => rankOf(left) - rankOf(right));
   return [
     h("header.title", {}, h("h1", {}, "Plugins"), h("p.muted", {}, "Charts show the last two minutes.")),
-    unwellFirst.map((plugin) => card(plugin, bucketMs, live)),
+    unwellFirst.map((plugin) => card(plugin, list, paging, live)),
   ];
 }
 
 export function pluginStrip({ plugins, replica }: PluginList): Child {
   const unready = plugins.filter((plugin) => !["Ready", "Suspended"].includes(plugin.status.phase)).length;
-  const queued = plugins.reduce((sum, plugin) => sum + plugin.queued, 0);
+  const total = (key: "queued" | "failing" | "warning"): number => plugins.reduce((sum, it) => sum + it[key], 0);
+  const queued = total("queued");
   return [
     h("a", { href: "#" }, count(plugins.length, "plugin")),
-    unready > 0 && pill("failing", `${unready} not ready`),
-    failingButton(plugins.reduce((sum, plugin) => sum + plugin.failing, 0)),
+    unready > 0 && h("a.pill.failing", { href: "#" }, `${unready} not ready`),
+    stateButton("failing", total("failing")),
+    stateButton("warning", total("warning")),
     queued > 0 && pill("waiting", `${queued.toLocaleString("en")} queued`),
     replica && h("span.replica.muted", { title: replica }, `replica ${replica}`),
   ];

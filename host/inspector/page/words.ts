@@ -1,7 +1,7 @@
 // Wording that the page and `why` share.
 import type { ObjectRef } from "../../engine/model/abi.js";
 import type { RequestTrace, WriteTrace } from "../../engine/model/observer.js";
-import type { CallView, Explanation, HookCallView, WriteView, Written } from "../views.js";
+import type { CallView, Explanation, HeldView, HookCallView, WriteView, Written } from "../views.js";
 
 export const DONE: Record<WriteTrace["action"], string> = {
   create: "created",
@@ -15,13 +15,31 @@ export const DONE: Record<WriteTrace["action"], string> = {
   finalizer: "set finalizers",
 };
 
+/** Each completes "it would …". */
+export const WOULD: Record<HeldView["action"], string> = {
+  create: "create",
+  update: "update",
+  delete: "delete",
+  evict: "evict",
+  mark: "mark",
+  release: "release",
+  status: "set the status of",
+  patch: "patch",
+  finalizer: "set the finalizers of",
+  request: "send",
+  fail: "fail on",
+};
+
 export function verbOf({ action, subresource, refusal }: WriteView): string {
   if (subresource) return refusal ? `patch of ${subresource} refused` : `patched ${subresource} of`;
   return refusal ? `${action} refused` : DONE[action];
 }
 
-export function requestOf({ request: { name, endpoint, method, path, pod } }: Pick<RequestTrace, "request">): string {
-  return `${method} ${path} to endpoint ${endpoint}${pod ? ` on Pod ${pod.namespace}/${pod.name}` : ""} ("${name}")`;
+export function requestOf({ request }: Pick<RequestTrace, "request">): string {
+  const { name, endpoint, method, path, pod, independent, repeatAfter } = request;
+  const notes = [`"${name}"`, independent && "independent", repeatAfter && `repeated after ${repeatAfter} s`];
+  const where = pod ? ` on Pod ${pod.namespace}/${pod.name}` : "";
+  return `${method} ${path} to endpoint ${endpoint}${where} (${notes.filter(Boolean).join(", ")})`;
 }
 
 export function answerOf({ outcome }: Pick<RequestTrace, "outcome">): string {
@@ -41,7 +59,7 @@ export function verdictOf({ hook }: Pick<HookCallView, "hook">): string {
 }
 
 export function placeOf({ namespace, name }: ObjectRef): string {
-  return namespace ? `${namespace}/${name}` : name;
+  return `${namespace ? `${namespace}/` : ""}${name || "(no name yet)"}`;
 }
 
 export function nameOf(ref: ObjectRef): string {
@@ -68,41 +86,57 @@ export function ago(at: number): string {
   return `${Math.floor(seconds / size)} ${unit} ago`;
 }
 
-export function resultOf({ result, writes, moreWrites, requests = [], errors }: CallView): string {
+export function resultOf(call: CallView): string {
+  const { result, state, departed, writes, moreWrites, requests = [], errors, concerns } = call;
+  const warnings = concerns.filter(({ type }) => type === "warning").length;
   if (result === "failed" || result === "waiting") return result;
   const refused = writes.filter(({ refusal }) => refusal).length;
   const sent = writes.length + moreWrites - refused;
   const parts = [
-    result === "gone" && "gone",
+    result === "gone" && (departed ? "no call" : "gone"),
     sent > 0 && count(sent, "write"),
     requests.length > 0 && count(requests.length, "request"),
-    errors.length > 0 && count(errors.length, "error"),
+    state === "held" ? "held" : errors.length > 0 && count(errors.length, "error"),
+    warnings > 0 && count(warnings, "warning"),
   ];
   return parts.filter(Boolean).join(", ") || (refused > 0 ? "refused" : "no change");
 }
 
-export function timingOf({ queuedMs, callMs, totalMs, skippedWrites, requeueAfter, slowedMs }: CallView): string[] {
+export function timingOf(call: CallView): string[] {
+  const { queuedMs, callMs, totalMs, skippedWrites, requeueAfter, slowedMs, prunes = false } = call;
   return [
     `${duration(queuedMs)} queued`,
     `${duration(callMs)} in the plugin`,
     `${duration(totalMs)} in all`,
     skippedWrites > 0 && `${skippedWrites} already as planned`,
+    prunes && "the plan has prune",
     requeueAfter !== undefined && `again in ${requeueAfter} s`,
     slowedMs !== undefined && `in a write loop: held back ${duration(slowedMs)}`,
   ].filter((part) => part !== false);
 }
 
-export function relationOf({ relation, planned }: Written): string {
+export function relationOf({ relation, planned, lastWrite }: Written): string {
   if (relation === "patches") return "Patched for";
-  if (relation === "deletes") return "Deleted for";
+  if (relation === "deletes") return lastWrite ? "Deleted for" : "To be deleted for";
   if (relation === undefined) return "Planned by";
   return planned ? "Owned by" : "Last written for";
 }
 
-export function noWriteOf({ problem, owner }: Written): string {
-  if (problem) return "No write to it has succeeded, as far as the recorder goes back.";
-  if (owner.state === "failing") return "No write to it is on record.";
+export function noWriteOf({ problem, stays, owner }: Written): string {
+  if (problem && !stays) return "No write to it has succeeded, as far as the recorder goes back.";
+  if (owner.state !== "ok") return "No write to it is on record.";
   return "No write to it is on record: it was as planned when this host started, or the record has been dropped.";
+}
+
+/** A call's errors, without those that its concerns say. */
+export function problemsOf({ state, message, errors, concerns }: CallView): string[] {
+  const all = new Set([message, ...(state === "held" ? [] : errors)]);
+  return [...all].filter((text) => text && !concerns.some((it) => it.text.endsWith(`: ${text}`))) as string[];
+}
+
+/** A Warning that is also a concern is said once. */
+export function eventsOf({ events, concerns }: CallView): CallView["events"] {
+  return events.filter(({ reason, message }) => !concerns.some(({ text }) => text.startsWith(`${reason}: ${message}`)));
 }
 
 export function repeatsOf({ repeats }: CallView): string | undefined {
@@ -110,8 +144,9 @@ export function repeatsOf({ repeats }: CallView): string | undefined {
 }
 
 /** The object that an explanation is about, if this replica has any record of it. */
-export function subjectOf({ reconciled, written, woke, readers, hooks }: Explanation): ObjectRef | undefined {
-  return reconciled[0]?.object ?? written[0]?.target ?? woke[0]?.cause ?? readers[0]?.input ?? hooks[0]?.object;
+export function subjectOf({ reconciled, written, woke, readers, hooks, held }: Explanation): ObjectRef | undefined {
+  const own = reconciled[0]?.object ?? written[0]?.target ?? held[0]?.target;
+  return own ?? woke[0]?.cause ?? readers[0]?.input ?? hooks[0]?.object;
 }
 
 export const NO_RECORD = "no plugin has reconciled it, written to it or read it, as far as the recorder goes back";

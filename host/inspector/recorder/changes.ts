@@ -1,5 +1,6 @@
 import { isObject, jsonEqual, member, stringifyJson, type Json } from "../../base/json.js";
 
+const MOST_CHANGES = 40;
 const VALUE_CHARACTERS = 400;
 const WHOLE_TEXT_CHARACTERS = 80;
 const CONTEXT_CHARACTERS = 12;
@@ -11,6 +12,12 @@ export interface FieldChange {
   path: string;
   before?: string;
   after?: string;
+}
+
+export interface Diff {
+  changes: FieldChange[];
+  /** How many further changes were left out. */
+  more: number;
 }
 
 function step(key: string): string {
@@ -56,6 +63,11 @@ export function changesBetween(before: Json | undefined, after: Json | undefined
 /** Between two versions of an object, without its identity and what the server sets on every write. */
 export function contentChanges(before: Json | undefined, after: Json | undefined): FieldChange[] {
   return changesBetween(before, after).filter(({ path }) => !SET_BY_SERVER.test(path));
+}
+
+export function diffOf(before: Json | undefined, after: Json | undefined, most = MOST_CHANGES): Diff {
+  const changes = contentChanges(before, after);
+  return { changes: changes.slice(0, most), more: Math.max(0, changes.length - most) };
 }
 
 export function formatChange({ path, before, after }: FieldChange): string {

@@ -1,6 +1,9 @@
 // One object's recorded calls, and the rules for which of them matter.
 import { jsonEqual } from "../../base/json.js";
+import { isDeletion } from "../../engine/gate/hold-record.js";
+import type { Outcome } from "../../engine/model/abi.js";
 import type { CallTrace, WriteTrace } from "../../engine/model/observer.js";
+import { identityOf } from "../../engine/model/scopes.js";
 import type { HeldReply } from "./size-estimate.js";
 
 const ALWAYS_KEPT_CALLS = 4;
@@ -25,8 +28,21 @@ export interface History {
   derivedStatus: boolean;
 }
 
-export function wentWrong({ result, errors, outcomes }: CallTrace): boolean {
-  return result === "failed" || errors.length > 0 || outcomes.some(({ ok }) => !ok);
+/** A child that the host keeps, or a delete that it holds, is no failure. */
+export const stays = ({ reason }: Outcome): boolean => reason === "Kept" || reason === "DeletionsHeld";
+
+const isRefused = (outcome: Outcome): boolean => !outcome.ok && !stays(outcome);
+
+export function wentWrong({ result, errors, heldErrors = 0, outcomes }: CallTrace): boolean {
+  return result === "failed" || errors.length > heldErrors || outcomes.some(isRefused);
+}
+
+/** Whether this call showed or made its object's end, so that it has not merely left a selector. */
+export function sawDeletion({ result, departed, causes, object, ...trace }: CallTrace): boolean {
+  const isItself = ({ action, target, refusal }: WriteTrace): boolean =>
+    isDeletion({ action }) && !refusal && identityOf(target) === identityOf(object);
+  if (result !== "gone") return trace.writes.some(isItself);
+  return !departed || causes.some(({ type, change }) => type === "object" && change === "deleted");
 }
 
 /** Whether it wrote anything, in a cluster or to an outside service. */
@@ -39,7 +55,7 @@ export function acceptedWrites({ writes }: CallTrace): WriteTrace[] {
 }
 
 export function problemOf({ message, errors, outcomes }: CallTrace): string | undefined {
-  return message ?? errors[0] ?? outcomes.find(({ ok }) => !ok)?.message;
+  return message ?? errors[0] ?? outcomes.find(isRefused)?.message;
 }
 
 function isIdleRetry(trace: CallTrace): boolean {
@@ -49,7 +65,7 @@ function isIdleRetry(trace: CallTrace): boolean {
 
 /** Whether both are retries that wrote nothing and said the same. */
 export function isRepeat(earlier: CallTrace, later: CallTrace): boolean {
-  const keys = ["digest", "result", "message", "errors", "outcomes", "logs"] as const;
+  const keys = ["digest", "result", "message", "errors", "outcomes", "concerns", "logs"] as const;
   return isIdleRetry(later) && isIdleRetry(earlier) && keys.every((key) => jsonEqual(earlier[key], later[key]));
 }
 

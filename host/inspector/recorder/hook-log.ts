@@ -12,6 +12,8 @@ export interface HookCall extends RecordedCall {
 
 type Verdict = HookTrace["hook"]["verdict"];
 
+export const isRefusal = (verdict: Verdict): boolean => verdict === "denied" || verdict === "failed";
+
 /** One hook's calls that ended alike, so that a thousand allowed writes do not push out a denial. */
 interface Group {
   plugin: string;
@@ -23,14 +25,18 @@ interface Group {
 
 export class HookLog {
   private readonly groups = new Map<string, Group>();
-  private readonly kept: LRUCache<HookCall, Group>;
+  /** Each has half of the memory, or large objects' conversions would push out a denial. */
+  private readonly refusals: LRUCache<HookCall, Group>;
+  private readonly others: LRUCache<HookCall, Group>;
 
   constructor(maxBytes: number) {
-    this.kept = new LRUCache({ maxSize: maxBytes, dispose: (group, call) => group.calls.delete(call) });
+    const half = (): LRUCache<HookCall, Group> =>
+      new LRUCache({ maxSize: maxBytes / 2, dispose: (group, call) => group.calls.delete(call) });
+    [this.refusals, this.others] = [half(), half()];
   }
 
   get bytes(): number {
-    return this.kept.calculatedSize;
+    return this.refusals.calculatedSize + this.others.calculatedSize;
   }
 
   add(id: number, trace: HookTrace): void {
@@ -41,18 +47,19 @@ export class HookLog {
     this.groups.set(key, group);
     group.total++;
     const bytes = trace.reads.reduce((sum, { reply }) => sum + reply.length, detailBytes(trace) + summaryBytes(trace));
-    if (bytes > this.kept.maxSize) return;
+    const kept = this.keptWith(verdict);
+    if (bytes > kept.maxSize) return;
 
     const call: HookCall = { id, trace, history: { key, calls: [], derivedStatus: false } };
     call.history.calls.push(call);
     group.calls.add(call);
-    if (group.calls.size > CALLS_PER_VERDICT) this.kept.delete(group.calls.values().next().value!);
-    this.kept.set(call, group, { size: Math.ceil(bytes) });
+    if (group.calls.size > CALLS_PER_VERDICT) kept.delete(group.calls.values().next().value!);
+    kept.set(call, group, { size: Math.ceil(bytes) });
   }
 
   /** Newest first. */
   calls(): HookCall[] {
-    return [...this.kept.keys()];
+    return [...this.refusals.keys(), ...this.others.keys()].sort((left, right) => right.id - left.id);
   }
 
   /** Since the host started. */
@@ -67,8 +74,12 @@ export class HookLog {
   removed(plugin: string): void {
     for (const [key, group] of this.groups) {
       if (group.plugin !== plugin) continue;
-      for (const call of group.calls) this.kept.delete(call);
+      for (const call of group.calls) this.keptWith(group.verdict).delete(call);
       this.groups.delete(key);
     }
+  }
+
+  private keptWith(verdict: Verdict): LRUCache<HookCall, Group> {
+    return isRefusal(verdict) ? this.refusals : this.others;
   }
 }

@@ -6,15 +6,17 @@ import { identityOf } from "../../engine/model/scopes.js";
 import type { HookTrace } from "../../engine/model/hooks.js";
 import type { CallTrace, EngineObserver, ExchangeTrace } from "../../engine/model/observer.js";
 import type { CallLimits } from "../../sandbox/sandbox.js";
-import { isRepeat, leastInformative, type History, type RecordedCall } from "./history.js";
+import { isRepeat, leastInformative, sawDeletion, type History, type RecordedCall } from "./history.js";
 import { HookLog } from "./hook-log.js";
 import { mayPlanStatus } from "./sensitivity.js";
 import { Series, type Bucket } from "./series.js";
 import { detailBytes, ReplyPool, summaryBytes, withoutDetail } from "./size-estimate.js";
+import { UpgradeLog } from "./upgrade-log.js";
 
 const DEFAULT_BYTES = 64 * 1024 * 1024;
 // Besides the budget for reconciles.
 const HOOKS_SHARE = 1 / 4;
+const UPGRADE_SHARE = 1 / 4;
 const CALLS_PER_OBJECT = 12;
 const BUILDS_PER_PLUGIN = 3;
 // Calls are evicted in batches, since finding a Set's oldest entry is not free.
@@ -29,13 +31,14 @@ export interface Build {
 /** The exchanges with one outside service, since the host started. */
 export interface Exchanges {
   total: number;
-  /** No answer, 429 or 5xx. */
+  /** No answer, 401, 403, 429 or 5xx. */
   failed: number;
   last: Pick<ExchangeTrace, "status" | "ms">;
 }
 
 export class Recorder implements EngineObserver {
   readonly hooks: HookLog;
+  readonly upgrades: UpgradeLog;
   private readonly clock: Clock;
   /** Details and summaries each get half of the budget. */
   private readonly halfBytes: number;
@@ -56,6 +59,7 @@ export class Recorder implements EngineObserver {
     this.halfBytes = maxBytes / 2;
     this.clock = clock;
     this.hooks = new HookLog(maxBytes * HOOKS_SHARE);
+    this.upgrades = new UpgradeLog(maxBytes * UPGRADE_SHARE);
   }
 
   get bytes(): number {
@@ -68,6 +72,7 @@ export class Recorder implements EngineObserver {
     bytes: Uint8Array,
     limits: CallLimits,
   ): void {
+    this.upgrades.remove(definition.name);
     const same = this.build(definition.name, definition.digest);
     // Calls that were made under this module's earlier config are still kept.
     const paths = [...(same?.definition.sensitiveConfig ?? []), ...definition.sensitiveConfig];
@@ -88,6 +93,8 @@ export class Recorder implements EngineObserver {
     if (!history) this.byKey.set(key, (history = { key, calls: [], derivedStatus: false }));
     history.derivedStatus ||= trace.sensitive && mayPlanStatus(trace);
     const last = history.calls.at(-1);
+    if (trace.departed === "maybe" && (sawDeletion(trace) || (last && sawDeletion(last.trace))))
+      trace = { ...trace, departed: undefined };
     if (last?.detail && isRepeat(last.trace, trace)) {
       last.repeats = { count: (last.repeats?.count ?? 0) + 1, lastAt: trace.startedAt };
       return;
@@ -112,10 +119,15 @@ export class Recorder implements EngineObserver {
     this.hooks.add(this.nextId++, trace);
   }
 
+  upgrade(plugin: string, traces: CallTrace[], revision: string): void {
+    // Without the values, the page still has the hold's record.
+    this.upgrades.add(plugin, traces, revision).catch(() => this.upgrades.remove(plugin));
+  }
+
   exchange({ plugin, endpoint, status, ms }: ExchangeTrace): void {
     if (!this.exchanges.has(plugin)) this.exchanges.set(plugin, new Map());
     const { total = 0, failed = 0 } = this.exchangesWith(plugin, endpoint) ?? {};
-    const isFailure = status === undefined || status === 429 || status >= 500;
+    const isFailure = status === undefined || [401, 403, 429].includes(status) || status >= 500;
     this.exchanges
       .get(plugin)!
       .set(endpoint, { total: total + 1, failed: failed + Number(isFailure), last: { status, ms } });
@@ -127,6 +139,7 @@ export class Recorder implements EngineObserver {
 
   removed(plugin: string): void {
     this.hooks.removed(plugin);
+    this.upgrades.remove(plugin);
     this.exchanges.delete(plugin);
     this.builds.delete(plugin);
     this.series.delete(plugin);

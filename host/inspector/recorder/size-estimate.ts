@@ -12,7 +12,8 @@ function sum<T>(items: readonly T[], weigh: (item: T) => number | undefined): nu
 }
 
 /** The size of what `withoutDetail` leaves. */
-export function summaryBytes({ message, causes, writes, outcomes, errors, events, requests = [] }: CallTrace): number {
+export function summaryBytes(trace: CallTrace): number {
+  const { message, causes, writes, outcomes, errors, events, requests = [], concerns = [] } = trace;
   return (
     CALL_BYTES +
     (message?.length ?? 0) +
@@ -21,6 +22,7 @@ export function summaryBytes({ message, causes, writes, outcomes, errors, events
     sum(outcomes, (outcome) => outcome.message?.length) +
     sum(requests, ({ request, outcome }) => request.path.length + (outcome?.error?.length ?? 0)) +
     sum(errors, (error) => error.length) +
+    sum(concerns, (concern) => concern.message.length) +
     sum(events, (event) => event.message.length)
   );
 }
