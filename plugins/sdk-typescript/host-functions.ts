@@ -55,6 +55,7 @@ export interface NewCertificate {
   notAfter: number;
 }
 
+/** The kinds of key that the host can make. */
 export type KeyAlgorithm = "rsa-2048" | "rsa-3072" | "rsa-4096" | "ecdsa-p256" | "ecdsa-p384" | "ed25519";
 
 /** A match's text and then its groups, with null for a group that took no part. */
@@ -63,6 +64,7 @@ export type Match = (string | null)[];
 /** January is 1 and Sunday is 0. `offset` is the milliseconds ahead of UTC. */
 export type LocalTime = Record<"year" | "month" | "day" | "hour" | "minute" | "second" | "weekday" | "offset", number>;
 
+/** The digests that the host can compute. */
 export type HashAlgorithm = "md5" | "sha1" | "sha224" | "sha256" | "sha384" | "sha512";
 
 /**

@@ -37,7 +37,7 @@ export class Admission {
     this.warnings.push(message);
   }
 
-  /** The answer as the host will get it, less the object. */
+  /** @internal The answer as the host will get it, less the object. */
   toJson(): Json {
     const answer = Json.object();
     if (this.denials.length > 0) answer.set("deny", this.denials.join("; "));
@@ -46,6 +46,7 @@ export class Admission {
   }
 }
 
+/** Who is making a write. */
 export class UserInfo extends View {
   get username(): string {
     return this.get("username").asString();

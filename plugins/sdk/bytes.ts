@@ -22,6 +22,7 @@ export function toText(bytes: Uint8Array): string {
   return String.UTF8.decodeUnsafe(bytes.dataStart, bytes.length);
 }
 
+/** Bytes as hexadecimal digits, in lower case. */
 export function toHex(bytes: Uint8Array): string {
   const digits = new Uint8Array(bytes.length * 2);
   for (let i = 0; i < digits.length; i++) {

@@ -3,7 +3,7 @@ import { setUnlessEmpty } from "./resource";
 
 /** How one child is treated. */
 export class Child {
-  constructor(readonly json: Json) {}
+  constructor(/** @internal */ readonly json: Json) {}
 
   /** "" is home. */
   inCluster(cluster: string): Child {

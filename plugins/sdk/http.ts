@@ -16,6 +16,7 @@ export function escapeSegment(text: string): string {
   return encodeURIComponent(toText(toBytes(text)));
 }
 
+/** A GET, which `httpGet` starts. End it with `response` or `optional`. */
 export class HttpQuery {
   constructor(private http: Json) {}
 
@@ -47,6 +48,7 @@ export class HttpQuery {
   }
 }
 
+/** An outside service's answer to a GET, or to a plan's request. */
 export class HttpResponse {
   constructor(private reply: Json) {}
 
@@ -93,7 +95,7 @@ export class HttpResponse {
 
 /** A request in a plan. */
 export class HttpRequest {
-  constructor(readonly json: Json) {}
+  constructor(/** @internal */ readonly json: Json) {}
 
   header(name: string, value: string): HttpRequest {
     this.json.get("headers").set(name, value);

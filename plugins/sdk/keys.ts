@@ -6,6 +6,7 @@ import { View } from "./json/view";
 import { Result } from "./result";
 import { DistinguishedName } from "./x509";
 
+/** A private key and its public key, in PEM. */
 export class KeyPair extends View {
   get privateKey(): string {
     return this.get("privateKey").asString();

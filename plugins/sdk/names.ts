@@ -55,12 +55,14 @@ export function isDnsSubdomain(text: string): bool {
   return text.length <= 253;
 }
 
+/** Whether it can be the key of a label. */
 export function isLabelKey(text: string): bool {
   const slash = text.indexOf("/");
   const name = text.substring(slash + 1);
   return name.length > 0 && isLabelValue(name) && (slash < 0 || isDnsSubdomain(text.substring(0, slash)));
 }
 
+/** Whether it can be the value of a label. */
 export function isLabelValue(text: string): bool {
   for (let i = 0; i < text.length; i++) {
     const code = text.charCodeAt(i);

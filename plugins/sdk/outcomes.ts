@@ -10,6 +10,7 @@ export function outcomes(): Outcomes | null {
   return reply.get("items").isArray ? new Outcomes(reply) : null;
 }
 
+/** What became of each write and request of one plan. */
 export class Outcomes {
   /** The generation that the plan was made for. */
   readonly generation: i64;
@@ -40,7 +41,7 @@ export class Outcomes {
     return null;
   }
 
-  /** The response to that plan's request of this name; null if it held none, or none has come yet. */
+  /** The response to that plan's request of this name; null if it had none, or none has come yet. */
   request(name: string): HttpResponse | null {
     const requests = this.reply.get("requests");
     for (let i = 0; i < requests.length; i++) {
@@ -50,6 +51,7 @@ export class Outcomes {
   }
 }
 
+/** What became of one child, patch or delete. */
 export class Outcome extends View {
   get cluster(): string {
     return this.get("cluster").asString();
@@ -75,7 +77,7 @@ export class Outcome extends View {
     return this.get("ok").asBool();
   }
 
-  /** One of those in docs/abi.md, such as Forbidden, Invalid or DisruptionBudget; "" if `ok`. */
+  /** Why it failed, such as Forbidden, Invalid or DisruptionBudget; "" if `ok`. */
   get reason(): string {
     return this.get("reason").asString();
   }

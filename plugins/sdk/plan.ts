@@ -12,8 +12,8 @@ const LONGEST_REQUEUE: i64 = 365 * 86_400;
 /**
  * What should be true. The host sends the least writes that get there. What you hand to a plan is copied at once.
  *
- * The children that you `own` or `keep` are the whole set: any other child of this object is removed, also when you
- * return early. To decide nothing about children, say `leaveChildrenAlone()`, or report an `error`.
+ * The children that you `own` or `keep` are the whole set, and the host removes any other child of this object. So a
+ * call that returns early removes them all, unless it has said `leaveChildrenAlone()`, or has a `warning` or an `error`.
  */
 export class Plan {
   private plan: Json = Json.object();
@@ -114,7 +114,7 @@ export class Plan {
     return deletion;
   }
 
-  /** Sent if the last plan did not hold it, or it failed: at least once. `outcomes()` has its response under `name`. */
+  /** A write to an outside service, sent once while it stays in the plan. `outcomes()` has its response under `name`. */
   request(name: string, endpoint: string, method: string, path: string): HttpRequest {
     const request = this.append("requests").set("name", name).set("endpoint", endpoint);
     return new HttpRequest(request.set("method", method).set("path", path));
@@ -163,7 +163,7 @@ export class Plan {
     this.plan.get("executor").set("namespace", namespace).set("name", name);
   }
 
-  /** The plan as the host will get it. */
+  /** @internal The plan as the host will get it. */
   toJson(): Json {
     if (!this.plan.has("children")) {
       if (this.ownsChildren && !this.leavesChildren) this.plan.set("children", Json.array());

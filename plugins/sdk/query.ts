@@ -16,6 +16,7 @@ export function get(apiVersion: string, kind: string, name: string, namespace: s
   return reply.first;
 }
 
+/** A read of the cluster, which `list` starts. Narrow it, and end it with `all` or `first`. */
 export class Query {
   private query: Json = Json.object();
   /** A name or selector taken from an unset field must not widen the query to everything. */
@@ -124,6 +125,7 @@ export class Query {
   }
 }
 
+/** The objects that a query found, and what the host knows of their kind. */
 export class Reply {
   constructor(
     readonly items: Resource[],

@@ -19,6 +19,7 @@ export function localTime(millis: i64, timeZone: string): Result<LocalTime> {
   return new Result(new LocalTime(result.value), result.error);
 }
 
+/** A date and a time of day in one time zone. */
 export class LocalTime {
   readonly year: i32;
   /** 1 is January. */

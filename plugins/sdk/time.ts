@@ -5,10 +5,15 @@ import { now } from "./request";
 import { Resource } from "./resource";
 import { Result } from "./result";
 
+/** A second, in milliseconds. */
 export const SECOND: i64 = 1000;
+/** A minute, in milliseconds. */
 export const MINUTE: i64 = 60 * SECOND;
+/** An hour, in milliseconds. */
 export const HOUR: i64 = 60 * MINUTE;
+/** 24 hours, in milliseconds. */
 export const DAY: i64 = 24 * HOUR;
+/** Seven days, in milliseconds. */
 export const WEEK: i64 = 7 * DAY;
 
 const DAYS_FROM_YEAR_0_TO_1970 = 719_528;
@@ -48,7 +53,7 @@ export function parseTime(text: string): Result<i64> {
   return new Result<i64>(DAY * days + MINUTE * minutes + SECOND * second + numberOf((fraction + "00").substring(0, 3)));
 }
 
-/** In UTC and whole seconds, as Kubernetes stores times. Years are held to 0000 to 9999. */
+/** In UTC and whole seconds, as Kubernetes stores times. Years are limited to 0000 to 9999. */
 export function formatTime(millis: i64): string {
   const sinceYear0 =
     min(max(millis, -DAY * DAYS_FROM_YEAR_0_TO_1970), START_OF_YEAR_10000 - 1) + DAY * DAYS_FROM_YEAR_0_TO_1970;

@@ -18,6 +18,7 @@ export function parseCertificateRequest(pem: string): Result<CertificateRequest>
   return new Result(new CertificateRequest(result.value), result.error);
 }
 
+/** A certificate's subject or issuer. */
 export class DistinguishedName extends View {
   /** Of several, the last, which is the one that Kubernetes uses. */
   get commonName(): string {
@@ -92,6 +93,7 @@ export class CertificateFields extends View {
   }
 }
 
+/** An X.509 certificate request, as in a CertificateSigningRequest's `spec.request`. */
 export class CertificateRequest extends CertificateFields {
   /** Whether the key in the request signed it. */
   get signatureValid(): bool {
@@ -99,6 +101,7 @@ export class CertificateRequest extends CertificateFields {
   }
 }
 
+/** An X.509 certificate. */
 export class Certificate extends CertificateFields {
   get issuer(): DistinguishedName {
     return new DistinguishedName(this.get("issuer"));

@@ -1,7 +1,14 @@
 // Runs the code in the authors' docs.
 import assert from "node:assert/strict";
+import fs from "node:fs";
 import path from "node:path";
 import { test } from "uvu";
+import { parse } from "yaml";
+import { check } from "#host/base/shape.js";
+import { endpointSettings } from "#host/catalog/endpoint-grants.js";
+import { reference } from "../../scripts/sdk-reference.js";
+import { copyLibrary } from "../languages/guide.js";
+import { typeErrors } from "../languages/type-errors.js";
 import { buildFiles, folderWith, load, MANIFEST } from "../sdk/guest.js";
 import { launch, reconcilium } from "../support/host.js";
 import { blocksOf, read } from "./tutorial.js";
@@ -9,6 +16,10 @@ import { blocksOf, read } from "./tutorial.js";
 const sdkNames = [...read("plugins/sdk/index.ts").matchAll(/^export \{([^}]*)\}/gm)].flatMap(([, names]) =>
   names.match(/\w+/g),
 );
+
+/** The examples in one language that are not files to save. */
+const textsOf = (language, ...pages) =>
+  pages.flatMap(blocksOf).flatMap((block) => (block.language === language && !block.file ? block.text : []));
 
 test("the shared package in the docs works once npm has installed it, linked or copied", async () => {
   const blocks = blocksOf("assemblyscript.md").filter(({ file }) => file);
@@ -37,13 +48,11 @@ test("the plugin that init writes is under 40 lines and 30 KB", async () => {
   assert.ok((await buildFiles(files)).bytes.length < 30_000);
 });
 
-test("every example in the reference pages compiles and runs", async () => {
-  const examples = ["sdk.md", "assemblyscript.md"]
-    .flatMap(blocksOf)
-    .filter(({ language, file }) => language === "ts" && !file);
+test("every AssemblyScript example compiles and runs", async () => {
+  const examples = textsOf("ts", "sdk.md", "assemblyscript.md", "sdk-assemblyscript.md");
   const source = `import { ${sdkNames} } from "reconcilium/sdk";
     export function reconcile(object: Resource, plan: Plan): void {
-      ${examples.map(({ text }) => `{ ${text} }`).join("\n")}
+      ${examples.map((text) => `{ ${text} }`).join("\n")}
     }`;
   const call = await load(await buildFiles({ "index.ts": source }, MANIFEST));
   const replies = Array(20).fill({ items: [], served: true, base64: "AAAA" });
@@ -55,12 +64,67 @@ test("every example in the reference pages compiles and runs", async () => {
   assert.deepEqual(Object.keys(plan).sort(), ["children", "patches", "requeueAfter", "status"]);
 });
 
-test("the reference names all that the SDK exports", () => {
-  const words = new Set(read("docs/sdk.md").match(/\w+/g));
-  assert.deepEqual(
-    sdkNames.filter((name) => !words.has(name)),
-    [],
+test("the AssemblyScript guide's controller passes the tutorial's fixture, and its hook denies", async () => {
+  const filesOf = (page) =>
+    Object.fromEntries(
+      blocksOf(page)
+        .filter(({ file, language }) => file && language !== "diff")
+        .map(({ file, text }) => [file, text]),
+    );
+  const [tutorial, guide] = ["tutorial.md", "sdk.md"].map(filesOf);
+  const manifest = parse(tutorial["plugin.yaml"]);
+  const admission = [{ name: "message", type: "validate", for: manifest.reconcilers[0].for }];
+  const fixture = parse(tutorial["fixtures/greeting.yaml"]);
+  fixture.steps.push({
+    patch: { ...fixture.objects[0], spec: { message: "o".repeat(81) } },
+    expect: { denied: ["too long"] },
+  });
+  const cwd = folderWith({
+    ...guide,
+    "index.ts": `${guide["index.ts"]}export { validateMessage } from "./hooks";`,
+    "crd.yaml": tutorial["crd.yaml"],
+    "plugin.yaml": JSON.stringify({ ...manifest, language: undefined, admission }),
+    "fixtures/greeting.yaml": JSON.stringify(fixture),
+  });
+  const { stdout, stderr } = await reconcilium(["test"], { cwd });
+  assert.match(stdout + stderr, /1 passed, 0 failed/);
+});
+
+test("the SDKs' reference is what `npm run docs` writes, and has a comment on each export", async () => {
+  const { pages, uncommented } = await reference();
+  assert.deepEqual(uncommented, []);
+  for (const [page, text] of pages) assert.ok(read(page) === text, `${page} is stale: run \`npm run docs\``);
+});
+
+test("the plugin in the guide to outside services passes its fixture, and tsc takes each TypeScript example", async () => {
+  const cwd = path.join(folderWith(), "dns");
+  await reconcilium(["init", cwd, "--language", "typescript"]);
+  fs.rmSync(path.join(cwd, "fixtures/replicate.yaml"));
+  const save = (file, text) => fs.writeFileSync(path.join(cwd, file), text);
+  for (const { file, text } of blocksOf("endpoints.md")) if (file) save(file, text);
+  const { stdout, stderr } = await reconcilium(["test"], { cwd });
+  assert.match(stdout + stderr, /1 passed, 0 failed/);
+
+  const modules = textsOf("ts", "endpoints.md", "webhooks.md", "recipes.md");
+  for (const [index, text] of modules.entries())
+    if (!text.includes('"reconcilium/sdk"')) save(`page-${index}.ts`, text);
+  save(
+    "reference.ts",
+    `import { callHost, conditions, get, httpGet, list, targetOf, tryList } from "reconcilium/plugin";
+    import type { Plan, Resource } from "reconcilium/plugin";
+    declare const object: Resource, pod: Resource, name: string;
+    ${textsOf("ts", "sdk-typescript.md")
+      .map((text) => `(): Plan | void => { ${text} };`)
+      .join("\n")}`,
   );
+  copyLibrary("@marcbachmann/cel-js", cwd);
+  assert.deepEqual(typeErrors(cwd), []);
+});
+
+test("the host takes each endpoint that the pages show", () => {
+  const texts = textsOf("yaml", "endpoints.md");
+  assert.ok(texts.length > 0);
+  for (const text of texts) check({ value: parse(text), where: () => text }, endpointSettings);
 });
 
 test.run();

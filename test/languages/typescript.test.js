@@ -2,7 +2,6 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
-import ts from "typescript";
 import { test } from "uvu";
 import { buildPlugin } from "#host/author/build/build.js";
 import { DebugBuilder } from "#host/author/build/debug-builder.js";
@@ -14,6 +13,7 @@ import { callFunction, LIBRARIES, loadLibrary } from "#host/sandbox/host-functio
 import { buildFiles, folderWith, load, MANIFEST } from "../sdk/guest.js";
 import { copyLibrary, followGuide } from "./guide.js";
 import { addSdkTests, lineOf, named, probeManifest } from "./probe.js";
+import { typeErrors } from "./type-errors.js";
 
 const PROBE = fileURLToPath(new URL("probes/index.ts", import.meta.url));
 const TYPESCRIPT = { ...MANIFEST, language: "typescript" };
@@ -27,18 +27,6 @@ function probeIn(root, lineEnd = "\n") {
 }
 
 /** What `tsc -p dir` reports. */
-function typeErrors(dir) {
-  const json = JSON.parse(fs.readFileSync(path.join(dir, "tsconfig.json")));
-  // Our own declarations are checked too.
-  const config = ts.parseJsonConfigFileContent(json, ts.sys, dir, { skipLibCheck: false, skipDefaultLibCheck: true });
-  return [...config.errors, ...ts.getPreEmitDiagnostics(ts.createProgram(config.fileNames, config.options))]
-    .filter(({ file }) => !file?.fileName.includes("node_modules"))
-    .map(
-      ({ file, messageText }) =>
-        `${path.basename(file?.fileName ?? "")}: ${ts.flattenDiagnosticMessageText(messageText, " ")}`,
-    );
-}
-
 const built = await buildPlugin(probeIn(folderWith()));
 const call = await load(built);
 const failureOf = async (name) => (await call(named(name))).message;

@@ -38,13 +38,21 @@ export interface ObjectQuery {
   optional?: boolean;
 }
 
+/** HTTP headers, by name. */
 export type Headers = Record<string, string>;
 
 /** For an endpoint that the operator grants as `pods`. */
 export type PodRef = { namespace: string; name: string };
 
 export interface HttpQuery {
-  http: { endpoint: string; path: string; pod?: PodRef; headers?: Headers; maxAge?: number };
+  http: {
+    endpoint: string;
+    path: string;
+    pod?: PodRef;
+    headers?: Headers;
+    /** Seconds until the host fetches it again. The default is 300. */
+    maxAge?: number;
+  };
   optional?: boolean;
 }
 
@@ -55,6 +63,7 @@ export interface KeyQuery {
 
 export type Query = ObjectQuery | HttpQuery | KeyQuery | { outcomes: true } | { random: number };
 
+/** The objects that a read found. `served` is false if the cluster lacks the kind, and `error` says why a read failed. */
 export interface ObjectsReply {
   items: KubeObject[];
   served: boolean;
@@ -84,7 +93,7 @@ export interface OutcomesReply {
   generation: number | null;
   /** For the children, then the patches, then the deletes, then the children that were left out and stay. */
   items: Outcome[] | null;
-  /** Absent where the plan held none. */
+  /** Absent if the plan had no requests. */
   requests?: RequestOutcome[];
 }
 
@@ -94,6 +103,7 @@ export interface RandomReply {
 
 export type Reply = ObjectsReply | HttpReply | OutcomesReply | RandomReply | { value: KeyPair } | { error: string };
 
+/** Why a write did not happen. The page on the ABI explains each. */
 export type OutcomeReason =
   | "ExecutorDenied"
   | "Escalation"
@@ -107,8 +117,10 @@ export type OutcomeReason =
   | "DeletionsHeld"
   | "Kept";
 
+/** What became of one child, patch or delete. */
 export type Outcome = ObjectRef & { ok: boolean; reason?: OutcomeReason; message?: string };
 
+/** What happens to a child that is no longer wanted: it is deleted, or left in place. */
 export type OnRemoval = "delete" | "orphan";
 
 export interface PlannedChild {
@@ -190,7 +202,7 @@ export interface Plan {
   children?: PlannedChild[];
   status?: JsonObject;
   patches?: PlannedPatch[];
-  /** Objects to delete or evict, other than its children. */
+  /** Objects to delete or evict: those in the manifest's `deletes`, or children of its own. */
   deletes?: PlannedDelete[];
   /** Writes to outside services, which are sent in order. */
   requests?: PlannedRequest[];

@@ -5,8 +5,10 @@ import type { PatchOperation } from "../../kube/patches.js";
 import type { CallTrace } from "./observer.js";
 import type { AdmissionHook } from "./plugin.js";
 
+/** The kind of write that an admission hook is asked about. */
 export type Operation = AdmissionHook["operations"][number];
 
+/** Who is making a write. */
 export type UserInfo = { username?: string; uid?: string; groups?: string[]; extra?: Record<string, string[]> };
 
 /** One write, as the API server shows it to a webhook. */

@@ -65,6 +65,7 @@ export interface Conversion {
   kind: string;
 }
 
+/** Names a service account. */
 export type ServiceAccount = { namespace: string; name: string };
 
 /** All that the engine needs to run a plugin. Its scopes are valid, and hold no `${key}` any more. */

@@ -20,7 +20,7 @@ import { Json, jsonOf } from "./value";
 // Deeper text could overflow the stack, which no plugin can recover from.
 const DEEPEST = 1000;
 
-/** Parses text that may be anything. Of two equal keys the last wins, as in JavaScript. */
+/** Parses text that may be anything, up to 1,000 levels deep. Of two equal keys the last wins, as in JavaScript. */
 export function parseJson(text: string): Result<Json> {
   const parser = new Parser(text);
   const tree = parser.document();

@@ -4,7 +4,7 @@ import { Json } from "./value";
 
 /**
  * RFC 6902, on a copy: all of the operations or none. With `negativeIndices`, -1 names an array's last item (for
- * `add`, the place after it), as Kubernetes' own library allows.
+ * `add`, the place after it), as Kubernetes' own library allows. A `test` for null passes on a missing value.
  */
 export function applyJsonPatch(document: Json, operations: Json, negativeIndices: bool = false): Result<Json> {
   if (!operations.isArray) return new Result(Json.missing(), "a JSON patch must be an array of operations");

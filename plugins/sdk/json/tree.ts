@@ -15,6 +15,7 @@ import {
 } from "./text";
 import { Writer } from "./writer";
 
+/** What a `Json` is. `Missing` is for a key or an item that is not there. */
 export enum JsonType {
   Missing,
   Null,

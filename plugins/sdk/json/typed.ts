@@ -2,6 +2,7 @@
 import { Json } from "./value";
 import { View } from "./view";
 
+/** An array in a generated class. */
 export class ListOf<T> extends View {
   constructor(json: Json = Json.array()) {
     super(json);
@@ -26,6 +27,7 @@ export class ListOf<T> extends View {
   }
 }
 
+/** A map in a generated class. */
 export class MapOf<T> extends View {
   keys(): string[] {
     return this.json.keys();
