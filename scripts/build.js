@@ -52,10 +52,24 @@ const withoutUnusedModels = {
   },
 };
 
+// An import of a built-in module reads all its exports, and some of those load much: `http` has a whole undici.
+const requiredBuiltIns = {
+  name: "required-built-ins",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^(node:)?(http|https|tls|crypto|util|fs|zlib|net)$/ }, ({ path: name, kind }) =>
+      kind === "import-statement" ? { path: name, namespace: "built-in" } : undefined,
+    );
+    bundler.onLoad({ filter: /./, namespace: "built-in" }, ({ path: name }) => ({
+      contents: `module.exports = require(${JSON.stringify(name)});`,
+    }));
+  },
+};
+
 const inDist = (file) => path.join("dist", path.relative("host", file));
 
 // Node takes about a millisecond to load each module, so `run` also comes as a few large files.
 const RUN_FOLDER = "dist/cli/bundled";
+const IN_RUN_BUNDLE = /^(yaml|prom-client|lru-cache|wasmparser|fastest-levenshtein)(\/|$)/;
 const fromRunFolder = (file) =>
   path.relative(RUN_FOLDER, inDist(file)).replaceAll(path.sep, "/").replace(/\.ts$/, ".js");
 const besideDist = {
@@ -68,7 +82,7 @@ const besideDist = {
       return isShared ? { path: fromRunFolder(file), external: true } : undefined;
     });
     bundler.onResolve({ filter: /^[^.]/ }, ({ path: wanted, importer, kind }) =>
-      kind === "entry-point" || /^yaml(\/|$)/.test(wanted) || importer.includes("node_modules")
+      kind === "entry-point" || IN_RUN_BUNDLE.test(wanted) || importer.includes("node_modules")
         ? undefined
         : { external: true },
     );
@@ -134,7 +148,7 @@ async function host() {
     entryPoints: sources.filter(isBundle),
     // node-fetch's stand-in for URL is large, and makes newer Nodes warn about `punycode` at every start.
     alias: { "whatwg-url": "node:url" },
-    plugins: [withoutUnusedModels],
+    plugins: [withoutUnusedModels, requiredBuiltIns],
   });
   const run = await build({
     ...bundling,
@@ -144,7 +158,7 @@ async function host() {
     splitting: true,
     // A stack trace should say more than "line 2".
     minifyWhitespace: false,
-    plugins: [besideDist],
+    plugins: [requiredBuiltIns, besideDist],
   });
   const outputs = new Map([
     ...[plain, bundled, run]

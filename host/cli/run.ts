@@ -83,6 +83,8 @@ async function run({ file, cluster, trustKey, kubeApiQps, logLevel, logFormat, .
     });
   }
   const { startHost } = await import("../app/host.js");
+  // Node 24 would let the young generation grow to 100 MB with the first lists, which saves next to no work.
+  setFlagsFromString("--semi-space-growth-factor=1");
   const options = { ...flags, files: file, clusters: cluster, trustKeys: trustKey, qps: kubeApiQps, webhooks };
   try {
     const host = await startHost({
