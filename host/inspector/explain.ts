@@ -1,4 +1,5 @@
 // Answers "why" for one object: its own calls, and those of whoever writes to it.
+import { groupBy } from "../base/collections.js";
 import { isObject, member, stringifyJson, type Json } from "../base/json.js";
 import type { ObjectQuery, ObjectRef, Outcome, PlannedRequest } from "../engine/model/abi.js";
 import { identityOf } from "../engine/model/scopes.js";
@@ -258,9 +259,14 @@ export function explain(recorder: Recorder, wanted: ObjectFilter, present: Prese
         it.reconciler === reconciler &&
         objectKey(it.object.namespace, it.object.name) === owner,
     );
-  const held = holds.flatMap(({ entries }) =>
+  const entries = holds.flatMap(({ entries }) =>
     entries.filter((it) => (it.target && isWanted(it.target, wanted)) || isForIt(it)),
   );
+  // The running version and the held one may both want a delete.
+  const alike = groupBy(entries, (it) =>
+    stringifyJson([it.plugin, it.action, it.target && identityOf(it.target), it.request, it.owner]),
+  );
+  const held = [...alike.values()].map(([first]) => first!);
   // An object's writes are known to the replica that has its owner.
   const assigned = (reconciled[0] ?? written[0]?.[0])?.calls[0]!.trace;
   return {

@@ -5,7 +5,7 @@ import { unapproved } from "../engine/gate/hold-record.js";
 import type { Holds } from "../engine/gate/holds.js";
 import { identityOf } from "../engine/model/scopes.js";
 import { approvalOf, type Entry, entriesOf, headingOf, type HoldKind, OTHERS_HEADING } from "./hold-entries.js";
-import { count, nameOf, WOULD } from "./page/words.js";
+import { changeOf, count, wouldOf } from "./page/words.js";
 import { formatChange } from "./recorder/changes.js";
 import type { Recorder } from "./recorder/recorder.js";
 import type { RehearsedWrite } from "./recorder/upgrade-log.js";
@@ -66,15 +66,16 @@ export class Listing {
   summaryFor(owner: OwnerKey): string | undefined {
     const [first, ...more] = this.byOwner.get(ownerText(owner)) ?? [];
     if (!first) return undefined;
-    const subject = first.target ? nameOf(first.target) : first.request;
     const others = more.length > 0 ? `, and make ${count(more.length, "more change")}` : "";
-    return `a held upgrade would ${WOULD[first.action]} ${subject}${others}`;
+    return `a held upgrade would ${changeOf(first)}${others}`;
   }
 
   matching(search: Search): HeldView[] {
     if (search.words.length === 0) return this.entries;
-    this.texts ??= this.entries.map(({ action, request, owner, details = [], diff }) =>
-      [WOULD[action], request, owner, ...details, ...(diff?.changes.map(formatChange) ?? [])].join(" ").toLowerCase(),
+    this.texts ??= this.entries.map(({ action, target, request, owner, details = [], diff }) =>
+      [wouldOf({ action, target }), request, owner, ...details, ...(diff?.changes.map(formatChange) ?? [])]
+        .join(" ")
+        .toLowerCase(),
     );
     return this.entries.filter(({ target }, at) => search.matches(target, this.plugin, ["held"], this.texts![at]));
   }

@@ -2,7 +2,7 @@
 import type { ObjectRef } from "../engine/model/abi.js";
 import { identityOf } from "../engine/model/scopes.js";
 import { hookCallView, verdictsOf } from "./hook-calls.js";
-import { verdictOf, WOULD } from "./page/words.js";
+import { verdictOf, wouldOf } from "./page/words.js";
 import { type History, stays } from "./recorder/history.js";
 import { isRefusal } from "./recorder/hook-log.js";
 import type { Recorder } from "./recorder/recorder.js";
@@ -29,7 +29,13 @@ function relatedRows(recorder: Recorder, search: Search, { holds = [] }: Present
   hookRows.filter(({ state }) => state).forEach(add);
   for (const { target: object, plugin, action } of holds.flatMap((hold) => hold.matching(search))) {
     if (object)
-      add({ object, plugin, role: "held", state: "held", message: `once approved, it would ${WOULD[action]} this` });
+      add({
+        object,
+        plugin,
+        role: "held",
+        state: "held",
+        message: `once approved, it would ${wouldOf({ action, target: object })} this`,
+      });
   }
   const inputsOf = inputFinder((ref, plugin) => search.matches(ref, plugin, []));
   const readBy = new Map<ObjectRef[], string>();
@@ -52,9 +58,10 @@ export function listObjects(recorder: Recorder, text: string, limit: number, pre
   const search = new Search(text);
   const found: { history: History; state: State; rank: number }[] = [];
   for (const history of recorder.histories()) {
-    const { object, plugin, outcomes } = history.calls.at(-1)!.trace;
+    const { object, plugin, outcomes, concerns } = history.calls.at(-1)!.trace;
     const { state } = standingOf(history, present);
-    if (search.matches(object, plugin, [state])) found.push({ history, state, rank: search.rank(object) });
+    const reasons = concerns?.map(({ reason }) => reason.toLowerCase()).join(" ");
+    if (search.matches(object, plugin, [state], reasons)) found.push({ history, state, rank: search.rank(object) });
     else if (outcomes.some((child) => search.matches(child, plugin, [state]))) {
       found.push({ history, state, rank: THROUGH_CHILD });
     }

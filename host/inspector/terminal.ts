@@ -4,6 +4,7 @@ import { type Diff, formatChange } from "./recorder/changes.js";
 import {
   ago,
   answerOf,
+  changeOf,
   count,
   eventsOf,
   LEVELS,
@@ -12,6 +13,7 @@ import {
   occasionOf,
   problemsOf,
   relationOf,
+  remainsOf,
   repeatsOf,
   requestOf,
   resultOf,
@@ -19,7 +21,6 @@ import {
   verbOf,
   verdictOf,
   whereToAsk,
-  WOULD,
 } from "./page/words.js";
 import type {
   CallView,
@@ -35,6 +36,8 @@ import type {
 
 const MOST_CHANGES = 8;
 const MOST_LISTED = 10;
+
+const inOneLine = (message: string): string => message.replaceAll("\n", "; ");
 
 function indent(lines: string[]): string[] {
   return lines.map((line) => line && `  ${line}`);
@@ -63,6 +66,7 @@ function callLines(call: CallView): string[] {
       .flatMap((write) => [
         `${verbOf(write)}: ${nameOf(write.target)}`,
         ...(write.refusal ? indent([`${write.refusal.reason}: ${write.refusal.message}`]) : []),
+        ...indent([remainsOf(write) ?? []].flat()),
         ...(write.action === "create" ? [] : diffLines(write.diff)),
       ]),
     ...(writes.length > MOST_LISTED ? [`… and ${count(writes.length - MOST_LISTED + moreWrites, "more write")}`] : []),
@@ -105,7 +109,7 @@ function writtenLines(written: Written): string[] {
     problem ? `${nameOf(target)}: ${problem}` : nameOf(target),
     ...indent([
       `${relationOf(written)} ${nameOf(owner.object)} through plugin ${owner.plugin}, reconciler ${owner.reconciler}`,
-      ...(owner.message && !failure ? [`Its owner is ${owner.state}: ${owner.message}`] : []),
+      ...(owner.message && !failure ? [`Of its owner: ${inOneLine(owner.message)}`] : []),
       "",
       ...(failure ? [...labelled("Failing since", failure), ""] : []),
       ...(lastWrite ? labelled("Last write", lastWrite) : [noWriteOf(written)]),
@@ -128,14 +132,11 @@ function hookLines(call: HookCallView): string[] {
 }
 
 function failureOf({ state, message }: ObjectRow): string {
-  return message ? `; ${state}: ${message}` : "";
+  return message ? `; ${state}: ${inOneLine(message)}` : "";
 }
 
-function heldLines({ plugin, action, target, request, details = [], diff }: HeldView): string[] {
-  return [
-    `Once approved, ${plugin} would ${WOULD[action]} ${target ? nameOf(target) : request}`,
-    ...(diff ? diffLines(diff) : indent(details)),
-  ];
+function heldLines({ plugin, details = [], diff, ...change }: HeldView): string[] {
+  return [`Once approved, ${plugin} would ${changeOf(change)}`, ...(diff ? diffLines(diff) : indent(details))];
 }
 
 function readingLine({ input, reader }: Reading): string {

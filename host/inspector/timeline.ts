@@ -75,7 +75,8 @@ function causeViews(mask: Mask, call: RecordedCall): CauseView[] {
 
 function writeView(mask: Mask, trace: CallTrace, write: WriteTrace): WriteView {
   const { before, after, ...view } = mask.numbering(() => mask.write(trace, write));
-  if (after === undefined || view.action === "delete") return view;
+  if (after === undefined) return view;
+  if (view.action === "delete") return { ...view, terminating: true };
   return { ...view, diff: diffOf(before === undefined ? undefined : parseOrText(before), parseOrText(after)) };
 }
 

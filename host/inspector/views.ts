@@ -151,6 +151,8 @@ export interface CauseView {
 }
 
 export interface WriteView extends Pick<WriteTrace, "action" | "target" | "subresource" | "refusal"> {
+  /** For a delete: the object was still there when the server answered. */
+  terminating?: boolean;
   diff?: Diff;
 }
 

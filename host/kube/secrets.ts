@@ -12,6 +12,7 @@ const PUBLIC_KEY = /^(apiVersion|kind|name|namespace|type|immutable)$/i;
 const METADATA_KEY =
   /^(name|generateName|namespace|uid|selfLink|resourceVersion|generation|(crea|dele)tionTimestamp|deletionGracePeriodSeconds)$/;
 const METADATA_LIST = /^(ownerReferences|finalizers|managedFields)$/;
+const LABEL_VALUE = /^[\w.-]{0,63}$/;
 // In JSON or YAML.
 const QUOTED_KIND = /\bkind\\*["']?\s*:\s*\\*["']?([\w/]+)/gi;
 const QUOTED_DATA = /data\\*["']?\s*:/i;
@@ -82,6 +83,8 @@ export function fieldsOfSecret(secret: JsonObject): SecretField[] {
       (key, value) => !(key === "metadata" ? isObject(value) : PUBLIC_KEY.test(key) && isPlain(value)),
     ),
     ...fieldsOf(metadata, (key, value) => !isMetadata(key, value)),
+    // Without its line `data:`, content continues the labels. The server quotes one that it refuses.
+    ...fieldsOf(member(metadata, "labels"), (_key, value) => !LABEL_VALUE.test(String(value))),
   ];
 }
 

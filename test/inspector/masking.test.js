@@ -114,12 +114,13 @@ for (const [source, fields] of Object.entries(SOURCES)) {
   });
 }
 
-test("a Secret in a text is hidden, and so is a value that ran into its key", () => {
+test("a Secret in a text is hidden, and so is a value that ran into its key or its labels", () => {
   const manifests = [
     `kind: Secert\nmetadata:\n  name: a\ndata:\n  a: ${BASE64}\n`,
     JSON.stringify({ ...secret, kind: undefined }),
     { kind: "Secret", metadata: {}, stringData: { [`password:${VALUE}`]: null } },
     { kind: "Secret", metadata: {}, [`password=${VALUE}`]: null },
+    { kind: "Secret", metadata: { labels: { app: "a", password: `${VALUE}!` } } },
   ];
   for (const manifest of manifests) assertSilent(record([trace("owner", { self: object("owner", { manifest }) })]));
 });

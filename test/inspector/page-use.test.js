@@ -250,6 +250,15 @@ test("a row shows the end of a long reason", async () => {
   const message = page.locator(".row .message");
   assert.match(await message.innerText(), /^cannot apply .*the port is taken$/);
   assert.ok(await message.evaluate((it) => it.scrollWidth <= it.clientWidth && it.clientHeight < 200));
+
+  const rule = "must consist of lower case letters";
+  record("shop", {
+    errors: [`${"a long name ".repeat(9)}${rule} (e.g. 'a', regex used for validation is '${"(a)?".repeat(50)}')`],
+  });
+  await page
+    .locator(".row")
+    .getByText(new RegExp(`${rule}$`))
+    .waitFor();
 });
 
 function denyAndGoOn() {

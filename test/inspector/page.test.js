@@ -178,7 +178,10 @@ test("all of a hold of 10,000 changes can be paged and searched, also what its r
       others,
       unlisted: 8_000,
     },
-    deletes: { tokens: tokens("77aa"), changes: [heldChange("delete", "lost", { why: "ownerMissing" })] },
+    deletes: {
+      tokens: tokens("77aa"),
+      changes: ["lost", "x"].map((name) => heldChange("delete", name, { why: "ownerMissing" })),
+    },
   };
   const states = [{ name: "copier", phase: "Refused", reason: "UpgradeHeld", message: "held" }];
   const settings = { approvals: [] };
@@ -204,6 +207,7 @@ test("all of a hold of 10,000 changes can be paged and searched, also what its r
   await upgrade.getByRole("searchbox").pressSequentially("configmaps .size default/app-9999");
   await upgrade.getByText("1 change", { exact: true }).waitFor();
   assert.match(await upgrade.innerText(), /update ConfigMap default\/app-9999.*\.size\s+"S"\s*"of app-9999\."/s);
+  assert.is((await big.get("why?kind=cm&name=x")).held.length, 1, "both holds would delete it, and it is listed once");
   await big.close();
 });
 

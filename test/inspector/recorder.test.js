@@ -155,6 +155,14 @@ test("a change inside a long text is shown without the rest of it", () => {
   ]);
 });
 
+test("a change at the end of a long list or text is not cut off", () => {
+  const flags = Array.from({ length: 100 }, (_, at) => `--flag-${at}`);
+  const shown = (before, after) => changesBetween({ a: before }, { a: after }).map(formatChange).join();
+  assert.is(shown([...flags, "-v=1"], [...flags, "-v=9", "-x"]), `~ .a: […,"-v=1"] → […,"-v=9","-x"]`);
+  assert.is(shown([...flags, "-x", ...flags], [...flags, ...flags]), `~ .a: […,"-x",…] → […,…]`);
+  assert.match(shown(`A ${flags} B`, `C ${flags} D`), /"A .*….* B" → "C .*….* D"/);
+});
+
 test("a flood of allowed writes pushes out neither a denial nor a reconcile, and stays within its budget", () => {
   const recorder = new Recorder({ maxBytes: 400_000 });
   recorder.call(trace("app"));

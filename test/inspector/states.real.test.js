@@ -24,7 +24,7 @@ const MANIFEST = {
   reconcilers: [{ name: "main", for: { ...WIDGET, labelSelector: "echo" } }],
   reads: [{ apiVersion: "v1", kind: "Secret" }],
   owns: [CONFIG_MAP, { apiVersion: "v1", kind: "Secret" }],
-  endpoints: [{ name: "api", methods: ["GET", "PUT"] }],
+  endpoints: [{ name: "api", methods: ["GET", "PUT", "DELETE"] }],
 };
 // Each Widget holds its own plan, and perhaps another for a later version.
 const SOURCE = `import { config, get, tryHttpGet } from "reconcilium/plugin";
@@ -114,7 +114,7 @@ test("an object with a Warning, a bad condition or an unfinished request is not 
     degraded: [{ plan: condition("Degraded", "True") }, /Degraded is True/],
     warned: [{ plan: warning }, /Odd: look here/],
     forbidden: [{ get: "/403", plan: condition("Ready", "False") }, /Ready is False \(Why\).*answered 403/s],
-    quiet: [{ get: "/500", plan: {} }, /answered 500/],
+    quiet: [{ get: "/500", plan: {} }, /ReadFailed: cannot GET "\/500".*answered 500/],
     refused: [{ plan: request("/422") }, /answered 422/],
     hanging: [{ plan: request("/never") }, /not all of its requests/],
     crashing: [{ crash: {} }, /TypeError.* at index\.ts:4:/],
@@ -130,6 +130,7 @@ test("an object with a Warning, a bad condition or an unfinished request is not 
     assert.not.match(await about("Widget", name, message), "In sync");
   }
   await listed("is:warning", /banana.*InvalidTTL: .*write a second or more.*brackets.*InvalidPattern/s);
+  assert.not.match(await listed("InvalidTTL", /^1 object.*banana/s), "brackets");
   await about("Widget", "healthy", /In sync/);
   assert.match(await page.locator("main").textContent(), /repeated after 600 s.*answered 200/s);
   await about("Widget", "hanging", /Endpoint api\s+pending/);
@@ -149,13 +150,18 @@ test("an object with a Warning, a bad condition or an unfinished request is not 
 });
 
 test("a child that stays says why and how to go on, and is no failure", async () => {
-  await widget("keeper", {
-    plan: { children: [{ object: object("pin", {}, "Secret"), generate: { a: { length: 9 } } }] },
-  });
+  const children = [
+    { object: object("pin", {}, "Secret"), generate: { a: { length: 9 } } },
+    { object: object("left"), onRemoval: "orphan" },
+    { object: object("", { metadata: { name: "slow", finalizers: ["example.com/wait"] } }) },
+  ];
+  await widget("keeper", { plan: { children } });
   await about("Widget", "keeper", /In sync/);
   await widget("keeper", { plan: { children: [] } });
   assert.not.match(await about("Widget", "keeper", /Warning\s+ChildKept.*goes with its owner/s), "Failing");
   assert.not.match(await about("Secret", "pin", /Kept: no plan could bring its content back/), "Failing");
+  await about("ConfigMap", "left", /released ConfigMap default\/left\s+It stays/);
+  await about("ConfigMap", "slow", /began to delete ConfigMap default\/slow\s+It was left terminating/);
 });
 
 test("an object that loses its label is no longer selected, and only one that is known to be deleted is called so", async () => {
@@ -185,7 +191,7 @@ test("a held upgrade lists all that approve does, is found by a search, and says
   change("janitor", { config: { kinds: [CONFIG_MAP, ACCOUNT] } });
 
   const card = "section[aria-label=janitor]";
-  assert.not.match(await shows("", card, /25 deletes.*put in the Plugin in its file/is), "kubectl");
+  assert.not.match(await shows("", card, /25 deletes.*add the annotation to the Plugin in its file/is), "kubectl");
   const flags = ["--kubeconfig", cluster.kubeconfig, "--namespace", "default", "-o", "json"];
   const { held, token } = JSON.parse((await reconcilium(["approve", "janitor", ...flags])).stdout);
   const places = await page.locator(`${card} .held-list .ref`).allInnerTexts();
@@ -215,7 +221,11 @@ test("a held upgrade shows each field that would change, but nothing that either
     plan: { children: [child("size", { size: "small" }), child("spare")] },
     next: { children: [child("size", { size: "large" })] },
   });
-  for (const name of ["derived", "sized"]) await about("Widget", name, /In sync/);
+  await widget("undone", {
+    plan: {},
+    next: { requests: [{ name: "drop", endpoint: "api", method: "DELETE", path: "/200" }] },
+  });
+  for (const name of ["derived", "sized", "undone"]) await about("Widget", name, /In sync/);
   change("echo", { config: { next: true } });
 
   const card = "section[aria-label=echo]";
@@ -225,6 +235,7 @@ test("a held upgrade shows each field that would change, but nothing that either
     /delete ConfigMap default\/spare.*It would also.*\.data\.size\s+"small"\s*"large"/s,
   );
   assert.match(text, /default\/digest.*\.data\.a\s+"\[masked\]"/s);
+  assert.match(text, /The last good version keeps running.*send DELETE "drop"/s);
   assert.not.match(text, btoa("swordfish"));
   await about("Widget", "sized", /Held\s+a held upgrade would delete ConfigMap default\/spare/);
   await about("Widget", "healthy", /In sync\s+.*last good version.*UpgradeHeld/);

@@ -30,8 +30,8 @@ function failedRead({ query, reply }: ReadTrace): Concern | [] {
   const status = member(answer, "status");
   if (typeof status === "number" && (status < 400 || status === 404 || status === 410)) return [];
   const pod = member(member(http, "pod"), "name");
-  const what = status ? `answered ${status} to a GET` : `gave no answer to a GET: ${member(answer, "error")}`;
-  const message = `endpoint "${member(http, "endpoint")}"${pod ? ` on Pod ${pod}` : ""} ${what}`;
+  const endpoint = `endpoint "${member(http, "endpoint")}"${pod ? ` on Pod ${pod}` : ""}`;
+  const message = status ? `${endpoint} answered ${status} to a GET` : String(member(answer, "error"));
   return { type: "warning", reason: "ReadFailed", message };
 }
 

@@ -10,6 +10,7 @@ import {
   LEVELS,
   placeOf,
   problemsOf,
+  remainsOf,
   repeatsOf,
   requestOf,
   resultOf,
@@ -42,11 +43,13 @@ function write(view: WriteView, index: number): Element {
   const { action, target, refusal, diff } = view;
   const tone = refusal || action === "delete" || action === "evict" ? "failing" : action === "create" ? "ok" : "accent";
   const fields = diff ? diff.changes.length + diff.more : 0;
+  const remains = remainsOf(view);
   return h(
     "div.write",
     {},
     h("p", {}, h(`span.verb.${tone}`, {}, verbOf(view)), " ", refLink(target)),
     refusal && h("p.problem.failing", {}, `${refusal.reason}: ${refusal.message}`),
+    remains && h("p.muted", {}, remains),
     fields > 0 &&
       h(
         "details",
@@ -101,7 +104,7 @@ function body(call: CallView): Element {
       problems.map((text) => h(`p.problem.${tone}`, {}, text)),
     ),
     section(
-      "Unsettled",
+      "Not in sync",
       concerns.map(({ type, text }) => h(`p.problem.${type}`, {}, text)),
     ),
     section("Writes", [...writes.map(write), ...(moreWrites > 0 ? [h("p.muted", {}, `and ${moreWrites} more`)] : [])]),

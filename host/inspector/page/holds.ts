@@ -3,7 +3,7 @@ import type { HeldView, HoldView } from "../views.js";
 import { diffList } from "./calls.js";
 import { h, type Child } from "./dom.js";
 import { refLink } from "./parts.js";
-import { count, WOULD } from "./words.js";
+import { count, wouldOf } from "./words.js";
 
 // Longer ones would hide the next entries.
 const MOST_OPEN_FIELDS = 6;
@@ -18,7 +18,7 @@ function entry({ action, target, request, owner, details = [], diff }: HeldView)
     h(
       "p",
       {},
-      h(`span.verb.${tone}`, {}, WOULD[action]),
+      h(`span.verb.${tone}`, {}, wouldOf({ action, target })),
       " ",
       target ? refLink(target) : request,
       !isOwner && h("span.muted", {}, ` for ${owner}`),
@@ -55,7 +55,7 @@ function howToApprove(plugin: string, { approval, reason }: HoldView, isSecond: 
   const command = (text: string): Element => h("code.command", {}, text);
   if (fromFiles) {
     const annotation = `metadata:\n  annotations:\n    reconcilium.dev/approve: "${approval}"`;
-    return [h("p", {}, "To approve this, put in the Plugin in its file:"), command(annotation)];
+    return [h("p", {}, "To approve this, add the annotation to the Plugin in its file:"), command(annotation)];
   }
   return [
     h("p", {}, "To approve this, run either of these:"),

@@ -5,10 +5,14 @@ import { count, placeOf } from "./words.js";
 
 // A reason usually comes last, and a failure's place in the source too.
 const [HEAD, TAIL] = [80, 160];
+// The API server ends many refusals with a pattern, which would push the reason out.
+const PATTERN = / \((e\.g\. .*?)?regex used for validation is '.*?'\)(?=$|[,\];\n])/g;
 
 function messageLine(message: string | undefined): Child {
   if (!message) return undefined;
-  const text = message.length > HEAD + TAIL ? `${message.slice(0, HEAD)} … ${message.slice(-TAIL)}` : message;
+  const whole = message.replace(PATTERN, "");
+  const [head, tail] = [whole.slice(0, HEAD).replace(/ \S*$/, ""), whole.slice(-TAIL).replace(/^\S* /, "")];
+  const text = whole.length > HEAD + TAIL ? `${head} … ${tail}` : whole;
   return h("span.message", { title: message }, text);
 }
 

@@ -75,6 +75,15 @@ function scopeList({ rights: scopes, serviceAccount: account }: PluginView): Ele
   );
 }
 
+/** A held upgrade's message mostly repeats the list below it. */
+function statusNote(plugin: PluginView): Child {
+  const { status, health, holds } = plugin;
+  if (status.phase === "Ready") return undefined;
+  if (holds[0]?.reason !== "UpgradeHeld" || !health) return h(`p.problem.${toneOf(plugin)}`, {}, status.message);
+  const summary = "The new version waits for your approval. The last good version keeps running meanwhile.";
+  return h("details.problem.held", {}, h("summary", {}, summary), status.message);
+}
+
 function orphanNote({ name, orphans }: PluginView): Child {
   if (!orphans) return undefined;
   const command = h("code.command", {}, `reconcilium children ${name} --orphaned`);
@@ -137,7 +146,7 @@ function card(
       h("span.counts", {}, `${queued.toLocaleString("en")} queued · ${active} running`),
       h("button", { "data-search": `plugin:${name}` }, count(objects, "object")),
     ),
-    status.phase !== "Ready" && h(`p.problem.${toneOf(plugin)}`, {}, status.message),
+    statusNote(plugin),
     holdParts(name, plugin.holds, paging, fromFiles),
     orphanNote(plugin),
     health && [charts(plugin.buckets, bucketMs), scopeList(plugin)],

@@ -16,7 +16,7 @@ export const DONE: Record<WriteTrace["action"], string> = {
 };
 
 /** Each completes "it would …". */
-export const WOULD: Record<HeldView["action"], string> = {
+const WOULD: Record<HeldView["action"], string> = {
   create: "create",
   update: "update",
   delete: "delete",
@@ -30,7 +30,27 @@ export const WOULD: Record<HeldView["action"], string> = {
   fail: "fail on",
 };
 
-export function verbOf({ action, subresource, refusal }: WriteView): string {
+type Change = Pick<HeldView, "action" | "target" | "request">;
+
+/** A DELETE to an outside service is held as a delete, but has no object. */
+export const wouldOf = ({ action, target }: Change): string => WOULD[target ? action : "request"];
+
+export function changeOf(change: Change): string {
+  return `${wouldOf(change)} ${change.target ? nameOf(change.target) : change.request}`;
+}
+
+/** Why the object of a write that removes it is still there. */
+export function remainsOf({ action, refusal, terminating }: WriteView): string | undefined {
+  if (terminating) return "It was left terminating, to wait for its finalizers or its grace period.";
+  if (action !== "release" || refusal) return undefined;
+  return (
+    "It stays, and is no longer this owner's child. The host leaves a child that is shared or orphaned, and by default " +
+    "a Namespace, CRD, volume or claim."
+  );
+}
+
+export function verbOf({ action, subresource, refusal, terminating }: WriteView): string {
+  if (terminating) return "began to delete";
   if (subresource) return refusal ? `patch of ${subresource} refused` : `patched ${subresource} of`;
   return refusal ? `${action} refused` : DONE[action];
 }

@@ -27,18 +27,35 @@ function step(key: string): string {
 function show(value: Json | undefined): string | undefined {
   if (value === undefined) return undefined;
   const text = stringifyJson(value).replace(/\[masked \d+\]/g, "[masked]");
-  return text.length > VALUE_CHARACTERS ? `${text.slice(0, VALUE_CHARACTERS)}…` : text;
+  // What has been narrowed differs at both its ends.
+  const half = VALUE_CHARACTERS / 2;
+  return text.length > VALUE_CHARACTERS ? `${text.slice(0, half)}…${text.slice(-half)}` : text;
+}
+
+/** How many items two sequences share at their start, and how many more at their end. */
+function sharedEnds(before: string | Json[], after: string | Json[]): [head: number, tail: number] {
+  const shorter = Math.min(before.length, after.length);
+  let [head, tail] = [0, 0];
+  while (head < shorter && jsonEqual(before[head], after[head])) head++;
+  while (head + tail < shorter && jsonEqual(before.at(-1 - tail), after.at(-1 - tail))) tail++;
+  return [head, tail];
 }
 
 /** Of two long texts, only the part that differs, with a little around it. */
 function narrow(before: string, after: string): string[] {
-  const shorter = Math.min(before.length, after.length);
-  if (shorter <= WHOLE_TEXT_CHARACTERS) return [before, after];
-  let [head, tail] = [0, 0];
-  while (head < shorter && before[head] === after[head]) head++;
-  while (head + tail < shorter && before.at(-1 - tail) === after.at(-1 - tail)) tail++;
-  const [start, end] = [head, tail].map((same) => Math.max(0, same - CONTEXT_CHARACTERS)) as [number, number];
+  if (Math.min(before.length, after.length) <= WHOLE_TEXT_CHARACTERS) return [before, after];
+  const [start = 0, end = 0] = sharedEnds(before, after).map((same) => Math.max(0, same - CONTEXT_CHARACTERS));
   return [before, after].map((text) => `${start ? "…" : ""}${text.slice(start, text.length - end)}${end ? "…" : ""}`);
+}
+
+/** Of two long lists, only the items that differ. */
+function showLists(before: Json[], after: Json[]): string[] {
+  const isLong = [before, after].some((list) => stringifyJson(list).length > VALUE_CHARACTERS);
+  const [head, tail] = isLong ? sharedEnds(before, after) : [0, 0];
+  return [before, after].map((list) => {
+    const items = show(list.slice(head, list.length - tail))!.slice(1, -1);
+    return `[${[head && "…", items, tail && "…"].filter(Boolean).join(",")}]`;
+  });
 }
 
 /** Down to single values, also inside what was added or removed whole. */
@@ -55,9 +72,9 @@ export function changesBetween(before: Json | undefined, after: Json | undefined
     const longer = left.length > right.length ? left : right;
     return longer.flatMap((_item, index) => changesBetween(left[index], right[index], `${path}[${index}]`));
   }
-  const [left, right] =
-    typeof before === "string" && typeof after === "string" ? narrow(before, after) : [before, after];
-  return [{ path: path || ".", before: show(left), after: show(right) }];
+  const sides = typeof before === "string" && typeof after === "string" ? narrow(before, after) : [before, after];
+  const [left, right] = Array.isArray(before) && Array.isArray(after) ? showLists(before, after) : sides.map(show);
+  return [{ path: path || ".", before: left, after: right }];
 }
 
 /** Between two versions of an object, without its identity and what the server sets on every write. */
