@@ -21,7 +21,7 @@ const BUNDLED = fs.readdirSync("plugins").filter((name) => fs.existsSync(`plugin
 const PAGES = [
   "README.md",
   ...BUNDLED.map((name) => `plugins/${name}/README.md`),
-  ..."README cli concepts deletes drift guarantees limits metrics operating preview recovery replicas security traces"
+  ..."README cli concepts deletes drift guarantees inspector limits metrics operating preview recovery replicas security traces"
     .split(" ")
     .map((name) => `docs/${name}.md`),
 ];
@@ -55,6 +55,7 @@ const LINES = PAGES.flatMap((file) => blocksIn(file, "(?:sh|console)")).flatMap(
 
 test("the command line takes each command in an example", () => {
   assert.ok(LINES.length > 20);
+  process.env.RECONCILIUM_INSPECTOR = /export RECONCILIUM_INSPECTOR='(.*)'/.exec(read("docs/inspector.md"))[1];
   for (const line of LINES) assert.not.throws(() => parsed(line), line);
   assert.throws(() => parsed("approve replicator --yse"), /unknown option/);
 });
