@@ -67,8 +67,11 @@ export class Gate implements DeleteGate {
     const change = { id: live.uid, action: write.action, target: intent.ref };
     if (ruling?.action === "wait" && write.type === "delete") this.putOff(change);
     if (ruling && ruling.action !== "hold") return ruling.error;
-    // A mark that stays harms nothing, so nobody is asked.
-    if (write.type !== "delete") return ruling && writeError("Kept", explain(ruling.why), causeOf(ruling.why));
+    if (write.type !== "delete") {
+      // Nobody is asked for a release alone. It goes with its owner's deletes, or a shared child could never be deleted.
+      if (!ruling || this.holds.isGivenUp(this.asker)) return undefined;
+      return writeError("Kept", explain(ruling.why), causeOf(ruling.why));
+    }
     // A recreation loses nothing that a rehearsal would have counted.
     const why = ruling?.why ?? (intent.step === "recreate" ? undefined : this.doubt(change));
     return (await this.ask(change, why)) ?? deleteRequest(intent, write);
@@ -92,7 +95,14 @@ export class Gate implements DeleteGate {
     for (const change of unsent.filter(isDeletion)) this.putOff(change);
     const undecided = undecidedIn(this.set);
     const wanted = new Set([...unfinished, ...undecided, ...unsent.map(({ id }) => id)]);
-    this.holds.report(this.asker, this.held, conclusive ? wanted : undefined, undecided.length > 0);
+    // A release that is to be tried again still needs the approval of its owner's deletes.
+    const isReleasing =
+      this.holds.isGivenUp(this.asker) &&
+      results.some(
+        ({ change: { step, write }, error }) =>
+          step === "prune" && write?.type !== "delete" && error && error.reason !== "Kept",
+      );
+    this.holds.report(this.asker, this.held, conclusive && !isReleasing ? wanted : undefined, undecided.length > 0);
   }
 
   /** A delete that waits for something else is held now, since its owner will count as rehearsed by the time it is due. */

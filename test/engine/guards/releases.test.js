@@ -39,6 +39,28 @@ test("a hub that is rebuilt and then restored gets its claim back", async () => 
   assert.equal([marks(site, CLAIM), refusals(site)], [1, []]);
 });
 
+test("an approval for owners that a hub has lost ends their share in a child too", async () => {
+  const site = await siteOf({ for: { ...WIDGET, cluster: "hub" }, owns }, obey, { hub: true });
+  const put = (name) =>
+    site.put(name, { children: [cm(name, "default"), { ...cm("common", "default"), shared: true }] });
+  for (const name of ["a", "b", "c"]) await put(name);
+  await site.run.stop();
+  site.hub = new MemoryApiServer({ name: "second", clock: site.clock, kinds: [{ ...WIDGET, namespaced: true }] });
+  await site.start();
+  await put("c");
+  assert.equal(site.held(), ["ConfigMap (v1) default/a", "ConfigMap (v1) default/b"], "set-up");
+  // The deletes succeed before the releases do.
+  site.faults.denied = [{ verb: "patch", resource: "configmaps", namespace: "default" }];
+  site.run.engine.holds("p").configure({ approvals: [site.run.engine.health("p").held.token] });
+  await site.wait(5_000);
+  assert.equal(site.names(CONFIG_MAP), ["c", "common"]);
+  site.faults.denied = [];
+  await site.wait(60_000);
+  site.hub.delete({ ...WIDGET, namespace: "default", name: "c" });
+  await site.wait(5_000);
+  assert.equal([site.names(CONFIG_MAP), site.run.engine.holds("p").record.deletes], [[], undefined]);
+});
+
 const secret = (options) => ({
   object: { ...SECRET, metadata: { name: "s" } },
   generate: { password: {} },
