@@ -5,7 +5,7 @@ import { ManualClock } from "#host/base/manual-clock.js";
 import { MemoryApiServer } from "#host/testenv/memory/server.js";
 import { definitionOf, startEngine } from "../support/engine.js";
 import { pass } from "../support/time.js";
-import { CONFIG_MAP, configMap, WIDGET } from "./setup.js";
+import { CONFIG_MAP, configMap, SECRET, WIDGET } from "./setup.js";
 
 const GADGET = { apiVersion: "example.com/v2", kind: "Widget" };
 const SCOPES = { name: "p", for: WIDGET, owns: [CONFIG_MAP], reads: [CONFIG_MAP], deletes: [WIDGET] };
@@ -171,6 +171,21 @@ test("a version for a kind that is not served yet has its objects put off too", 
   const site = await running(childrenNamed("x"));
   await site.upgrade(site.version(childrenNamed(), { for: GADGET }));
   assert.equal(Object.keys(site.run.engine.holds("p").record.unrehearsed), ["main default/a", "main default/b"]);
+});
+
+test("Node warns of nothing while many objects of a rehearsal wait for a new read", async () => {
+  const site = await running(
+    childrenNamed("x"),
+    Array.from({ length: 40 }, (_, index) => `w${index}`),
+  );
+  const warnings = [];
+  const note = ({ message }) => warnings.push(message);
+  process.on("warning", note);
+  const reading = (_, { read }) => (read(SECRET), { children: [] });
+  const held = await site
+    .upgrade(site.version(reading, { reads: [SECRET] }))
+    .finally(() => process.off("warning", note));
+  assert.equal([held.deletions, warnings], [40, []]);
 });
 
 test("after an upgrade, an edit that drops 500 children waits for nobody", async () => {

@@ -37,14 +37,19 @@ test.after.each(async ({ runs }) => {
   for (const run of runs) await run.stop();
 });
 
-test("requeueAfter calls again at that time, and not before", async ({ server, start, pass }) => {
-  server.create(widget("w"));
-  const run = await start({}, () => ({ requeueAfter: 10 }));
-  await pass(run, 9_999);
-  assert.is(run.calls().length, 1);
-  await pass(run, 1);
-  assert.equal(run.last("w").causes, [{ type: "requeue" }]);
-});
+for (const [requeueAfter, ms] of [
+  [10, 10_000],
+  [0, 100],
+]) {
+  test(`requeueAfter: ${requeueAfter} calls again after ${ms} ms, and not before`, async ({ server, start, pass }) => {
+    server.create(widget("w"));
+    const run = await start({}, () => ({ requeueAfter }));
+    await pass(run, ms - 1);
+    assert.is(run.calls().length, 1);
+    await pass(run, 1);
+    assert.equal(run.last("w").causes, [{ type: "requeue" }]);
+  });
+}
 
 test("a plugin that fails on every object is slowed, says so, and recovers by itself", async ({
   server,
@@ -168,10 +173,27 @@ test("a cluster that falls silent takes no slot from objects that do not need it
   server.delete({ ...CONFIG_MAP, namespace: "default", name: "near" });
   for (let elapsed = 0; elapsed < 6_000; elapsed += 250) await settle(clock.advance(250));
   const found = names(server);
+  const { active, limit } = run.engine.report().plugins[0].reconcilers[0].queue;
   const stopped = run.stop();
   for (const fail of hung) fail(new Error("no answer"));
   await stopped;
   assert.equal(found, ["near"]);
+  assert.ok(active > 32 && limit >= active, `${active} run, and the metric's limit is ${limit}`);
+});
+
+test("a fault of the host's own is logged with its message and stack, and costs a retry", async (context) => {
+  const { server, start, pass } = context;
+  let faults = 1;
+  const tracer = () => {
+    if (faults-- > 0) throw new TypeError("a slip");
+  };
+  server.create(widget("w"));
+  const run = await start({}, namesake(), { tracer });
+  const [{ message, stack }] = run.logs.splice(0).filter(({ level }) => level === "error");
+  assert.is(message, "the host failed: a slip");
+  assert.match(stack, "scheduling.test.js");
+  await pass(run, 1000);
+  assert.equal(names(server), ["w"]);
 });
 
 test("a replica writes only for what its assignment covers, and takes the rest up when that grows", async ({

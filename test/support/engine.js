@@ -17,7 +17,7 @@ import { Cluster } from "#host/kube/cluster.js";
 import { connect } from "#host/kube/kubeconfig.js";
 import { until } from "./until.js";
 
-const never = new AbortController().signal;
+const never = () => new AbortController().signal;
 
 class Dropped extends Error {}
 
@@ -74,7 +74,7 @@ export async function startEngine(home, { clusters = {}, preview, ...options } =
     logs,
     install(plugin, reconcile) {
       const definition = definitionOf(plugin, reconcile);
-      if (preview) previewed = engine.rehearse(definition, never, (it) => dryRun(it, (trace) => traces.push(trace)));
+      if (preview) previewed = engine.rehearse(definition, never(), (it) => dryRun(it, (trace) => traces.push(trace)));
       else engine.install(definition);
       return plugin;
     },
@@ -84,7 +84,7 @@ export async function startEngine(home, { clusters = {}, preview, ...options } =
     idle: () => until("the engine is idle", idle),
     /** Each object's change set under this version, which is not installed. */
     changeSets: (definition) =>
-      engine.rehearse(definition, never, async (rehearsal) => {
+      engine.rehearse(definition, never(), async (rehearsal) => {
         const given = sameForAll(Date.now());
         await rehearsal.sync();
         const setOf = async (owner) =>
@@ -93,7 +93,7 @@ export async function startEngine(home, { clusters = {}, preview, ...options } =
       }),
     /** As the catalog does: gives what the version waits for, or else installs it. `running` is the one before. */
     async upgrade(definition, running, approval = "Deletes") {
-      const findings = await engine.rehearseUpgrade(definition, running, { approval, isFirst: false }, never);
+      const findings = await engine.rehearseUpgrade(definition, running, { approval, isFirst: false }, never());
       const holds = engine.holds(definition.name);
       const held = holds.judgeUpgrade(revisionOf(definition), findings, running && revisionOf(running));
       await holds.save();

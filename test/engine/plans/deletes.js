@@ -18,6 +18,35 @@ const expired =
     return { deletes: items.map(({ metadata: { name } }) => ({ target: { ...CONFIG_MAP, name } })) };
   };
 
+/** A transport that waits for `action` before each request. */
+async function preceding(t, action) {
+  const { transport } = await connect({ kubeconfig: t.cluster.kubeconfig });
+  return {
+    server: transport.server,
+    watch: transport.watch.bind(transport),
+    close: () => transport.close(),
+    send: async (request) => (await action(request), transport.send(request)),
+  };
+}
+
+/** A ready Pod "p" under a disruption budget, whose controller the test plays with `allow`. */
+async function budgetedPod(t) {
+  await t.create({ apiVersion: "v1", kind: "ServiceAccount", metadata: { name: "default" } }).catch(() => {});
+  const pod = await t.create({ ...POD, metadata: { name: "p", labels: { app: "a" } }, spec: podSpec() });
+  const ready = { phase: "Running", conditions: [{ type: "Ready", status: "True" }] };
+  await t.cluster.patch(pod, { status: ready }, { subresource: "status" });
+  const spec = { minAvailable: 1, selector: { matchLabels: { app: "a" } } };
+  const budget = await t.create({
+    apiVersion: "policy/v1",
+    kind: "PodDisruptionBudget",
+    metadata: { name: "b" },
+    spec,
+  });
+  const allow = (disruptionsAllowed) =>
+    t.cluster.patch(budget, { status: { observedGeneration: 1, disruptionsAllowed } }, { subresource: "status" });
+  return { pod, allow };
+}
+
 export default (test) => {
   test("deletes what it read, once, with no more than the right to delete", async (t) => {
     await t.create(configMap("old", {}, { labels: { expired: "" }, finalizers: ["example.com/slow"] }));
@@ -53,20 +82,11 @@ export default (test) => {
   test("spares an object that changed after the call read it, or that took the name", async (t) => {
     const labels = { expired: "" };
     const [renewed, replaced] = await Promise.all(["a", "b"].map((name) => t.create(configMap(name, {}, { labels }))));
-    const { transport } = await connect({ kubeconfig: t.cluster.kubeconfig });
     const interfere = {
       a: () => t.cluster.patch(renewed, { metadata: { labels: null } }),
       b: () => t.cluster.delete(replaced).then(() => t.create(configMap("b", {}))),
     };
-    const via = {
-      server: transport.server,
-      watch: transport.watch.bind(transport),
-      close: () => transport.close(),
-      async send(request) {
-        if (request.method === "DELETE") await interfere[request.path.at(-1)]();
-        return transport.send(request);
-      },
-    };
+    const via = await preceding(t, ({ method, path }) => method === "DELETE" && interfere[path.at(-1)]());
     await t.plan("w", {});
     const run = await t.start(deleting(t, { reads: [t.in(CONFIG_MAP)] }), expired(t), { via });
     await until("the plan is empty", () => run.last("w")?.plan === '{"deletes":[]}');
@@ -190,19 +210,7 @@ export default (test) => {
   });
 
   test("an eviction waits for the disruption budget, and the finalizer for the eviction", async (t) => {
-    await t.create({ apiVersion: "v1", kind: "ServiceAccount", metadata: { name: "default" } }).catch(() => {});
-    const pod = await t.create({ ...POD, metadata: { name: "p", labels: { app: "a" } }, spec: podSpec() });
-    const ready = { phase: "Running", conditions: [{ type: "Ready", status: "True" }] };
-    await t.cluster.patch(pod, { status: ready }, { subresource: "status" });
-    const spec = { minAvailable: 1, selector: { matchLabels: { app: "a" } } };
-    const budget = await t.create({
-      apiVersion: "policy/v1",
-      kind: "PodDisruptionBudget",
-      metadata: { name: "b" },
-      spec,
-    });
-    const allow = (disruptionsAllowed) =>
-      t.cluster.patch(budget, { status: { observedGeneration: 1, disruptionsAllowed } }, { subresource: "status" });
+    const { pod, allow } = await budgetedPod(t);
     await allow(0);
     const serviceAccount = await accountWith(t, { "pods/eviction": ["create"], widgets: ["*"] });
     const run = await t.start({ owns: [], deletes: [t.in(POD)], finalizer: "example.com/drain", serviceAccount });
@@ -214,5 +222,16 @@ export default (test) => {
     await allow(1);
     await t.gone(POD, "p");
     await t.gone(WIDGET, "w");
+  });
+
+  test("a Pod that is updated just before its eviction goes, and does not waste a budget of one", async (t) => {
+    const { pod, allow } = await budgetedPod(t);
+    await allow(1);
+    const update = () => t.cluster.patch(pod, { metadata: { annotations: { updated: "true" } } });
+    const via = await preceding(t, ({ path }) => path.endsWith("/eviction") && update());
+    await t.plan("w", { deletes: [byUid(pod, { evict: true })] });
+    const run = await t.start({ owns: [], deletes: [t.in(POD)] }, undefined, { via });
+    await run.settled();
+    assert.equal([reasons(run.calls("w")[0]), await t.get(POD, "p")], [["ok"], undefined]);
   });
 };
