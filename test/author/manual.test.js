@@ -6,11 +6,14 @@ import { test } from "uvu";
 import { parse } from "yaml";
 import { check } from "#host/base/shape.js";
 import { endpointSettings } from "#host/catalog/endpoint-grants.js";
+import { readManifestFile } from "#host/catalog/manifest.js";
+import { parsePluginFile } from "#host/catalog/spec.js";
+import { parseFixture } from "#host/testing.js";
 import { reference } from "../../scripts/sdk-reference.js";
 import { copyLibrary } from "../languages/guide.js";
 import { typeErrors } from "../languages/type-errors.js";
 import { buildFiles, folderWith, load, MANIFEST } from "../sdk/guest.js";
-import { launch, reconcilium } from "../support/host.js";
+import { launch, pluginDocument, reconcilium } from "../support/host.js";
 import { blocksOf, read } from "./tutorial.js";
 
 const sdkNames = [...read("plugins/sdk/index.ts").matchAll(/^export \{([^}]*)\}/gm)].flatMap(([, names]) =>
@@ -102,12 +105,17 @@ test("the plugin in the guide to outside services passes its fixture, and tsc ta
   fs.rmSync(path.join(cwd, "fixtures/replicate.yaml"));
   const save = (file, text) => fs.writeFileSync(path.join(cwd, file), text);
   for (const { file, text } of blocksOf("endpoints.md")) if (file) save(file, text);
-  const { stdout, stderr } = await reconcilium(["test"], { cwd });
-  assert.match(stdout + stderr, /1 passed, 0 failed/);
+  // The fixture runs through the example of another test runner, which so gets run too.
+  const [runner] = textsOf("js", "fixtures.md");
+  save(
+    "run.js",
+    runner.replace("replicator.wasm", ".").replace(/(?<= from ")[^"]+/g, (name) => import.meta.resolve(name)),
+  );
+  const { stdout, stderr } = await launch(process.execPath, ["run.js"], { cwd }).exited;
+  assert.match(stdout + stderr, /Total: +1\s+Passed: +1/);
 
   const modules = textsOf("ts", "endpoints.md", "webhooks.md", "recipes.md");
-  for (const [index, text] of modules.entries())
-    if (!text.includes('"reconcilium/sdk"')) save(`page-${index}.ts`, text);
+  for (const [index, text] of modules.entries()) save(`page-${index}.ts`, text);
   save(
     "reference.ts",
     `import { callHost, conditions, get, httpGet, list, targetOf, tryList } from "reconcilium/plugin";
@@ -125,6 +133,22 @@ test("the host takes each endpoint that the pages show", () => {
   const texts = textsOf("yaml", "endpoints.md");
   assert.ok(texts.length > 0);
   for (const text of texts) check({ value: parse(text), where: () => text }, endpointSettings);
+});
+
+test("the parts of manifests and fixtures that the pages show are valid", async () => {
+  for (const text of textsOf("yaml", "fixtures.md")) parseFixture(text);
+  for (const text of textsOf("yaml", "manifest.md", "webhooks.md")) {
+    const { spec, ...part } = parse(text);
+    if (spec)
+      parsePluginFile(
+        Buffer.from(JSON.stringify(pluginDocument({ name: "a", source: { file: "a.wasm" }, ...spec }))),
+        text,
+      );
+    else
+      await readManifestFile(
+        path.join(folderWith({ "plugin.yaml": JSON.stringify({ ...MANIFEST, ...part }) }), "plugin.yaml"),
+      );
+  }
 });
 
 test.run();

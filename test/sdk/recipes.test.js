@@ -30,7 +30,7 @@ for (const recipe of recipes) {
   test(heading, async () => {
     const fixture = fixtures.find(({ name }) => name === heading);
     assert.ok(fixture, "the recipe has no fixture");
-    const manifest = `abi: 1\nname: recipe\nversion: 1.0.0\n${block("yaml")}`;
+    const manifest = `abi: 1\nname: recipe\nversion: 1.0.0\nlanguage: typescript\n${block("yaml")}`;
     const folder = folderWith({ "plugin.yaml": manifest, "index.ts": block("ts") });
     for (const [, library] of recipe.matchAll(/`npm install (\S+)`/g)) copyLibrary(library, folder);
     const harness = await createHarness({ module: (await debugBuild(folder)).bytes });
