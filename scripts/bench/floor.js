@@ -2,7 +2,7 @@
 // each Work that differs. It knows only the benchmark's one overrider, checks no ownership and survives no fault.
 import { Pool } from "undici";
 
-const { SERVER, TOKEN, CA } = process.env;
+const { SERVER, TOKEN, CA, STEP } = process.env;
 const pool = new Pool(SERVER, { connect: { ca: CA }, bodyTimeout: 0 });
 const headers = { authorization: `Bearer ${TOKEN}`, "content-type": "application/apply-patch+yaml" };
 const get = async (path) => (await pool.request({ method: "GET", path, headers })).body;
@@ -60,34 +60,46 @@ function workFor({ metadata: { name, uid, labels }, spec }, cluster) {
 }
 
 async function write() {
-  for (let work = queue.pop(); work; work = queue.pop()) {
-    const { namespace, name } = work.metadata;
+  for (let next = queue.pop(); next; next = queue.pop()) {
+    const { namespace, name } = next.work.metadata;
     const path = `/apis/work.karmada.io/v1alpha1/namespaces/${namespace}/works/${name}?${APPLY}`;
-    const { statusCode, body } = await pool.request({ method: "PATCH", path, headers, body: JSON.stringify(work) });
-    await body.dump();
-    if (statusCode >= 300) throw new Error(`an apply got ${statusCode}`);
+    const body = JSON.stringify(next.work);
+    const response = await pool.request({ method: "PATCH", path, headers, body });
+    await response.body.dump();
+    if (response.statusCode >= 300) throw new Error(`an apply got ${response.statusCode}`);
+    next.done?.();
   }
   writing--;
 }
 
-function sync(namespace) {
-  if (/^(default$|kube-|karmada-)/.test(namespace.metadata.name)) return;
-  for (const cluster of clusters.values()) {
-    const work = workFor(namespace, cluster);
-    const live = works.get(keyOf(work));
-    if (live && live.metadata.annotations?.[OVERRIDES] === work.metadata.annotations?.[OVERRIDES]) continue;
-    queue.push(work);
-    if (writing < 16) void (writing++, write());
-  }
+function send(work, done) {
+  queue.push({ work, done });
+  if (writing < 16) void (writing++, write());
 }
 
 const OVERRIDES = "policy.karmada.io/applied-cluster-overrides";
 const APPLY = "fieldManager=floor&force=true&fieldValidation=Ignore";
+
+// floor-steps.js replaces these one by one.
+const parts = {
+  inform,
+  send,
+  plan: (namespace) => Array.from(clusters.values(), (cluster) => workFor(namespace, cluster)),
+  differs: (work, live) => !live || live.metadata.annotations?.[OVERRIDES] !== work.metadata.annotations?.[OVERRIDES],
+  changes: (planned) => planned.filter((work) => parts.differs(work, works.get(keyOf(work)))),
+  reconcile: (namespace) => parts.changes(parts.plan(namespace)).forEach((work) => send(work)),
+};
+if (STEP) await (await import("./floor-steps.js")).addSteps(parts, STEP, () => ({ clusters, policies }));
+
+function sync(namespace) {
+  if (!/^(default$|kube-|karmada-)/.test(namespace.metadata.name)) parts.reconcile(namespace);
+}
+
 const [namespaces, clusters, policies, works] = await Promise.all([
   inform("/api/v1/namespaces", sync),
   inform("/apis/cluster.karmada.io/v1alpha1/clusters"),
   inform("/apis/policy.karmada.io/v1alpha1/clusteroverridepolicies", () => namespaces.forEach(sync)),
-  inform("/apis/work.karmada.io/v1alpha1/works"),
+  parts.inform("/apis/work.karmada.io/v1alpha1/works"),
 ]);
 namespaces.forEach(sync);
 console.log("ready");

@@ -13,12 +13,13 @@ import { idle, neighbours, start } from "./host.js";
 import { languages } from "./languages.js";
 import { median } from "./measure.js";
 import * as memory from "./memory.js";
-import { backlog, recorder, sync, tenfold } from "./sync.js";
+import { backlog, recorder, steps, sync, tenfold } from "./sync.js";
 import { ten } from "./ten.js";
 import { works } from "./works.js";
 
 const BENCHMARKS = {
   sync,
+  steps,
   works,
   ten,
   calls,

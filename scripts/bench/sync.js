@@ -8,6 +8,7 @@ import { CONFIG_MAPS, copierModule, gate, hostOn, onFreshCluster, source, watchR
 const { cpuSeconds, median, poll, quiet, range, revision, secondsOf, sixteenAtATime } = measure;
 const CLUSTERS = 10;
 const NAMESPACES = 500;
+const STEPS = ["call", "parse", "hash", "cache", "queue"];
 const WORKS = "/apis/work.karmada.io/v1alpha1/works";
 const PLUGIN = { name: "namespace-sync", source: { bundled: "namespace-sync" } };
 
@@ -41,9 +42,9 @@ async function timeWrites(cluster, writes, action) {
 }
 
 /** The floor, behind as much of a host's handle as these benchmarks use. */
-function startFloor({ plane }) {
-  const env = { SERVER: plane.server, TOKEN: plane.token(), CA: String(plane.certificate) };
-  const floor = launch(process.execPath, [fileURLToPath(new URL("floor.js", import.meta.url))], { env });
+function startFloor({ plane, kubeconfig }, step = "") {
+  const env = { SERVER: plane.server, TOKEN: plane.token(), CA: String(plane.certificate), STEP: step };
+  const floor = launch(process.execPath, [fileURLToPath(new URL("floor.js", import.meta.url)), kubeconfig], { env });
   return {
     pid: floor.child.pid,
     ready: () => poll(() => floor.stdout.includes("ready"), 20),
@@ -124,6 +125,17 @@ export async function sync(options) {
       [`${figure}: × the floor`, value / results.floor[figure]],
     ]),
   );
+}
+
+/** The floor with the host's parts added one at a time. Its last step is the least that this design can cost. */
+export async function steps(options) {
+  const floors = STEPS.map((step) => [`+ ${step}`, (cluster) => startFloor(cluster, step)]);
+  const starts = [["the floor", startFloor], ...floors, ["the host", startHost(options)]];
+  const figures = {};
+  for (const [name, start] of options.run % 2 ? starts : starts.toReversed()) {
+    for (const [figure, value] of Object.entries(await runSync(options, start))) figures[`${figure}: ${name}`] = value;
+  }
+  return figures;
 }
 
 function convergeAndStop(options, namespaces, args) {
