@@ -184,7 +184,11 @@ async function assemble(options: HostOptions, closers: Closers): Promise<Omit<Ru
     }));
   closers.push(() => inspector?.close());
 
-  catalog.follow(plugins ? new ClusterSource(plugins, catalog) : fileStore && new FileSource(files, initial!, catalog));
+  catalog.follow(
+    plugins
+      ? new ClusterSource(plugins, catalog, home.namespace)
+      : fileStore && new FileSource(files, initial!, catalog),
+  );
   elector?.subscribe(() => catalog.onAcquired());
   elector?.subscribe(() => webhooks?.onAcquired());
   elector?.start(engine);

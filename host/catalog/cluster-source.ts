@@ -42,6 +42,7 @@ export class ClusterSource implements SpecSource {
   constructor(
     private readonly client: PluginClient,
     private readonly catalog: Catalog,
+    private readonly hostNamespace: string,
   ) {
     this.plugins = client.watch();
     this.plugins.subscribe({
@@ -123,7 +124,8 @@ export class ClusterSource implements SpecSource {
     const observed = entry.status.observedGeneration === entry.generation;
     // A restart passes through Loading, which should cost a settled cluster no write.
     if (observed && state.phase === "Loading") return "done";
-    const status = statusFor(state, entry.generation, entry.status, clock.now());
+    const { hostNamespace } = this;
+    const status = { ...statusFor(state, entry.generation, entry.status, clock.now()), hostNamespace };
     if (jsonEqual(status, entry.status)) return "done";
     const reworded =
       observed && entry.status.digest === state.digest && entry.status.conditions?.[0]?.reason === state.reason;

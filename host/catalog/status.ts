@@ -14,6 +14,7 @@ export type Condition = {
 export type PluginStatus = {
   observedGeneration?: number;
   digest?: string;
+  hostNamespace?: string;
   held?: Held;
   conditions?: Condition[];
 };

@@ -18,7 +18,7 @@ export function register(program: Command): void {
     .description("show what `run` would write; exits 0 for nothing, 1 for something, 2 for an error")
     .requiredOption("-f, --file <FILE>", "the Plugin documents to preview (repeatable)", repeated);
   connectionFlags(command)
-    .option("--namespace <NS>", "where the running host keeps its records (default: default)", label)
+    .option("--namespace <NS>", "the host's namespace, for a host that runs with -f", label)
     .option("--plain-http <HOST[:PORT]>", "a registry that has no TLS (repeatable)", registries)
     .option("--max-deletions <N>", "the host's limit, for a Plugin that has none", wholeNumber(0, 2 ** 31 - 1))
     .option("--show-secrets", "print the values of Secrets, and what was made from them")

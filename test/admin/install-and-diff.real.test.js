@@ -146,10 +146,12 @@ test("what install prints runs a module, and diff gives the token with which its
     return parseAllDocuments(input).at(-1).toJS();
   }
   const plugin = await install(build("1"));
-  const host = await startHost({ kubeconfig: cluster.kubeconfig, args: ["--inspect=0"] });
+  const args = ["--inspect=0", `--namespace=${await cluster.namespace("host")}`];
+  const host = await startHost({ kubeconfig: cluster.kubeconfig, args });
   const exists = (name) => cluster.get({ ...CONFIG_MAPS, namespace, name });
   try {
     await until("the first version has run", async () => (await exists("a-1")) && exists("b-1"));
+    await until("it is ready", async () => (await cluster.get(plugin)).status.conditions?.[0].status === "True");
     const { held, text } = await diff({ ...plugin.spec, source: undefined, name: "held", module: build("2") });
     assert.match(text, `held would be held: it would delete 2 objects, and its limit is 1.`);
     assert.equal((await diff({ name: "held", module: build("2"), approval: "Never" }, { maxDeletions: 2 })).held, []);
@@ -166,6 +168,14 @@ test("what install prints runs a module, and diff gives the token with which its
   } finally {
     await host.stop();
   }
+
+  // Only an upgrade is held for a delete by name, so diff must find the host's record, with no flag.
+  const other = await cluster.create({ ...CONFIG_MAPS, metadata: { namespace, name: "other" } });
+  await ordering(namespace, "app", { children, deletes: [targetOf(other)] });
+  const scopes = [{ ...CONFIG_MAPS, namespace }];
+  const module = obedient({ reconcilers: reconcilersIn(namespace), owns: scopes, deletes: scopes }, "2");
+  assert.match((await diff({ name: "held", module })).text, "held would be held: it would delete 1 object");
+  await cluster.delete(plugin);
 });
 
 test("a plugin binds the roles that --bind names, and no other", async () => {

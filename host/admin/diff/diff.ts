@@ -1,16 +1,18 @@
 // `diff` is a host that stands by: it loads the plugins, and sends each change set as a dry run.
+import { Connections } from "../../app/connections.js";
 import { type RunningHost, startHost } from "../../app/host.js";
 import type { HostOptions } from "../../app/options.js";
 import { Failure } from "../../base/errors.js";
-import { createLogger } from "../../base/log.js";
+import { createLogger, silentLogger } from "../../base/log.js";
 import type { Loaded } from "../../catalog/loader.js";
-import type { PluginSpec } from "../../catalog/spec.js";
+import { PLUGINS, type PluginSpec } from "../../catalog/spec.js";
+import type { PluginStatus } from "../../catalog/status.js";
 import type { Engine } from "../../engine/engine.js";
 import type { CallTrace } from "../../engine/model/observer.js";
 import type { PluginDefinition } from "../../engine/model/plugin.js";
 import { dryRun } from "../../engine/preview/dry-run.js";
 import { count, nameOf } from "../../inspector/page/words.js";
-import { ApiError } from "../../kube/errors.js";
+import { ApiError, hasCode } from "../../kube/errors.js";
 import { AdmissionPreview } from "./admission.js";
 import { PreviewCollector } from "./collect.js";
 import { previewCrds } from "./crds.js";
@@ -93,12 +95,31 @@ async function holdOf(
   return held && { plugin, limit: holds.settings.limit, ...held };
 }
 
+/** The running host's records tell an upgrade from a first install. Its Plugins say where those are. */
+async function hostNamespace({ kubeconfig, context }: PreviewOptions): Promise<string | undefined> {
+  const connections = new Connections({ kubeconfig, context, log: silentLogger });
+  try {
+    const { cluster } = await connections.home;
+    const { items } = await cluster.request<{ items: { status?: PluginStatus }[] }>({
+      method: "GET",
+      resource: PLUGINS,
+    });
+    return items.map(({ status }) => status?.hostNamespace).find(Boolean);
+  } catch (error) {
+    // A host under -f needs neither the CRD nor rights to it.
+    if (!hasCode(error, 403, 404)) throw error;
+  } finally {
+    await connections.close();
+  }
+}
+
 export async function runPreview(options: PreviewOptions, progress: (line: string) => void): Promise<Preview> {
-  const { showSecrets = false, namespace } = options;
+  const { showSecrets = false, namespace = await hostNamespace(options) } = options;
   const admission = new AdmissionPreview();
   const installed: Loaded[] = [];
   const host = await startHost({
     ...options,
+    namespace,
     log: createLogger({ level: "error", format: "text" }),
     readOnly: true,
     observers: [admission],

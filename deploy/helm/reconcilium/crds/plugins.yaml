@@ -269,6 +269,9 @@ spec:
                 digest:
                   description: The SHA-256 digest of the module that is running.
                   type: string
+                hostNamespace:
+                  description: Where the host keeps its records of this plugin.
+                  type: string
                 lastGood:
                   description: The version that last took over. The host runs it while the spec does not load.
                   type: object
