@@ -1,7 +1,7 @@
 // The view of one call of a hook.
 import { groupBy } from "../base/collections.js";
 import { member, stringifyJson } from "../base/json.js";
-import type { HookTrace } from "../engine/model/hooks.js";
+import type { HookTrace } from "../engine/model/observer.js";
 import { type Diff, diffOf } from "./recorder/changes.js";
 import { type HookCall, isRefusal } from "./recorder/hook-log.js";
 import type { Mask } from "./recorder/mask.js";

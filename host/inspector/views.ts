@@ -1,8 +1,7 @@
 // What the inspector's API gives to the page and to `why`. All of it is masked.
 import type { ObjectRef, PlannedEvent } from "../engine/model/abi.js";
-import type { HookTrace } from "../engine/model/hooks.js";
 import type { Held, PatchScope, PluginHealth, ServiceAccount } from "../engine/model/plugin.js";
-import type { CallTrace, Concern, RequestTrace, WriteTrace } from "../engine/model/observer.js";
+import type { CallTrace, Concern, RequestTrace, WriteTrace, HookTrace } from "../engine/model/observer.js";
 import type { GuestLog } from "../sandbox/sandbox.js";
 import type { Entry, HoldKind } from "./hold-entries.js";
 import type { Diff } from "./recorder/changes.js";

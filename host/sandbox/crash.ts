@@ -2,10 +2,9 @@
 import type { TraceMap } from "@jridgewell/trace-mapping";
 import type { Crash, RunResult } from "./instance.js";
 import { formatBytes, LIMITS, PAGE_BYTES } from "./limits.js";
-import type { Program } from "./program.js";
+import { type Program, SOURCE_MAP_SECTION } from "./program.js";
 import type { FailureKind } from "./sandbox.js";
 
-export const SOURCE_MAP_SECTION = "reconcilium.sourcemap";
 const WASM_FRAME = /^ {4}at (?:(.{1,400}) \()?wasm:\/\/wasm\/[^\s:]{1,200}:wasm-function\[(\d+)\]:0x([\da-f]+)\)?$/;
 const NAME_CHARACTERS = 200;
 // An allocator whose `memory.grow` is refused traps within a few instructions.

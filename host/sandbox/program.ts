@@ -1,11 +1,12 @@
 import { InputError, messageOf } from "../base/errors.js";
 import { printable } from "../base/log.js";
 import { checkModule } from "./check.js";
-import { SOURCE_MAP_SECTION } from "./crash.js";
 import type { Executable } from "./instance.js";
 import { formatBytes, PAGE_BYTES } from "./limits.js";
 import type { CallLimits } from "./sandbox.js";
 import { splitOffData } from "./sections.js";
+
+export const SOURCE_MAP_SECTION = "reconcilium.sourcemap";
 
 // A memory that has grown cannot be used again, so most calls should fit in the first one. Its size is fixed,
 // since a module can see it and must see the same in every run.

@@ -1,7 +1,6 @@
 // Shows each live object to a plugin's admission hooks, as if it were being written now.
 import type { Hooks } from "../../engine/hooks/hooks.js";
-import type { HookTrace } from "../../engine/model/hooks.js";
-import type { EngineObserver } from "../../engine/model/observer.js";
+import type { EngineObserver, HookTrace } from "../../engine/model/observer.js";
 import type { AdmissionHook, PluginDefinition } from "../../engine/model/plugin.js";
 import { identityOf } from "../../engine/model/scopes.js";
 import { rewriteOf } from "../../inspector/hook-calls.js";

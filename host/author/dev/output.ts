@@ -1,8 +1,7 @@
 // What `dev` prints of each call.
 import { maskFor, requestLines, shownWrites, writeLines } from "../../admin/diff/format.js";
 import { LOG_LEVELS } from "../../base/log.js";
-import type { HookTrace } from "../../engine/model/hooks.js";
-import type { CallTrace, EngineObserver } from "../../engine/model/observer.js";
+import type { CallTrace, EngineObserver, HookTrace } from "../../engine/model/observer.js";
 import { nameOf } from "../../inspector/page/words.js";
 
 function lines(trace: CallTrace, why: string | undefined, details: string[], otherwise: string): string[] {

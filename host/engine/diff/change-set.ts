@@ -7,7 +7,13 @@ import type { WriteError } from "../model/errors.js";
 import type { WriteTrace } from "../model/observer.js";
 import type { Scope, ServiceAccount } from "../model/plugin.js";
 import type { LastObserved, Owner, OwnerState } from "../ownership/owner.js";
-import type { LastApplied } from "./patches.js";
+
+/** A body that was sent, and what it left. A server that rewrites values would otherwise be sent it again and again. */
+export interface LastApplied {
+  body: string;
+  resourceVersion: string;
+  fields: string;
+}
 
 export interface Target {
   ref: ObjectRef;

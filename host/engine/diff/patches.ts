@@ -8,17 +8,10 @@ import type { PlannedPatch } from "../model/abi.js";
 import { isWriteError, PluginError, STALE, type WriteError, writeError } from "../model/errors.js";
 import { describe, isSecret, matchesSelectors, outside } from "../model/scopes.js";
 import { digest, MARK_PREFIX } from "../ownership/marks.js";
-import type { Decision, PatchIntent, StatusIntent, Write } from "./change-set.js";
+import type { Decision, PatchIntent, StatusIntent, Write, LastApplied } from "./change-set.js";
 import { foldStringData } from "./content.js";
 import { appliedFields, applyWouldChange, managedPart } from "./fields/managed-fields.js";
 import { decideSubresourcePatch } from "./subresources.js";
-
-/** A body that was sent, and what it left. A server that rewrites values would otherwise be sent it again and again. */
-export interface LastApplied {
-  body: string;
-  resourceVersion: string;
-  fields: string;
-}
 
 function fieldsDigest(live: CachedObject, manager: string): string {
   const fields = appliedFields(live, manager);

@@ -3,7 +3,7 @@ import type { Dependencies } from "../cache/dependencies.js";
 import { type CallEnd, callPlugin, type CompletedCall } from "../call/call-plugin.js";
 import type { PluginContext } from "../context/plugin-context.js";
 import { PluginError } from "../model/errors.js";
-import type { HookTrace } from "../model/hooks.js";
+import type { HookTrace } from "../model/observer.js";
 import { describe, isSecret } from "../model/scopes.js";
 import { Redactor } from "../report/redactor.js";
 import type { Deadline } from "./deadline.js";

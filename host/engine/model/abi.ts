@@ -3,7 +3,6 @@ import type { Json, JsonObject } from "../../base/json.js";
 import type { KeyAlgorithm, KeyPair } from "../../base/keys.js";
 import type { KubeObject } from "../../kube/objects.js";
 import type { LabelSelector } from "../../kube/selectors.js";
-import type { ServiceAccount } from "./plugin.js";
 
 export interface ObjectRef {
   cluster?: string;
@@ -219,5 +218,5 @@ export interface Plan {
   /** Children that the plan leaves out go even if it only warns, or if their replacements are refused. */
   prune?: boolean;
   /** A service account that must also be allowed every child, patch and delete. */
-  executor?: ServiceAccount;
+  executor?: { namespace: string; name: string };
 }

@@ -2,7 +2,6 @@
 import type { JsonObject } from "../../base/json.js";
 import { groupOf, type KubeObject } from "../../kube/objects.js";
 import type { PatchOperation } from "../../kube/patches.js";
-import type { CallTrace } from "./observer.js";
 import type { AdmissionHook } from "./plugin.js";
 
 /** The kind of write that an admission hook is asked about. */
@@ -56,28 +55,6 @@ export type Verdict = { warnings: string[] } & (
 export interface HookName {
   plugin: string;
   hook: string;
-}
-
-/**
- * One call of a hook. `reconciler` is the hook's name, `plan` its output, and `object` may have an empty name. It has
- * no causes and no writes. `result` is `applied` wherever there was a sound output, and otherwise `failed`.
- */
-export interface HookTrace extends CallTrace {
-  hook:
-    | {
-        type: AdmissionHook["type"];
-        operation: Operation;
-        user: string;
-        dryRun: boolean;
-        /** False under `mode: Warn`. */
-        enforced: boolean;
-        /** `message` has the text of a denial or a failure. */
-        verdict: Verdict["result"];
-        warnings: string[];
-        /** The JSON pointers of what it changed. */
-        changed: string[];
-      }
-    | { type: "convert"; to: string; verdict: "converted" | "failed" };
 }
 
 // Whoever repairs a cluster or a plugin needs these, and the host asks for reviews while it answers a hook.

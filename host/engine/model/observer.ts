@@ -2,8 +2,8 @@
 import type { FailureKind, GuestLog } from "../../sandbox/sandbox.js";
 import type { ObjectRef, Outcome, PlannedEvent, PlannedMetric, PlannedRequest, RequestOutcome } from "./abi.js";
 import type { WriteError } from "./errors.js";
-import type { HookTrace } from "./hooks.js";
-import type { PluginHealth } from "./plugin.js";
+import type { Operation, Verdict } from "./hooks.js";
+import type { AdmissionHook, PluginHealth } from "./plugin.js";
 
 /** Why an object was reconciled. */
 export interface Cause {
@@ -125,6 +125,28 @@ export interface CallTrace {
 
 /** One of a plan's `metrics`, masked, and with the host's labels. */
 export type Gauge = Required<PlannedMetric>;
+
+/**
+ * One call of a hook. `reconciler` is the hook's name, `plan` its output, and `object` may have an empty name. It has
+ * no causes and no writes. `result` is `applied` wherever there was a sound output, and otherwise `failed`.
+ */
+export interface HookTrace extends CallTrace {
+  hook:
+    | {
+        type: AdmissionHook["type"];
+        operation: Operation;
+        user: string;
+        dryRun: boolean;
+        /** False under `mode: Warn`. */
+        enforced: boolean;
+        /** `message` has the text of a denial or a failure. */
+        verdict: Verdict["result"];
+        warnings: string[];
+        /** The JSON pointers of what it changed. */
+        changed: string[];
+      }
+    | { type: "convert"; to: string; verdict: "converted" | "failed" };
+}
 
 export interface EngineObserver {
   /** It has no use for the objects in a call's writes. */

@@ -1,6 +1,6 @@
 // Hooks' latest calls. They are kept apart from reconciles: one list's conversion can make thousands.
 import { LRUCache } from "lru-cache";
-import type { HookTrace } from "../../engine/model/hooks.js";
+import type { HookTrace } from "../../engine/model/observer.js";
 import type { RecordedCall } from "./history.js";
 import { detailBytes, summaryBytes } from "./size-estimate.js";
 

@@ -1,8 +1,7 @@
 // Everything that leaves the recorder passes through here.
 import { isObject, member, stringifyJson, type Json, type JsonObject } from "../../base/json.js";
 import { holdsPrivateKey, replacePrivateKeys } from "../../base/keys.js";
-import type { HookTrace } from "../../engine/model/hooks.js";
-import type { CallTrace, ReadTrace, RequestTrace, WriteTrace } from "../../engine/model/observer.js";
+import type { CallTrace, ReadTrace, RequestTrace, WriteTrace, HookTrace } from "../../engine/model/observer.js";
 import type { GuestLog } from "../../sandbox/sandbox.js";
 import { SecretMatcher } from "../../base/secret-matcher.js";
 import { DEEPEST, mayHoldSecret, quotesSecret, secretFieldsIn } from "../../kube/secrets.js";

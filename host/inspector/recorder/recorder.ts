@@ -3,8 +3,7 @@
 import { systemClock, type Clock } from "../../base/clock.js";
 import type { PluginDefinition } from "../../engine/model/plugin.js";
 import { identityOf } from "../../engine/model/scopes.js";
-import type { HookTrace } from "../../engine/model/hooks.js";
-import type { CallTrace, EngineObserver, ExchangeTrace } from "../../engine/model/observer.js";
+import type { CallTrace, EngineObserver, ExchangeTrace, HookTrace } from "../../engine/model/observer.js";
 import type { CallLimits } from "../../sandbox/sandbox.js";
 import { isRepeat, leastInformative, sawDeletion, type History, type RecordedCall } from "./history.js";
 import { HookLog } from "./hook-log.js";

@@ -1,7 +1,6 @@
 // The file that holds one call. docs/inspector.md describes it.
 import { VERSION } from "../../base/version.js";
-import type { HookTrace } from "../../engine/model/hooks.js";
-import type { CallTrace } from "../../engine/model/observer.js";
+import type { CallTrace, HookTrace } from "../../engine/model/observer.js";
 import type { CallLimits } from "../../sandbox/sandbox.js";
 import type { History, RecordedCall } from "./history.js";
 import { Mask } from "./mask.js";

@@ -1,6 +1,12 @@
 import { Counter, Registry } from "prom-client";
-import type { HookTrace } from "../../engine/model/hooks.js";
-import type { CallTrace, EngineObserver, EngineReport, ExchangeTrace, Gauge } from "../../engine/model/observer.js";
+import type {
+  CallTrace,
+  EngineObserver,
+  EngineReport,
+  ExchangeTrace,
+  Gauge,
+  HookTrace,
+} from "../../engine/model/observer.js";
 import type { ElectionStatus } from "../election/elector.js";
 import type { WantedPlugin } from "./exposition.js";
 import { PluginCounters, ReconcilerCounters } from "./counters.js";
