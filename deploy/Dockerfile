@@ -13,7 +13,7 @@ RUN node scripts/stage-image.js image
 FROM node:24-slim
 LABEL org.opencontainers.image.title="Reconcilium" \
   org.opencontainers.image.description="A Kubernetes operator that runs sandboxed WebAssembly plugins as controllers" \
-  org.opencontainers.image.version="0.2.0" \
+  org.opencontainers.image.version="0.3.0" \
   org.opencontainers.image.licenses="Apache-2.0"
 WORKDIR /app
 COPY LICENSE /licenses/
