@@ -5,6 +5,9 @@ import { isObject, member, parseJson, type Json, type JsonObject } from "../base
 /** A plan that the engine refused can be nested deeply enough to overflow the stack. */
 export const DEEPEST = 200;
 
+const LONGEST_TELLING_KEY = 20;
+const REMEMBERED_KEYS = 2_000;
+
 const SECRET_KIND = /^\s*(\S+\/)?secret(s|list)?(\.\S+)?\s*$/i;
 const SECRET_TYPE = /^\s*(opaque|(bootstrap\.)?kubernetes\.io\/[\w-]+)\s*$/i;
 const STRING_DATA = /^\s*string[-_ ]?data\s*$/i;
@@ -27,13 +30,27 @@ export interface SecretField {
 function isNear(text: unknown, word: string, slips: number): boolean {
   if (typeof text !== "string" || text.length > 2 * word.length) return false;
   const typed = text.trim().toLowerCase();
-  return distance(typed, word) <= slips || (typed.length === word.length && sorted(typed) === sorted(word));
+  if (Math.abs(typed.length - word.length) > slips) return false;
+  const isShuffled = typed.length === word.length && [...word].every((letter) => typed.includes(letter));
+  return (isShuffled && sorted(typed) === sorted(word)) || distance(typed, word) <= slips;
 }
 
 const sorted = (text: string): string => [...text].sort().join("");
 const isDataKey = (key: string): boolean => isNear(key, "data", 1) || isNear(key, "stringdata", 2);
 const isPlain = (value: Json | undefined): boolean => typeof value !== "object" || value === null;
 const namesSecret = (kind: unknown): boolean => SECRET_KIND.test(String(kind)) || isNear(kind, "secret", 2);
+
+const isFrameKey = (key: string): boolean => isNear(key, "metadata", 2) || key === "items";
+
+const telling = new Map<string, boolean>();
+
+/** An object with no such key is neither a Secret nor a patch. A reconcile that logs asks this of every key it was given. */
+function isTelling(key: string): boolean {
+  if (key.length > LONGEST_TELLING_KEY) return false;
+  if (telling.size > REMEMBERED_KEYS) telling.clear();
+  if (!telling.has(key)) telling.set(key, isDataKey(key) || isFrameKey(key) || key === "target");
+  return telling.get(key)!;
+}
 
 /** Any other key may be a value that ran into it, as in `{password:swordfish}`. */
 export const isKeyOfSecret = (key: string): boolean => /^[\w.-]*$/.test(key);
@@ -46,9 +63,9 @@ function valueNear(object: JsonObject, key: string): Json | undefined {
 /** Whether it is meant as a Secret's manifest. A reference to a Secret has its kind, but no content. */
 function isSecretManifest(object: JsonObject): boolean {
   const { metadata } = object;
-  const keys = [object, metadata].flatMap((it) => (isObject(it) ? Object.keys(it) : []));
+  const keys = isObject(metadata) ? [...Object.keys(object), ...Object.keys(metadata)] : Object.keys(object);
   const hasData = keys.some(isDataKey);
-  if (!hasData && !keys.some((key) => isNear(key, "metadata", 2) || key === "items")) return false;
+  if (!hasData && !keys.some(isFrameKey)) return false;
   const [kind, apiVersion] = ["kind", "apiVersion"].map((key) => valueNear(object, key));
   if (SECRET_KIND.test(String(kind))) return true;
   // A custom kind may have any name and any field.
@@ -65,7 +82,9 @@ function fieldsOf(
   isSecret: (key: string, value: Json | undefined) => boolean,
 ): SecretField[] {
   if (!isObject(holder)) return [];
-  return Object.keys(holder).flatMap((key) => (isSecret(key, holder[key]) ? { holder, key } : []));
+  return Object.keys(holder)
+    .filter((key) => isSecret(key, holder[key]))
+    .map((key) => ({ holder, key }));
 }
 
 /** Of an object that is known to be a Secret, or a merge patch to one. Content that is indented wrongly lands in its metadata. */
@@ -104,7 +123,7 @@ export function secretFieldsIn(root: Json | undefined): SecretField[] {
   const visit = (value: Json | undefined, depth: number): void => {
     if (isPlain(value) || depth > DEEPEST) return;
     for (const item of Object.values(value!)) visit(item, depth + 1);
-    if (!isObject(value)) return;
+    if (!isObject(value) || !Object.keys(value).some(isTelling)) return;
     if (isSecretManifest(value)) {
       found.push(fieldsOfSecret(value));
       hasEmptySecret ||= found.at(-1)!.every(({ holder, key }) => !holder[key]);
@@ -122,7 +141,7 @@ export function secretFieldsIn(root: Json | undefined): SecretField[] {
 /** False means that there is no need to parse this JSON. */
 export function mayHoldSecret(text: string): boolean {
   const hasKind = (): boolean => [...text.matchAll(QUOTED_KIND)].some(([, kind]) => namesSecret(kind));
-  return /secret|opaque|(?<!meta)data|\\u00/i.test(text) || hasKind();
+  return /secret|opaque|(?<!meta)data[^"]{0,2}"\s*:|\\u00/i.test(text) || hasKind();
 }
 
 /** Text with a Secret inside, such as kubectl's last-applied annotation, a manifest in YAML, or a plan that was cut short. */
