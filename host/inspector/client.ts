@@ -46,6 +46,7 @@ export async function askWhy({ inspector, object, namespace, cluster }: WhyQuery
   const [, kind, name] = /^([^/]+)\/([^/]+)$/.exec(object) ?? [];
   if (!kind || !name) throw new InputError(`expected KIND/NAME, found "${object}"; a namespace goes after -n`);
   const explanation = await get<Explanation>(inspector, "why", { kind, name, namespace, cluster }, "reconciled");
+  if (!explanation.held) throw new Failure("this host is of an earlier release; use that release's `reconcilium why`");
   if (subjectOf(explanation)) return explanation;
   const needsNamespace = explanation.assignment?.sharded && namespace === undefined;
   const lines = [

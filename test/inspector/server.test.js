@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import fs from "node:fs";
 import http from "node:http";
 import { test } from "uvu";
@@ -97,7 +98,10 @@ test("why --save writes the call that explains the object, or the one that is na
 test("why says what is wrong with a question that it cannot answer", async () => {
   const closed = await inspect();
   await closed.close();
+  const earlier = http.createServer((_, response) => response.end('{"reconciled":[]}')).unref();
+  await once(earlier.listen(0, "127.0.0.1"), "listening");
   const cases = [
+    [["a/b", "--inspector", `http://127.0.0.1:${earlier.address().port}/#token=a`], 1, /of an earlier release/],
     [["settings", "--inspector", inspector.url], 2, /expected KIND\/NAME/],
     [["a/b"], 2, /--inspector/],
     [["a/b", "--call", "1", "--inspector", inspector.url], 2, /--call needs --save/],
