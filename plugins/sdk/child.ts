@@ -11,7 +11,7 @@ export class Child {
     return this;
   }
 
-  /** Makes it one child in each of these namespaces, in place of its own. The plan holds its content only once. */
+  /** Makes it one child in each of these namespaces, in place of its own. Its content is in the plan only once. */
   inNamespaces(namespaces: string[]): Child {
     this.json.set("namespaces", namespaces);
     return this;

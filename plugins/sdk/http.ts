@@ -113,7 +113,7 @@ export class HttpRequest {
     return this;
   }
 
-  /** It neither waits for the requests before it to succeed, nor holds up those after it. */
+  /** It neither waits for the requests before it to succeed, nor makes those after it wait. */
   independent(): HttpRequest {
     this.json.set("independent", true);
     return this;

@@ -126,7 +126,7 @@ export interface PlannedChild {
   object: KubeObject;
   /** A connection's name. The default is the home cluster. */
   cluster?: string;
-  /** Makes it one child in each of these, in place of its own namespace. The plan holds its content only once. */
+  /** Makes it one child in each of these, in place of its own namespace. Its content is in the plan only once. */
   // `parsePlan` expands it, so the rest of the host never sees this key.
   namespaces?: string[];
   /** Spares it from removal without writing it. */
@@ -175,7 +175,7 @@ export interface PlannedRequest {
   pod?: PodRef;
   headers?: Headers;
   body?: string;
-  /** It neither waits for the requests before it, nor holds up those after it. */
+  /** It neither waits for the requests before it, nor makes those after it wait. */
   independent?: boolean;
   /** Seconds after a success, when it is sent again if it is still planned. */
   repeatAfter?: number;

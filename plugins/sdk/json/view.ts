@@ -1,7 +1,7 @@
 import { Tree } from "./tree";
 import { Json } from "./value";
 
-/** A typed window on a Json value. It holds nothing else, so fields that it does not know survive. */
+/** A typed window on a Json value. It has no data of its own, so fields that it does not know survive. */
 export class View {
   constructor(readonly json: Json = Json.object()) {}
 
