@@ -114,12 +114,12 @@ async function hostNamespace({ kubeconfig, context }: PreviewOptions): Promise<s
 }
 
 export async function runPreview(options: PreviewOptions, progress: (line: string) => void): Promise<Preview> {
-  const { showSecrets = false, namespace = await hostNamespace(options) } = options;
+  const { showSecrets = false, namespace } = options;
   const admission = new AdmissionPreview();
   const installed: Loaded[] = [];
   const host = await startHost({
     ...options,
-    namespace,
+    namespace: namespace ?? (await hostNamespace(options)),
     log: createLogger({ level: "error", format: "text" }),
     readOnly: true,
     observers: [admission],
