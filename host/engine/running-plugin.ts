@@ -115,7 +115,7 @@ export class RunningPlugin {
       if (controller) controller.stateOf(namespace, name)?.enqueue({ type: "retry" });
       // Nothing will ask again for the deletes of a reconciler that has gone.
       else if (this.engine.isLeader())
-        holds.report({ ...owner, revision: revisionOf(definition), version: undefined }, [], new Set());
+        holds.report({ ...owner, revision: revisionOf(definition), object: undefined }, [], new Set());
     }
     this.updateHealth();
   }

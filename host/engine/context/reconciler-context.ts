@@ -25,9 +25,6 @@ export interface Reconciled {
 export const generationOf = (live: CachedObject): number | undefined =>
   live.generation ?? (Number(live.resourceVersion) || undefined);
 
-/** It changes when someone edits the object's spec. A resourceVersion would change with any controller's write. */
-export const versionOf = (live: CachedObject): string => `${live.uid} ${live.generation}`;
-
 function stateOf(object: CachedObject | undefined): OwnerState {
   if (!object?.terminating) return object ? "living" : "gone";
   return object.finalizers.includes("orphan") ? "orphaning" : "terminating";

@@ -1,6 +1,6 @@
 // The half of a reconcile that writes: from a change set, through the gate and the executor, to its outcomes.
 import type { PluginContext } from "../context/plugin-context.js";
-import { type ReconcilerContext, versionOf } from "../context/reconciler-context.js";
+import type { ReconcilerContext } from "../context/reconciler-context.js";
 import type { ChangeSet, Result } from "../diff/change-set.js";
 import { retention } from "../diff/child.js";
 import { changeOf } from "../diff/diff.js";
@@ -178,7 +178,7 @@ async function carryOut(
     reconciler: definition.name,
     key: state.key,
     revision: revisionOf(plugin.definition),
-    version: object && versionOf(object),
+    object,
   };
   const gate = new Gate(set, asker, plugin.holds, plugin.limit);
   const executor = executorFor(reconciler, planned, pass.writer, gate);

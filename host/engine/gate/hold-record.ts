@@ -1,7 +1,10 @@
 // What waits for approval, as it is stored in the ConfigMap `reconcilium.holds.PLUGIN`. Keys may be added.
 import { gunzipSync, gzipSync } from "node:zlib";
-import { member } from "../../base/json.js";
+import { member, stringifyJson } from "../../base/json.js";
 import * as shape from "../../base/shape.js";
+import { SECRETS } from "../../kube/built-in-kinds.js";
+import { isOfKind } from "../../kube/kinds.js";
+import type { CachedObject } from "../cache/cached-object.js";
 import type { ObjectRef } from "../model/abi.js";
 import type { WriteTrace } from "../model/observer.js";
 import type { Held } from "../model/plugin.js";
@@ -74,6 +77,14 @@ export const isDeletion = ({ action }: Pick<HeldChange, "action">): boolean =>
 export const subjectOf = ({ target, request, key }: HeldChange): string =>
   target ? describe(target) : `${request} for ${key}`;
 const distinct = (changes: HeldChange[]): HeldChange[] => [...new Map(changes.map((it) => [it.id, it])).values()];
+
+/** It changes when someone edits the object's spec or data. A resourceVersion would change with any controller's write. */
+export function versionOf(live: CachedObject): string {
+  // A digest of a Secret would let those who can read the record guess at its values.
+  if (live.generation !== undefined || isOfKind(live, SECRETS)) return `${live.uid} ${live.generation}`;
+  const { apiVersion, kind, metadata, status, ...content } = live.object;
+  return `${live.uid} ${digest(stringifyJson(content))}`;
+}
 
 export function explain(why: HoldReason, limit?: number): string {
   return {

@@ -1,6 +1,7 @@
 import { Failure, messageOf } from "../../base/errors.js";
 import type { Logger } from "../../base/log.js";
 import { hasCode } from "../../kube/errors.js";
+import type { CachedObject } from "../cache/cached-object.js";
 import type { Held, HoldSettings, Waiting } from "../model/plugin.js";
 import type { ConfigMapStore } from "../state/config-map-store.js";
 import type { InventoryLocation } from "../state/inventory.js";
@@ -21,14 +22,14 @@ import {
   subjectOf,
   summarize,
   unapproved,
+  versionOf,
 } from "./hold-record.js";
 
 /** The reconcile that asks for a delete. */
 export interface Asker extends OwnerKey {
   /** Of the plugin's version. */
   revision: string;
-  /** Of the object: see `versionOf`. */
-  version: string | undefined;
+  object: CachedObject | undefined;
 }
 
 /** What a rehearsal found that the running version would not do. */
@@ -158,9 +159,8 @@ export class Holds {
   /** Whether no rehearsal saw this plan. Once someone has edited the object, its plan is their doing. */
   isUnrehearsed(asker: Asker): boolean {
     const version = this.record.unrehearsed?.[ownerText(asker)];
-    return (
-      version !== undefined && [asker.version, ANY_VERSION].includes(version) && asker.revision !== this.record.outgoing
-    );
+    if (version === undefined || asker.revision === this.record.outgoing) return false;
+    return version === ANY_VERSION || (asker.object !== undefined && version === versionOf(asker.object));
   }
 
   concerns(owner: OwnerKey): boolean {

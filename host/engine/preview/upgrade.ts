@@ -4,7 +4,6 @@ import { Failure } from "../../base/errors.js";
 import { stringifyJson } from "../../base/json.js";
 import { inParallel } from "../../base/promises.js";
 import { diffAsJsonPatch } from "../../kube/patches.js";
-import { versionOf } from "../context/reconciler-context.js";
 import { MAX_CONCURRENT_RECONCILES } from "../controller/controller.js";
 import { traceOf } from "../controller/report.js";
 import { traceOfRequest } from "../endpoints/requests.js";
@@ -15,6 +14,7 @@ import {
   isDeletion,
   type OwnerKey,
   ownerText,
+  versionOf,
 } from "../gate/hold-record.js";
 import type { Findings } from "../gate/holds.js";
 import type { CallTrace, WriteTrace } from "../model/observer.js";

@@ -1,7 +1,7 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { pass } from "../../support/time.js";
-import { cm, CONFIG_MAP, configMap, SECRET, siteOf, stopAll, WIDGET } from "./site.js";
+import { cm, CONFIG_MAP, configMap, SECRET, siteOf, stopAll, WARNS, WIDGET } from "./site.js";
 
 test.after.each(stopAll);
 const scopes = { owns: [CONFIG_MAP], reads: [CONFIG_MAP, SECRET] };
@@ -146,6 +146,20 @@ test("the host's own finalizer is no edit of an unrehearsed ConfigMap", async ()
   await site.upgrade(site.version(next, { finalizer: "example.com/tidy" }));
   await raise(site);
   stays(site, "a-x");
+});
+
+test("what an edit of an unrehearsed ConfigMap drops waits for nobody, though it has no generation", async () => {
+  const asked = ({ data: { child } }) => (child ? { children: [cm(child)] } : WARNS);
+  const site = await siteOf({ ...scopes, for: { ...CONFIG_MAP, labelSelector: "parent" } }, asked);
+  const ask = (child) => {
+    site.server.apply(configMap("a", { child }, { namespace: "default", labels: { parent: "yes" } }));
+    return site.run.settled();
+  };
+  await ask("old");
+  await ask("");
+  await site.upgrade(site.version(asked));
+  await ask("new");
+  assert.equal([site.names(CONFIG_MAP), site.held()], [["a", "new"], undefined]);
 });
 
 test("a version for an API version that is not served yet is judged, with no version to compare with", async () => {
