@@ -9,8 +9,10 @@ const GAUGES = [
 
 const FINDINGS = {
   lost: "lost changes",
+  lostData: "lost data",
   wronglyDeleted: "wrong deletes",
   leaked: "leaked children",
+  unreported: "unreported leftovers",
   hostFailures: "host failures",
 };
 
@@ -46,6 +48,7 @@ export function formatReport(report) {
     ...GAUGES.map(({ key, name, show }) => {
       return `${name}: ${trend(samples, key).map(show).join(" -> ")} over ${samples.length} rounds of one process`;
     }),
+    ...(report.readiness ? [`/readyz at the first problem:\n${report.readiness}`] : []),
     problems.length > 0 ? `FAILED\n  ${problems.join("\n  ")}` : "passed",
   ].join("\n");
 }

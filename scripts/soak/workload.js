@@ -34,8 +34,13 @@ export const anyChange = fc.oneof(
 export class Workload {
   /** By place: the work's name, and its children's values by name. */
   #works = new Map();
+  /** The `#works` of each hub that is not in use. */
+  #worksOn = new Map();
+  #formerWorks;
   /** Children that a change has dropped since the last check: the only ones that the host may delete. */
   #dropped = new Set();
+  /** By name, the UIDs of the children from before the hub was swapped or restored. Only an approval lets one go. */
+  #precious = new Map();
   /** By Deployment: the hash that it had before its ConfigMap last changed. */
   #outdated = new Map();
   /** Objects that have been lost, and are yet to be restored. */
@@ -48,11 +53,11 @@ export class Workload {
 
   constructor(cluster, namespace) {
     this.cluster = cluster;
+    this.hub = cluster;
     this.namespace = namespace;
   }
 
   async start() {
-    await this.cluster.namespace(CLUSTER_NAME);
     for (let index = 0; index < DEPLOYMENTS; index++) {
       await this.cluster.create(this.#configMap(`app-${index}`, "0"));
       await this.cluster.create(reloadedDeployment(this.namespace, `app-${index}`));
@@ -73,8 +78,7 @@ export class Workload {
     const name = this.#works.get(place)?.name ?? `${this.namespace}-${++this.#serial}`;
     const children = new Map(slots.map((it) => [`${name}-${it}`, String(++this.#serial)]));
     this.#replace(place, { name, children });
-    const manifests = [...children].map(([child, value]) => this.child(child, value));
-    await this.cluster.apply(this.#work(name, manifests));
+    await this.#put(this.hub, { name, children });
   }
 
   /** A spec that the server refuses for every child, and then the one before. No child may go for it. */
@@ -83,14 +87,14 @@ export class Workload {
     const { name, children } = this.#works.get(place);
     const manifests = [...children].map(([child, value]) => this.child(child, value));
     const refused = manifests.map((manifest) => ({ ...manifest, data: { "not a key": "" } }));
-    for (const spec of [refused, manifests]) await this.cluster.apply(this.#work(name, spec));
+    for (const spec of [refused, manifests]) await this.hub.apply(this.#work(name, spec));
   }
 
   async remove({ work: place }) {
     if (this.#recovering.has(place)) return;
     const removed = this.#works.get(place);
     this.#replace(place, undefined);
-    if (removed) await this.cluster.delete(manifestWork(removed.name, []));
+    if (removed) await this.hub.delete(manifestWork(removed.name, []));
   }
 
   async tamper(which) {
@@ -117,15 +121,61 @@ export class Workload {
     for (const place of places.filter((it) => this.#works.has(it))) {
       const planned = this.#works.get(place);
       const children = [...planned.children.keys()].map((name) => this.child(name));
-      this.#backup.push({ object: await this.cluster.get(manifestWork(planned.name, [])), place, planned });
+      this.#backup.push({ object: await this.hub.get(manifestWork(planned.name, [])), place, planned });
       for (const child of children) this.#backup.push({ object: await this.cluster.get(child), place });
       await this.remove({ work: place });
     }
   }
 
-  /** The host removes the record of the Plugin's old name, and nothing else. */
+  /** A hub that is new gets two thirds of the works, and half of those with one child only. One that is not has its own. */
+  async prepareSwap(hub) {
+    if (!this.#worksOn.has(hub)) {
+      const copies = [...this.#works].flatMap(([place, { name, children }], index) => {
+        return index % 3 === 0
+          ? []
+          : [[place, { name, children: new Map([...children].slice(0, index % 3 === 1 ? 1 : undefined)) }]];
+      });
+      for (const [, work] of copies) await this.#put(hub, work);
+      this.#worksOn.set(hub, new Map(copies));
+    }
+    this.#worksOn.set(this.hub, this.#works);
+    await this.expectWorks(this.#worksOn.get(hub));
+    this.hub = hub;
+  }
+
+  /** For `expectWorks`, once the hub has been restored to this moment. */
+  snapshot() {
+    return new Map(this.#works);
+  }
+
+  /** The hub is about to have these works, with no word to the host. The cluster must be as planned. */
+  async expectWorks(works) {
+    const children = await this.cluster.list({ ...CONFIG_MAP, namespace: this.namespace, labelSelector: CHILD_LABEL });
+    this.#precious = new Map(children.map(({ metadata }) => [metadata.name, metadata.uid]));
+    [this.#formerWorks, this.#works] = [this.#works, works];
+  }
+
+  /** Puts back, from its source, the first work of which the hub has lost all trace. */
+  async bringOneBack() {
+    const [place, work] = [...this.#formerWorks].find(([place]) => !this.#works.has(place)) ?? [];
+    if (!work) return;
+    this.#works.set(place, work);
+    await this.#put(this.hub, work);
+  }
+
+  /** The user has let the leftovers go. */
+  async approved() {
+    for (const { name } of (await this.differences()).leftovers) this.drop(name);
+    this.#precious.clear();
+  }
+
+  drop(name) {
+    this.#dropped.add(name);
+  }
+
+  /** The host removes the records of the Plugin's old name, and nothing else. */
   renamePlugin() {
-    this.#dropped.add(`reconcilium-${this.plugin}`);
+    for (const prefix of ["reconcilium-", "reconcilium.holds."]) this.drop(prefix + this.plugin);
     this.plugin = `renamed-${++this.#serial}`;
   }
 
@@ -134,7 +184,7 @@ export class Workload {
     if (this.#backup.length === 0) return;
     const [{ object, place, planned }] = this.#backup.splice(pick % this.#backup.length, 1);
     if (planned) this.#works.set(place, planned);
-    await restore(this.cluster, object, { managedFields }).catch((error) => {
+    await restore(planned ? this.hub : this.cluster, object, { managedFields }).catch((error) => {
       if (error.code !== 409) throw error;
     });
   }
@@ -159,12 +209,16 @@ export class Workload {
 
   /** How the cluster differs from what the changes so far call for. */
   async differences() {
-    const { cluster, namespace } = this;
-    const byName = async (query) => new Map((await cluster.list(query)).map((it) => [it.metadata.name, it]));
-    const works = await byName({ ...MANIFEST_WORK, namespace: CLUSTER_NAME });
+    const { cluster, namespace, plugin } = this;
+    const byName = async (query, from = cluster) =>
+      new Map((await from.list(query)).map((it) => [it.metadata.name, it]));
+    const works = await byName({ ...MANIFEST_WORK, namespace: CLUSTER_NAME }, this.hub);
     const children = await byName({ ...CONFIG_MAP, namespace, labelSelector: CHILD_LABEL });
     const sharers = this.#ownersOf(await cluster.get(this.#configMap(COMMON)));
     const lost = [];
+    const lostData = [...this.#precious].flatMap(([name, uid]) =>
+      children.get(name)?.metadata.uid === uid ? [] : name,
+    );
     for (const { name, children: wanted } of this.#works.values()) {
       const { metadata, status } = works.get(name);
       const applied = conditionOf(status, "Applied");
@@ -182,7 +236,16 @@ export class Workload {
     for (const [name, deployment] of await byName({ ...DEPLOYMENT, namespace })) {
       if (hashOn(deployment) === this.#outdated.get(name)) lost.push(`${name} was not rolled`);
     }
-    return { lost, leaked: [...children.keys(), ...[...sharers].map((name) => `the mark of ${name} on ${COMMON}`)] };
+    const leftovers = [...this.#precious.keys()]
+      .filter((name) => children.delete(name))
+      .map((name) => ({ plugin, name }));
+    const leaked = [...children.keys()];
+    for (const sharer of sharers) {
+      const name = `the mark of ${sharer} on ${COMMON}`;
+      // It stays for as long as that work's other children do.
+      if (!leftovers.some((it) => it.name.startsWith(`${sharer}-`))) leaked.push(name);
+    }
+    return { lost, lostData, leftovers, leaked };
   }
 
   /** Which of these deleted objects no change had dropped. It ends a check, and starts the count anew. */
@@ -191,6 +254,15 @@ export class Workload {
     this.#dropped.clear();
     this.#recovering = new Set(this.#backup.map(({ place }) => place));
     return names;
+  }
+
+  #put(hub, { name, children }) {
+    return hub.apply(
+      this.#work(
+        name,
+        [...children].map(([child, value]) => this.child(child, value)),
+      ),
+    );
   }
 
   #work(name, manifests) {
