@@ -37,7 +37,7 @@ export class Admission {
     this.warnings.push(message);
   }
 
-  /** @internal The answer as the host will get it, less the object. */
+  /** The answer as the host will get it, less the object. */
   toJson(): Json {
     const answer = Json.object();
     if (this.denials.length > 0) answer.set("deny", this.denials.join("; "));

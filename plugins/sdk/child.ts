@@ -3,7 +3,7 @@ import { setUnlessEmpty } from "./resource";
 
 /** How one child is treated. */
 export class Child {
-  constructor(/** @internal */ readonly json: Json) {}
+  constructor(/** Its entry in the plan, as the host will get it. */ readonly json: Json) {}
 
   /** "" is home. */
   inCluster(cluster: string): Child {

@@ -95,7 +95,7 @@ export class HttpResponse {
 
 /** A request in a plan. */
 export class HttpRequest {
-  constructor(/** @internal */ readonly json: Json) {}
+  constructor(/** Its entry in the plan, as the host will get it. */ readonly json: Json) {}
 
   header(name: string, value: string): HttpRequest {
     this.json.get("headers").set(name, value);

@@ -163,7 +163,7 @@ export class Plan {
     this.plan.get("executor").set("namespace", namespace).set("name", name);
   }
 
-  /** @internal The plan as the host will get it. */
+  /** The plan as the host will get it. */
   toJson(): Json {
     if (!this.plan.has("children")) {
       if (this.ownsChildren && !this.leavesChildren) this.plan.set("children", Json.array());

@@ -16,7 +16,7 @@ export function referenceTo(target: Resource): Json {
 /** How one patch is sent. */
 export class Patch {
   constructor(
-    /** @internal */ readonly json: Json,
+    /** Its entry in the plan, as the host will get it. */ readonly json: Json,
     private resourceVersion: string,
   ) {}
 
@@ -49,7 +49,7 @@ export class Patch {
 
 /** How one delete or eviction is sent. By default, the target's dependents are deleted in the background. */
 export class Deletion {
-  constructor(/** @internal */ readonly json: Json) {}
+  constructor(/** Its entry in the plan, as the host will get it. */ readonly json: Json) {}
 
   /** By default, the cluster that the target was read from. */
   inCluster(cluster: string): Deletion {

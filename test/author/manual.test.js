@@ -12,7 +12,7 @@ import { parseFixture } from "#host/testing.js";
 import { reference } from "../../scripts/sdk-reference.js";
 import { copyLibrary } from "../languages/guide.js";
 import { typeErrors } from "../languages/type-errors.js";
-import { buildFiles, folderWith, load, MANIFEST } from "../sdk/guest.js";
+import { buildFiles, debugBuild, folderWith, load, MANIFEST } from "../sdk/guest.js";
 import { launch, pluginDocument, reconcilium } from "../support/host.js";
 import { blocksOf, read } from "./tutorial.js";
 
@@ -57,7 +57,9 @@ test("every AssemblyScript example compiles and runs", async () => {
     export function reconcile(object: Resource, plan: Plan): void {
       ${examples.map((text) => `{ ${text} }`).join("\n")}
     }`;
-  const call = await load(await buildFiles({ "index.ts": source }, MANIFEST));
+  const call = await load(
+    await debugBuild(folderWith({ "index.ts": source, "plugin.yaml": JSON.stringify(MANIFEST) })),
+  );
   const replies = Array(20).fill({ items: [], served: true, base64: "AAAA" });
   const { message, plan } = await call(
     { apiVersion: "v1", kind: "Pod", metadata: { name: "a", namespace: "b" } },
