@@ -171,7 +171,7 @@ test("what install prints runs a module, and diff gives the token with which its
 
   // Only an upgrade is held for a delete by name, so diff must find the host's record, with no flag.
   const other = await cluster.create({ ...CONFIG_MAPS, metadata: { namespace, name: "other" } });
-  await ordering(namespace, "app", { children, deletes: [targetOf(other)] });
+  await ordering(namespace, "app", { children, deletes: [{ target: targetOf(other) }] });
   const scopes = [{ ...CONFIG_MAPS, namespace }];
   const module = obedient({ reconcilers: reconcilersIn(namespace), owns: scopes, deletes: scopes }, "2");
   assert.match((await diff({ name: "held", module })).text, "held would be held: it would delete 1 object");
