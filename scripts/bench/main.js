@@ -15,11 +15,13 @@ import { median } from "./measure.js";
 import * as memory from "./memory.js";
 import { backlog, recorder, steps, sync, tenfold } from "./sync.js";
 import { ten } from "./ten.js";
+import { upgrade } from "./upgrade.js";
 import { works } from "./works.js";
 
 const BENCHMARKS = {
   sync,
   steps,
+  upgrade,
   works,
   ten,
   calls,
