@@ -70,12 +70,14 @@ test("the writes that diff predicts for a config change are those that run then 
   assert.match(text.stdout, '~ .data.colour: "green" → "pink"');
   assert.match(text.stdout, "1 to delete, 1 to create, 1 to change");
 
-  const second = await startHost({ kubeconfig: cluster.kubeconfig, plugins: changed });
+  const annotations = { "reconcilium.dev/approve": JSON.parse(json.stdout).held[0].token };
+  const second = await startHost({ kubeconfig: cluster.kubeconfig, plugins: [{ ...changed[0], annotations }] });
   await until("run has caught up", async () => (await diff(changed)).code === 0);
   await second.stop();
   const actionOf = ({ verb, code }) => (verb === "delete" ? verb : code === 201 ? "create" : "update");
+  const written = (await cluster.writes({ since })).filter(({ name }) => name !== "reconcilium.holds.replicator");
   assert.equal(
-    (await cluster.writes({ since })).map((write) => `${actionOf(write)} ${write.namespace}/${write.name}`).sort(),
+    written.map((write) => `${actionOf(write)} ${write.namespace}/${write.name}`).sort(),
     JSON.parse(json.stdout)
       .writes.map(({ action, target }) => `${action} ${target.namespace}/${target.name}`)
       .sort(),

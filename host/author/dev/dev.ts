@@ -17,7 +17,10 @@ export interface DevOptions
   dir: string;
 }
 
-/** The plugin is granted all that it asks for, and has the user's own permissions unless an account is named. */
+/**
+ * The plugin is granted all that it asks for, and has the user's own permissions unless an account is named. No save
+ * waits for approval, since there is no Plugin to annotate.
+ */
 async function specOf(bytes: Uint8Array, manifest: Manifest, options: DevOptions): Promise<PluginSpec> {
   const clusters = [...new Set(scopesOf(manifest).flatMap(({ cluster }) => cluster ?? []))];
   const spec = {
@@ -25,6 +28,7 @@ async function specOf(bytes: Uint8Array, manifest: Manifest, options: DevOptions
     source: { bytes },
     clusters,
     admission: {},
+    approval: "Never" as const,
     serviceAccount: options.serviceAccount,
   };
   const { config, endpoints = {} } = await withSettings(spec, manifest, options);
