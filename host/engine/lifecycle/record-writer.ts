@@ -27,7 +27,7 @@ export class RecordWriter {
   /** Cheap where there is nothing to store. */
   schedule(): void {
     const { inventory, holds, clock } = this.plugin;
-    if (!holds.hasUnsaved && !inventory.notes.differFrom(inventory.content)) return;
+    if (!holds.hasUnsaved && !inventory.notes.hasUnsaved) return;
     if (this.isSettled() && !this.lastError) void this.task.run();
     else this.cancelTimer ??= clock.after(LONGEST_WAIT_MS, () => void this.task.run());
   }
@@ -42,10 +42,10 @@ export class RecordWriter {
     const { inventory, holds, log } = this.plugin;
     this.cancelTimer?.();
     this.cancelTimer = undefined;
-    const settled = this.isSettled();
     holds.publish();
+    const holdsAtLimit = holds.record.deletes?.changes.some(({ why }) => why === "limit") ?? false;
     const error = await holds.save().then(
-      async () => (await inventory.tryUpdate(inventory.notes.takeUnsaved(settled)))?.message,
+      async () => (await inventory.tryUpdate(inventory.notes.takeUnsaved(holdsAtLimit)))?.message,
       (cause: unknown) => `cannot write ${holds.description}: ${messageOf(cause)}`,
     );
     if (error && error !== this.lastError) log.warn(error);

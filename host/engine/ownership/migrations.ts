@@ -64,9 +64,8 @@ export class MarkNotes implements Notes {
   readonly retained = new Map<string, Retain>();
   private unsaved = { owners: [] as string[], secrets: [] as string[] };
 
-  /** Whether `takeUnsaved` has anything to change in this inventory. */
-  differFrom({ deletions }: OldInventory): boolean {
-    return this.unsaved.owners.length + this.unsaved.secrets.length + (deletions?.holds?.length ?? 0) > 0;
+  get hasUnsaved(): boolean {
+    return this.unsaved.owners.length + this.unsaved.secrets.length > 0;
   }
 
   load({ owners = {}, retained = {} }: OldInventory): void {
@@ -88,8 +87,11 @@ export class MarkNotes implements Notes {
     this.unsaved.secrets.push(live.uid);
   }
 
-  /** The edit that stores what is new, and with `settled` drops 0.2's holds. If it is lost, the next start notes it anew. */
-  takeUnsaved(settled: boolean): <T extends OldInventory>(stored: T) => T {
+  /**
+   * The edit that stores what is new. If it is lost, the next start notes it anew. 0.2's holds go only once today's
+   * record has one in their place: an idle queue does not show that every object has been planned.
+   */
+  takeUnsaved(holdsAtLimit: boolean): <T extends OldInventory>(stored: T) => T {
     const { unsaved } = this;
     this.unsaved = { owners: [], secrets: [] };
     return (stored) => {
@@ -100,7 +102,7 @@ export class MarkNotes implements Notes {
       }
       const room = Math.max(0, MOST_SECRETS - Object.keys(next.retained ?? {}).length);
       for (const uid of unsaved.secrets.slice(0, room)) (next.retained ??= {})[uid] = this.retained.get(uid)!;
-      if (settled) delete next.deletions?.holds;
+      if (holdsAtLimit) delete next.deletions?.holds;
       return next;
     };
   }

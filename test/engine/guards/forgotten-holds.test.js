@@ -1,7 +1,7 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { pass } from "../../support/time.js";
-import { cm, CONFIG_MAP, configMap, SECRET, siteOf, stopAll, WARNS, WIDGET } from "./site.js";
+import { cm, CONFIG_MAP, configMap, obey, SECRET, siteOf, stopAll, WARNS, WIDGET } from "./site.js";
 
 test.after.each(stopAll);
 const scopes = { owns: [CONFIG_MAP], reads: [CONFIG_MAP, SECRET] };
@@ -195,4 +195,22 @@ test("a version for an API version that is not served yet is judged, with no ver
   await site.wait(60_000);
   stays(site, "a-x");
 });
+test("a delete that 0.2 held stays held where the first calls under 0.3 fail", async () => {
+  let failing = false;
+  const site = await siteOf({ owns: [CONFIG_MAP] }, (object) => (failing ? { errors: ["not yet"] } : obey(object)));
+  await site.put("a", { children: [cm("x")] });
+  await site.run.stop();
+  const record = { version: 1, finalizers: [], kinds: [], deletions: { sent: {}, holds: [{ limit: 2 }] } };
+  const metadata = { namespace: "kube-public", name: "reconcilium-p" };
+  site.server.apply({ ...CONFIG_MAP, metadata, data: { "record.json": JSON.stringify(record) } });
+  failing = true;
+  await site.start(false);
+  site.run.engine.holds("p").configure({ limit: 2, approvals: [] });
+  await site.wait(10_000);
+  failing = false;
+  await site.put("a", { children: [] });
+  assert.equal([site.names(CONFIG_MAP), site.held()?.length], [["x"], 1]);
+  assert.not.match(site.server.get({ ...CONFIG_MAP, metadata }).data["record.json"], "holds");
+});
+
 test.run();
