@@ -146,6 +146,30 @@ for (const [what, setBack] of Object.entries(SETBACKS)) {
   });
 }
 
+test("an owner's end counts for nothing once a restore has brought it back, also where no event told of that", async () => {
+  const site = withHub();
+  const { metadata } = site.hub.create(wanting("w", "x"));
+  const run = await site.start([{ resource: "namespaces" }]);
+  async function restore(name) {
+    const before = site.hub;
+    site.hub = { send: () => Promise.reject(new Error("down")), watch: () => Promise.reject(new Error("down")) };
+    before.endWatches();
+    await pass(site.clock, 120_000);
+    site.newHub(name).pin(widget("w"), { uid: metadata.uid, creationTimestamp: metadata.creationTimestamp });
+    site.hub.create(wanting("w", "x"));
+    await pass(site.clock, 120_000);
+    await run.settled();
+  }
+  site.hub.delete(widget("w"));
+  await run.settled();
+  await restore("second");
+  site.hub.patch(widget("w"), wanting("w", "x", "y"));
+  await run.settled();
+  await restore("third");
+  assert.equal([site.children(), run.held()?.examples], [["x", "y"], ["ConfigMap (v1) default/y"]]);
+  await run.stop();
+});
+
 test("a replaced owner's finalizer does not wait for the held children of the one before", async () => {
   const site = Object.assign(withHub(), { finalizer: "example.com/tidy" });
   const denied = [{ resource: "namespaces" }];

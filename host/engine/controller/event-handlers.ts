@@ -1,3 +1,4 @@
+import type { CachedObject } from "../cache/cached-object.js";
 import type { CacheChange, TrackedInformer } from "../cache/tracked-informer.js";
 import type { ReconcilerContext } from "../context/reconciler-context.js";
 import { identityOf, sameKind, splitKey } from "../model/scopes.js";
@@ -32,7 +33,10 @@ export class EventHandlers {
   enqueueNew(): void {
     const { controller } = this;
     const { informer } = this.context;
-    for (const { namespace, name } of informer.ready ? informer.values() : []) {
+    for (const entry of informer.ready ? informer.values() : []) {
+      const { namespace, name } = entry;
+      // No event told of those that a restore brought back while the informer was not ready.
+      if (!entry.terminating) this.forgetEnd(entry);
       if (!controller.knows(namespace, name)) controller.stateOf(namespace, name)?.enqueue({ type: "start" });
     }
   }
@@ -78,23 +82,29 @@ export class EventHandlers {
     return genuine ? this.controller.stateOf(namespace, name) : undefined;
   }
 
+  /** An object comes back under its UID if it had only left `for`, or was restored with etcd. */
+  private forgetEnd({ namespace, name, uid }: CachedObject): void {
+    const { cluster, definition } = this.context;
+    const state = this.controller.knows(namespace, name) ? this.controller.stateOf(namespace, name) : undefined;
+    if (state?.endedUid === uid) state.endedUid = undefined;
+    if (cluster.cache.ended.size === 0) return;
+    const identity = identityOf({ ...definition.for, namespace, name });
+    if (cluster.cache.ended.peek(identity) === uid) cluster.cache.ended.delete(identity);
+  }
+
   private objectChanged(change: CacheChange): void {
     const { before, after } = change;
     const { informer, project, definition, statusManager } = this.context;
     const { namespace, name, uid, finalizers, createdAt } = (after ?? before)!;
     const ends = after ? after.terminating : !change.inferred;
-    if ((ends || !before) && this.context.hasChildrenElsewhere) {
-      const { ended } = this.context.cluster.cache;
-      const identity = identityOf({ ...definition.for, namespace, name });
-      if (ends) ended.set(identity, uid);
-      else if (ended.peek(identity) === uid) ended.delete(identity);
-    }
+    if (!ends && after) this.forgetEnd(after);
+    else if (ends && this.context.hasChildrenElsewhere)
+      this.context.cluster.cache.ended.set(identityOf({ ...definition.for, namespace, name }), uid);
     const state = this.controller.stateOf(namespace, name);
     if (!state) return;
     const { finalizer = "" } = definition;
     state.mayHaveFinalizer = finalizers.includes(finalizer);
-    // An object comes back under its UID if it had only left `for`, or was restored with etcd.
-    if (ends || state.endedUid === uid) state.endedUid = ends ? uid : undefined;
+    if (ends) state.endedUid = uid;
     state.createdAt = createdAt;
     if (!before || !after || project(before) !== project(after)) {
       return state.enqueue(informer.triggerFor(change, { type: "object" }));
