@@ -53,7 +53,10 @@ export default function (test) {
     const root = spans.find(({ spanId }) => spanId === made.parentSpanId);
     assert.equal([root.name, root.status.code], ["reconcile traced/main", 2]);
     assert.ok(named("call").some(({ parentSpanId }) => parentSpanId === root.spanId));
-    assert.match(attribute(named(root.name)[0], "reconcilium.causes"), `object: ConfigMap (v1) ${namespace}/a added`);
+    assert.match(
+      attribute(named(root.name)[0], "reconcilium.causes"),
+      `object: ConfigMap (v1) ${namespace}/a selected`,
+    );
     const refused = named("create ConfigMap").find(({ status }) => status.code === 2);
     assert.match(attribute(refused, "http.response.status_code"), "422");
     assert.is(writes.hits.find(({ name }) => name === "good").headers.traceparent, headerOf(made));

@@ -73,7 +73,8 @@ export default (test) => {
       replies = ["pass", "other"].map((name) => read({ ...t.in(SECRET, name), optional: true }));
       return {};
     });
-    await until("the name is read", () => replies?.[0].items.length === 1);
+    // A run that waits for the second answer is given a placeholder for it, and does not count.
+    await until("both names are answered", () => replies?.[0].items.length === 1 && replies[1].error);
     assert.equal(replies[1].items, []);
     assert.match(replies[1].error, 'may not get secrets "other"');
   });
