@@ -44,7 +44,8 @@ function sourceFor({ spec, module }: PluginInput, note: Note): { source: ModuleS
     throw new InputError(`${size}; \`reconcilium push\` it to a registry, and install that reference`);
   }
   const encoded = zipped.toString("base64");
-  if (encoded.length > CLIENT_SIDE_BYTES) note("the module is too large for plain `kubectl apply`; add --server-side");
+  if (encoded.length > CLIENT_SIDE_BYTES)
+    note("this output is for `kubectl apply --server-side`, since it has a large module in it");
   // Whoever can edit a ConfigMap in the account's namespace can, as a rule, already run Pods as that account.
   const { namespace } = spec.serviceAccount;
   // With the digest in the name, module and config change in one write, that of the Plugin.

@@ -1,3 +1,4 @@
+import { randomBytes } from "node:crypto";
 import { gunzipSync } from "node:zlib";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
@@ -366,6 +367,14 @@ test("install grants what the module needs, sets no deletion limit, and says wha
   );
   assert.match(notes, /can change or refuse it/);
   assert.match(notes, /webhooks.enabled/);
+});
+
+test("install mentions a server-side apply only for a large module, and not as a fault", async () => {
+  assert.not.match((await installed(moduleOf({}), {})).notes, "--server-side");
+  // A custom section named "x", with 256 KiB that gzip cannot shrink.
+  const padding = Buffer.concat([Buffer.from([0, 0x82, 0x80, 0x10, 1, 0x78]), randomBytes(256 * 1024)]);
+  const { notes } = await installed(saved("m.wasm", Buffer.concat([obedient({ reconcilers: [NAMED] }), padding])), {});
+  assert.match(notes, "this output is for `kubectl apply --server-side`");
 });
 
 test("install types each --set by the schema, and refuses a config that the host would", async () => {
