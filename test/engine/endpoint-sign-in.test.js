@@ -81,6 +81,16 @@ test("a missing key and a refused sign-in say so on the Plugin and on the object
   assert.equal([t.replies.w.body, t.health()], ["ok", { state: "Ready" }]);
 });
 
+test("a request goes soon after a sign-in is mended, however long that had failed", async () => {
+  const t = await withOAuth(refuseOtherClients, { ...CLIENT, "client-secret": "outdated-secret" });
+  await t.put("w", { plan: { requests: [put("a")] } });
+  for (let round = 0; round < 10; round++) await t.wait(300);
+  assert.equal([t.health().reason, t.seen.length], ["SignInFailed", 0]);
+  t.secret("client", CLIENT);
+  for (let round = 0; round < 3; round++) await t.wait(30);
+  assert.equal([t.health(), t.seen.length], [{ state: "Ready" }, 1]);
+});
+
 test("an issuer that quotes the secret as it was sent does not get it shown", async () => {
   const client = { ...CLIENT, "client-secret": "Qx8~first.second_third-4" };
   const t = await withOAuth((_, { authorization = "" }) => `Unknown client ${atob(authorization.slice(6))}`, client);

@@ -13,6 +13,8 @@ import type { EndpointClient, Received } from "./endpoint-client.js";
 export type RecordedOperation = { digest: string } & ({ key: string } | { status: number; at: number });
 
 const RESEND_BACKOFF: Backoff = { firstMs: 1_000, longestMs: 5 * 60_000 };
+// Someone who has mended a sign-in is watching the Plugin's status, which shows the last attempt's failure.
+const SIGN_IN_BACKOFF: Backoff = { firstMs: 1_000, longestMs: 60_000 };
 // The service may have acted: it points to a result, or else to a login page; or a gateway or a CDN lost its answer.
 const INCONCLUSIVE = [302, 303, 408, 502, 504, 520, 524];
 // A retry was turned away, which says nothing of the attempt before it. 409 says that that one is still running.
@@ -93,7 +95,8 @@ export class Operation {
   get dueAt(): number {
     if (!this.result) return -Infinity;
     if (this.result.ok) return this.endedAt + (this.request.repeatAfter ?? Infinity) * 1000;
-    return Math.max(this.endedAt + backoffMs(RESEND_BACKOFF, this.failures), this.pausedUntil);
+    const backoff = this.cause === "sign-in" ? SIGN_IN_BACKOFF : RESEND_BACKOFF;
+    return Math.max(this.endedAt + backoffMs(backoff, this.failures), this.pausedUntil);
   }
 
   /** Whether the last attempt may have changed what the service answers to a GET. */
