@@ -15,7 +15,7 @@ import { Races } from "./controller/races.js";
 import { RETRY_BACKOFF } from "./controller/workqueue.js";
 import type { OwnerKey } from "./gate/hold-record.js";
 import type { Hooks, StartedHooks } from "./hooks/hooks.js";
-import { applyCrds } from "./lifecycle/crds.js";
+import { applyCrds, lacksOwnKind } from "./lifecycle/crds.js";
 import { type Finalizers, objectsWithFinalizer, whileLeader } from "./lifecycle/finalizers.js";
 import { RecordWriter } from "./lifecycle/record-writer.js";
 import type { EngineReport, Gauge, Staleness } from "./model/observer.js";
@@ -26,6 +26,9 @@ import { finalizerUse } from "./state/inventory-format.js";
 const START_BACKOFF: Backoff = { firstMs: 250, longestMs: 2_000 };
 // How soon one shard's held deletes show in the status that another replica writes.
 const SHARD_POLL_MS = 5_000;
+// Where there are several API servers, they wait 5 s before they serve a new CRD.
+const ESTABLISH_MS = 10_000;
+const APPLYING_CRDS: PluginHealth = { state: "Loading", message: "applying its CRDs" };
 
 /**
  * One version of one plugin: its informers, a controller for each reconciler, and its health.
@@ -47,6 +50,8 @@ export class RunningPlugin {
   /** Set from when this replica begins to apply the module's CRDs until it has. */
   private crdBlocker: PluginHealth | undefined;
   private crdsBegun = false;
+  /** The plugin has been ready, or its CRDs have had time to be served. From then on a missing kind is a problem. */
+  private crdsDue = false;
 
   constructor(
     readonly definition: PluginDefinition,
@@ -132,10 +137,11 @@ export class RunningPlugin {
       ...this.context.informers.unsynced.map(problemWith),
       ...this.controllers.map(({ problem }) => problem),
       this.context.informers.loading,
-    ];
+    ].map((it) => (it?.state === "Waiting" && it.reason === "NotServed" && this.awaitsCrds ? APPLYING_CRDS : it));
     const health = problems.find((it) => it?.state === "Waiting") ?? problems.find(Boolean) ?? { state: "Ready" };
     if (jsonEqual(health, this.health)) return;
     this.health = health;
+    this.crdsDue ||= health.state === "Ready";
     if (health.state === "Ready") this.context.log.info("ready");
     else if (health.state === "Waiting") this.context.log.warn(health.message, { reason: health.reason });
     this.engine.notify((observer) => observer.health?.(this.definition.name, health));
@@ -183,6 +189,15 @@ export class RunningPlugin {
       queue: queue.report(),
     }));
     return { name: this.definition.name, health: this.health, reconcilers };
+  }
+
+  /** A standby leaves that until it takes over: it may be running an older version than the leader. */
+  private get appliesCrds(): boolean {
+    return Boolean(this.definition.crds?.length) && (this.engine.isLeader() || this.engine.sharded);
+  }
+
+  private get awaitsCrds(): boolean {
+    return !this.crdsDue && this.appliesCrds && lacksOwnKind(this.context);
   }
 
   private block(waiting: Waiting): void {
@@ -236,18 +251,22 @@ export class RunningPlugin {
     if (this.engine.sharded) await this.followOtherShards();
   }
 
-  /** A standby leaves this until it takes over: it may be running an older version than the leader. */
   private ensureCrds(): void {
-    const { engine, definition } = this;
-    if (this.crdsBegun || !definition.crds?.length || !(engine.isLeader() || engine.sharded)) return;
+    if (this.crdsBegun || !this.appliesCrds) return;
     this.crdsBegun = true;
     const block = (blocker: PluginHealth | undefined): void => {
       this.crdBlocker = blocker;
       this.refresh();
     };
     const apply = (): Promise<void> => applyCrds(this.context, this.hooks, () => this.stopping.signal.throwIfAborted());
-    block({ state: "Loading", message: "applying its CRDs" });
-    void this.retrying("cannot apply its CRDs", apply, block).then(() => block(undefined));
+    block(APPLYING_CRDS);
+    void this.retrying("cannot apply its CRDs", apply, block).then(async () => {
+      block(undefined);
+      if (!this.awaitsCrds) return;
+      await sleep(this.engine.clock, ESTABLISH_MS, this.stopping.signal);
+      this.crdsDue = true;
+      this.updateHealth();
+    });
   }
 
   /** Tries until it works or the plugin stops. Failures go to `block`, or else the first is logged. */

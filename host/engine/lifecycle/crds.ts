@@ -66,6 +66,21 @@ function guarded(body: KubeObject, live: KubeObject | undefined, isConverted: bo
   return { ...body, metadata, spec: { ...(body.spec as JsonObject), versions: withServed(body, names, false) } };
 }
 
+/** Whether a kind that the module's CRDs serve is still unknown to discovery, or to an informer of the plugin. */
+export function lacksOwnKind({ definition: { crds = [] }, engine, informers }: PluginContext): boolean {
+  const { discovery } = engine.cluster(HOME).api;
+  const missed = informers.all.filter(({ cluster, notServed }) => cluster === HOME && notServed);
+  return crds.some((crd) => {
+    const kind = String(member(member(crd.spec, "names"), "kind"));
+    const served = versionsOf(crd).filter(({ served }) => served);
+    return served.some(({ name }) => {
+      const apiVersion = `${String(member(crd.spec, "group"))}/${name}`;
+      if (discovery.lookup(apiVersion, kind).state !== "served") return true;
+      return missed.some(({ selection }) => selection.apiVersion === apiVersion && selection.kind === kind);
+    });
+  });
+}
+
 /** Applies each CRD that is missing, or was applied from other content. No kind is served ahead of its hooks. */
 export async function applyCrds(
   { definition, engine }: PluginContext,

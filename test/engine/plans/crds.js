@@ -1,4 +1,5 @@
 import * as assert from "uvu/assert";
+import { ManualClock } from "#host/base/manual-clock.js";
 import { standInCrd } from "../../support/cluster.js";
 import { until } from "../../support/until.js";
 import { accountWith } from "./objects.js";
@@ -34,6 +35,27 @@ export default (test) => {
       writes.filter(({ resource }) => resource === "customresourcedefinitions"),
       [],
     );
+  });
+
+  test("a kind is not reported as missing while its CRD is being installed, but is once that has gone", async (t) => {
+    const { crd, plugin } = bringing(t);
+    const run = await t.start(plugin);
+    await health(t, run, ({ state }) => state === "Ready");
+    const warned = () => JSON.stringify(run.logs).includes("NotServed");
+    assert.not(warned());
+    await t.cluster.delete(crd);
+    await health(t, run, ({ reason }) => reason === "NotServed");
+    assert.ok(warned());
+  });
+
+  test("a kind whose CRD is accepted and never served is reported in the end", async (t) => {
+    const { crd, plugin } = bringing(t);
+    const rival = standInCrd(plugin.for.apiVersion, "Rival", { namespaced: true });
+    rival.spec.names.shortNames = crd.spec.names.shortNames = ["taken"];
+    await t.cluster.installCrds([rival]);
+    const clock = new ManualClock();
+    const run = await t.start(plugin, () => ({}), { clock });
+    await health(t, run, ({ reason }) => (clock.advance(1_000), reason === "NotServed"));
   });
 
   test("a CRD that would drop a stored version stops the plugin, with the server's reason", async (t) => {
