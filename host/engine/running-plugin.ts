@@ -197,7 +197,9 @@ export class RunningPlugin {
   }
 
   private get awaitsCrds(): boolean {
-    return !this.crdsDue && this.appliesCrds && lacksOwnKind(this.context);
+    if (this.crdsDue || !this.appliesCrds) return false;
+    const reconciled = this.controllers.map(({ context }) => context.informer);
+    return lacksOwnKind(this.context, [...reconciled, ...this.context.informers.all]);
   }
 
   private block(waiting: Waiting): void {

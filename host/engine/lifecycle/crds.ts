@@ -6,6 +6,7 @@ import { hasCode } from "../../kube/errors.js";
 import type { KubeObject } from "../../kube/objects.js";
 import type { ClusterRequest } from "../../kube/request.js";
 import { userOf } from "../auth/accounts.js";
+import type { TrackedInformer } from "../cache/tracked-informer.js";
 import type { PluginContext } from "../context/plugin-context.js";
 import { HOME, type PluginDefinition } from "../model/plugin.js";
 import { UNSERVED_ANNOTATION, unservedIn, versionsOf, withServed } from "../model/crd-versions.js";
@@ -66,10 +67,13 @@ function guarded(body: KubeObject, live: KubeObject | undefined, isConverted: bo
   return { ...body, metadata, spec: { ...(body.spec as JsonObject), versions: withServed(body, names, false) } };
 }
 
-/** Whether a kind that the module's CRDs serve is still unknown to discovery, or to an informer of the plugin. */
-export function lacksOwnKind({ definition: { crds = [] }, engine, informers }: PluginContext): boolean {
+/** Whether a kind that the module's CRDs serve is still unknown to discovery, or to one of these informers. */
+export function lacksOwnKind(
+  { definition: { crds = [] }, engine }: PluginContext,
+  informers: TrackedInformer[],
+): boolean {
   const { discovery } = engine.cluster(HOME).api;
-  const missed = informers.all.filter(({ cluster, notServed }) => cluster === HOME && notServed);
+  const missed = informers.filter(({ cluster, notServed }) => cluster === HOME && notServed);
   return crds.some((crd) => {
     const kind = String(member(member(crd.spec, "names"), "kind"));
     const served = versionsOf(crd).filter(({ served }) => served);
