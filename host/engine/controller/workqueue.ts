@@ -9,8 +9,6 @@ export const STALLED_MS = 500;
 // Each run holds its plan, so the runs beyond the limit have limits too.
 const MOST_RUNS = 256;
 const MOST_RUNS_WHILE_BLOCKED = 1_024;
-// Runs that start together share one trip to a worker. So a backlog waits until this share of the places is free.
-const REFILL_SHARE = 1 / 4;
 
 interface Entry<T> {
   item: T;
@@ -134,10 +132,11 @@ export class WorkQueue<T> {
   report(): QueueReport {
     const now = this.clock.monotonic();
     const ages = [...this.running.values()].map(({ since }) => now - since);
+    const stalled = ages.filter((age) => age >= STALLED_MS).length;
     return {
       depth: this.waiting.size,
       active: ages.length,
-      limit: Math.max(ages.length, Math.min(this.mostRuns, this.limit + this.stalled)),
+      limit: Math.max(ages.length, Math.min(this.mostRuns, this.limit + stalled)),
       adds: this.adds,
       retries: this.retries,
       unfinishedMs: ages.reduce((sum, age) => sum + age, 0),
@@ -156,9 +155,7 @@ export class WorkQueue<T> {
     this.dispatching = true;
     queueMicrotask(() => {
       this.dispatching = false;
-      const free = this.limit - (this.running.size - this.runningBeyondLimit);
-      const lowest = this.refillsLater(free) ? "edit" : undefined;
-      while (this.startWithinLimit(lowest));
+      while (this.startWithinLimit());
       while (this.startBeyondLimit());
       this.scheduleStallCheck();
     });
@@ -172,40 +169,30 @@ export class WorkQueue<T> {
     return this.running.size - this.runningBeyondLimit >= this.limit;
   }
 
-  /** Stalled runs may not end soon, so their places are not waited for. */
-  private refillsLater(free: number): boolean {
-    if (this.waiting.size <= free || free >= this.limit * REFILL_SHARE) return false;
-    return free < Math.floor((this.limit - this.stalled) * REFILL_SHARE);
-  }
-
-  private get stalled(): number {
-    const stalledSince = this.clock.monotonic() - STALLED_MS;
-    let count = 0;
-    // They are in the order in which they started.
-    for (const { since } of this.running.values()) {
-      if (since > stalledSince) break;
-      count++;
-    }
-    return count;
-  }
-
-  private startWithinLimit(lowest?: Priority): boolean {
-    lowest ??= this.runningRetries < this.retryLimit ? "retry" : "background";
-    const entry = !this.isFull && this.order.shift(lowest);
+  private startWithinLimit(): boolean {
+    const entry = !this.isFull && this.order.shift(this.runningRetries < this.retryLimit ? "retry" : "background");
     if (entry) this.start(entry, false);
     return Boolean(entry);
   }
 
   private startBeyondLimit(): boolean {
     if (!this.isFull || this.waiting.size === 0) return false;
-    if (this.running.size >= Math.min(this.limit + this.stalled, this.mostRuns)) return false;
+    const stalledSince = this.clock.monotonic() - STALLED_MS;
+    let active = this.running.size;
+    // They are in the order in which they started.
+    for (const { since } of this.running.values()) {
+      if (since > stalledSince || active < this.limit) break;
+      active--;
+    }
+    if (active >= this.limit) return false;
+    if (this.running.size >= this.mostRuns) return false;
     const entry = this.order.shift(this.options.isBlocked?.() ? "background" : "edit");
     if (entry) this.start(entry, true);
     return Boolean(entry);
   }
 
   private scheduleStallCheck(): void {
-    if (this.limit > 0 && this.running.size >= this.limit * (1 - REFILL_SHARE) && this.waiting.size > 0) {
+    if (this.limit > 0 && this.isFull && this.waiting.size > 0) {
       this.cancelStallCheck ??= this.clock.after(STALLED_MS / 2, () => {
         this.cancelStallCheck = undefined;
         this.dispatchSoon();
