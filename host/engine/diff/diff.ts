@@ -121,6 +121,8 @@ export function diff(snapshot: Snapshot): ChangeSet {
     if (ownership.verdict === "doubted") doubts.push({ ref: other.ref, doubt: ownership.doubt });
     else prunings.push(changeOf("prune", other, "prune", -tierOf(other.ref)));
   }
+  const letsGo = hasFinalizer && state !== "living" && complete && !plan.hold;
+  if (letsGo) prunings.push(...lastReleases(snapshot));
   if (prunings.length > 0) changes.push(...sparingContainers(prunings, doubts, snapshot));
 
   // Status goes first, since a patch to the object itself would outdate the version that the status must name.
@@ -134,7 +136,7 @@ export function diff(snapshot: Snapshot): ChangeSet {
   }
   for (const deletion of snapshot.deletes) changes.push(changeOf("delete", deletion));
 
-  if (hasFinalizer && state !== "living" && complete && !plan.hold) {
+  if (letsGo) {
     changes.push(changeOf("removeFinalizer", { ...self, ...finalizer, step: "removeFinalizer" }));
   }
   const { requests = [], executor, prune: insists } = plan;
@@ -149,6 +151,17 @@ export function diff(snapshot: Snapshot): ChangeSet {
 function isOrphaned(entry: ChildIntent | Rejected, { keep, onRemoval }: PlannedChild): boolean {
   const stored = keep && "owner" in entry ? entry.live?.ownedBy(entry.owner.id)?.value.onRemoval : undefined;
   return (onRemoval ?? stored ?? defaultRemoval(entry.ref)) === "orphan";
+}
+
+/**
+ * What an owner on another cluster orphans is released before its finalizer goes. A host that started just after that
+ * would find the owner missing, and so leave the marks on.
+ */
+function lastReleases({ plan, children }: Snapshot): Change[] {
+  return children.flatMap((it, index) => {
+    if ("error" in it || !it.owner.name.cluster || !it.live || !isOrphaned(it, plan.children![index]!)) return [];
+    return changeOf("prune", { ...it, live: it.live, step: "prune", spared: true }, "prune", -tierOf(it.ref));
+  });
 }
 
 function withOrphansNoted(entry: ChildIntent | Rejected, { plan, children }: Snapshot): ChildIntent | Rejected {
