@@ -39,6 +39,9 @@ const env = Object.fromEntries(
   Object.entries(process.env).filter(([name]) => !/^(KUBECONFIG$|KUBERNETES_SERVICE_|AWS_|OTEL_)/.test(name)),
 );
 
+// The control plane spends much of its CPU on collecting garbage, and lives too briefly to grow large.
+env.GOGC ??= "400";
+
 const totals = { passed: 0, failed: 0 };
 /** Why each skipped suite was skipped. */
 const skipped = new Map();
