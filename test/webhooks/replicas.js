@@ -159,6 +159,7 @@ test("no request fails through a rotation and an upgrade", async () => {
 
   const [stamp, limit] = manifestOf(module).admission;
   await install("two", { version: "2.0.0", admission: [stamp, { ...limit, operations: ["CREATE"] }] });
+  await until("the new version answers", () => stream.results.includes("two"));
   await stream.more();
   await stream.stop();
   assert.equal(stream.errors, []);
