@@ -9,6 +9,8 @@ export const STALLED_MS = 500;
 // Each run holds its plan, so the runs beyond the limit have limits too.
 const MOST_RUNS = 256;
 const MOST_RUNS_WHILE_BLOCKED = 1_024;
+// Runs that start together share one trip to a worker. So a backlog waits until this share of the places is free.
+const REFILL_SHARE = 1 / 4;
 
 interface Entry<T> {
   item: T;
@@ -44,6 +46,7 @@ export class WorkQueue<T> {
   private waitingRetries = 0;
   private runningRetries = 0;
   private runningBeyondLimit = 0;
+  private endedSinceRefill = 0;
   private dispatching = false;
   private cancelStallCheck: Cancel | undefined;
   private adds = 0;
@@ -132,11 +135,10 @@ export class WorkQueue<T> {
   report(): QueueReport {
     const now = this.clock.monotonic();
     const ages = [...this.running.values()].map(({ since }) => now - since);
-    const stalled = ages.filter((age) => age >= STALLED_MS).length;
     return {
       depth: this.waiting.size,
       active: ages.length,
-      limit: Math.max(ages.length, Math.min(this.mostRuns, this.limit + stalled)),
+      limit: Math.max(ages.length, Math.min(this.mostRuns, this.limit + this.stalled)),
       adds: this.adds,
       retries: this.retries,
       unfinishedMs: ages.reduce((sum, age) => sum + age, 0),
@@ -155,7 +157,9 @@ export class WorkQueue<T> {
     this.dispatching = true;
     queueMicrotask(() => {
       this.dispatching = false;
-      while (this.startWithinLimit());
+      const lowest = this.refillsLater ? "edit" : undefined;
+      if (!lowest) this.endedSinceRefill = 0;
+      while (this.startWithinLimit(lowest));
       while (this.startBeyondLimit());
       this.scheduleStallCheck();
     });
@@ -169,30 +173,41 @@ export class WorkQueue<T> {
     return this.running.size - this.runningBeyondLimit >= this.limit;
   }
 
-  private startWithinLimit(): boolean {
-    const entry = !this.isFull && this.order.shift(this.runningRetries < this.retryLimit ? "retry" : "background");
+  /** Stalled runs may not end soon, so their places are not waited for. Nor are those that edits have taken. */
+  private get refillsLater(): boolean {
+    const free = this.limit - (this.running.size - this.runningBeyondLimit);
+    if (this.waiting.size <= free) return false;
+    return Math.max(free, this.endedSinceRefill) < Math.floor((this.limit - this.stalled) * REFILL_SHARE);
+  }
+
+  private get stalled(): number {
+    const stalledSince = this.clock.monotonic() - STALLED_MS;
+    let count = 0;
+    // They are in the order in which they started.
+    for (const { since } of this.running.values()) {
+      if (since > stalledSince) break;
+      count++;
+    }
+    return count;
+  }
+
+  private startWithinLimit(lowest?: Priority): boolean {
+    lowest ??= this.runningRetries < this.retryLimit ? "retry" : "background";
+    const entry = !this.isFull && this.order.shift(lowest);
     if (entry) this.start(entry, false);
     return Boolean(entry);
   }
 
   private startBeyondLimit(): boolean {
     if (!this.isFull || this.waiting.size === 0) return false;
-    const stalledSince = this.clock.monotonic() - STALLED_MS;
-    let active = this.running.size;
-    // They are in the order in which they started.
-    for (const { since } of this.running.values()) {
-      if (since > stalledSince || active < this.limit) break;
-      active--;
-    }
-    if (active >= this.limit) return false;
-    if (this.running.size >= this.mostRuns) return false;
+    if (this.running.size >= Math.min(this.limit + this.stalled, this.mostRuns)) return false;
     const entry = this.order.shift(this.options.isBlocked?.() ? "background" : "edit");
     if (entry) this.start(entry, true);
     return Boolean(entry);
   }
 
   private scheduleStallCheck(): void {
-    if (this.limit > 0 && this.isFull && this.waiting.size > 0) {
+    if (this.limit > 0 && this.running.size >= this.limit * (1 - REFILL_SHARE) && this.waiting.size > 0) {
       this.cancelStallCheck ??= this.clock.after(STALLED_MS / 2, () => {
         this.cancelStallCheck = undefined;
         this.dispatchSoon();
@@ -223,6 +238,7 @@ export class WorkQueue<T> {
     run.done = this.work(item, now - since).then(() => {
       this.running.delete(item);
       count(-1);
+      this.endedSinceRefill++;
       const again = this.waiting.get(item);
       if (again) this.order.push(again.priority, again.group, again);
       this.dispatchSoon();
