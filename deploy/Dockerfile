@@ -19,9 +19,11 @@ WORKDIR /app
 COPY LICENSE /licenses/
 COPY --from=build /app/image/THIRD-PARTY-NOTICES.txt /licenses/
 COPY --from=build /app/image ./
-ENV NODE_ENV=production
+# By default glibc keeps what the compiler and the first lists have freed.
+ENV NODE_ENV=production MALLOC_TRIM_THRESHOLD_=131072
 # A number, so that the kubelet can tell that it is not root.
 USER 1000:1000
 EXPOSE 8080
-ENTRYPOINT ["node", "/app/dist/cli/main.js"]
+# Node 24 would let the young generation grow to 100 MB with the first lists, which saves next to no work.
+ENTRYPOINT ["node", "--max-semi-space-size=4", "/app/dist/cli/main.js"]
 CMD ["run", "--listen=:8080"]

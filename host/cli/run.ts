@@ -69,9 +69,10 @@ async function run({ file, cluster, trustKey, kubeApiQps, logLevel, logFormat, .
   process.on("unhandledRejection", (error) => {
     log.error(`unhandled rejection: ${messageOf(error)}`, { stack: (error as Error | undefined)?.stack });
   });
-  // The main thread has its limit by now. Left set, the flag would override the smaller ones of the worker threads.
-  if (/--max.old.space.size/.test(`${process.env.NODE_OPTIONS} ${process.execArgv}`)) {
-    setFlagsFromString("--max-old-space-size=0");
+  // The main thread has its limits by now. Left set, these flags would override the smaller ones of the worker threads.
+  for (const limit of ["max-old-space-size", "max-semi-space-size"]) {
+    const given = `${process.env.NODE_OPTIONS} ${process.execArgv}`.replaceAll("_", "-");
+    if (given.includes(limit)) setFlagsFromString(`--${limit}=0`);
   }
   const stopping = new AbortController();
   const stopped = new Promise((resolve) => stopping.signal.addEventListener("abort", resolve));
@@ -83,8 +84,6 @@ async function run({ file, cluster, trustKey, kubeApiQps, logLevel, logFormat, .
     });
   }
   const { startHost } = await import("../app/host.js");
-  // Node 24 would let the young generation grow to 100 MB with the first lists, which saves next to no work.
-  setFlagsFromString("--semi-space-growth-factor=1");
   const options = { ...flags, files: file, clusters: cluster, trustKeys: trustKey, qps: kubeApiQps, webhooks };
   try {
     const host = await startHost({

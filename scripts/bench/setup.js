@@ -7,6 +7,7 @@ import { manifestOf, withManifest } from "#host/catalog/manifest.js";
 import { startCluster } from "../../test/support/cluster.js";
 import { startHost } from "../../test/support/host.js";
 import { until } from "../../test/support/until.js";
+import { imageEnv, imageNodeArgs } from "../image-node.js";
 import { watch } from "./measure.js";
 
 const STAND_INS = fileURLToPath(new URL("../../host/demo/crds", import.meta.url));
@@ -34,7 +35,8 @@ export async function onFreshCluster({ crdFolder }, plurals, action) {
 
 /** `options.main` may be the command line of another build, to compare with. */
 export function hostOn({ main }, { kubeconfig }, plugins, more) {
-  return startHost({ main, kubeconfig, plugins, ...more });
+  const image = { env: { ...imageEnv, ...more?.env }, nodeArgs: [...imageNodeArgs, ...(more?.nodeArgs ?? [])] };
+  return startHost({ main, kubeconfig, plugins, ...more, ...image });
 }
 
 /** `folder` is relative to this one. */

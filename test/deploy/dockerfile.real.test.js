@@ -48,7 +48,7 @@ async function followDockerfile() {
       assert.is(code, 0, stderr);
     }
   }
-  return { folder: stages.at(-1), main: path.join(stages.at(-1), entry[1]) };
+  return { folder: stages.at(-1), main: path.join(stages.at(-1), entry.at(-1)) };
 }
 
 let image, cluster, registry, collector, host;
