@@ -1,4 +1,5 @@
 // Runs the AssemblyScript compiler, which blocks its thread for seconds and calls process.exit when it crashes.
+import { setFlagsFromString } from "node:v8";
 import { parentPort } from "node:worker_threads";
 import asc, { type DiagnosticMessage } from "assemblyscript/asc";
 import { messageOf } from "../../base/errors.js";
@@ -9,6 +10,9 @@ import { FailedInferences } from "./inference.js";
 import { readAndRecord, type Inputs } from "./sources.js";
 import { PluginTransform } from "./transform.js";
 import { warnOfTraps } from "./traps.js";
+
+// V8's flags are the whole process's, and plugins should run at full speed.
+setFlagsFromString("--wasm-dynamic-tiering");
 
 // An entry of asc's must be a file. The real one is added once the exports of index.ts are known.
 const SEED_FILE = "~seed.ts";

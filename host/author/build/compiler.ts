@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { Worker } from "node:worker_threads";
 import type { EntryPlan, TestEntryPlan } from "./entry.js";
 import type { Inputs } from "./sources.js";
@@ -24,6 +25,8 @@ export function compile(job: CompileJob): Promise<CompileResult> {
 /** The thread keeps the process alive only while it compiles. */
 export function startCompiler(): Worker {
   if (worker) return worker;
+  // Optimising Binaryen's own code costs V8 more than a build takes. The worker undoes this once Binaryen has loaded.
+  setFlagsFromString("--no-wasm-dynamic-tiering --no-wasm-tier-up");
   // The parent's flags are not passed on: some, such as --input-type, stop a worker from starting.
   worker = new Worker(new URL("compiler-worker.js", import.meta.url), { execArgv: [] });
   worker.once("error", () => (worker = undefined)).unref();
