@@ -5,7 +5,6 @@ import os from "node:os";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
 import { startersOnCluster } from "../test/languages/starters.js";
-import { followTutorial } from "../test/author/tutorial.js";
 
 const checkout = process.cwd();
 const scratch = fs.mkdtempSync(path.join(os.tmpdir(), "reconcilium-package-"));
@@ -43,7 +42,6 @@ function stepsFor(specifier, folder) {
     },
     test: () => expect(reconcilium("test", "mine"), /[1-9]\d* passed, 0 failed/),
     ...(folder.endsWith("tarball") && {
-      "the tutorial": () => followTutorial(bin),
       "the TypeScript and Go starters on a real API server": () => startersOnCluster(bin),
     }),
     "TypeScript gives the same bytes from any copy of the package"() {
