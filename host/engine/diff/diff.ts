@@ -123,6 +123,7 @@ export function diff(snapshot: Snapshot): ChangeSet {
   }
   const letsGo = hasFinalizer && state !== "living" && complete && !plan.hold;
   if (letsGo) prunings.push(...lastReleases(snapshot));
+  if (state !== "living") prunings.push(...listedContainers(prunings, snapshot));
   if (prunings.length > 0) changes.push(...sparingContainers(prunings, doubts, snapshot));
 
   // Status goes first, since a patch to the object itself would outdate the version that the status must name.
@@ -161,6 +162,17 @@ function lastReleases({ plan, children }: Snapshot): Change[] {
   return children.flatMap((it, index) => {
     if ("error" in it || !it.owner.name.cluster || !it.live || !isOrphaned(it, plan.children![index]!)) return [];
     return changeOf("prune", { ...it, live: it.live, step: "prune", spared: true }, "prune", -tierOf(it.ref));
+  });
+}
+
+/** A container that the last plan still lists goes once its owner has, when nothing shows what was released in it. */
+function listedContainers(prunings: Change[], { children }: Snapshot): Change[] {
+  const released = prunings.filter(({ write }) => write?.action === "release");
+  return children.flatMap((it) => {
+    if ("error" in it || !it.live || !isContainer(it.ref) || prunings.some(({ ref }) => ref === it.ref)) return [];
+    const { live } = it;
+    if (!released.some(({ ref }) => isInside(ref, it.ref, live.object))) return [];
+    return changeOf("prune", { ...it, live, step: "prune", spared: true }, "prune", -Infinity);
   });
 }
 

@@ -51,6 +51,7 @@ function doubtedOwner({ owner, observed, live }: RemovalIntent, mark: Mark): Rul
 /** Rules on the deletes of one change set. It reads `progress` when it is asked, which is after the earlier phases. */
 export class Rules {
   private refusedNewChildren: Map<string, ObjectRef> | undefined;
+  private spared: Result[] | undefined;
   private deletesMustWait: boolean | undefined;
 
   constructor(
@@ -59,7 +60,7 @@ export class Rules {
   ) {}
 
   ruleOn(intent: Intent, live: CachedObject): Ruling {
-    if (intent.step === "prune") return this.ruleOnPruning({ ...intent, live });
+    if (intent.step === "prune") return this.ruleOnPruning({ ...intent, live }) ?? this.waitForContainer(intent, live);
     if (intent.step !== "delete" || !(this.deletesMustWait ??= this.otherWritesFailed())) return undefined;
     return {
       action: "wait",
@@ -90,6 +91,18 @@ export class Rules {
     );
     if (inner) return wait(`it holds ${describe(inner.change.ref)}, which must go first`);
     return doubtedOwner(intent, mark);
+  }
+
+  /** Once this child is released, nothing shows that the container around it is to be spared. */
+  private waitForContainer(intent: RemovalIntent, live: CachedObject): Ruling {
+    this.spared ??= this.progress.results.filter(
+      ({ change: { intent } }) => intent?.step === "prune" && intent.spared && isContainer(intent.ref),
+    );
+    const failed = this.spared.find(
+      ({ change, error }) => error && isInside(intent.ref, change.ref, change.intent!.live!.object),
+    );
+    if (!failed || decideRemoval(intent, live)?.action !== "release") return undefined;
+    return wait(`it is in ${describe(failed.change.ref)}, which must be released first`);
   }
 
   private inside({ ref, live }: RemovalIntent): Result[] {
