@@ -45,7 +45,12 @@ export class RecordWriter {
     holds.publish();
     const holdsAtLimit = holds.record.deletes?.changes.some(({ why }) => why === "limit") ?? false;
     const error = await holds.save().then(
-      async () => (await inventory.tryUpdate(inventory.notes.takeUnsaved(holdsAtLimit)))?.message,
+      async () => {
+        const { edit, saved } = inventory.notes.toSave(holdsAtLimit);
+        const failure = await inventory.tryUpdate(edit);
+        if (!failure) saved();
+        return failure?.message;
+      },
       (cause: unknown) => `cannot write ${holds.description}: ${messageOf(cause)}`,
     );
     if (error && error !== this.lastError) log.warn(error);

@@ -25,8 +25,7 @@ export interface Notes {
 export function migrateMark(mark: Mark, live: MarkedObject, notes?: Notes): Mark {
   const { adopted, uid, earlier, hash } = mark.value;
   // Only a child that is made once has no hash. Any other that no plan has named yet may have been generated.
-  const guess = (): Retain => (hash === undefined ? [] : (notes?.retained.size ?? 0) < MOST_PLAIN_SECRETS);
-  const noted = isSecret(live) ? (notes?.retained.get(live.uid) ?? guess()) : undefined;
+  const noted = isSecret(live) ? (notes?.retained.get(live.uid) ?? (hash === undefined ? [] : true)) : undefined;
   const { kind = notes?.kinds.get(mark.id), retain = noted } = mark.value;
   if (kind === mark.value.kind && retain === mark.value.retain && !adopted) return mark;
   const adoption = adopted && {
@@ -88,22 +87,32 @@ export class MarkNotes implements Notes {
   }
 
   /**
-   * The edit that stores what is new. If it is lost, the next start notes it anew. 0.2's holds go only once today's
-   * record has one in their place: an idle queue does not show that every object has been planned.
+   * The edit that stores what is new, and what to call once it has. 0.2's holds go only once today's record has one in
+   * their place: an idle queue does not show that every object has been planned.
    */
-  takeUnsaved(holdsAtLimit: boolean): <T extends OldInventory>(stored: T) => T {
-    const { unsaved } = this;
-    this.unsaved = { owners: [], secrets: [] };
-    return (stored) => {
+  toSave(holdsAtLimit: boolean): { edit<T extends OldInventory>(stored: T): T; saved(): void } {
+    const unsaved = structuredClone(this.unsaved);
+    const saved = (): void => {
+      this.unsaved.owners.splice(0, unsaved.owners.length);
+      this.unsaved.secrets.splice(0, unsaved.secrets.length);
+    };
+    const edit = <T extends OldInventory>(stored: T): T => {
       const next = structuredClone(stored);
       const known = new Set(Object.values(next.owners ?? {}).flat());
       for (const id of unsaved.owners.filter((id) => !known.has(id)).slice(0, Math.max(0, MOST_OWNERS - known.size))) {
         ((next.owners ??= {})[this.kinds.get(id)!] ??= []).push(id);
       }
-      const room = Math.max(0, MOST_SECRETS - Object.keys(next.retained ?? {}).length);
-      for (const uid of unsaved.secrets.slice(0, room)) (next.retained ??= {})[uid] = this.retained.get(uid)!;
+      let count = Object.keys(next.retained ?? {}).length;
+      for (const uid of unsaved.secrets) {
+        const retain = this.retained.get(uid)!;
+        const isNew = next.retained?.[uid] === undefined;
+        if (isNew && count >= (retain ? MOST_SECRETS : MOST_PLAIN_SECRETS)) continue;
+        (next.retained ??= {})[uid] = retain;
+        count += Number(isNew);
+      }
       if (holdsAtLimit) delete next.deletions?.holds;
       return next;
     };
+    return { edit, saved };
   }
 }

@@ -58,4 +58,34 @@ test("0.2's generated Secret stays where the first plan under 0.3 drops it", asy
   await site.start();
   assert.equal(site.names(SECRET), ["s"]);
 });
+for (const fails of [false, true])
+  test(`0.2's generated Secret outlasts \`prune\`, where the note's write ${fails ? "fails at first" : "succeeds"}`, async () => {
+    const site = await madeBy02();
+    if (fails)
+      site.faults.denied = ["create", "update", "patch"].map((verb) => ({
+        verb,
+        resource: "configmaps",
+        namespace: "kube-public",
+      }));
+    await site.start();
+    site.faults.denied = [];
+    await site.put("a", { children: [secret(), cm("x"), cm("y")] });
+    await site.wait(60_000);
+    await site.run.stop();
+    edit(site, { children: [cm("x")], prune: true });
+    await site.start();
+    assert.equal(site.names(SECRET), ["s"]);
+  });
+
+test("0.2's generated Secret stays where 2,000 others have been noted before it", async () => {
+  const site = await madeBy02();
+  const retained = Object.fromEntries(Array.from({ length: 2000 }, (_, i) => [`uid-${i}`, false]));
+  const record = JSON.stringify({ version: 1, finalizers: [], kinds: [], retained });
+  const metadata = { namespace: "kube-public", name: "reconcilium-p" };
+  site.server.apply({ ...CONFIG_MAP, metadata, data: { "record.json": record } });
+  edit(site, { children: [cm("x")] });
+  await site.start();
+  assert.equal(site.names(SECRET), ["s"]);
+});
+
 test.run();
