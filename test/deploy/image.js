@@ -5,11 +5,11 @@ import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { imageNode } from "../../scripts/image-node.js";
 import { launch, scratchFolder } from "../support/host.js";
-import { findOrInstall } from "../support/programs.js";
+import { findOrInstall, onPath } from "../support/programs.js";
 
 const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 // Not among the programs that `npm test` fetches.
-const BUILDAH = { debian: ["buildah"], file: "usr/bin/buildah" };
+
 const BUBBLEWRAP = { debian: ["bubblewrap"], file: "usr/bin/bwrap" };
 
 const output = (program, ...args) => execFileSync(program, args, { encoding: "utf8" }).trim();
@@ -32,7 +32,9 @@ async function baseFiles() {
 
 /** Gives the image's `config`, as a registry would hold it, and the folder of its files. */
 export async function buildImage() {
-  const [program, store] = [await findOrInstall("buildah", BUILDAH), scratchFolder()];
+  // It starts itself again with an empty environment, so a copy that is only unpacked would not find its libraries.
+  const [program, store] = [onPath("buildah"), scratchFolder()];
+  if (!program) throw new Error("buildah is not on PATH. Install it, as with `apt-get install buildah`.");
   const policy = path.join(store, "policy.json");
   fs.writeFileSync(policy, JSON.stringify({ default: [{ type: "insecureAcceptAnything" }] }));
   async function buildah(command, ...args) {

@@ -26,7 +26,7 @@ export const PROGRAMS = {
 const run = (program, args) => promisify(execFile)(program, args, { maxBuffer: Infinity });
 const quoted = (text) => `'${text.replaceAll("'", `'\\''`)}'`;
 
-const onPath = (name) =>
+export const onPath = (name) =>
   (process.env.PATH ?? "")
     .split(path.delimiter)
     .map((folder) => path.resolve(folder, name))
