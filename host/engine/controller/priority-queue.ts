@@ -34,7 +34,9 @@ export class PriorityQueue<T> {
     const levels = this.levels.slice(0, PRIORITIES.indexOf(lowest) + 1).filter(({ groups }) => groups.size > 0);
     const next = levels.find(({ passedOver }) => passedOver >= MOST_TIMES_PASSED_OVER) ?? levels[0];
     if (!next) return undefined;
-    for (const level of levels) level.passedOver = level === next ? 0 : level.passedOver + 1;
+    // Those below `lowest` count too, or a caller that often leaves them out would slow them many times over.
+    for (const level of this.levels)
+      if (level.groups.size > 0) level.passedOver = level === next ? 0 : level.passedOver + 1;
     const [name, group] = next.groups.entries().next().value!;
     const item = group.oldest.next().value as T;
     group.items.delete(item);
