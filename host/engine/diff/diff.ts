@@ -176,12 +176,18 @@ function listedContainers(prunings: Change[], { children }: Snapshot): Change[] 
   });
 }
 
-function withOrphansNoted(entry: ChildIntent | Rejected, { plan, children }: Snapshot): ChildIntent | Rejected {
+function isLeftInPlace({ live, owner, observed }: RemovalIntent): boolean {
+  const { verdict, mark } = ownershipOf(live, owner, observed);
+  return verdict === "owned" && mark.value.onRemoval === "orphan";
+}
+
+function withOrphansNoted(entry: ChildIntent | Rejected, { plan, children, others }: Snapshot): ChildIntent | Rejected {
   if ("error" in entry) return entry;
   const container = entry.live?.object ?? entry.child.object;
   const isOrphanInside = (it: ChildIntent | Rejected, index: number): boolean =>
     isInside(it.ref, entry.ref, container) && isOrphaned(it, plan.children![index]!);
-  return { ...entry, holdsOrphans: children.some(isOrphanInside) };
+  const holdsUnlisted = others.some((it) => isInside(it.ref, entry.ref, container) && isLeftInPlace(it));
+  return { ...entry, holdsOrphans: holdsUnlisted || children.some(isOrphanInside) };
 }
 
 /**

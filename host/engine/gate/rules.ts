@@ -102,7 +102,10 @@ export class Rules {
       ({ change, error }) => error && isInside(intent.ref, change.ref, change.intent!.live!.object),
     );
     if (!failed || decideRemoval(intent, live)?.action !== "release") return undefined;
-    return wait(`it is in ${describe(failed.change.ref)}, which must be released first`);
+    const message = `it is in ${describe(failed.change.ref)}, which must be released first`;
+    // An earlier owner's container is never released by this one, so its finalizer must not wait for that.
+    const cause = failed.error!.cause === "ownerReplaced" ? "ownerReplaced" : undefined;
+    return { action: "wait", error: writeError("Kept", message, cause) };
   }
 
   private inside({ ref, live }: RemovalIntent): Result[] {

@@ -1,6 +1,7 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { CLAIM, claim, CONFIG_MAP, NAMESPACE, obey, SECRET, siteOf, stopAll, WIDGET } from "./site.js";
+import { MemoryApiServer } from "#host/testenv/memory/server.js";
+import { CLAIM, claim, CONFIG_MAP, NAMESPACE, obey, SECRET, siteOf, stopAll, TENANT, WIDGET } from "./site.js";
 
 test.after.each(stopAll);
 const space = { object: { ...NAMESPACE, metadata: { name: "team" } }, onRemoval: "delete" };
@@ -52,5 +53,27 @@ for (const [what, drop] of [
       assert.equal(left(site), [["team"], ["data"]]);
       assert.equal(site.server.get(space.object).metadata.annotations ?? {}, {}, "it is released in the end");
     });
+
+test("a restored owner's finalizer comes off, where its claim is in the earlier owner's Namespace", async () => {
+  const site = await siteOf({ ...onHub, finalizer: "example.com/tidy" }, obey, { hub: true });
+  await site.put("a", both);
+  await site.run.stop();
+  site.hub = new MemoryApiServer({ name: "second", clock: site.clock, kinds: [{ ...WIDGET, namespaced: true }] });
+  const spec = { plan: JSON.stringify({ children: [claim("data", "team")] }) };
+  site.hub.create({ ...WIDGET, metadata: { namespace: "default", name: "a" }, spec });
+  await site.start();
+  site.hub.delete(A);
+  await site.wait(120_000);
+  assert.equal([site.hub.list(WIDGET), left(site)], [[], [["team"], ["data"]]]);
+});
+
+test("a Tenant's claim outlasts it, where its last plan has errors and lists only the Namespace", async () => {
+  const site = await siteOf({ for: TENANT, owns }, obey);
+  await site.put("a", both, TENANT);
+  await site.put("a", { children: [space], errors: ["bad size"] }, TENANT);
+  site.server.delete({ ...TENANT, name: "a" });
+  await site.wait(1000);
+  assert.equal(site.names(CLAIM), ["data"]);
+});
 
 test.run();
