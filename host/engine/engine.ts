@@ -5,6 +5,7 @@ import { type Logger, silentLogger } from "../base/log.js";
 import type { Cluster } from "../kube/cluster.js";
 import { ClusterContext } from "./context/cluster-context.js";
 import type { EngineContext } from "./context/engine-context.js";
+import { noteUnwatched } from "./controller/orphans.js";
 import { sendOverNetwork } from "./endpoints/network.js";
 import type { OwnerKey } from "./gate/hold-record.js";
 import { type Findings, Holds } from "./gate/holds.js";
@@ -150,8 +151,10 @@ export class Engine {
     );
     const { context, finalizers, hooks } = this;
     const plugin = new RunningPlugin(definition, context, finalizers, hooks, record.stopping, notBefore);
-    if (earlier) plugin.context.endpoints.inherit(earlier.context.endpoints);
     this.running.set(name, plugin);
+    if (!earlier) return;
+    plugin.context.endpoints.inherit(earlier.context.endpoints);
+    noteUnwatched(earlier.context, plugin.context);
   }
 
   /** What `install` does first. Throws an InputError if another plugin has one of them. */

@@ -2,12 +2,12 @@ import { setMaxListeners } from "node:events";
 import { messageOf } from "../base/errors.js";
 import type { Logger } from "../base/log.js";
 import type { Cluster } from "../kube/cluster.js";
-import { objectKey, type KubeObject, type Resource } from "../kube/objects.js";
+import { type KubeObject, objectKey, type Resource } from "../kube/objects.js";
 import { nameSelector } from "../kube/selectors.js";
 import type { Entry, Index } from "./cache.js";
 import { ListWatch, type Selection } from "./list-watch.js";
 import { Mirror, type Transform } from "./mirror.js";
-import { Reflector, type InformerState } from "./reflector.js";
+import { type InformerState, Reflector } from "./reflector.js";
 
 export type { Entry, Index, InformerState, Selection, Transform };
 
@@ -21,6 +21,8 @@ export interface InformerListener<T> {
   stateChanged?(): void;
   /** The server went back in time, as after a restore: any resourceVersion remembered from before means nothing. */
   rewound?(): void;
+  /** A list or an event had this resourceVersion. `wentBack`: it is lower than one that this informer had seen. */
+  reached?(version: string, wentBack: boolean): void;
 }
 
 export interface InformerOptions {
@@ -69,7 +71,8 @@ export class Informer<T extends Entry> {
       this.relisting = false;
       this.notify((listener) => listener.rewound?.());
     };
-    this.reflector = new Reflector(cluster, selection, this.mirror, { state, rewound }, options.silenceMs);
+    const reached = (version: string, wentBack: boolean): void => this.notify((it) => it.reached?.(version, wentBack));
+    this.reflector = new Reflector(cluster, selection, this.mirror, { state, rewound, reached }, options.silenceMs);
     setMaxListeners(0, this.stopping.signal);
     if (options.only) this.reflector.hold(options.only);
     else void this.reflector.run();

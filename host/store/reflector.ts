@@ -27,6 +27,7 @@ type Step =
 export interface ReflectorEvents {
   state(state: InformerState): void;
   rewound(): void;
+  reached(version: string, wentBack: boolean): void;
 }
 
 const DISCOVER: Step = { at: "discover" };
@@ -147,6 +148,7 @@ export class Reflector<T extends Entry> {
   private async list(source: ListWatch): Promise<Step> {
     const { signal } = this.interrupt;
     const waiting = this.catchingUp.length;
+    const isRewound = this.mirror.rewindCheck();
     const listing = this.mirror.beginList();
     // Nothing is watched meanwhile, so a cache that claims to be ready may not wait long for an answer.
     let progressAt = this.clock.monotonic();
@@ -166,6 +168,7 @@ export class Reflector<T extends Entry> {
     this.heardAt = this.clock.monotonic();
     const result = listing.commit(version);
     if (result === "listAgain") return { at: "list", source };
+    this.events.reached(version, isRewound(version));
     if (result === "rewound") this.events.rewound();
     // After a failure only an open watch proves recovery, or a kind that can only be listed would flap.
     if (this.state.phase === "loading" || this.state.phase === "notServed") this.enter({ phase: "ready" });
@@ -202,6 +205,7 @@ export class Reflector<T extends Entry> {
         },
         event: (type, object, text) => {
           this.mirror.observe(type, object, text);
+          this.events.reached(this.mirror.position, false);
           heard = true;
           this.heardAt = this.clock.monotonic();
         },

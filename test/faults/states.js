@@ -11,7 +11,8 @@ export async function listIn(cluster, query) {
 
 /** A mark gains its child's UID at the first write after the create, so that depends on the route taken. */
 function termsOfMarks(annotations) {
-  const terms = (text) => JSON.stringify({ ...JSON.parse(text), uid: undefined, earlier: undefined });
+  const terms = (text) =>
+    JSON.stringify({ ...JSON.parse(text), uid: undefined, earlier: undefined, clusterVersion: undefined });
   const entries = Object.entries(annotations).map(([key, text]) => [key, key.startsWith(MARK) ? terms(text) : text]);
   return Object.fromEntries(entries);
 }

@@ -11,12 +11,21 @@ import { LoopDetector } from "./loop-detector.js";
 import type { CacheEntry } from "./partial-object.js";
 import { TrackedInformer } from "./tracked-informer.js";
 
+/** A deletion that a watch told of. `orphans`: with `--cascade=orphan`. */
+export interface End {
+  uid: string;
+  orphans: boolean;
+}
+
 /** One cluster's informers. Plugins that watch the same selection share one. */
 export class ClusterCache {
   readonly informers: Informers<CacheEntry, CachedObject>;
   readonly loops: LoopDetector;
-  /** By identity, the UIDs of owners that were seen to end. It serves a replica, or a version, that takes over. */
-  readonly ended = new LRUCache<string, string>({ maxSize: 10_000, sizeCalculation: () => 1 });
+  /** By the owner's identity. It serves a replica, or a version, that takes over. */
+  readonly ended = new LRUCache<string, End>({ maxSize: 10_000, sizeCalculation: () => 1 });
+  /** The latest resourceVersion that any list or watch has shown, and how often that has fallen. */
+  version = 0;
+  rewinds = 0;
   private readonly tracked = new Map<Informer<CacheEntry>, TrackedInformer>();
 
   constructor(
@@ -42,6 +51,7 @@ export class ClusterCache {
       release();
     });
     this.tracked.set(informer, tracked);
+    informer.subscribe({ reached: (version, wentBack) => this.noteVersion(informer, Number(version) || 0, wentBack) });
     return tracked;
   }
 
@@ -88,6 +98,14 @@ export class ClusterCache {
 
   close(): void {
     this.informers.close();
+  }
+
+  /** After a restore the other caches are as wrong as this one was, so no plan may be made from them. */
+  private noteVersion(source: Informer<CacheEntry>, version: number, wentBack: boolean): void {
+    if (!wentBack || version >= this.version) return void (this.version = Math.max(this.version, version));
+    this.version = version;
+    this.rewinds++;
+    for (const informer of this.tracked.keys()) if (informer !== source) informer.reload();
   }
 
   /** Only its watch may say that an owner was deleted: a 404 can come from a cluster that was rebuilt at this address. */

@@ -46,12 +46,14 @@ function wholeObjectPredicate(key: string, affectedBy: (change: CacheChange) => 
   };
 }
 
-function existencePredicate(key: string, ended: (uid: string) => void): Predicate {
+function existencePredicate(key: string, ends: (last: CacheEntry) => void): Predicate {
   return {
     cause: { type: "object" },
     indexed: { indexer: BY_KEY, keys: [key] },
+    // Only its finalizers show how it is being deleted.
+    needs: () => "whole",
     affectedBy({ before, after, inferred }) {
-      if (!after && !inferred) ended(before!.uid);
+      if (after ? after instanceof CachedObject && after.terminating : !inferred) ends((after ?? before)!);
       return !before || !after;
     },
   };
@@ -217,14 +219,9 @@ export class TrackedInformer {
     this.track(dependencies, `${name} ${key}`, () => wholeObjectPredicate(key, affectedBy));
   }
 
-  /** Enqueues the reader when the object is created or deleted. It needs none of the object's content. */
-  trackExistence(
-    dependencies: Dependencies,
-    object: { namespace?: string; name: string },
-    ended: (uid: string) => void,
-  ): void {
-    const key = objectKey(object.namespace, object.name);
-    this.track(dependencies, `existence ${key}`, () => existencePredicate(key, ended));
+  /** Enqueues the reader when the object is created or deleted. `ends` hears of a deletion that a watch tells of. */
+  trackExistence(dependencies: Dependencies, key: string, ends: (last: CacheEntry) => void): void {
+    this.track(dependencies, `existence ${key}`, () => existencePredicate(key, ends));
   }
 
   triggerFor({ before, after }: CacheChange<CacheEntry>, cause: Predicate["cause"]): Trigger {

@@ -1,13 +1,15 @@
 import type { Logger } from "../../base/log.js";
 import { objectKey } from "../../kube/objects.js";
-import { type CachedObject, projection } from "../cache/cached-object.js";
+import { CachedObject, projection } from "../cache/cached-object.js";
+import type { End } from "../cache/cluster-cache.js";
+import type { CacheEntry } from "../cache/partial-object.js";
 import type { TrackedInformer } from "../cache/tracked-informer.js";
 import type { Subject } from "../diff/change-set.js";
 import type { Snapshot } from "../diff/diff.js";
 import { HOME, type Reconciler, shardKeyOf, SINGLETON } from "../model/plugin.js";
 import { identityOf, selectionFor, splitKey } from "../model/scopes.js";
 import { fieldManager, groupKindOf, type Mark, ownerId, type OwnerName } from "../ownership/marks.js";
-import type { Owner, OwnerState } from "../ownership/owner.js";
+import type { Owner } from "../ownership/owner.js";
 import type { ObjectState } from "../state/object-state.js";
 import type { ClusterContext } from "./cluster-context.js";
 import type { PluginContext } from "./plugin-context.js";
@@ -25,9 +27,10 @@ export interface Reconciled {
 export const generationOf = (live: CachedObject): number | undefined =>
   live.generation ?? (Number(live.resourceVersion) || undefined);
 
-function stateOf(object: CachedObject | undefined): OwnerState {
-  if (!object?.terminating) return object ? "living" : "gone";
-  return object.finalizers.includes("orphan") ? "orphaning" : "terminating";
+/** The garbage collector soon takes its finalizer `orphan` off, so what was seen before still counts. */
+function endOf(last: CacheEntry, before: End | undefined): End {
+  const orphans = last instanceof CachedObject && last.terminating && last.finalizers.includes("orphan");
+  return { uid: last.uid, orphans: orphans || (before?.uid === last.uid && before.orphans) };
 }
 
 /** What all reconciles of one reconciler share. Hold its informer before the next await. */
@@ -81,34 +84,55 @@ export class ReconcilerContext {
     );
   }
 
+  /** The cluster's cache has room only for the ends that whoever takes over could not do without. */
+  noteEnd(last: CacheEntry, state: ObjectState | undefined, isShared = this.hasChildrenElsewhere): void {
+    const { ended } = this.cluster.cache;
+    const end = endOf(last, state?.ended ?? ended.peek(this.identityOf(last)));
+    if (state) state.ended = end;
+    if (isShared || end.orphans) ended.set(this.identityOf(last), end);
+  }
+
+  /** An object comes back under its UID if it had only left `for`, or was restored with etcd. */
+  forgetEnd(live: CachedObject, state: ObjectState | undefined): void {
+    const { ended } = this.cluster.cache;
+    if (state?.ended?.uid === live.uid) state.ended = undefined;
+    if (ended.size > 0 && ended.peek(this.identityOf(live))?.uid === live.uid) ended.delete(this.identityOf(live));
+  }
+
+  private identityOf({ namespace, name }: CacheEntry): string {
+    return identityOf({ ...this.definition.for, namespace, name });
+  }
+
   reconciled(seen: ObjectState): Reconciled {
     const { namespace, name } = seen;
     const { cluster, apiVersion, kind } = this.definition.for;
     const ref = { cluster, apiVersion, kind, namespace: namespace || undefined, name };
     const live = this.informer.get(namespace, name);
     const self = { ref, identity: identityOf(ref), resource: this.informer.resource!, live };
-    const endedUid = live?.terminating ? live.uid : (seen.endedUid ?? this.cluster.cache.ended.peek(self.identity));
+    const known = seen.ended ?? this.cluster.cache.ended.peek(self.identity);
+    const end = live?.terminating ? endOf(live, known) : known;
     const formerUid = seen.applied && seen.applied.uid !== live?.uid ? seen.applied.uid : seen.formerUid;
     const owners: Record<string, Owner> = Object.create(null);
     return {
       self,
-      ownerOn: (cluster = HOME) => (owners[cluster] ??= this.ownerOf(self, cluster, endedUid, formerUid)),
+      ownerOn: (cluster = HOME) => (owners[cluster] ??= this.ownerOf(self, cluster, end, formerUid)),
     };
   }
 
-  private ownerOf({ ref, live }: Subject, cluster: string, endedUid?: string, formerUid?: string): Owner {
+  private ownerOf({ ref, live }: Subject, cluster: string, end?: End, formerUid?: string): Owner {
     const { namespace = "", name } = ref;
     const ownerName = this.ownerName(objectKey(namespace, name), cluster);
     const id = ownerId(ownerName);
     const { apiVersion, kind } = this.definition.for;
     // Removing a Plugin leaves its children, so a singleton's are not given to the garbage collector.
+    const { version, rewinds } = this.cluster.cache;
     const referable = live && cluster === this.cluster.name && !this.definition.singleton;
     return {
       id,
       name: ownerName,
       namespace,
       kind: this.kind,
-      state: stateOf(live),
+      state: !live ? "gone" : live.terminating ? "terminating" : "living",
       createdAt: live?.createdAt,
       reference: referable
         ? { apiVersion, kind, name, uid: live.uid, controller: true, blockOwnerDeletion: true }
@@ -116,7 +140,10 @@ export class ReconcilerContext {
       server: cluster === HOME ? undefined : this.cluster.api.server,
       uid: live?.uid,
       generation: live && generationOf(live),
-      endedUid,
+      clusterVersion: version || undefined,
+      rewinds,
+      endedUid: end?.uid,
+      orphans: end?.orphans && (!live || live.terminating),
       formerUid,
       notes: this.plugin.inventory.notes,
       host: this.plugin.engine.host,

@@ -225,7 +225,7 @@ export class Controller {
     met.redactor = result.redactor;
     state.deferred = undefined;
     // An object that has left `for` asks to be polled, which a watch makes needless.
-    const watched = result.departed && result.requeueAfter && trackDeletion(context, state, state.dependencies);
+    const watched = result.departed && result.requeueAfter && trackDeletion(context, state);
     if (watched) result.requeueAfter = undefined;
     if (result.result === "waiting") state.dependencies.extend();
     else state.dependencies.commit();

@@ -1,7 +1,6 @@
-import type { CachedObject } from "../cache/cached-object.js";
 import type { CacheChange, TrackedInformer } from "../cache/tracked-informer.js";
 import type { ReconcilerContext } from "../context/reconciler-context.js";
-import { identityOf, sameKind, splitKey } from "../model/scopes.js";
+import { sameKind, splitKey } from "../model/scopes.js";
 import { type Mark, ownerId } from "../ownership/marks.js";
 import type { ObjectState } from "../state/object-state.js";
 import type { Controller } from "./controller.js";
@@ -34,10 +33,11 @@ export class EventHandlers {
     const { controller } = this;
     const { informer } = this.context;
     for (const entry of informer.ready ? informer.values() : []) {
-      const { namespace, name } = entry;
+      const isNew = !controller.knows(entry.namespace, entry.name);
+      const state = controller.stateOf(entry.namespace, entry.name);
       // No event told of those that a restore brought back while the informer was not ready.
-      if (!entry.terminating) this.forgetEnd(entry);
-      if (!controller.knows(namespace, name)) controller.stateOf(namespace, name)?.enqueue({ type: "start" });
+      if (!entry.terminating) this.context.forgetEnd(entry, state);
+      if (isNew) state?.enqueue({ type: "start" });
     }
   }
 
@@ -82,29 +82,16 @@ export class EventHandlers {
     return genuine ? this.controller.stateOf(namespace, name) : undefined;
   }
 
-  /** An object comes back under its UID if it had only left `for`, or was restored with etcd. */
-  private forgetEnd({ namespace, name, uid }: CachedObject): void {
-    const { cluster, definition } = this.context;
-    const state = this.controller.knows(namespace, name) ? this.controller.stateOf(namespace, name) : undefined;
-    if (state?.endedUid === uid) state.endedUid = undefined;
-    if (cluster.cache.ended.size === 0) return;
-    const identity = identityOf({ ...definition.for, namespace, name });
-    if (cluster.cache.ended.peek(identity) === uid) cluster.cache.ended.delete(identity);
-  }
-
   private objectChanged(change: CacheChange): void {
     const { before, after } = change;
     const { informer, project, definition, statusManager } = this.context;
-    const { namespace, name, uid, finalizers, createdAt } = (after ?? before)!;
-    const ends = after ? after.terminating : !change.inferred;
-    if (!ends && after) this.forgetEnd(after);
-    else if (ends && this.context.hasChildrenElsewhere)
-      this.context.cluster.cache.ended.set(identityOf({ ...definition.for, namespace, name }), uid);
+    const { namespace, name, finalizers, createdAt } = (after ?? before)!;
     const state = this.controller.stateOf(namespace, name);
+    if (after ? after.terminating : !change.inferred) this.context.noteEnd((after ?? before)!, state);
+    else if (after) this.context.forgetEnd(after, state);
     if (!state) return;
     const { finalizer = "" } = definition;
     state.mayHaveFinalizer = finalizers.includes(finalizer);
-    if (ends) state.endedUid = uid;
     state.createdAt = createdAt;
     if (!before || !after || project(before) !== project(after)) {
       return state.enqueue(informer.triggerFor(change, { type: "object" }));

@@ -1,9 +1,10 @@
 // Counts the objects that have a plugin's mark, and that none of its owners will ever update or delete.
+import { jsonEqual } from "../../base/json.js";
 import { objectKey } from "../../kube/objects.js";
 import type { CachedObject } from "../cache/cached-object.js";
 import type { TrackedInformer } from "../cache/tracked-informer.js";
 import type { PluginContext } from "../context/plugin-context.js";
-import { identityOf, refTo, splitKey } from "../model/scopes.js";
+import { coversKind, coversObject, identityOf, matchesSelectors, refTo, sameKind, splitKey } from "../model/scopes.js";
 import { type Mark, referenceOf } from "../ownership/marks.js";
 import { sameInstallation } from "../ownership/owner.js";
 import { isCopy, ownerKindOf, ownershipOf } from "../ownership/verdict.js";
@@ -21,6 +22,19 @@ function isOrphanOf(controller: Controller, informer: TrackedInformer, live: Cac
   const observed = state.applied?.children.get(identityOf(refTo(informer.cluster, live)));
   if (observed?.uid === live.uid || state.enqueued || state.deferred) return false;
   return ownershipOf(live, context.reconciled(state).ownerOn(informer.cluster)).verdict !== "owned";
+}
+
+/** A new version does not watch the children outside its `owns`, so only the one before can say that there are any. */
+export function noteUnwatched(earlier: PluginContext, next: PluginContext): void {
+  const { owns } = next.definition;
+  for (const informer of jsonEqual(owns, earlier.definition.owns) ? [] : earlier.informers.ofChildren) {
+    const scopes = owns.filter((scope) => coversKind(scope, informer.kind) || sameKind(scope, informer.kind));
+    for (const live of informer.values()) {
+      if (!live.owners.some(({ value }) => value.plugin === next.name)) continue;
+      if (!scopes.some((scope) => coversObject(scope, live) && matchesSelectors(scope, live.object)))
+        next.noteOrphan(refTo(informer.cluster, live), "it is outside `owns` in the new version");
+    }
+  }
 }
 
 /** Each replica counts for the owners that it is assigned, and only among the kinds that the plugin still owns. */

@@ -127,10 +127,7 @@ async function planGone(reconciler: ReconcilerContext, state: ObjectState, plann
   const { finalizer, definition } = reconciler;
   planned.mayHaveDeparted = unasked && hasSelectors(definition.for);
   if (!alive) return void (planned.set = set);
-  if (!alive.terminating) {
-    state.endedUid = undefined;
-    reconciler.cluster.cache.ended.delete(planned.self.identity);
-  }
+  if (!alive.terminating) reconciler.forgetEnd(alive, state);
   planned.set = { ...set, changes: [], undecided: true };
   // The read has put it back in the cache, and so enqueued it.
   if (matchesSelectors(definition.for, alive.object)) return;

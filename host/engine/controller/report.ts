@@ -47,7 +47,7 @@ export function problemOf({ problem, errors, redactor }: Finished): Waiting | un
 /** The host's own Warnings: at most one for each reason. */
 function warningsOf(
   plugin: string,
-  { result, message, problem, plan, errors, outcomes, redactor }: Finished,
+  { result, message, problem, plan, errors, outcomes, results, redactor }: Finished,
   { slowedMs }: Timing,
 ): Event[] {
   const warnings: Event[] = [];
@@ -63,6 +63,18 @@ function warningsOf(
   const [kept, ...more] = outcomes.filter(({ reason }) => reason === "Kept");
   const others = more.length > 0 ? ` (and ${more.length} more)` : "";
   if (kept) warn("ChildKept", `the plan leaves out ${describe(kept)}${others}, which stays: ${kept.message}`);
+  for (const {
+    change: { intent, ref },
+    sent,
+    error,
+  } of results) {
+    if (intent?.step === "prune" && intent.holds && sent && !error)
+      warn("ChildKept", `${describe(ref)} is released, and not deleted, since it holds ${describe(intent.holds)}`);
+    if (intent?.step !== "child" || !intent.keptKeys?.length) continue;
+    const keys = `generated ${intent.keptKeys.length > 1 ? "keys" : "key"} ${intent.keptKeys.join(", ")}`;
+    const wayOut = "such a key stays until it is removed by hand, or the Secret is planned with `onRemoval: delete`";
+    warn("ChildKept", `the plan leaves out the ${keys} of ${describe(ref)}; ${wayOut}`);
+  }
   if (slowedMs)
     warn(
       "WriteLoop",

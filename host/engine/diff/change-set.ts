@@ -32,22 +32,30 @@ export interface Tie {
   observed?: LastObserved;
 }
 
-export interface ChildIntent extends Subject, Tie {
+/** Of a Namespace or a CRD. */
+export interface Contents {
+  /** Something in it that must stay. Neither the host nor the garbage collector may then delete it. */
+  holds?: ObjectRef;
+  /** A cache of what could be in it has not synced. */
+  mayHoldMore?: boolean;
+}
+
+export interface ChildIntent extends Subject, Tie, Contents {
   step: "child";
   /** With the values of its generated keys. */
   child: PlannedChild;
   /** Those of the manifest that hold it. */
   scopes: Scope[];
-  /** It is a Namespace or a CRD with a child in it that is to stay, so the garbage collector must not have it. */
-  holdsOrphans?: boolean;
+  /** The generated keys that the plan leaves out, and that `child` has all the same. */
+  keptKeys?: string[];
 }
 
 /** `prune` deletes or releases a child, `orphan` only records that it is to be released, and `recreate` deletes it. */
-export interface RemovalIntent extends Subject, Tie {
+export interface RemovalIntent extends Subject, Tie, Contents {
   step: "prune" | "orphan" | "recreate";
   live: CachedObject;
-  /** It is a Namespace or a CRD, and holds something that is to stay. So it is released too. */
-  spared?: boolean;
+  /** Its plan says to orphan it, whatever its mark says yet. */
+  orphans?: boolean;
 }
 
 export interface StatusIntent extends Subject {

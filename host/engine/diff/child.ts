@@ -7,15 +7,15 @@ import { isWriteError, writeError } from "../model/errors.js";
 import { isSecret, matchesSelectors } from "../model/scopes.js";
 import { type Claim, claimFor } from "../ownership/claim.js";
 import { childManager, type Mark, type MarkValue, referenceOf, sameOwner, sameTerms } from "../ownership/marks.js";
-import { allowedReference, type Owner } from "../ownership/owner.js";
+import { allowedReference, hasGoneBack, type Owner } from "../ownership/owner.js";
 import { isProved, ownershipOf } from "../ownership/verdict.js";
 import type { ChildIntent, Decision, Write } from "./change-set.js";
+import { isContainer } from "./containers.js";
 import { defaultRemoval, printChild, type Printed, textOfBody } from "./content.js";
 import { contentHash } from "./fields/create-only-paths.js";
 import { normalize } from "./fields/normalize.js";
 import { withLiveKeys } from "./generate.js";
 import { release, restorersOf, writeMark } from "./ownership-patches.js";
-import { isContainer } from "./removal.js";
 import { decideContent, withOwnership } from "./update-child.js";
 
 // No object that exists has this version, so an apply that names it can only create. The server honours that atomically.
@@ -39,7 +39,7 @@ export function retention(child: PlannedChild): MarkValue["retain"] {
 }
 
 function markFor(
-  { child, owner, holdsOrphans }: ChildIntent,
+  { child, owner, holds, mayHoldMore }: ChildIntent,
   live: CachedObject | undefined,
   inherited: Mark | undefined,
   contentHash: string | undefined,
@@ -48,8 +48,8 @@ function markFor(
   const kept = child.keep ? before : undefined;
   const onRemoval = child.onRemoval ?? kept?.onRemoval ?? defaultRemoval(child.object);
   const shared = (kept ? kept.shared : child.shared) || undefined;
-  const referable =
-    onRemoval === "delete" && !shared && !holdsOrphans && allowedReference(owner, child.object.metadata.namespace);
+  const mayBeCollected = onRemoval === "delete" && !shared && !holds && !(mayHoldMore && !before?.referenced);
+  const referable = mayBeCollected && allowedReference(owner, child.object.metadata.namespace);
   const referenced = (referable && (owner.state === "living" || before?.referenced) && true) || undefined;
   const { plugin, reconciler, object, cluster } = owner.name;
   // A reference says the kind already.
@@ -57,11 +57,11 @@ function markFor(
   const { adopted, earlier } = live ? historyOf(live, inherited) : {};
   const [host, uid, hash] = [owner.host.name, live?.uid, contentHash ?? before?.hash];
   const retain = retention(child) ?? kept?.retain;
-  const [ownerUid, generation] = cluster ? [owner.uid, owner.generation] : [];
+  const [ownerUid, generation, clusterVersion] = cluster ? [owner.uid, owner.generation, owner.clusterVersion] : [];
   // prettier-ignore
   const value: MarkValue = {
-    plugin, reconciler, object, cluster, kind, host, uid,
-    onRemoval, retain, ownerUid, generation, shared, referenced, adopted, earlier, hash,
+    plugin, reconciler, object, cluster, kind, host, uid, onRemoval, retain, ownerUid, generation, clusterVersion,
+    shared, referenced, adopted, earlier, hash,
   };
   return { id: owner.id, value };
 }
@@ -101,7 +101,7 @@ function isUnchanged({ child, owner, observed }: ChildIntent, live: CachedObject
     value.hash === hash &&
     sameOptions &&
     (value.retain === undefined || jsonEqual(value.retain, retention(child))) &&
-    (owner.generation ?? 0) >= (observed.generation ?? 0)
+    !hasGoneBack(owner, observed)
   );
 }
 

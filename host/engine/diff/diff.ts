@@ -9,6 +9,7 @@ import type {
   Change,
   ChangeSet,
   ChildIntent,
+  Contents,
   Decision,
   DeleteIntent,
   FinalizerIntent,
@@ -19,12 +20,14 @@ import type {
   StatusIntent,
   Step,
   Subject,
+  Tie,
 } from "./change-set.js";
 import { decideChild } from "./child.js";
+import { isInside } from "./containers.js";
 import { defaultRemoval, tierOf } from "./content.js";
 import { decideFinalizer } from "./ownership-patches.js";
 import { decidePatchOn, decideStatus } from "./patches.js";
-import { decideOrphaning, decideRemoval, deleteOf, isContainer, isInside, whyNotRecreate } from "./removal.js";
+import { decideOrphaning, decideRemoval, deleteOf, whyNotRecreate } from "./removal.js";
 
 /** All that a plan's change set depends on. `resolve` gathers it. */
 export interface Snapshot {
@@ -94,7 +97,9 @@ export function changeOf(step: Step, entry: Intent | Rejected, lane = "", tier =
   return { step, ref: entry.ref, intent, write, refusal, phase: PHASES[step], lane, tier };
 }
 
-export function diff(snapshot: Snapshot): ChangeSet {
+export function diff(resolved: Snapshot): ChangeSet {
+  const deleted = new Set(resolved.deletes.map(({ ref }) => identityOf(ref)));
+  const snapshot = withOwnContents(resolved, deleted);
   const { plan, self, state, finalizer, status } = snapshot;
   const named = plan.errors?.length ? undefined : snapshot.named;
   const complete = !plan.errors?.length && (!plan.children || (named !== undefined && snapshot.seesAllChildren));
@@ -107,24 +112,21 @@ export function diff(snapshot: Snapshot): ChangeSet {
   }
 
   // Clusters do not wait for each other.
-  const children = snapshot.children.map((it) =>
-    changeOf("child", isContainer(it.ref) ? withOrphansNoted(it, snapshot) : it, it.ref.cluster, tierOf(it.ref)),
-  );
-  const orphanings = wishesToOrphan(children, snapshot).map((it) => changeOf("orphan", it));
+  const children = snapshot.children.map((it) => changeOf("child", it, it.ref.cluster, tierOf(it.ref)));
+  const orphanings = toOrphan(children, snapshot).map((it) => changeOf("orphan", it));
   changes.push(...children, ...orphanings.filter(({ write }) => write));
 
-  const deleted = new Set(snapshot.deletes.map(({ ref }) => identityOf(ref)));
-  const prunings: Change[] = [];
+  // A container is released first: after a crash, nothing would show that what was in it had been.
+  const prune = (it: RemovalIntent): unknown =>
+    changes.push(changeOf("prune", it, "prune", it.holds ? -Infinity : -tierOf(it.ref)));
   for (const other of named ? snapshot.others : []) {
-    if (named!.has(other.identity) || deleted.has(other.identity)) continue;
+    if ((named!.has(other.identity) && !isReleasedEarly(other)) || deleted.has(other.identity)) continue;
     const ownership = ownershipOf(other.live, other.owner, other.observed);
     if (ownership.verdict === "doubted") doubts.push({ ref: other.ref, doubt: ownership.doubt });
-    else prunings.push(changeOf("prune", other, "prune", -tierOf(other.ref)));
+    else prune(other);
   }
   const letsGo = hasFinalizer && state !== "living" && complete && !plan.hold;
-  if (letsGo) prunings.push(...lastReleases(snapshot));
-  if (state !== "living") prunings.push(...listedContainers(prunings, snapshot));
-  if (prunings.length > 0) changes.push(...sparingContainers(prunings, doubts, snapshot));
+  if (state !== "living") earlyReleases(snapshot, letsGo).forEach(prune);
 
   // Status goes first, since a patch to the object itself would outdate the version that the status must name.
   if (status) changes.push(changeOf("status", status, "", -1));
@@ -154,59 +156,40 @@ function isOrphaned(entry: ChildIntent | Rejected, { keep, onRemoval }: PlannedC
   return (onRemoval ?? stored ?? defaultRemoval(entry.ref)) === "orphan";
 }
 
+/** Adds to each container that may be deleted what its own owner leaves in it. */
+function withOwnContents(snapshot: Snapshot, deleted: Set<string>): Snapshot {
+  const { plan, children, others } = snapshot;
+  const mayGo = (it: ChildIntent | RemovalIntent | Rejected): boolean => "mayHoldMore" in it;
+  if (!children.some(mayGo) && !others.some(mayGo)) return snapshot;
+  const isLeft = (it: RemovalIntent): boolean =>
+    !deleted.has(it.identity) &&
+    (ownershipOf(it.live, it.owner, it.observed).verdict === "doubted" ||
+      decideRemoval(it, it.live)?.action === "release");
+  const staying = [...children.filter((it, index) => isOrphaned(it, plan.children![index]!)), ...others.filter(isLeft)];
+  const noted = <T extends ChildIntent | RemovalIntent | Rejected>(it: T): T => {
+    if (!mayGo(it)) return it;
+    const { ref, live, holds, child } = it as ChildIntent;
+    return {
+      ...it,
+      holds: holds ?? staying.find((inner) => isInside(inner.ref, ref, live?.object ?? child.object))?.ref,
+    };
+  };
+  return { ...snapshot, children: children.map(noted), others: others.map(noted) };
+}
+
+/** Once its owner has gone, nothing may show what a container held, or how that owner was deleted. */
+const isReleasedEarly = ({ owner, holds }: Tie & Contents): boolean =>
+  owner.state !== "living" && Boolean(holds ?? owner.orphans);
+
 /**
- * What an owner on another cluster orphans is released before its finalizer goes. A host that started just after that
- * would find the owner missing, and so leave the marks on.
+ * The children that a terminating owner still lists, and lets go of now. Those that it orphans on another cluster are
+ * among them, since a host that found the owner missing there would leave their marks on.
  */
-function lastReleases({ plan, children }: Snapshot): Change[] {
+function earlyReleases({ plan, children }: Snapshot, letsGo = false): RemovalIntent[] {
   return children.flatMap((it, index) => {
-    if ("error" in it || !it.owner.name.cluster || !it.live || !isOrphaned(it, plan.children![index]!)) return [];
-    return changeOf("prune", { ...it, live: it.live, step: "prune", spared: true }, "prune", -tierOf(it.ref));
-  });
-}
-
-/** A container that the last plan still lists goes once its owner has, when nothing shows what was released in it. */
-function listedContainers(prunings: Change[], { children }: Snapshot): Change[] {
-  const released = prunings.filter(({ write }) => write?.action === "release");
-  return children.flatMap((it) => {
-    if ("error" in it || !it.live || !isContainer(it.ref) || prunings.some(({ ref }) => ref === it.ref)) return [];
-    const { live } = it;
-    if (!released.some(({ ref }) => isInside(ref, it.ref, live.object))) return [];
-    return changeOf("prune", { ...it, live, step: "prune", spared: true }, "prune", -Infinity);
-  });
-}
-
-function isLeftInPlace({ live, owner, observed }: RemovalIntent): boolean {
-  const { verdict, mark } = ownershipOf(live, owner, observed);
-  return verdict === "owned" && mark.value.onRemoval === "orphan";
-}
-
-function withOrphansNoted(entry: ChildIntent | Rejected, { plan, children, others }: Snapshot): ChildIntent | Rejected {
-  if ("error" in entry) return entry;
-  const container = entry.live?.object ?? entry.child.object;
-  const isOrphanInside = (it: ChildIntent | Rejected, index: number): boolean =>
-    isInside(it.ref, entry.ref, container) && isOrphaned(it, plan.children![index]!);
-  const holdsUnlisted = others.some((it) => isInside(it.ref, entry.ref, container) && isLeftInPlace(it));
-  return { ...entry, holdsOrphans: holdsUnlisted || children.some(isOrphanInside) };
-}
-
-/**
- * Deleting a Namespace or a CRD would take along what its owner orphans in it, so it is released instead.
- * That goes first: after a crash, nothing would show that the rest had been released.
- */
-function sparingContainers(
-  prunings: Change[],
-  doubts: ChangeSet["doubts"],
-  { plan, state, children }: Snapshot,
-): Change[] {
-  const orphaned = state === "living" ? [] : children.filter((it, index) => isOrphaned(it, plan.children![index]!));
-  const released = prunings.filter(({ write }) => write?.action === "release");
-  const staying = [...released, ...doubts, ...orphaned];
-  return prunings.map((change) => {
-    const intent = change.intent as RemovalIntent;
-    if (!isContainer(intent.ref) || !staying.some(({ ref }) => isInside(ref, intent.ref, intent.live.object)))
-      return change;
-    return changeOf("prune", { ...intent, spared: true }, "prune", -Infinity);
+    if ("error" in it || !it.live) return [];
+    const orphans = letsGo && Boolean(it.owner.name.cluster) && isOrphaned(it, plan.children![index]!);
+    return orphans || isReleasedEarly(it) ? { ...it, live: it.live, step: "prune" as const, orphans } : [];
   });
 }
 
@@ -218,15 +201,23 @@ export function finalizerRemoval(intent: Omit<FinalizerIntent, "step">): ChangeS
 
 /**
  * A child's mark is written with its content. In case that fails, a plan's wish to orphan the child is a change of its
- * own, since the next plan may drop the child, or its owner may be deleted. It needs no write if the first succeeds.
+ * own, since the next plan may drop the child, or its owner may be deleted. So is taking a container from the garbage
+ * collector. Neither needs a write if the first succeeds.
  */
-function wishesToOrphan(children: Change[], { plan, others, self }: Snapshot): RemovalIntent[] {
-  return children.flatMap(({ ref, intent, write, refusal }, index): RemovalIntent[] => {
+function toOrphan(children: Change[], { plan, others, self }: Snapshot): RemovalIntent[] {
+  const listed = children.flatMap(({ ref, intent, write, refusal }, index): RemovalIntent[] => {
     if (!write && !refusal) return [];
     const { onRemoval, keep } = plan.children![index]!;
-    if ((onRemoval ?? (!keep && defaultRemoval(ref))) !== "orphan") return [];
-    if (intent?.step === "child") return intent.live ? [{ ...intent, live: intent.live, step: "orphan" }] : [];
-    const identities = identitiesOf(ref, self.ref);
-    return others.filter(({ identity }) => identities.includes(identity)).map((it) => ({ ...it, step: "orphan" }));
+    const orphans = (onRemoval ?? (!keep && defaultRemoval(ref))) === "orphan";
+    if (intent?.step === "child")
+      return intent.live && (orphans || intent.holds)
+        ? [{ ...intent, live: intent.live, step: "orphan", orphans }]
+        : [];
+    const identities = orphans ? identitiesOf(ref, self.ref) : [];
+    return others
+      .filter(({ identity }) => identities.includes(identity))
+      .map((it) => ({ ...it, step: "orphan", orphans }));
   });
+  const unlisted = others.filter((it) => it.holds && !listed.some(({ identity }) => identity === it.identity));
+  return [...listed, ...unlisted.map((it): RemovalIntent => ({ ...it, step: "orphan" }))];
 }

@@ -4,6 +4,8 @@ import type { CachedObject } from "../cache/cached-object.js";
 import type { PlannedChild } from "../model/abi.js";
 import type { Random } from "../model/plugin.js";
 import { isSecret } from "../model/scopes.js";
+import { migrateMark } from "../ownership/migrations.js";
+import type { Owner } from "../ownership/owner.js";
 
 const DEFAULT_LENGTH = 24;
 const LETTERS_AND_DIGITS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789";
@@ -35,7 +37,29 @@ export function withLiveKeys(child: PlannedChild, live: CachedObject | undefined
   return { ...child, object: { ...child.object, data } };
 }
 
-export function withGenerated(child: PlannedChild, live: CachedObject | undefined, random: Random): PlannedChild {
+/** The keys that were generated in a Secret, and that its plan now leaves out. No later plan could bring them back. */
+export function omittedKeys(child: PlannedChild, live: CachedObject | undefined, owner: Owner): string[] {
+  if (!live || !isSecret(live) || child.keep || child.onRemoval === "delete") return [];
+  const marks = live.marks.filter(({ id, value }) => id === owner.id || !value.shared);
+  const generated = marks
+    .map((mark) => migrateMark(mark, live, owner.notes).value.retain)
+    .filter(Array.isArray)
+    .flat();
+  const isOmitted = (key: string): boolean =>
+    member(child.generate, key) === undefined && member(child.object.data, key) === undefined;
+  return generated.filter((key) => isOmitted(key) && member(live.object.data, key));
+}
+
+export function withGenerated(
+  child: PlannedChild,
+  live: CachedObject | undefined,
+  random: Random,
+  kept: string[],
+): PlannedChild {
+  if (kept.length > 0) {
+    const generate = { ...child.generate, ...Object.fromEntries(kept.map((key) => [key, {}])) };
+    child = { ...child, generate, recreate: false };
+  }
   if (!child.generate) return child;
   const generated = Object.entries(child.generate).map(([key, options]) => {
     const { length = DEFAULT_LENGTH, characters = LETTERS_AND_DIGITS } = options;

@@ -1,15 +1,11 @@
 // Decides what becomes of a child that its owner no longer has a use for. The gate then says whether a delete may go.
-import { member } from "../../base/json.js";
-import { CRDS, NAMESPACES } from "../../kube/built-in-kinds.js";
-import { isOfKind } from "../../kube/kinds.js";
-import { groupOf, type KubeObject } from "../../kube/objects.js";
 import type { CachedObject } from "../cache/cached-object.js";
-import type { ObjectRef, PlannedChild, PlannedDelete } from "../model/abi.js";
-import { HOME } from "../model/plugin.js";
+import type { PlannedChild, PlannedDelete } from "../model/abi.js";
+import { describe } from "../model/scopes.js";
 import { type Mark, referenceOf } from "../ownership/marks.js";
 import type { OwnerState } from "../ownership/owner.js";
 import { isProved, ownerKindOf, ownershipOf } from "../ownership/verdict.js";
-import type { Tie, Write } from "./change-set.js";
+import type { Contents, RemovalIntent, Tie, Write } from "./change-set.js";
 import { defaultRemoval, printChild } from "./content.js";
 import { contentHash } from "./fields/create-only-paths.js";
 import { release, writeMark } from "./ownership-patches.js";
@@ -28,31 +24,23 @@ export function deleteOf(
   };
 }
 
-export const isContainer = (ref: ObjectRef): boolean => isOfKind(ref, NAMESPACES) || isOfKind(ref, CRDS);
-
-/** Whether the server deletes `inner` with this Namespace or CRD. */
-export function isInside(inner: ObjectRef, ref: ObjectRef, { spec }: KubeObject): boolean {
-  if ((inner.cluster ?? HOME) !== (ref.cluster ?? HOME)) return false;
-  if (isOfKind(ref, NAMESPACES)) return inner.namespace === ref.name;
-  return groupOf(inner.apiVersion) === member(spec, "group") && inner.kind === member(member(spec, "names"), "kind");
-}
-
 /** Why an object is to be released where its owner lets go of it, and not deleted, if so. */
 export function whyReleased(live: CachedObject, mark: Mark, state: OwnerState): string | undefined {
   if (mark.value.onRemoval === "orphan") return "its plan said that it is never to be deleted";
-  const stripped = state !== "living" && mark.value.referenced && (!referenceOf(live, mark) || state === "orphaning");
+  const stripped = state !== "living" && mark.value.referenced && !referenceOf(live, mark);
   return stripped ? "its owner reference was removed, as --cascade=orphan does" : undefined;
 }
 
 /** The write that deletes or releases a child, if it is the owner's and nothing else is removing it. */
 export function decideRemoval(
-  { owner, observed, spared }: Tie & { spared?: boolean },
+  { owner, observed, holds, orphans }: Tie & Pick<RemovalIntent, "holds" | "orphans">,
   live: CachedObject,
 ): Write | undefined {
   const { verdict, mark } = ownershipOf(live, owner, observed);
   if (verdict !== "owned") return undefined;
+  const isSpared = holds || orphans || owner.orphans || whyReleased(live, mark, owner.state);
   // Even a mark without proof keeps the object: its owner may be about to take it back.
-  if (spared || whyReleased(live, mark, owner.state) || live.marks.some(({ id }) => id !== owner.id)) {
+  if (isSpared || live.marks.some(({ id }) => id !== owner.id)) {
     return live.marks.some(({ id }) => id === owner.id) ? release(live, mark) : undefined;
   }
   // The garbage collector is at work on it already.
@@ -60,20 +48,27 @@ export function decideRemoval(
   return deleteOf(live);
 }
 
-/** The write that keeps a child from being deleted by its owner or by the garbage collector, and changes nothing else. */
-export function decideOrphaning({ owner, observed }: Tie, live: CachedObject): Write | undefined {
+/** The write that takes a child from the garbage collector, and with `orphans` from its owner's deletes too. */
+export function decideOrphaning({ owner, observed, orphans }: RemovalIntent, live: CachedObject): Write | undefined {
   const ownership = ownershipOf(live, owner, observed);
-  if (!isProved(ownership) || ownership.mark.value.onRemoval === "orphan" || live.terminating) return undefined;
+  if (!isProved(ownership) || live.terminating) return undefined;
   const { mark } = ownership;
   const reference = referenceOf(live, mark);
-  const value = { ...mark.value, onRemoval: "orphan" as const, referenced: undefined, kind: ownerKindOf(live, mark) };
+  const onRemoval = orphans ? "orphan" : mark.value.onRemoval;
+  if (!reference && onRemoval === mark.value.onRemoval) return undefined;
+  const value = { ...mark.value, onRemoval, referenced: undefined, kind: ownerKindOf(live, mark) };
   return writeMark(live, { id: mark.id, value }, reference && live.references.filter((other) => other !== reference));
 }
 
 /** Why `live` may not be deleted to make way for a child whose change the server refuses as immutable, if so. */
-export function whyNotRecreate({ owner }: Tie, live: CachedObject, child?: PlannedChild): string | undefined {
+export function whyNotRecreate(
+  { owner, holds }: Tie & Contents,
+  live: CachedObject,
+  child?: PlannedChild,
+): string | undefined {
   const mark = live.ownedBy(owner.id)?.value;
   if (child?.shared || live.marks.length > 1) return "it is shared";
+  if (holds) return `it holds ${describe(holds)}, which must stay`;
   if (!mark) return "it was not made or adopted by this owner";
   if (child && (child.onRemoval ?? defaultRemoval(live)) === "orphan") return "it is to be orphaned";
   if (decideRemoval({ owner }, live)?.type !== "delete") return "this owner may not delete it";

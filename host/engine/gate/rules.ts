@@ -1,11 +1,13 @@
 // Whether a delete or a release may go, by why it is planned. These rules are pure, so a rehearsal asks them too.
 import type { CachedObject } from "../cache/cached-object.js";
 import type { ChangeSet, Intent, RemovalIntent, Result } from "../diff/change-set.js";
-import { decideRemoval, isContainer, isInside } from "../diff/removal.js";
+import { isContainer, isInside } from "../diff/containers.js";
+import { decideRemoval } from "../diff/removal.js";
 import type { ObjectRef, OutcomeReason } from "../model/abi.js";
 import { type WriteError, writeError } from "../model/errors.js";
 import { describe, identityOf } from "../model/scopes.js";
-import { incarnationIn, isSuccessor, type Mark } from "../ownership/marks.js";
+import { incarnationIn, isSuccessor } from "../ownership/marks.js";
+import { hasGoneBack } from "../ownership/owner.js";
 import { ownerSeenAt } from "../ownership/proof.js";
 import { ownershipOf } from "../ownership/verdict.js";
 
@@ -32,26 +34,35 @@ const PENDING: OutcomeReason[] = ["Unavailable", "Forbidden", "DisruptionBudget"
 const keep = (message: string): Ruling => ({ action: "keep", error: writeError("Kept", message) });
 const wait = (message: string): Ruling => ({ action: "wait", error: writeError("Kept", message) });
 
+const UNSEEN_CONTENTS: Ruling = {
+  action: "wait",
+  error: writeError("Unavailable", "it waits until the host can list the children that may be in it"),
+};
+
 const placeOf = (ref: ObjectRef): string => identityOf({ ...ref, name: "" });
 
 /** A rebuilt, restored or swapped cluster looks as if its owners had been deleted or edited. */
-function doubtedOwner({ owner, observed, live }: RemovalIntent, mark: Mark): Ruling {
+function doubtedOwner({ step, owner, observed, live }: RemovalIntent): Ruling {
+  const mark = ownershipOf(live, owner, observed).mark!;
   if (!mark.value.cluster) return undefined;
-  const wasNamed = observed?.uid === live.uid;
+  // A plan that wants a child replaced names it too, so only the mark can speak for that one.
+  const wasNamed = observed?.uid === live.uid && step !== "recreate";
   // The owner that last wanted this child.
   const before = wasNamed
-    ? { uid: owner.uid ?? owner.formerUid, generation: observed.generation }
+    ? { uid: owner.uid ?? owner.formerUid }
     : { ...incarnationIn(mark.value), uid: mark.value.ownerUid ?? owner.formerUid };
   const isYounger = !before.uid && (owner.createdAt ?? 0) > ownerSeenAt(live, mark);
   if (owner.endedUid && owner.endedUid === (before.uid ?? owner.endedUid) && !isYounger) return undefined;
   if (owner.state === "gone") return { action: "hold", why: "ownerMissing" };
-  return isYounger || isSuccessor(owner, before) ? { action: "hold", why: "ownerReplaced" } : undefined;
+  const isReplaced =
+    isYounger || isSuccessor(owner, before) || (observed?.uid === live.uid && hasGoneBack(owner, observed));
+  return isReplaced ? { action: "hold", why: "ownerReplaced" } : undefined;
 }
 
 /** Rules on the deletes of one change set. It reads `progress` when it is asked, which is after the earlier phases. */
 export class Rules {
   private refusedNewChildren: Map<string, ObjectRef> | undefined;
-  private spared: Result[] | undefined;
+  private containers: Result[] | undefined;
   private deletesMustWait: boolean | undefined;
 
   constructor(
@@ -61,6 +72,7 @@ export class Rules {
 
   ruleOn(intent: Intent, live: CachedObject): Ruling {
     if (intent.step === "prune") return this.ruleOnPruning({ ...intent, live }) ?? this.waitForContainer(intent, live);
+    if (intent.step === "recreate") return intent.mayHoldMore ? UNSEEN_CONTENTS : doubtedOwner({ ...intent, live });
     if (intent.step !== "delete" || !(this.deletesMustWait ??= this.otherWritesFailed())) return undefined;
     return {
       action: "wait",
@@ -71,14 +83,8 @@ export class Rules {
   private ruleOnPruning(intent: RemovalIntent): Ruling {
     const { state, onlyWarns, insists } = this.set;
     const { live, owner, observed, ref } = intent;
-    const mark = ownershipOf(live, owner, observed).mark!;
-    const { retain, onRemoval } = mark.value;
-    const inside = isContainer(ref) && decideRemoval(intent, live)?.type === "delete" ? this.inside(intent) : [];
-    if (state !== "living") {
-      // A container would take along what is held in it.
-      const pruned = inside.flatMap(({ change: { intent } }) => (intent?.step === "prune" ? intent : []));
-      return doubtedOwner(intent, mark) ?? pruned.map((it) => this.ruleOnPruning(it)).find(Boolean);
-    }
+    const { retain, onRemoval } = ownershipOf(live, owner, observed).mark!.value;
+    if (state !== "living") return doubtedOwner(intent) ?? this.waitForContents(intent);
     if (retain && onRemoval !== "orphan" && !(retain === true && insists))
       return keep("no plan could bring its content back; it goes with its owner, or when a plan's `deletes` names it");
     if (onlyWarns && !insists)
@@ -86,19 +92,34 @@ export class Rules {
     const replacement = !insists && (this.refusedNewChildren ??= this.findRefusedNewChildren()).get(placeOf(ref));
     if (replacement)
       return wait(`it waits for ${describe(replacement)}, which may be its replacement, and was refused`);
-    const inner = inside.find(
-      ({ change: { step, intent }, error }) => step === "child" || error || this.ruleOn(intent!, intent!.live!),
-    );
-    if (inner) return wait(`it holds ${describe(inner.change.ref)}, which must go first`);
-    return doubtedOwner(intent, mark);
+    return this.waitForContents(intent) ?? doubtedOwner(intent);
+  }
+
+  /** A container must not take along what could not be deleted by itself just now. */
+  private waitForContents(intent: RemovalIntent): Ruling {
+    const { ref, live, holds, mayHoldMore } = intent;
+    const deletes = isContainer(ref) && decideRemoval(intent, live)?.type === "delete";
+    if (!deletes && !holds) return undefined;
+    const living = this.set.state === "living";
+    const container = live.object;
+    for (const { change, error } of this.progress.results) {
+      if (!isInside(change.ref, ref, container)) continue;
+      const { step, intent: inner } = change;
+      const ruling = deletes && inner?.step === "prune" ? this.ruleOnPruning(inner) : undefined;
+      // Its hold has no end but approval, so the container joins that.
+      if (ruling?.action === "hold" && !living) return ruling;
+      const isDue = deletes && (ruling || (step === "prune" && error) || (step === "delete" && (error || inner?.live)));
+      if (isDue || (step === "child" && living)) return wait(`it holds ${describe(change.ref)}, which must go first`);
+    }
+    return deletes && mayHoldMore ? UNSEEN_CONTENTS : undefined;
   }
 
   /** Once this child is released, nothing shows that the container around it is to be spared. */
   private waitForContainer(intent: RemovalIntent, live: CachedObject): Ruling {
-    this.spared ??= this.progress.results.filter(
-      ({ change: { intent } }) => intent?.step === "prune" && intent.spared && isContainer(intent.ref),
+    this.containers ??= this.progress.results.filter(
+      ({ change: { intent } }) => intent?.step === "prune" && intent.holds,
     );
-    const failed = this.spared.find(
+    const failed = this.containers.find(
       ({ change, error }) => error && isInside(intent.ref, change.ref, change.intent!.live!.object),
     );
     if (!failed || decideRemoval(intent, live)?.action !== "release") return undefined;
@@ -106,12 +127,6 @@ export class Rules {
     // An earlier owner's container is never released by this one, so its finalizer must not wait for that.
     const cause = failed.error!.cause === "ownerReplaced" ? "ownerReplaced" : undefined;
     return { action: "wait", error: writeError("Kept", message, cause) };
-  }
-
-  private inside({ ref, live }: RemovalIntent): Result[] {
-    return this.progress.results.filter(
-      ({ change }) => (change.step === "child" || change.step === "prune") && isInside(change.ref, ref, live.object),
-    );
   }
 
   /** By their kind and namespace. A child that a quota refuses may need the room of the one that it replaces. */

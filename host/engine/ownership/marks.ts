@@ -33,6 +33,7 @@ export interface MarkValue extends OwnerName {
   /** For an owner in another cluster: which object that was, and how far it had come. See `Incarnation`. */
   ownerUid?: string;
   generation?: number;
+  clusterVersion?: number;
   shared?: true;
   /** The child was given a controller reference, so a missing one means that it was orphaned on purpose. */
   referenced?: true;
@@ -118,33 +119,35 @@ export function sameTerms(stored: MarkValue, wanted: MarkValue): boolean {
     stored.referenced === wanted.referenced &&
     stored.wants === wanted.wants &&
     (stored.retain === undefined || jsonEqual(stored.retain, wanted.retain)) &&
-    !isSuccessor({ uid: wanted.ownerUid, generation: wanted.generation }, incarnationIn(stored))
+    !isSuccessor(incarnationIn(wanted), incarnationIn(stored))
   );
 }
 
-/** An owner's UID, and its generation, or its resourceVersion if its kind has none. */
 export interface Incarnation {
   uid?: string;
+  /** Or the owner's resourceVersion, if its kind has none. */
   generation?: number;
+  /** The latest resourceVersion seen of the owner's cluster. It also falls where a restore takes back a status, or a read. */
+  clusterVersion?: number;
 }
 
-export const incarnationIn = ({ ownerUid, generation }: MarkValue): Incarnation => ({ uid: ownerUid, generation });
+export function incarnationIn({ ownerUid, generation, clusterVersion }: MarkValue): Incarnation {
+  return { uid: ownerUid, generation, clusterVersion };
+}
 
 /** Whether `now` is another object than `before`, or the same one from an earlier time, as after a restore. */
 export function isSuccessor(now: Incarnation, before: Incarnation): boolean {
-  return (before.uid ?? now.uid) !== now.uid || (now.generation ?? Infinity) < (before.generation ?? 0);
+  const fell = (key: "generation" | "clusterVersion"): boolean => (now[key] ?? Infinity) < (before[key] ?? 0);
+  return (before.uid ?? now.uid) !== now.uid || fell("generation") || fell("clusterVersion");
 }
 
-/** Keys come in a fixed order, so that equal marks are equal text. */
-export function formatMark(value: MarkValue): string {
-  const { plugin, reconciler, object, cluster, kind, host, uid } = value;
-  const { onRemoval, retain, ownerUid, generation, shared, referenced, adopted, earlier, hash, wants } = value;
-  // prettier-ignore
-  return JSON.stringify({
-    plugin, reconciler, object, cluster, kind, host, uid,
-    onRemoval, retain, ownerUid, generation, shared, referenced, adopted, earlier, hash, wants,
-  });
-}
+// In a fixed order, so that equal marks are equal text.
+// prettier-ignore
+const MARK_KEYS: (keyof MarkValue)[] = [
+  "plugin", "reconciler", "object", "cluster", "kind", "host", "uid", "onRemoval", "retain", "ownerUid", "generation",
+  "clusterVersion", "shared", "referenced", "adopted", "earlier", "hash", "wants",
+];
+export const formatMark = (value: MarkValue): string => JSON.stringify(value, MARK_KEYS);
 
 /** Anyone can edit an annotation, so one that makes no sense is no mark. */
 export function parseMark(key: string, text: string): Mark | undefined {

@@ -1,7 +1,7 @@
 // An owner, and the host that acts for it, as plain values.
 import type { OwnerReference } from "../../kube/objects.js";
 import type { ObjectRef } from "../model/abi.js";
-import type { Incarnation, Mark, OwnerName } from "./marks.js";
+import { type Incarnation, isSuccessor, type Mark, type OwnerName } from "./marks.js";
 import type { Notes } from "./migrations.js";
 
 /** What a host knows of its own plugins. */
@@ -17,8 +17,7 @@ export interface HostView {
   present?: Set<string>;
 }
 
-/** `orphaning`: it was deleted with `--cascade=orphan`, and the garbage collector has yet to strip references. */
-export type OwnerState = "living" | "terminating" | "orphaning" | "gone";
+export type OwnerState = "living" | "terminating" | "gone";
 
 /** An owner as one cluster's children see it. */
 export interface Owner extends Incarnation {
@@ -35,6 +34,10 @@ export interface Owner extends Incarnation {
   server?: string;
   /** The UID of the last object of this name whose deletion this host saw begin or end. */
   endedUid?: string;
+  /** It was seen to be deleted with `--cascade=orphan`. */
+  orphans?: boolean;
+  /** How often this host has seen its cluster go back in time. */
+  rewinds?: number;
   /** The UID of the object that had this name before, where this host reconciled one. */
   formerUid?: string;
   notes?: Notes;
@@ -48,10 +51,16 @@ export interface LastObserved {
   mark: Mark;
   /** The owner's, at that time. */
   generation?: number;
+  rewinds?: number;
   /** The version that was found or made to be as `mark` says. */
   appliedVersion?: string;
   /** Its removal was held or failed. Whoever takes the mark off it now means to keep it. */
   dropped?: true;
+}
+
+/** Whether the owner, or its cluster, was restored since its plan last named this child. */
+export function hasGoneBack(owner: Owner, { generation, rewinds, mark }: LastObserved): boolean {
+  return rewinds !== owner.rewinds || isSuccessor(owner, { generation, clusterVersion: mark.value.clusterVersion });
 }
 
 /** The owner's reference, where Kubernetes allows this child one. */

@@ -1,13 +1,13 @@
 // What one version would do for one object, read from its change sets.
 import { InputError } from "../../base/errors.js";
-import { type Json, member } from "../../base/json.js";
+import type { Json } from "../../base/json.js";
 import type { KubeObject } from "../../kube/objects.js";
 import { applyJsonPatch, applyMergePatch } from "../../kube/patches.js";
 import type { ReconcilerContext } from "../context/reconciler-context.js";
 import { finish, type Finished } from "../controller/outcomes.js";
 import type { Given, Planned } from "../controller/plan-object.js";
 import { executorFor } from "../controller/reconcile.js";
-import { type Change, type ChildIntent, undecidedIn } from "../diff/change-set.js";
+import { type Change, undecidedIn } from "../diff/change-set.js";
 import { LiveField } from "../diff/fields/live-field.js";
 import { DryRunWriter } from "../execute/dry-run.js";
 import { execute } from "../execute/execute.js";
@@ -19,7 +19,6 @@ import { shownToPlugin } from "../hooks/output.js";
 import { writeError } from "../model/errors.js";
 import { identityOf } from "../model/scopes.js";
 import { digest } from "../ownership/marks.js";
-import { ownershipOf } from "../ownership/verdict.js";
 import type { Rehearsal } from "./rehearsal.js";
 
 export interface Effect {
@@ -52,15 +51,8 @@ export function idOfWrite({ change, source }: Effect): string {
   const body = JSON.stringify(source.write!.body, (key, value: unknown) =>
     key === "resourceVersion" ? undefined : typeof value === "bigint" ? String(value) : value,
   );
-  return digest(
-    `${identityOf(source.ref)} ${source.write!.subresource} ${body.replace(/"\/metadata\/resourceVersion","value":"[^"]*"/, "")}`,
-  );
-}
-
-/** The generated keys that a child's update would remove. No later plan could bring their values back. */
-function lostKeys({ child, live, owner, observed }: ChildIntent): string[] {
-  const generated = child.onRemoval !== "delete" && ownershipOf(live!, owner, observed).mark?.value.retain;
-  return Array.isArray(generated) ? generated.filter((key) => member(child.object.data, key) === undefined) : [];
+  const versions = /"\/metadata\/resourceVersion","value":"[^"]*"|clusterVersion\\":\d+/g;
+  return digest(`${identityOf(source.ref)} ${source.write!.subresource} ${body.replace(versions, "")}`);
 }
 
 function effectsIn({ set, self }: Planned, progress: Progress): Effect[] {
@@ -79,11 +71,6 @@ function effectsIn({ set, self }: Planned, progress: Progress): Effect[] {
     if (write.type === "delete")
       return { change: { id: live!.uid, action, target }, waits: atWorst.ruleOn(intent, live!) !== undefined, source };
     const effect: Effect = { change: { id: `${action} ${identityOf(target)}`, action, target }, source };
-    const lost = intent.step === "child" && action === "update" ? lostKeys(intent) : [];
-    if (lost.length > 0) {
-      const details = lost.map((key) => `only its generated key ${key}`);
-      return { change: { id: `${live!.uid} ${lost.join()}`, action: "delete", target, details }, source };
-    }
     if (intent.step !== "prune" || live!.marks.length < 2) return effect;
     const deletable = live!.marks.some(({ value }) => value.onRemoval === "delete");
     return deletable

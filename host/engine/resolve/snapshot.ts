@@ -5,12 +5,13 @@ import type { PluginInformers } from "../cache/plugin-informers.js";
 import type { Reconciled, ReconcilerContext } from "../context/reconciler-context.js";
 import type { ChildIntent, Rejected, Target, Tie } from "../diff/change-set.js";
 import type { Snapshot } from "../diff/diff.js";
-import { withGenerated } from "../diff/generate.js";
+import { omittedKeys, withGenerated } from "../diff/generate.js";
 import type { ObjectRef, Plan } from "../model/abi.js";
 import type { Random } from "../model/plugin.js";
 import { identityOf } from "../model/scopes.js";
-import type { AppliedState } from "../state/object-state.js";
+import type { AppliedState, ObjectState } from "../state/object-state.js";
 import { otherChildren, placeChildren } from "./children.js";
+import { withContents } from "./contents.js";
 import { resolveDeletes } from "./deletes.js";
 import { resolvePatches } from "./patches.js";
 import { Targets } from "./targets.js";
@@ -43,10 +44,13 @@ export async function resolve(
     const { ref, identity, resource, scopes } = entry;
     const live = targets.cached(entry);
     if (live) uids.add(live.uid);
-    // A plan with errors deletes nothing.
-    const child = withGenerated(plan.errors?.length ? { ...entry.child, recreate: false } : entry.child, live, random);
     const { owner, observed } = tieOf(entry);
-    return { step: "child", ref, identity, resource, scopes, live, child, owner, observed };
+    // A plan with errors deletes nothing.
+    const planned = plan.errors?.length ? { ...entry.child, recreate: false } : entry.child;
+    const keptKeys = omittedKeys(planned, live, owner);
+    const child = withGenerated(planned, live, random, keptKeys);
+    const intent = { step: "child" as const, ref, identity, resource, scopes, live, child, keptKeys, owner, observed };
+    return withContents(intent, plugin.informers, dependencies);
   });
 
   const { unsynced } = plugin.informers;
@@ -60,10 +64,7 @@ export async function resolve(
     finalizer: reconciler.finalizer,
     children,
     named: plan.children && named,
-    others:
-      !plan.children || named || children.some((it) => "error" in it)
-        ? otherChildren(plugin.informers, ownerOn, applied.children, { uids, named })
-        : [],
+    others: otherChildren(plugin.informers, ownerOn, { dependencies, applied }, { uids, named }),
     seesAllChildren: unsynced.length === 0,
     status: plan.status && {
       ...self,
@@ -81,9 +82,9 @@ export async function resolve(
 export function snapshotOfGone(
   { self, ownerOn }: Reconciled,
   informers: PluginInformers,
-  applied?: AppliedState,
+  state: ObjectState,
 ): Snapshot {
-  const others = otherChildren(informers, ownerOn, applied?.children);
+  const others = otherChildren(informers, ownerOn, state);
   const nothing = { children: [], named: new Set<string>(), patches: [], deletes: [] };
   return { ...nothing, plan: { children: [] }, self, state: "gone", others, seesAllChildren: true };
 }

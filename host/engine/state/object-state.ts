@@ -1,10 +1,11 @@
 import type { LRUCache } from "lru-cache";
 import { objectKey } from "../../kube/objects.js";
 import type { CachedObject } from "../cache/cached-object.js";
+import type { End } from "../cache/cluster-cache.js";
 import { Dependencies, type Reader, type Trigger } from "../cache/dependencies.js";
 import { LoopThrottle } from "../cache/loop-detector.js";
 import type { CacheChange, TrackedInformer } from "../cache/tracked-informer.js";
-import type { ChildIntent, Result, LastApplied } from "../diff/change-set.js";
+import type { ChildIntent, LastApplied, Result } from "../diff/change-set.js";
 import { lastAppliedBy, lastAppliedOf, patchKey } from "../diff/patches.js";
 import type { SentRequests } from "../endpoints/requests.js";
 import type { OutcomesReply } from "../model/abi.js";
@@ -78,7 +79,8 @@ export class AppliedState {
     const mark = live?.ownedBy(owner.id);
     if (live && mark) {
       const appliedVersion = error || child.keep || child.createOnly ? undefined : live.resourceVersion;
-      this.children.set(identity, { ref, uid: live.uid, mark, generation: owner.generation, appliedVersion });
+      const { generation, rewinds } = owner;
+      this.children.set(identity, { ref, uid: live.uid, mark, generation, rewinds, appliedVersion });
     } else if (!error || !live || !isProved(ownershipOf(live, owner, observed))) this.children.delete(identity);
   }
 }
@@ -96,7 +98,7 @@ export class ObjectState implements Reader {
   /** The finalizer may be on the object though the cache does not show it, as after it has left `for`. */
   mayHaveFinalizer = false;
   /** Of the last object whose deletion a watch event told of, which is better evidence than its absence from a list. */
-  endedUid: string | undefined;
+  ended: End | undefined;
   /** Of the object that had this name before the present one. */
   formerUid: string | undefined;
   /** In seconds, as of its last event. */

@@ -43,4 +43,77 @@ test("a held child does not go with the Namespace of a deleted owner", async () 
   await site.wait(1000);
   assert.equal(site.names(CONFIG_MAP), ["y"]);
 });
+
+const data = claim("data", "team");
+const nothing = { children: [] };
+
+test("a Namespace is spared for a restored claim that no plan lists", async () => {
+  const site = await siteOf({ owns }, obey);
+  await site.put("a", { children: [space, data] });
+  const { metadata, spec } = site.server.get(data.object);
+  const { name, namespace, annotations } = metadata;
+  await site.put("a", { children: [space] });
+  site.server.delete(data.object);
+  await site.wait(10_000);
+  site.server.create({ ...CLAIM, metadata: { name, namespace, annotations }, spec });
+  await site.wait(10_000);
+  await site.put("a", nothing);
+  assert.equal(site.names(CLAIM), ["data"]);
+});
+
+const password = { object: { ...SECRET, metadata: { name: "data", namespace: "team" } }, generate: { word: {} } };
+for (const kind of [WIDGET, TENANT])
+  for (const child of [data, password])
+    for (const ends of [false, true])
+      test(`another owner's ${child.object.kind} stays when a ${kind.kind} ${ends ? "ends" : "drops its Namespace"}`, async () => {
+        const site = await siteOf({ for: kind, owns }, obey);
+        await site.put("a", { children: [space] }, kind);
+        await site.put("b", { children: [child] }, kind);
+        if (ends) site.server.delete({ ...kind, namespace: kind === WIDGET ? "default" : undefined, name: "a" });
+        else await site.put("a", nothing, kind);
+        await site.wait(1000);
+        assert.equal(site.names(child.object), ["data"]);
+        assert.equal(site.server.get(space.object).metadata.annotations ?? {}, {}, "the Namespace is released");
+        assert.ok(site.run.logs.some(({ reason, message }) => reason === "ChildKept" && /team\/data/.test(message)));
+      });
+
+test("a Namespace takes along the other owners' children that a plan can bring back, and those of its own objects", async () => {
+  const site = await siteOf({ owns }, obey);
+  await site.put("a", { children: [space] });
+  await site.put("b", { children: [cm("x", "team")] });
+  const spec = { plan: JSON.stringify({ children: [password] }) };
+  site.server.create({ ...WIDGET, metadata: { namespace: "team", name: "inner" }, spec });
+  await site.wait(1000);
+  assert.equal([site.names(CONFIG_MAP), site.names(SECRET)], [["x"], ["data"]], "set-up");
+  await site.put("a", nothing);
+  assert.equal(site.names(NAMESPACE), []);
+});
+
+test("a claim outlasts a Tenant whose edit dropped the Namespace as it added the claim", async () => {
+  const site = await siteOf({ for: TENANT, owns }, obey);
+  await site.put("a", { children: [space] }, TENANT);
+  await site.put("a", { children: [data] }, TENANT);
+  assert.equal(site.names(CLAIM), ["data"], "set-up");
+  site.server.delete({ ...TENANT, name: "a" });
+  await site.wait(1000);
+  assert.equal(site.names(CLAIM), ["data"]);
+});
+
+for (const ends of [false, true])
+  test(`a Namespace waits while the claims cannot be listed, where its owner ${ends ? "ends" : "drops it"}`, async () => {
+    const site = await siteOf({ owns }, obey);
+    await site.put("a", { children: [space, data] });
+    await site.run.stop();
+    site.faults.denied = [{ resource: "persistentvolumeclaims" }];
+    const a = { ...WIDGET, metadata: { namespace: "default", name: "a" } };
+    if (ends) site.server.delete(a);
+    else site.server.patch(a, { spec: { plan: JSON.stringify(nothing) } });
+    await site.start();
+    await site.wait(10_000);
+    assert.equal(site.names(CLAIM), ["data"]);
+    site.faults.denied = [];
+    await site.wait(60_000);
+    assert.equal([site.names(CLAIM), site.server.get(space.object).metadata.annotations ?? {}], [["data"], {}]);
+  });
+
 test.run();

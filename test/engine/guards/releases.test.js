@@ -79,4 +79,18 @@ for (const [what, plan] of [
     await site.wait(1000);
     assert.equal(site.names(SECRET), ["s"]);
   });
+
+test("an upgrade says which children it stops watching", async () => {
+  const site = await siteOf({ owns: [CONFIG_MAP, CLAIM] }, obey);
+  await site.put("a", { children: [cm("x"), claim("data")] });
+  const warnings = () =>
+    site.run.logs.filter(({ level, message }) => level === "warn" && /outside `owns`/.test(message));
+  const next = () => ({ children: [cm("x")] });
+  await site.upgrade(site.version(next, { owns: [CONFIG_MAP] }));
+  assert.equal(
+    warnings().map(({ message }) => message.split(" is ")[0]),
+    ["PersistentVolumeClaim (v1) default/data"],
+  );
+});
+
 test.run();

@@ -18,13 +18,37 @@ test("0.2's Secret goes once a plan has shown that nothing in it is generated", 
   assert.equal(site.names(SECRET), []);
 });
 
-test("an upgrade that would lose a generated value is held", async () => {
+const two = { ...secret(), generate: { password: {}, token: {} } };
+const plain = { object: { ...secret().object, stringData: { user: "u" } } };
+for (const [what, child] of [
+  ["one generated key", secret("token")],
+  ["`generate`", plain],
+])
+  for (const by of ["an edit", "an upgrade"])
+    test(`a generated value stays where ${by} leaves out ${what}`, async () => {
+      const site = await siteOf({ owns }, obey);
+      await site.put("a", { children: [two] });
+      const { password } = site.server.list(SECRET)[0].data;
+      if (by === "an edit") await site.put("a", { children: [child] });
+      else assert.is(await site.upgrade(site.version(() => ({ children: [child] }))), undefined);
+      assert.is(site.server.list(SECRET)[0].data.password, password);
+      assert.match(site.run.last("a").events[0].message, /generated keys? password.*stay/);
+      await site.run.stop();
+      await site.start();
+      assert.equal([site.server.list(SECRET)[0].data.password, site.run.writes()], [password, []]);
+    });
+
+test("a generated key that the plan leaves out goes under `onRemoval: delete`, and stays away once removed by hand", async () => {
   const site = await siteOf({ owns }, obey);
-  await site.put("a", { children: [secret()] });
-  const more = { ...secret(), generate: { password: {}, token: {} } };
-  assert.is(await site.upgrade(site.version(() => ({ children: [more] }))), undefined);
-  assert.is((await site.upgrade(site.version(() => ({ children: [secret("token")] })))).deletions, 1);
-  assert.ok(site.server.list(SECRET)[0].data.password);
+  const keys = () => Object.keys(site.server.list(SECRET)[0].data);
+  await site.put("a", { children: [two] });
+  await site.put("a", { children: [{ ...secret("token"), onRemoval: "delete" }] });
+  assert.equal(keys(), ["token"]);
+  await site.put("a", { children: [two] });
+  await site.put("a", { children: [secret("token")] });
+  site.server.patch(site.server.list(SECRET)[0], { data: { password: null } });
+  await site.wait(1000);
+  assert.equal([keys(), site.run.last("a").events], [["token"], []]);
 });
 
 /** Its mark is as 0.2 wrote it: with no `retain`. */

@@ -1,0 +1,32 @@
+// Deleting a Namespace or a CRD deletes all that is in it, so one that holds something which must stay is released.
+import { member } from "../../base/json.js";
+import { CRDS, NAMESPACES } from "../../kube/built-in-kinds.js";
+import { isOfKind } from "../../kube/kinds.js";
+import { groupOf, type KubeObject } from "../../kube/objects.js";
+import type { CachedObject } from "../cache/cached-object.js";
+import type { ObjectRef } from "../model/abi.js";
+import { HOME } from "../model/plugin.js";
+import { type KindRef, splitKey } from "../model/scopes.js";
+import type { Mark } from "../ownership/marks.js";
+import { migrateMark } from "../ownership/migrations.js";
+import type { Owner } from "../ownership/owner.js";
+import { isCopy } from "../ownership/verdict.js";
+
+export const isContainer = (ref: ObjectRef): boolean => isOfKind(ref, NAMESPACES) || isOfKind(ref, CRDS);
+
+/** Whether the server deletes `inner` with this Namespace or CRD. */
+export function isInside(inner: KindRef & { namespace?: string }, ref: ObjectRef, { spec }: KubeObject): boolean {
+  if ((inner.cluster ?? HOME) !== (ref.cluster ?? HOME)) return false;
+  if (isOfKind(ref, NAMESPACES)) return inner.namespace === ref.name;
+  return groupOf(inner.apiVersion) === member(spec, "group") && inner.kind === member(member(spec, "names"), "kind");
+}
+
+/** Whether a mark that is not this owner's to act on says that the object must stay. That takes no proof. */
+export function isKeptByOthers(live: CachedObject, owner: Owner): boolean {
+  const keeps = (mark: Mark): boolean => {
+    const { onRemoval, retain, cluster, object } = migrateMark(mark, live, owner.notes).value;
+    // A retained Secret goes with its owner, and that goes with its Namespace.
+    return onRemoval === "orphan" || Boolean(retain && (cluster || splitKey(object).namespace !== live.namespace));
+  };
+  return !live.terminating && live.marks.some((it) => it !== live.ownedBy(owner.id) && !isCopy(live, it) && keeps(it));
+}

@@ -1,0 +1,41 @@
+// `kubectl delete --cascade=orphan`, for children that can have no owner reference.
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { cm, CONFIG_MAP, NAMESPACE, siteOf, stopAll, WIDGET } from "./site.js";
+
+test.after.each(stopAll);
+const A = { ...WIDGET, namespace: "default", name: "a" };
+const children = [{ object: { ...NAMESPACE, metadata: { name: "team" } }, onRemoval: "delete" }, cm("x", "team")];
+const CLEANUPS = {
+  "no finalizer": [undefined, children],
+  "a last plan that lists them": ["example.com/tidy", children],
+  "a last plan that drops them": ["example.com/tidy", []],
+};
+
+for (const hub of [false, true])
+  for (const [what, [finalizer, last]] of Object.entries(CLEANUPS))
+    test(`the children of an owner ${hub ? "on a hub" : "in another namespace"} are released, with ${what}`, async () => {
+      const scopes = { for: { ...WIDGET, ...(hub && { cluster: "hub" }) }, owns: [NAMESPACE, CONFIG_MAP], finalizer };
+      const plan = ({ metadata }) => ({ children: metadata.deletionTimestamp ? last : children });
+      const site = await siteOf(scopes, plan, { hub });
+      const owners = site.hub ?? site.server;
+      await site.put("a", {});
+      owners.delete(A, { propagationPolicy: "Orphan" });
+      await site.wait(5_000);
+      const marks = children.map(({ object }) => Object.keys(site.server.get(object).metadata.annotations ?? {}));
+      assert.equal([owners.list(WIDGET), marks], [[], [[], []]]);
+    });
+
+test("the next owner of that name is deleted as usual", async () => {
+  const site = await siteOf({ owns: [CONFIG_MAP] }, ({ spec }) => ({ children: [cm(JSON.parse(spec.plan), "team")] }));
+  site.server.create(children[0].object);
+  await site.put("a", "first");
+  site.server.delete(A, { propagationPolicy: "Orphan" });
+  await site.wait(1000);
+  await site.put("a", "second");
+  site.server.delete(A);
+  await site.wait(1000);
+  assert.equal(site.names(CONFIG_MAP), ["first"]);
+});
+
+test.run();
