@@ -21,6 +21,14 @@ export const systemClock: Clock = {
   },
 };
 
+/** Says whether the work, which must not reject, ends within the delay. */
+export function settlesWithin(clock: Clock, delayMs: number, work: Promise<unknown>): Promise<boolean> {
+  return new Promise((resolve) => {
+    const cancel = clock.after(delayMs, () => resolve(false));
+    void work.then(() => resolve(true)).then(cancel);
+  });
+}
+
 /** Resolves after the delay, or at once when the signal aborts. */
 export function sleep(clock: Clock, delayMs: number, signal?: AbortSignal): Promise<void> {
   return new Promise((resolve) => {

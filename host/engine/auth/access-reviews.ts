@@ -40,17 +40,13 @@ class Review extends Dependency {
   }
 }
 
-/** By action, then by namespace and name. */
-type ReviewsByAction = Map<string, Map<string, Review>>;
-
-const allOf = (reviews: ReviewsByAction): Review[] => [...reviews.values()].flatMap((places) => [...places.values()]);
-
-const actionOf = ({ verb, resource, subresource = "" }: Access): string =>
-  `${verb} ${resource.apiVersion} ${resource.plural} ${subresource}`;
+const actionOf = (account: ServiceAccount, access: Access | undefined): string =>
+  [userOf(account), access?.verb, access?.resource.apiVersion, access?.resource.plural, access?.subresource].join(" ");
 
 /** One cluster's cache of SubjectAccessReviews. A changed answer enqueues those who depend on it. */
 export class AccessReviews {
-  private readonly byUser = new Map<string, { groups: string[]; reviews: ReviewsByAction }>();
+  /** By account and action, then by namespace and name. */
+  private readonly reviews = new Map<string, Map<string, Review>>();
   private rbac: RbacWatch | undefined;
   private hits = 0;
   private misses = 0;
@@ -93,7 +89,7 @@ export class AccessReviews {
   }
 
   report(): EngineReport["reviews"] {
-    const entries = [...this.byUser.values()].reduce((sum, { reviews }) => sum + allOf(reviews).length, 0);
+    const entries = [...this.reviews.values()].reduce((sum, { size }) => sum + size, 0);
     return { entries, hits: this.hits, misses: this.misses };
   }
 
@@ -103,29 +99,26 @@ export class AccessReviews {
   }
 
   private asksClusterFirst(account: ServiceAccount, access: Access): boolean {
-    const places = this.byUser.get(userOf(account))?.reviews.get(actionOf(access));
+    const places = this.reviews.get(actionOf(account, access));
     if (!places || places.has(`${access.namespace}/`)) return false;
     return places.has("/") || places.size >= REVIEWS_BEFORE_CLUSTER;
   }
 
   private review(account: ServiceAccount, access: Access | undefined, dependencies: Dependencies): Review {
-    const user = userOf(account);
-    const action = access ? actionOf(access) : "";
+    const { reviews } = this;
+    const action = actionOf(account, access);
     const place = `${access?.namespace ?? ""}/${access?.name ?? ""}`;
-    const known = this.byUser.get(user)?.reviews.get(action)?.get(place);
+    const known = reviews.get(action)?.get(place);
     if (known) {
       if (access) this.hits++;
       return dependencies.track(known);
     }
-    if (!this.byUser.has(user)) this.byUser.set(user, { groups: groupsOf(account), reviews: new Map() });
-    const { reviews } = this.byUser.get(user)!;
     const places = reviews.get(action) ?? new Map<string, Review>();
     const review: Review = new Review(account, access, () => {
       review.cancelTimer?.();
       places.delete(place);
       if (places.size === 0) reviews.delete(action);
-      if (reviews.size === 0) this.byUser.delete(user);
-      if (this.byUser.size === 0) this.close();
+      if (reviews.size === 0) this.close();
     });
     reviews.set(action, places.set(place, dependencies.track(review)));
     const rbac = (this.rbac ??= new RbacWatch(this.cluster, this.log, (who, where) => this.refresh(who, where)));
@@ -138,9 +131,10 @@ export class AccessReviews {
   }
 
   private refresh(principals?: string[], namespace?: string): void {
-    for (const [user, { groups, reviews }] of this.byUser) {
-      if (principals && !principals.some((principal) => principal === user || groups.includes(principal))) continue;
-      for (const review of allOf(reviews)) {
+    for (const places of this.reviews.values()) {
+      const { account } = places.values().next().value!;
+      if (principals && ![userOf(account), ...groupsOf(account)].some((it) => principals.includes(it))) continue;
+      for (const review of [...places.values()]) {
         if (namespace && review.access && review.access.namespace !== namespace) continue;
         if (review.asking) review.outdated = true;
         else if (review.status.state !== "pending") void this.ask(review, AUTHORIZER_LAG_MS);
@@ -175,13 +169,8 @@ export class AccessReviews {
     const spec = { user: userOf(account), groups: groupsOf(account), resourceAttributes };
     const body = { apiVersion: REVIEWS.apiVersion, kind: "SubjectAccessReview", spec };
     try {
-      const { status } = await this.cluster.request({
-        method: "POST",
-        resource: REVIEWS,
-        body,
-        isRead: true,
-        flow: "/reviews",
-      });
+      const request = { resource: REVIEWS, body, isRead: true, flow: "/reviews" };
+      const { status } = await this.cluster.request({ method: "POST", ...request });
       return { state: member(status, "allowed") === true ? "allowed" : "denied" };
     } catch (error) {
       return { state: "failed", message: `an access review failed: ${messageOf(error)}` };

@@ -22,6 +22,11 @@ export function userOf({ namespace, name }: ServiceAccount): string {
   return `system:serviceaccount:${namespace}:${name}`;
 }
 
+/** Whom a plugin's request to this cluster impersonates. */
+export function userOn(cluster: string | undefined, account: ServiceAccount | undefined): string | undefined {
+  return accountOn(cluster, account) && userOf(account!);
+}
+
 /** A review with no groups is judged with none, so it must list those that the server would add. */
 export function groupsOf({ namespace }: ServiceAccount): string[] {
   return ["system:serviceaccounts", "system:authenticated", `system:serviceaccounts:${namespace}`];

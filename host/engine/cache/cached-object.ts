@@ -1,14 +1,12 @@
 import { compactJson, parseJson, stringifyJson } from "../../base/json.js";
-import type { KubeObject, ManagedFieldsEntry, ObjectMeta, OwnerReference } from "../../kube/objects.js";
+import type { KubeObject, ManagedFieldsEntry, OwnerReference } from "../../kube/objects.js";
 import { parsePath, project } from "../../kube/paths.js";
 import type { Entry } from "../../store/informer.js";
-import { MANAGER_PREFIX, type Mark, MARK_PREFIX, type MarkedObject, parseMark } from "../ownership/marks.js";
+import { type Mark, type MarkedObject, parseMark } from "../ownership/marks.js";
 import { isProof, secondsOf } from "../ownership/proof.js";
+import { type Bookkeeping, isWrittenByHost, takeBookkeeping } from "./bookkeeping.js";
 
 const NONE: readonly never[] = Object.freeze([]);
-
-/** What plugins are not shown of an object. */
-type Bookkeeping = Pick<ObjectMeta, "labels" | "annotations" | "managedFields">;
 
 interface Parsed {
   entry: Entry;
@@ -25,34 +23,6 @@ export function parseEntry(entry: Entry, text: string): Parsed {
   if (parsedBefore?.entry === entry) return parsedBefore;
   parsedBefore = parsedLast;
   return (parsedLast = { entry, object: parseJson(text) as KubeObject });
-}
-
-function hasMark(map: Record<string, string> | undefined): boolean {
-  for (const key in map) if (key.startsWith(MARK_PREFIX)) return true;
-  return false;
-}
-
-/** Whether it has a mark or a field manager of the host's. */
-export function isWrittenByHost({ labels, annotations, managedFields = [] }: ObjectMeta): boolean {
-  return (
-    hasMark(annotations) || hasMark(labels) || managedFields.some(({ manager }) => manager?.startsWith(MANAGER_PREFIX))
-  );
-}
-
-/** Takes the host's marks out of `metadata[field]`, and gives them. */
-function takeMarks(metadata: ObjectMeta, field: "labels" | "annotations"): Record<string, string> | undefined {
-  const map = metadata[field];
-  if (!hasMark(map)) return undefined;
-  const entries = Object.entries(map!);
-  const visible = entries.filter(([key]) => !key.startsWith(MARK_PREFIX));
-  metadata[field] = visible.length > 0 ? Object.fromEntries(visible) : undefined;
-  return Object.fromEntries(entries.filter(([key]) => key.startsWith(MARK_PREFIX)));
-}
-
-function takeBookkeeping(metadata: ObjectMeta): Bookkeeping {
-  const { managedFields = [] } = metadata;
-  metadata.managedFields = undefined;
-  return { managedFields, labels: takeMarks(metadata, "labels"), annotations: takeMarks(metadata, "annotations") };
 }
 
 /** One version of one object, as the cache holds it: text, and the little that is needed without parsing it. */

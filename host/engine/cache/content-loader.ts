@@ -1,3 +1,4 @@
+import { inParallel } from "../../base/promises.js";
 import { objectKey } from "../../kube/objects.js";
 import type { Informer } from "../../store/informer.js";
 import { type CacheEntry, PartialObject } from "./partial-object.js";
@@ -27,11 +28,7 @@ export class ContentLoader {
     const missing = entries.filter((entry) => this.isMissing(entry));
     const list = this.cheaperList(missing);
     if (list) await (this.listing = this.informer.refetch(list).finally(() => (this.listing = undefined)));
-    const rest = missing.values();
-    const work = async (): Promise<void> => {
-      for (const entry of rest) if (this.isMissing(entry)) await this.loadOne(entry);
-    };
-    await Promise.all(missing.slice(0, PARALLEL_REQUESTS).map(work));
+    await inParallel(missing, PARALLEL_REQUESTS, (entry) => this.loadOne(entry));
   }
 
   /** Objects worth loading for a call that goes on missing one after another: the smallest, this namespace's first. */

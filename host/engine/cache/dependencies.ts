@@ -31,6 +31,29 @@ export class Dependency {
   }
 }
 
+/** Repeats `attempt`, each time that what it read has changed, until it gives something. It is given its reader. */
+export async function untilKnown<T>(
+  signal: AbortSignal,
+  attempt: (dependencies: Dependencies) => Promise<T | undefined> | T | undefined,
+): Promise<T> {
+  let wake!: () => void;
+  const enqueue = (): void => wake();
+  const dependencies = new Dependencies({ enqueue });
+  signal.addEventListener("abort", enqueue);
+  try {
+    for (;;) {
+      signal.throwIfAborted();
+      const woken = new Promise<void>((resolve) => (wake = resolve));
+      const result = await attempt(dependencies);
+      if (result !== undefined) return result;
+      await woken;
+    }
+  } finally {
+    signal.removeEventListener("abort", enqueue);
+    dependencies.clear();
+  }
+}
+
 /** What one reader depends on. */
 export class Dependencies {
   private held: Dependency[] = [];

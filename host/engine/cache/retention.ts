@@ -6,7 +6,8 @@ import type { Informer, Transform } from "../../store/informer.js";
 import { entryOf } from "../../store/mirror.js";
 import { compareVersions } from "../../store/versions.js";
 import { isSecret, splitKey } from "../model/scopes.js";
-import { CachedObject, isWrittenByHost } from "./cached-object.js";
+import { isWrittenByHost } from "./bookkeeping.js";
+import { CachedObject } from "./cached-object.js";
 import type { FieldPaths } from "./field-paths.js";
 import { type CacheEntry, holds, type Metadata, type Need, type ObjectView, PartialObject } from "./partial-object.js";
 

@@ -37,28 +37,6 @@ function isWhole(change: CacheChange<CacheEntry>): change is CacheChange {
   return !(change.before instanceof PartialObject || change.after instanceof PartialObject);
 }
 
-function wholeObjectPredicate(key: string, affectedBy: (change: CacheChange) => boolean): Predicate {
-  return {
-    cause: { type: "child" },
-    indexed: { indexer: BY_KEY, keys: [key] },
-    needs: () => "whole",
-    affectedBy: (change) => !isWhole(change) || affectedBy(change),
-  };
-}
-
-function existencePredicate(key: string, ends: (last: CacheEntry) => void): Predicate {
-  return {
-    cause: { type: "object" },
-    indexed: { indexer: BY_KEY, keys: [key] },
-    // Only its finalizers show how it is being deleted.
-    needs: () => "whole",
-    affectedBy({ before, after, inferred }) {
-      if (after ? after instanceof CachedObject && after.terminating : !inferred) ends((after ?? before)!);
-      return !before || !after;
-    },
-  };
-}
-
 function* wholeOnes(entries: Iterable<CacheEntry>): Iterable<CachedObject> {
   for (const entry of entries) if (entry instanceof CachedObject) yield entry;
 }
@@ -216,12 +194,20 @@ export class TrackedInformer {
     affectedBy: (change: CacheChange) => boolean = () => true,
   ): void {
     const key = objectKey(object.namespace, object.name);
-    this.track(dependencies, `${name} ${key}`, () => wholeObjectPredicate(key, affectedBy));
+    this.trackKey(dependencies, key, name, "child", (change) => !isWhole(change) || affectedBy(change));
   }
 
-  /** Enqueues the reader when the object is created or deleted. `ends` hears of a deletion that a watch tells of. */
-  trackExistence(dependencies: Dependencies, key: string, ends: (last: CacheEntry) => void): void {
-    this.track(dependencies, `existence ${key}`, () => existencePredicate(key, ends));
+  /** Like `trackObject`, but `affectedBy` is also shown the version that was held in part. */
+  trackKey(
+    dependencies: Dependencies,
+    key: string,
+    name: string,
+    type: Trigger["type"],
+    affectedBy: Predicate["affectedBy"],
+  ): void {
+    this.track(dependencies, `${name} ${key}`, (): Predicate => {
+      return { cause: { type }, indexed: { indexer: BY_KEY, keys: [key] }, needs: () => "whole", affectedBy };
+    });
   }
 
   triggerFor({ before, after }: CacheChange<CacheEntry>, cause: Predicate["cause"]): Trigger {

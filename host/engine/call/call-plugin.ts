@@ -1,14 +1,16 @@
 // One sandboxed call and the reads that it makes. It needs no queue, and writes nothing.
-import type { Clock } from "../../base/clock.js";
+import { settlesWithin } from "../../base/clock.js";
 import { type Json, member } from "../../base/json.js";
 import { ownTurn } from "../../base/own-turn.js";
 import type { CallReport, CallResult } from "../../sandbox/sandbox.js";
 import type { NotSynced } from "../cache/tracked-informer.js";
+import type { PluginContext } from "../context/plugin-context.js";
 import { PluginError } from "../model/errors.js";
 import type { CallTrace } from "../model/observer.js";
 import { Misses } from "../read/misses.js";
 import { NewKeys } from "../read/new-keys.js";
 import { QueryHandler, type ReadContext } from "../read/query-handler.js";
+import type { Redactor } from "../report/redactor.js";
 import { callMemory, type Reservation } from "./memory-budget.js";
 
 // A call keeps its place this long for what it has missed. After that it is made again when the answers have come.
@@ -33,6 +35,24 @@ export interface CompletedCall {
   /** It was given sensitive config, or read Secrets, random bytes or a new key. */
   sensitive: boolean;
   end: CallEnd;
+}
+
+/** What a reconcile's trace and a hook's have in common. */
+export function traceOfCall(
+  { name, definition }: PluginContext,
+  call: CompletedCall | undefined,
+  redactor: Redactor,
+): Pick<CallTrace, "plugin" | "digest" | "callMs" | "memoryBytes" | "request" | "reads" | "plan" | "logs"> {
+  return {
+    plugin: name,
+    digest: definition.digest,
+    callMs: call?.report.durationMs ?? 0,
+    memoryBytes: call?.report.memoryBytes,
+    request: call?.request,
+    reads: call?.queries.reads ?? [],
+    plan: call?.end.type === "output" ? call.end.text : undefined,
+    logs: call?.report.logs.map(({ level, message }) => ({ level, message: redactor.shorten(message) })) ?? [],
+  };
 }
 
 function sensitiveConfigValues({ plugin: { definition } }: ReadContext): Json[] {
@@ -80,30 +100,6 @@ async function run(
   return { request, queries, report: misses.any ? { ...report, logs: [] } : report, sensitive, end };
 }
 
-async function runWithinBudget(
-  context: ReadContext,
-  request: string,
-  misses: Misses,
-  keys: NewKeys,
-): Promise<CompletedCall> {
-  for (let memory = callMemory.open(); ;) {
-    const result = await run(context, request, misses, keys, memory);
-    if (typeof result !== "number") return result;
-    context.dependencies.extend();
-    memory = await callMemory.reserve(result, context.plugin.name, context.hook !== undefined);
-  }
-}
-
-function settlesBy(deadline: number, clock: Clock, work: Promise<void>): Promise<boolean> {
-  return new Promise((resolve) => {
-    const cancel = clock.after(deadline - clock.monotonic(), () => resolve(false));
-    void work.then(() => {
-      cancel();
-      resolve(true);
-    });
-  });
-}
-
 /**
  * A module is a pure function, so a run that missed an answer or found no room is dropped and made again. The caller
  * sees only the last, and must end the call on `context.dependencies`.
@@ -113,8 +109,16 @@ export async function callPlugin(context: ReadContext, request: string): Promise
   const { clock } = context.plugin.engine;
   const misses = new Misses();
   const keys = new NewKeys(context.keys ?? context.plugin.engine.keys);
-  for (let deadline: number | undefined; ;) {
-    const call = await runWithinBudget(context, request, misses, keys);
+  for (let deadline: number | undefined, needed = 0; ;) {
+    const memory = needed
+      ? await callMemory.reserve(needed, context.plugin.name, Boolean(context.hook))
+      : callMemory.open();
+    const call = await run(context, request, misses, keys, memory);
+    needed = typeof call === "number" ? call : 0;
+    if (typeof call === "number") {
+      dependencies.extend();
+      continue;
+    }
     const making = keys.makeMissing();
     if (making) {
       dependencies.extend();
@@ -128,7 +132,8 @@ export async function callPlugin(context: ReadContext, request: string): Promise
     dependencies.extend();
     const type = misses.onlyReviews ? "rights" : "source";
     const resolved = misses.resolve();
-    if (await settlesBy((deadline ??= clock.monotonic() + MISS_WAIT_MS), clock, resolved)) continue;
+    deadline ??= clock.monotonic() + MISS_WAIT_MS;
+    if (await settlesWithin(clock, deadline - clock.monotonic(), resolved)) continue;
     void resolved.then(() => dependencies.reader.enqueue({ type }));
     return call;
   }

@@ -4,8 +4,7 @@ import { stringifyJson } from "../../base/json.js";
 import type { Logger } from "../../base/log.js";
 import type { Resource } from "../../kube/objects.js";
 import type { ClusterRequest } from "../../kube/request.js";
-import { accountOn, userOf } from "../auth/accounts.js";
-import { reviewRead } from "../auth/read-access.js";
+import { accountOn, denial, RBAC_HINT, userOn } from "../auth/accounts.js";
 import type { Dependencies } from "../cache/dependencies.js";
 import { type ChildHandler, PluginInformers } from "../cache/plugin-informers.js";
 import type { NotSynced } from "../cache/tracked-informer.js";
@@ -24,6 +23,7 @@ import type { EngineContext } from "./engine-context.js";
 /** What all calls of one version of one plugin share. Its informers start at once, and run until `close`. */
 export class PluginContext {
   readonly name: string;
+  readonly account: ServiceAccount | undefined;
   readonly clock: Clock;
   readonly cluster: EngineContext["cluster"];
   readonly finalizersOn: EngineContext["finalizersOn"];
@@ -48,7 +48,7 @@ export class PluginContext {
     readonly definition: PluginDefinition,
     childHandler?: ChildHandler,
   ) {
-    this.name = definition.name;
+    [this.name, this.account] = [definition.name, definition.serviceAccount];
     // Every call that waits for a key listens.
     setMaxListeners(0, this.stopping.signal);
     ({ clock: this.clock, cluster: this.cluster, finalizersOn: this.finalizersOn } = engine);
@@ -74,26 +74,39 @@ export class PluginContext {
   }
 
   accountOn(cluster: string | undefined): ServiceAccount | undefined {
-    return accountOn(cluster, this.definition.serviceAccount);
+    return accountOn(cluster, this.account);
   }
 
   /** What makes a request to this cluster the plugin's. */
   senderOn(cluster: string | undefined): Pick<ClusterRequest, "impersonate" | "flow"> {
-    const account = this.accountOn(cluster);
-    return { impersonate: account && userOf(account), flow: this.name };
+    return { impersonate: userOn(cluster, this.account), flow: this.name };
   }
 
-  /** Why the plugin may not read this from a cache, if so. The reader is enqueued when the answer comes or changes. */
+  /**
+   * Why the plugin may not read this from a cache, if so. Caches are filled with the host's permissions, so the account's
+   * own must be reviewed. The reader is enqueued when the answer changes, and by default when it comes.
+   */
   checkRead(
     resource: Resource,
     { cluster, namespace, name }: Pick<Scope, "cluster" | "namespace" | "name">,
     dependencies: Dependencies,
+    asked = (answered: Promise<void>): void =>
+      void answered.then(() => dependencies.reader.enqueue({ type: "rights" })),
   ): NotSynced | undefined {
     const account = this.accountOn(cluster);
-    const { reviews } = this.cluster(cluster);
-    const refusal = account && reviewRead(reviews, account, { resource, namespace, name }, dependencies);
-    void refusal?.answered?.then(() => dependencies.reader.enqueue({ type: "rights" }));
-    return refusal;
+    if (!account) return undefined;
+    const access = {
+      verb: name ? "get" : "list",
+      resource,
+      namespace: resource.namespaced ? namespace : undefined,
+      name,
+    };
+    const review = this.cluster(cluster).reviews.check(account, access, dependencies);
+    if (review.state === "allowed") return undefined;
+    if (review.state === "failed") return { reason: "Unavailable", message: review.message };
+    if (review.state !== "pending") return { reason: "Forbidden", message: `${denial(account, access)}; ${RBAC_HINT}` };
+    asked(review.answered);
+    return { message: `asking whether it may ${access.verb} ${resource.plural}` };
   }
 
   /** Logs a child that is left as it is. A restore can leave thousands, so each cause is a warning only once. */

@@ -1,5 +1,5 @@
 import type { Cancel, Clock } from "../../base/clock.js";
-import type { Waiting } from "../model/plugin.js";
+import { type Waiting, waiting } from "../model/plugin.js";
 
 // When the last call failed for this many objects and worked for none, the fault is the plugin's and not theirs.
 const FAILING_OBJECTS = 5;
@@ -22,12 +22,7 @@ export class CircuitBreaker {
   }
 
   get problem(): Waiting | undefined {
-    if (!this.tripped) return undefined;
-    return {
-      state: "Waiting",
-      reason: "CallsFailing",
-      message: `every call fails, so it is slowed: ${this.lastFailure}`,
-    };
+    return this.tripped ? waiting("CallsFailing", `every call fails, so it is slowed: ${this.lastFailure}`) : undefined;
   }
 
   /** How many retries may run at once, out of `most`. */

@@ -14,7 +14,7 @@ import { trackDeletion } from "./departed.js";
 import { type Finished, gaugeError, isHeld, needsRetry } from "./outcomes.js";
 import type { Priority } from "./priority-queue.js";
 import type { Races } from "./races.js";
-import { reconcile, writerOptions } from "./reconcile.js";
+import { reconcile } from "./reconcile.js";
 import { problemOf, report } from "./report.js";
 import { Turns } from "./turns.js";
 import { STALLED_MS, WorkQueue } from "./workqueue.js";
@@ -218,10 +218,9 @@ export class Controller {
     };
     const span = plugin.engine.tracer?.(plugin.name, context.definition.name, causes);
     if (span) state.span = span;
-    const writer = new Writer(writerOptions(plugin, depth, beforeSend, span));
-    const pass = { depth, writer, races: this.races, beforeSend };
+    const writer = new Writer(plugin, { depth, beforeSend, span, tracesObjects: plugin.engine.tracesObjects });
     const deferred: DeferredEvent[] = (state.deferred = []);
-    const result = await reconcile(context, state, startedAt, pass);
+    const result = await reconcile(context, state, { now: startedAt, writer, races: this.races });
     met.redactor = result.redactor;
     state.deferred = undefined;
     // An object that has left `for` asks to be polled, which a watch makes needless.
@@ -241,14 +240,9 @@ export class Controller {
     if (noRoom) result.errors.push(gaugeError(noRoom));
 
     const wrote = writer.writes.length > 0;
-    const timing = {
-      causes,
-      startedAt,
-      queuedMs,
-      totalMs: clock.monotonic() - began,
-      slowedMs: (wrote && delayMs) || undefined,
-    };
-    const trace = wrote || !result.cancelled ? report(context, state, result, timing, pass) : undefined;
+    const slowedMs = (wrote && delayMs) || undefined;
+    const timing = { causes, startedAt, queuedMs, totalMs: clock.monotonic() - began, slowedMs };
+    const trace = wrote || !result.cancelled ? report(context, state, result, timing, writer) : undefined;
     if (span) state.span = undefined;
     span?.end(trace, trace?.result === "failed" || Boolean(trace?.errors.length));
     if (!context.isAssigned(key)) return this.forget(key);

@@ -1,3 +1,4 @@
+import { CachedObject } from "../cache/cached-object.js";
 import type { ReconcilerContext } from "../context/reconciler-context.js";
 import { selectionFor } from "../model/scopes.js";
 import type { ObjectState } from "../state/object-state.js";
@@ -12,7 +13,11 @@ export function trackDeletion(
 ): boolean {
   const scope = { ...context.definition.for, labelSelector: undefined, fieldSelector: undefined };
   const informer = context.cluster.cache.informerFor(selectionFor(scope));
-  // Other plugins share this subscription, and so learn of the end from the cluster's cache.
-  informer.trackExistence(dependencies, key, (last) => context.noteEnd(last, undefined, true));
+  informer.trackKey(dependencies, key, "existence", "object", ({ before, after, inferred }) => {
+    const ends = after ? after instanceof CachedObject && after.terminating : !inferred;
+    // Other plugins share this subscription, and so learn of the end from the cluster's cache.
+    if (ends) context.noteEnd((after ?? before)!, undefined, true);
+    return !before || !after;
+  });
   return informer.ready && informer.entry(namespace, name) !== undefined;
 }

@@ -10,7 +10,7 @@ import type { ObjectRef, Outcome, OutcomeReason } from "../model/abi.js";
 import { writeErrorOf } from "../model/api-errors.js";
 import { Cancelled, StaleObject, type WriteError } from "../model/errors.js";
 import type { Gauge } from "../model/observer.js";
-import type { PluginDefinition, Waiting } from "../model/plugin.js";
+import { type PluginDefinition, type Waiting, waiting } from "../model/plugin.js";
 import { describe, isSecret, isWildcard } from "../model/scopes.js";
 import { checkGauges } from "../report/gauges.js";
 import type { AppliedState } from "../state/object-state.js";
@@ -62,7 +62,7 @@ const hintFor = ({ kind }: ObjectRef): string =>
 function stepError({ owns }: PluginDefinition, verb: string, ref: ObjectRef, error: WriteError): StepError {
   const { reason, cause } = error;
   const message = `cannot ${verb} ${describe(ref)}: ${error.message}`;
-  const waiting = (reason: Waiting["reason"], message: string): Waiting => ({ state: "Waiting", reason, message });
+
   if (cause === "rbac") return { reason, message, problem: waiting("Forbidden", `${message}; ${hintFor(ref)}`) };
   if (cause === "inventory") return { reason, message, problem: waiting("Unavailable", error.message) };
   // Under a wildcard the kind is the user's choice, and so not the plugin's problem.

@@ -11,7 +11,7 @@ import { Cancelled, PluginError } from "../model/errors.js";
 import { formatRequest, formatTime } from "../model/format.js";
 import type { CallTrace } from "../model/observer.js";
 import { parsePlan } from "../model/parse.js";
-import type { KeySource, Random, Waiting } from "../model/plugin.js";
+import { type KeySource, type Random, type Waiting, waiting } from "../model/plugin.js";
 import { hasSelectors, isSecret, type KindRef, matchesSelectors } from "../model/scopes.js";
 import { Redactor } from "../report/redactor.js";
 import { resolveGone } from "../resolve/gone-owner.js";
@@ -99,11 +99,8 @@ async function planLiving(
     return void Object.assign(planned, { result: "failed", failure: end.kind, message: end.message });
   if (end.type === "waiting") {
     const { reason, message, signIn } = end.on;
-    return void Object.assign(planned, {
-      result: "waiting",
-      message,
-      problem: reason && { state: "Waiting", reason: signIn ? "SignInFailed" : reason, message },
-    });
+    const problem = reason && waiting(signIn ? "SignInFailed" : reason, message);
+    return void Object.assign(planned, { result: "waiting", message, problem });
   }
   const plan = parsePlan(end.text);
   learnSecrets(planned.redactor, plan);

@@ -7,13 +7,12 @@ import { changeOf } from "../diff/diff.js";
 import { SentRequests } from "../endpoints/requests.js";
 import { checksFor } from "../execute/checks.js";
 import { execute, type Executor } from "../execute/execute.js";
-import type { Writer, WriterOptions } from "../execute/writer.js";
+import type { Writer } from "../execute/writer.js";
 import { type DeleteGate, Gate } from "../gate/gate.js";
 import type { Plan, RequestOutcome } from "../model/abi.js";
 import { revisionOf } from "../model/plugin.js";
 import { isWildcard } from "../model/scopes.js";
 import type { Listed } from "../read/query-handler.js";
-import type { ReconcileSpan } from "../model/tracing.js";
 import { withView } from "../resolve/patches.js";
 import { Targets } from "../resolve/targets.js";
 import { finalizerUse } from "../state/inventory-format.js";
@@ -21,31 +20,6 @@ import type { ObjectState } from "../state/object-state.js";
 import { finish, type Finished, updateOutcomes } from "./outcomes.js";
 import { type Planned, planObject } from "./plan-object.js";
 import type { Races, Verdict } from "./races.js";
-
-export interface Pass {
-  /** See loop-detector.ts. */
-  depth: number;
-  writer: Writer;
-  races: Races;
-  beforeSend(): void;
-}
-
-export function writerOptions(
-  { name, definition, cluster, engine }: PluginContext,
-  depth: number,
-  beforeSend: () => void,
-  span?: ReconcileSpan,
-): WriterOptions {
-  return {
-    plugin: name,
-    account: definition.serviceAccount,
-    cluster,
-    depth,
-    beforeSend,
-    span,
-    tracesObjects: engine.tracesObjects,
-  };
-}
 
 /** All of an executor that a dry run has too. */
 export function executorFor(
@@ -96,9 +70,10 @@ async function sendRequests(
   reconciler: ReconcilerContext,
   state: ObjectState,
   { set, self, call, plan }: Planned,
-  { depth, beforeSend, now, gate }: Pass & { now: number; gate: Gate },
+  { writer: { options }, now, gate }: { writer: Writer; now: number; gate: Gate },
 ): Promise<boolean> {
   const { endpoints, clock, requestRecord, definition } = reconciler.plugin;
+  const { depth, beforeSend, span } = options;
   const applied = state.applied!;
   if (!requestRecord) return false;
   applied.requests ??= new SentRequests(
@@ -114,7 +89,7 @@ async function sendRequests(
     beforeSend,
     hold: (request) => (request.method === "DELETE" ? gate.admitRequest(request, applied.uid) : undefined),
     reader: state,
-    span: state.span,
+    span,
     depth,
     ended(urgent) {
       if (applied.outcomes) applied.outcomes = { ...applied.outcomes, requests: sent.outcomes };
@@ -159,7 +134,7 @@ async function carryOut(
   reconciler: ReconcilerContext,
   state: ObjectState,
   planned: Planned,
-  pass: Pass & { now: number },
+  { writer, now }: { writer: Writer; now: number },
 ): Promise<Finished> {
   const { plugin, finalizer, definition } = reconciler;
   let set = planned.set!;
@@ -169,20 +144,15 @@ async function carryOut(
     set.state === "living" &&
     (finalizer || plugin.definition.owns.some(isWildcard))
   ) {
-    set = await withUsesRecorded(set, reconciler, planned, pass.beforeSend);
+    set = await withUsesRecorded(set, reconciler, planned, writer.options.beforeSend);
     state.mayHaveFinalizer ||= finalizer !== undefined;
   }
 
   const { live: object } = planned.self;
-  const asker = {
-    reconciler: definition.name,
-    key: state.key,
-    revision: revisionOf(plugin.definition),
-    object,
-  };
+  const asker = { reconciler: definition.name, key: state.key, revision: revisionOf(plugin.definition), object };
   const gate = new Gate(set, asker, plugin.holds, plugin.limit);
-  const executor = executorFor(reconciler, planned, pass.writer, gate);
-  if (planned.plan) executor.sendRequests = () => sendRequests(reconciler, state, planned, { ...pass, gate });
+  const executor = executorFor(reconciler, planned, writer, gate);
+  if (planned.plan) executor.sendRequests = () => sendRequests(reconciler, state, planned, { writer, now, gate });
   const results = await execute(set, executor);
 
   state.applied?.remember(results);
@@ -211,12 +181,11 @@ function dropped({ self, ownerOn, redactor, call }: Planned, { result: { query }
 export async function reconcile(
   reconciler: ReconcilerContext,
   state: ObjectState,
-  now: number,
-  pass: Pass,
+  { now, writer, races }: { now: number; writer: Writer; races: Races },
 ): Promise<Finished> {
   const { plugin } = reconciler;
   const told = state.applied?.outcomes?.requests ?? [];
-  const since = pass.races.ended;
+  const since = races.ended;
   const planned = await planObject(reconciler, state, { now, random: () => plugin.engine.random });
   if (planned.result === "gone" && !planned.departed && planned.set)
     void plugin.requestRecord?.remove(reconciler.recordKey(state.key));
@@ -225,11 +194,10 @@ export async function reconcile(
   let verdict: Verdict | undefined;
   try {
     const lists = planned.call?.queries.lists ?? [];
-    verdict = await pass.races.admit(planned.set, lists, since);
-    if (plugin.engine.sharded && !reconciler.definition.serial)
-      pass.races.warnUnderShards(state.key, planned.set, lists);
+    verdict = await races.admit(planned.set, lists, since);
+    if (plugin.engine.sharded && !reconciler.definition.serial) races.warnUnderShards(state.key, planned.set, lists);
     if (verdict.lostOn) return finish(plugin, dropped(planned, verdict.lostOn), []);
-    finished = await carryOut(reconciler, state, planned, { ...pass, now });
+    finished = await carryOut(reconciler, state, planned, { writer, now });
   } catch (thrown) {
     // Any of its writes may have landed.
     state.applied?.forgetVersions();
@@ -240,7 +208,7 @@ export async function reconcile(
   const { applied } = state;
   if (!planned.plan || !applied) return finished;
   const again = updateOutcomes(applied, finished);
-  if (again) state.enqueue({ type: "outcomes", depth: pass.depth + 1 });
+  if (again) state.enqueue({ type: "outcomes", depth: writer.options.depth + 1 });
   if (applied.requests) finishRequests(applied.requests, finished, told, again);
   return finished;
 }

@@ -1,6 +1,7 @@
 // Publishes a finished reconcile as Events, log lines and a trace. All text that leaves here has been redacted.
 import { LRUCache } from "lru-cache";
 import { groupBy } from "../../base/collections.js";
+import { traceOfCall } from "../call/call-plugin.js";
 import type { ReconcilerContext } from "../context/reconciler-context.js";
 import type { Step } from "../diff/change-set.js";
 import type { Writer } from "../execute/writer.js";
@@ -13,7 +14,6 @@ import type { Redactor } from "../report/redactor.js";
 import type { AppliedState, ObjectState } from "../state/object-state.js";
 import { concernsOf } from "./concerns.js";
 import { type Finished, isHeld } from "./outcomes.js";
-import type { Pass } from "./reconcile.js";
 
 type Event = Required<PlannedEvent>;
 
@@ -22,8 +22,7 @@ export type Timing = Pick<CallTrace, "causes" | "startedAt" | "queuedMs" | "tota
 
 // Events expire after an hour, so a fault that lasts is said again.
 const REPEAT_WARNINGS_MS = 10 * 60_000;
-// A plan can be megabytes of text, and messages are logged and kept.
-const LONGEST_MESSAGE = 8_192;
+
 // Of the server's warnings: so many Events a reconcile, which leaves the object's burst room for its failures.
 const MOST_SERVER_WARNINGS = 10;
 const REMEMBERED_SERVER_WARNINGS = 1_000;
@@ -32,16 +31,10 @@ const SKIPPABLE: Step[] = ["child", "prune", "status", "patch"];
 
 const keyOf = ({ type, reason, message }: Event): string => digest(`${type} ${reason} ${message}`);
 
-function redact(redactor: Redactor, text: string): string {
-  const safe = redactor.redact(text);
-  // A copy, since a slice would keep the whole text alive.
-  return safe.length <= LONGEST_MESSAGE ? safe : `${Buffer.from(safe.slice(0, LONGEST_MESSAGE)).toString()}...`;
-}
-
 /** What an operator must fix for this object to get on. */
 export function problemOf({ problem, errors, redactor }: Finished): Waiting | undefined {
   const found = problem ?? errors.find((error) => error.problem)?.problem;
-  return found && { ...found, message: redact(redactor, found.message) };
+  return found && { ...found, message: redactor.shorten(found.message) };
 }
 
 /** The host's own Warnings: at most one for each reason. */
@@ -53,7 +46,7 @@ function warningsOf(
   const warnings: Event[] = [];
   const warn = (reason: string, text: string): void => {
     if (!warnings.some((it) => it.reason === reason))
-      warnings.push({ type: "Warning", reason, message: redact(redactor, text) });
+      warnings.push({ type: "Warning", reason, message: redactor.shorten(text) });
   };
   if (result === "failed") warn("PluginFailed", `plugin "${plugin}" failed: ${message}`);
   if (problem?.reason === "SignInFailed") warn(problem.reason, problem.message);
@@ -98,7 +91,7 @@ export function serverWarnings({ warnings }: Writer, redactor: Redactor, applied
     for (const warning of same) told.set(keyOf(warning), true);
     const targets = [...new Set(same.map(({ target }) => describe(target)))].sort();
     const subject = targets[0] + (targets.length > 1 ? ` and ${targets.length - 1} more` : "");
-    return { type: "Warning", reason: "ServerWarning", message: redact(redactor, `${subject}: ${text}`) };
+    return { type: "Warning", reason: "ServerWarning", message: redactor.shorten(`${subject}: ${text}`) };
   });
 }
 
@@ -110,7 +103,7 @@ function newEvents(
   now: number,
 ): [Event[], Event[]] {
   const events = (plan?.events ?? []).map(({ type = "Normal", reason, message = "" }) => {
-    return { type, reason: redact(redactor, reason), message: redact(redactor, message) };
+    return { type, reason: redactor.shorten(reason), message: redactor.shorten(message) };
   });
   const planned = events.filter((event) => !applied.planEvents?.includes(keyOf(event)));
   if (plan) applied.planEvents = events.length > 0 ? events.map(keyOf) : undefined;
@@ -127,39 +120,32 @@ export function traceOf(
   { writes, requests, events }: Pick<CallTrace, "writes" | "requests" | "events">,
 ): CallTrace {
   const { self, call, plan, results, redactor } = finished;
-  for (const { refusal } of writes) if (refusal) refusal.message = redact(redactor, refusal.message);
+  for (const { refusal } of writes) if (refusal) refusal.message = redactor.shorten(refusal.message);
   const errors = [...(plan?.errors ?? []), ...finished.errors.map(({ message }) => message)];
-  return {
-    plugin: plugin.name,
-    digest: plugin.definition.digest,
+  // Assigned, since a spread with further keys is slow.
+  return Object.assign(traceOfCall(plugin, call, redactor), {
     reconciler: definition.name,
     serial: definition.serial,
     object: self.ref,
     causes,
     startedAt,
     queuedMs,
-    callMs: call?.report.durationMs ?? 0,
     totalMs,
-    memoryBytes: call?.report.memoryBytes,
     result: finished.result,
-    departed: finished.departed ? "yes" : finished.mayHaveDeparted ? "maybe" : undefined,
-    message: finished.message && redact(redactor, finished.message),
+    departed: finished.departed ? ("yes" as const) : finished.mayHaveDeparted ? ("maybe" as const) : undefined,
+    message: finished.message && redactor.shorten(finished.message),
     failure: finished.failure,
     sensitive: call !== undefined && (call.sensitive || isSecret(self.ref)),
-    request: call?.request,
-    reads: call?.queries.reads ?? [],
-    plan: call?.end.type === "output" ? call.end.text : undefined,
-    logs: call?.report.logs.map(({ level, message }) => ({ level, message: redact(redactor, message) })) ?? [],
     writes,
     requests,
     skippedWrites: results.filter(({ change, sent, error }) => !sent && !error && SKIPPABLE.includes(change.step))
       .length,
     outcomes: finished.outcomes,
-    errors: errors.map((error) => redact(redactor, error)),
+    errors: errors.map((error) => redactor.shorten(error)),
     events,
     requeueAfter: finished.requeueAfter,
     slowedMs,
-  };
+  });
 }
 
 export function report(
@@ -167,9 +153,10 @@ export function report(
   { applied, key: object }: ObjectState,
   finished: Finished,
   timing: Timing,
-  { writer, beforeSend }: Pass,
+  writer: Writer,
 ): CallTrace {
   const { plugin, cluster, log } = reconciler;
+  const { beforeSend } = writer.options;
   const { live } = finished.self;
   // `kubectl describe` finds Events by UID.
   const about =
@@ -195,7 +182,7 @@ export function report(
   const trace = traceOf(reconciler, finished, timing, sent);
   if (plugin.engine.tracesObjects) {
     const requestsPending = finished.plan !== undefined && applied?.requests?.allSucceeded === false;
-    const safe = (text: string): string => redact(finished.redactor, text);
+    const safe = (text: string): string => finished.redactor.shorten(text);
     trace.heldErrors = finished.errors.filter(isHeld).length;
     trace.concerns = concernsOf(finished, warnings, { statusManager: reconciler.statusManager, requestsPending })
       .slice(0, MOST_CONCERNS)

@@ -14,7 +14,7 @@ import {
 } from "../ownership/marks.js";
 import { holdsMark } from "../ownership/proof.js";
 import type { FinalizerIntent, Write } from "./change-set.js";
-import { appliedFields, type FieldSet, withoutFields } from "./fields/managed-fields.js";
+import { appliedFields } from "./fields/managed-fields.js";
 
 function metadataPatch(action: Write["action"], live: CachedObject, manager: string, metadata: object): Write {
   const { uid, resourceVersion } = live;
@@ -85,30 +85,20 @@ export function withEarlierManagers({ id, value }: Mark, live: CachedObject): Ma
   return { id, value: value.adopted && !joinsOwners ? { ...value, earlier: foreignAmong(live.managers) } : value };
 }
 
-export function hasEarlierManagers(live: CachedObject, { value }: Mark): boolean {
-  return value.adopted === true || value.earlier !== undefined || live.managers.includes("before-first-apply");
-}
-
 /** The managers that only have our fields because managedFields were lost. They are no rivals, even without `force`. */
 export function standInsFor({ value }: Mark): string[] {
   return value.adopted ? [] : ["before-first-apply", ...(value.earlier ?? [])];
 }
 
-/**
- * An apply removes a dropped field only if no one else holds it. This takes such fields from the managers that the child
- * had before our first apply, and from no later one. Undefined where they hold none of them.
- */
-export function evictEarlierManagers(live: CachedObject, mark: Mark, dropped: FieldSet): Write | undefined {
-  const before = live.managedFields ?? [];
-  const isEarlier = ({ manager = "" }: ManagedFieldsEntry): boolean =>
-    UNKNOWN_MANAGERS.includes(manager) || mark.value.earlier?.includes(manager) === true;
-  const after = before.flatMap((entry) => {
-    if (!entry.fieldsV1 || !isEarlier(entry)) return [entry];
-    const fieldsV1 = withoutFields(entry.fieldsV1 as FieldSet, dropped);
-    return fieldsV1 ? [{ ...entry, fieldsV1 }] : [];
-  });
-  if (JSON.stringify(before) === JSON.stringify(after)) return undefined;
-  return { ...metadataPatch("mark", live, childManager(mark), { managedFields: orReset(after) }), preparatory: true };
+/** It changes nothing but managedFields, so that the apply which follows can remove a field. */
+export function writeEntries(live: CachedObject, manager: string, entries: ManagedFieldsEntry[]): Write {
+  return { ...metadataPatch("mark", live, manager, { managedFields: orReset(entries) }), preparatory: true };
+}
+
+/** Whether the child had this manager before our first apply. */
+export function isEarlierManager(live: CachedObject, { value }: Mark, manager = ""): boolean {
+  const hasAny = value.adopted === true || value.earlier !== undefined || live.managers.includes("before-first-apply");
+  return hasAny && (UNKNOWN_MANAGERS.includes(manager) || value.earlier?.includes(manager) === true);
 }
 
 /** The whole list goes, under the version that it was read at, so only this one entry can change. */

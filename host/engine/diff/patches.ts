@@ -3,15 +3,15 @@ import { InputError } from "../../base/errors.js";
 import { isObject, type Json, jsonEqual, type JsonObject, member, stringifyJson } from "../../base/json.js";
 import type { KubeObject, Resource } from "../../kube/objects.js";
 import { applyJsonPatch, applyMergePatch, diffAsJsonPatch, PatchMismatch } from "../../kube/patches.js";
+import { type Bookkeeping, markIn, withMarks } from "../cache/bookkeeping.js";
 import type { CachedObject } from "../cache/cached-object.js";
 import type { PlannedPatch } from "../model/abi.js";
 import { isWriteError, PluginError, STALE, type WriteError, writeError } from "../model/errors.js";
 import { describe, isSecret, matchesSelectors, outside } from "../model/scopes.js";
-import { digest, MARK_PREFIX } from "../ownership/marks.js";
-import type { Decision, PatchIntent, StatusIntent, Write, LastApplied } from "./change-set.js";
+import { digest } from "../ownership/marks.js";
+import type { Decision, LastApplied, PatchIntent, StatusIntent, Write } from "./change-set.js";
 import { foldStringData } from "./content.js";
 import { appliedFields, applyWouldChange, managedPart } from "./fields/managed-fields.js";
-import { decideSubresourcePatch } from "./subresources.js";
 
 function fieldsDigest(live: CachedObject, manager: string): string {
   const fields = appliedFields(live, manager);
@@ -35,6 +35,7 @@ function decideApply(
   body: JsonObject,
   live: CachedObject,
   manager: string,
+  subresource: string | undefined,
 ): Write | undefined {
   const { apiVersion, kind, name, uid, resourceVersion } = live;
   // Without the UID, an apply that lands after a delete would create the object again.
@@ -42,13 +43,13 @@ function decideApply(
   const metadata = { ...(isObject(body.metadata) ? body.metadata : {}), ...identity };
   const object = { ...body, apiVersion, kind, metadata };
   if (!applyWouldChange(appliedFields(live, manager), managedPart(object), live.object)) return undefined;
-  return { action, type: "apply", manager, body: object, force: true };
+  return { action, type: "apply", manager, subresource, body: object, force: true };
 }
 
 export function decideStatus({ status, resource, manager, last }: StatusIntent, live: CachedObject): Write | undefined {
   if (isApplied(last, status, manager, live)) return undefined;
-  const write = decideApply("status", Object.keys(status).length > 0 ? { status } : {}, live, manager);
-  return write && { ...write, subresource: resource.hasStatus ? "status" : undefined };
+  const body = Object.keys(status).length > 0 ? { status } : {};
+  return decideApply("status", body, live, manager, resource.hasStatus ? "status" : undefined);
 }
 
 /** The part of an object that a write to this endpoint can change. */
@@ -57,41 +58,30 @@ function reachable(object: JsonObject, patch: PlannedPatch, resource: Resource, 
   return resource.hasStatus ? { ...object, status: rest.status } : object;
 }
 
-/** The object after the patch, as plugins see it. For an apply it is close enough to check scopes with. */
-function patched(patch: PlannedPatch, live: CachedObject, resource: Resource): KubeObject | WriteError {
+/** What a JSON patch, or else a merge patch, makes of an object. */
+export function applyPatch(
+  object: KubeObject,
+  { type, body }: { type?: string; body: unknown },
+): KubeObject | WriteError {
   try {
-    const result = (patch.type === "json" ? applyJsonPatch : applyMergePatch)(live.object, patch.body);
-    if (!isObject(result) || !isObject(result.metadata)) return writeError("Invalid", "the patch leaves no metadata");
-    const after = reachable(result, patch, resource, live.object) as KubeObject;
-    return isSecret(live) ? foldStringData(after) : after;
+    const result = (type === "json" ? applyJsonPatch : applyMergePatch)(object, body as Json);
+    return isObject(member(result, "metadata"))
+      ? (result as KubeObject)
+      : writeError("Invalid", "the patch leaves no metadata");
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     return writeError(error instanceof PatchMismatch ? "Conflict" : "Invalid", error.message);
   }
 }
 
-function isPatched(result: KubeObject | WriteError): result is KubeObject {
-  return "metadata" in result;
-}
+export const isPatched = (result: KubeObject | WriteError): result is KubeObject => "metadata" in result;
 
-/** What in this metadata only the host may set, if anything. */
-export function reservedIn(metadata: Json | undefined): string | undefined {
-  for (const field of ["labels", "annotations"]) {
-    const map = member(metadata, field);
-    const key = isObject(map) ? Object.keys(map).find((name) => name.startsWith(MARK_PREFIX)) : undefined;
-    if (key) return `the ownership mark "${key}"`;
-  }
-  return undefined;
-}
-
-/** Puts the hidden marks back, so that replacing a whole map of annotations does not take them along. */
-function withMarks(object: KubeObject, live: CachedObject): KubeObject {
-  const metadata = { ...object.metadata };
-  const hidden = live.bookkeeping();
-  for (const field of ["labels", "annotations"] as const) {
-    if (hidden[field]) metadata[field] = { ...metadata[field], ...hidden[field] };
-  }
-  return { ...object, metadata };
+/** The object after the patch, as plugins see it. For an apply it is close enough to check scopes with. */
+function patched(patch: PlannedPatch, live: CachedObject, resource: Resource): KubeObject | WriteError {
+  const result = applyPatch(live.object, patch);
+  if (!isPatched(result)) return result;
+  const after = reachable(result, patch, resource, live.object) as KubeObject;
+  return isSecret(live) ? foldStringData(after) : after;
 }
 
 /** Removing an annotation from an object that has none leaves an empty map, which the server drops. */
@@ -102,9 +92,9 @@ function asStored(object: KubeObject): KubeObject {
 }
 
 /** The JSON patch from this very version of an object to `after`. */
-export function patchTowards(after: KubeObject, live: CachedObject): unknown[] {
-  const guard = { op: "replace", path: "/metadata/resourceVersion", value: live.resourceVersion };
-  return [...diffAsJsonPatch(withMarks(live.object, live), withMarks(after, live)), guard];
+export function patchTowards(after: KubeObject, before: KubeObject, hidden: Bookkeeping = {}): unknown[] {
+  const guard = { op: "replace", path: "/metadata/resourceVersion", value: before.metadata.resourceVersion };
+  return [...diffAsJsonPatch(withMarks(before, hidden), withMarks(after, hidden)), guard];
 }
 
 /**
@@ -113,21 +103,53 @@ export function patchTowards(after: KubeObject, live: CachedObject): unknown[] {
  */
 export function decidePatch(patch: PlannedPatch, live: CachedObject, resource: Resource, manager: string): Decision {
   const subresource = resource.hasStatus ? patch.subresource : undefined;
-  let write: Write | undefined;
-  if (patch.type === "merge" || patch.type === "json") {
-    const after = patched(patch, live, resource);
-    if (!isPatched(after)) return after;
-    if (jsonEqual(asStored(after), asStored(live.object))) return undefined;
-    write = { action: "patch", type: "json", manager, body: patchTowards(after, live) };
-  } else {
+  if ((patch.type ?? "apply") === "apply") {
     const body = reachable(patch.body as JsonObject, patch, resource, {});
-    write = decideApply("patch", isSecret(live) ? foldStringData(body) : body, live, manager);
+    return decideApply("patch", isSecret(live) ? foldStringData(body) : body, live, manager, subresource);
   }
-  const expected = patch.target.resourceVersion;
-  return write && (expected && expected !== live.resourceVersion ? OUTDATED : { ...write, subresource });
+  const after = patched(patch, live, resource);
+  if (!isPatched(after)) return after;
+  if (jsonEqual(asStored(after), asStored(live.object))) return undefined;
+  return {
+    action: "patch",
+    type: "json",
+    manager,
+    subresource,
+    body: patchTowards(after, live.object, live.bookkeeping()),
+  };
 }
 
-const OUTDATED = writeError("Conflict", "it has changed since the resourceVersion that the patch names");
+// Some subresources let labels and annotations through, and so would be a way round the rules for patches.
+const NO_METADATA = writeError("Invalid", "a patch through a subresource cannot change metadata");
+
+/** Whether `live` has all that `wanted` has. The server leaves out a zero, as in a Scale of no replicas. */
+function includes(live: Json | undefined, wanted: Json | undefined): boolean {
+  if (Array.isArray(wanted)) {
+    return wanted.every((item) => Array.isArray(live) && live.some((candidate) => includes(candidate, item)));
+  }
+  if (isObject(wanted)) return Object.entries(wanted).every(([key, value]) => includes(member(live, key), value));
+  return live === undefined ? !wanted : jsonEqual(live, wanted);
+}
+
+/** For scale, approval and the like. `view` is what a GET of that gave, and the write holds only for that version. */
+function decideSubresourcePatch(patch: PlannedPatch, view: KubeObject, manager: string): Decision {
+  const { name, namespace, uid, resourceVersion } = view.metadata;
+  const write = { action: "patch", manager, subresource: patch.subresource } as const;
+  // The server fails an apply to a custom resource's scale while nobody owns its replicas. A Scale has no list to merge.
+  if ((patch.type ?? "apply") === "apply" && patch.subresource !== "scale") {
+    const { apiVersion: _version, kind: _kind, metadata, ...content } = patch.body as JsonObject;
+    if (!includes(view.metadata as JsonObject, metadata ?? {})) return NO_METADATA;
+    if (includes(view, content)) return undefined;
+    const { apiVersion, kind } = view;
+    const body = { ...content, apiVersion, kind, metadata: { name, namespace, uid, resourceVersion } };
+    return { ...write, type: "apply", body, force: true };
+  }
+  const after = applyPatch(view, patch);
+  if (!isPatched(after)) return after;
+  if (!jsonEqual(after.metadata, view.metadata)) return NO_METADATA;
+  if (includes(view, after) && includes(after, view)) return undefined;
+  return { ...write, type: "json", body: patchTowards(after, view) };
+}
 
 /** Status is part of the object as the cache has it. Any other subresource must be asked. */
 export function isThroughSubresource({ subresource }: PlannedPatch): boolean {
@@ -149,9 +171,9 @@ export function brokenRule(intent: PatchIntent, live: CachedObject): PluginError
   const finalizer = hostFinalizers.find((name) =>
     finalizers.includes(name) ? !live.finalizers.includes(name) : !applies && live.finalizers.includes(name),
   );
+  const mark = markIn(member(patch.body, "metadata")) ?? markIn(after.metadata);
   const reserved =
-    reservedIn(member(patch.body, "metadata")) ??
-    reservedIn(after.metadata) ??
+    (mark && `the ownership mark "${mark}"`) ??
     (finalizer && `the finalizer "${finalizer}"`) ??
     ("managedFields" in after.metadata ? "managedFields" : undefined);
   const message = `its patch to ${describe(ref)} changes ${reserved}, which only the host may`;
@@ -165,13 +187,14 @@ export function decidePatchOn(intent: PatchIntent, live: CachedObject | undefine
   if (isThroughSubresource(patch) ? !view : isApplied(intent.last, patch.body, manager, live)) return undefined;
   const broken = brokenRule(intent, live);
   if (broken) return writeError("Conflict", broken.message);
-  if (!view) return decidePatch(patch, live, intent.resource, manager);
-
-  const write = decideSubresourcePatch(patch, view, manager);
+  const write = view
+    ? decideSubresourcePatch(patch, view, manager)
+    : decidePatch(patch, live, intent.resource, manager);
   // The scope was checked on `live`, and the plan may have been made from it.
-  if (write && view.metadata.resourceVersion !== live.resourceVersion) return STALE;
+  if (write && view && view.metadata.resourceVersion !== live.resourceVersion) return STALE;
   const expected = patch.target.resourceVersion;
-  return write && !isWriteError(write) && expected && expected !== live.resourceVersion ? OUTDATED : write;
+  const isOutdated = write && !isWriteError(write) && expected && expected !== live.resourceVersion;
+  return isOutdated ? writeError("Conflict", "it has changed since the resourceVersion that the patch names") : write;
 }
 
 export const patchKey = ({ manager, identity }: PatchIntent): string => `${manager} ${identity}`;

@@ -12,13 +12,7 @@ import { evictFormerHolders, takeOver } from "./fields/field-transfers.js";
 import { LiveField } from "./fields/live-field.js";
 import { droppedFields, managedPart } from "./fields/managed-fields.js";
 import { droppedPermanent, normalize, resetDerived, staleUnionMembers } from "./fields/normalize.js";
-import {
-  evictEarlierManagers,
-  hasEarlierManagers,
-  standInsFor,
-  withEarlierManagers,
-  writeMark,
-} from "./ownership-patches.js";
+import { standInsFor, withEarlierManagers, writeMark } from "./ownership-patches.js";
 
 /** Adds the way out to a message that says which fields of a child cannot change. */
 export function recreateHint(fault: string): string {
@@ -61,10 +55,7 @@ export function decideContent(
   const mark = fields.ours ? wanted : withEarlierManagers(wanted, live);
   const body = withOwnership(resetDerived(content, fields), owner, mark);
   const dropped = fields.others.length > 0 && droppedFields(fields.ours, managedPart(body));
-  const eviction =
-    dropped &&
-    ((hasEarlierManagers(live, mark) && evictEarlierManagers(live, mark, dropped)) ||
-      (child.force !== false && evictFormerHolders(live, entries!, manager, dropped)));
+  const eviction = dropped && evictFormerHolders(live, mark, dropped, child.force !== false);
   if (eviction) return eviction;
 
   // Two sharing owners that both move to the same new value would each wait on the other, so each says what it wants.

@@ -2,11 +2,11 @@
 import { BlockList, isIP } from "node:net";
 import { type Json, member } from "../../base/json.js";
 import { objectKey, type Resource } from "../../kube/objects.js";
+import type { CachedObject } from "../cache/cached-object.js";
 import type { ClusterCache } from "../cache/cluster-cache.js";
-import { Dependencies } from "../cache/dependencies.js";
+import { Dependencies, untilKnown } from "../cache/dependencies.js";
 import type { NotSynced, TrackedInformer } from "../cache/tracked-informer.js";
 import type { ObjectRef, Plan, PodRef } from "../model/abi.js";
-import type { CachedObject } from "../cache/cached-object.js";
 import { PluginError } from "../model/errors.js";
 import { NoAnswer, type PodGrant } from "../model/http.js";
 import type { Scope } from "../model/plugin.js";
@@ -92,21 +92,12 @@ export class Pods {
   }
 
   /** Asked for each exchange, since an address passes to another Pod when its own has gone. Rejects with NoAnswer. */
-  async baseOf(pod: PodRef, signal: AbortSignal): Promise<URL> {
-    let wake = (): void => {};
-    const dependencies = new Dependencies({ enqueue: () => wake() });
-    signal.addEventListener("abort", () => wake());
-    try {
-      for (;;) {
-        signal.throwIfAborted();
-        const found = this.locate(pod, dependencies);
-        if ("base" in found) return found.base;
-        if (found.reason) throw new NoAnswer("unsent", found.message);
-        await new Promise<void>((resolve) => (wake = resolve));
-      }
-    } finally {
-      dependencies.clear();
-    }
+  baseOf(pod: PodRef, signal: AbortSignal): Promise<URL> {
+    return untilKnown(signal, (dependencies) => {
+      const found = this.locate(pod, dependencies);
+      if ("reason" in found && found.reason) throw new NoAnswer("unsent", found.message);
+      return "base" in found ? found.base : undefined;
+    });
   }
 
   close(): void {

@@ -3,14 +3,14 @@ import { CachedObject } from "../cache/cached-object.js";
 import type { ClusterContext } from "../context/cluster-context.js";
 import type { Intent, Subject, Write } from "../diff/change-set.js";
 import type { Remedy } from "./recovery/remedy.js";
-import { Writer, type WriteReply, type WriterOptions } from "./writer.js";
+import { type Sender, Writer, type WriteReply } from "./writer.js";
 
 /** The server validates and defaults each write, and stores none. Neither do the caches. */
 export class DryRunWriter extends Writer {
   private readonly deleted = new Set<string>();
 
-  constructor(options: Pick<WriterOptions, "plugin" | "account" | "cluster">) {
-    super({ ...options, depth: 0, beforeSend() {}, tracesObjects: true });
+  constructor(plugin: Sender) {
+    super(plugin, { depth: 0, beforeSend() {}, tracesObjects: true });
   }
 
   override async send(...[intent, live, write, options]: Parameters<Writer["send"]>): Promise<WriteReply> {
@@ -27,7 +27,7 @@ export class DryRunWriter extends Writer {
   }
 
   protected override observe({ ref }: Subject, { type }: Write, text: string): CachedObject | undefined {
-    return type === "delete" ? undefined : new CachedObject(this.options.cluster(ref.cluster).api.parse(text));
+    return type === "delete" ? undefined : new CachedObject(this.plugin.cluster(ref.cluster).api.parse(text));
   }
 
   /** A write that clears the way would not last until the retry. */

@@ -1,26 +1,28 @@
+import { stringifyJson } from "../../base/json.js";
 import { ApiError, hasCode } from "../../kube/errors.js";
 import type { KubeObject } from "../../kube/objects.js";
 import { asDryRun, type ClusterRequest } from "../../kube/request.js";
-import { accountOn, userOf } from "../auth/accounts.js";
+import { userOn } from "../auth/accounts.js";
+import { shownToPlugin } from "../cache/bookkeeping.js";
 import { CachedObject } from "../cache/cached-object.js";
 import type { CacheChange } from "../cache/subscriptions.js";
 import type { ClusterContext } from "../context/cluster-context.js";
+import type { PluginContext } from "../context/plugin-context.js";
 import { type Intent, mayForce, type Subject, type Target, type Write } from "../diff/change-set.js";
 import type { ObjectRef } from "../model/abi.js";
 import { conflictingManagers, writeErrorOf } from "../model/api-errors.js";
 import type { WriteError } from "../model/errors.js";
 import type { WriteTrace } from "../model/observer.js";
-import type { ServiceAccount } from "../model/plugin.js";
 import type { ReconcileSpan } from "../model/tracing.js";
 import { resolveClash } from "./recovery/clashes.js";
 import { explainImmutable } from "./recovery/immutable.js";
 import { avoidNulls } from "./recovery/nulls.js";
 import type { Remedy } from "./recovery/remedy.js";
 
+/** The plugin that writes. It need not be running, as when its finalizers are released. */
+export type Sender = Pick<PluginContext, "name" | "account" | "cluster">;
+
 export interface WriterOptions {
-  plugin: string;
-  account: ServiceAccount | undefined;
-  cluster(name: string | undefined): ClusterContext;
   /** See loop-detector.ts. */
   depth: number;
   beforeSend(): void;
@@ -41,7 +43,7 @@ export interface WriteReply {
 const MOST_REMEDIES = 3;
 
 function textOf(object: KubeObject): string {
-  return new CachedObject({ ...object, metadata: { ...object.metadata } }).text;
+  return stringifyJson(shownToPlugin(object));
 }
 
 export function patchRequest(
@@ -73,7 +75,10 @@ export class Writer {
   readonly warnings: { target: ObjectRef; text: string }[] = [];
   private readonly echoes = new Set<string>();
 
-  constructor(protected readonly options: WriterOptions) {}
+  constructor(
+    protected readonly plugin: Sender,
+    readonly options: WriterOptions,
+  ) {}
 
   isEcho({ before, after }: CacheChange): boolean {
     return this.echoes.has(after ? `${after.uid} ${after.resourceVersion}` : before!.uid);
@@ -99,7 +104,7 @@ export class Writer {
       const fallback = conflictingManagers(failure).length > 0 ? write.onConflict : undefined;
       if (fallback) now = await this.write(intent, live, fallback);
       else if (mayRetry && (hasCode(failure, 409) || (hasCode(failure, 404) && live))) {
-        now = await this.options.cluster(intent.ref.cluster).cache.fetch(intent.resource, intent.ref, live);
+        now = await this.plugin.cluster(intent.ref.cluster).cache.fetch(intent.resource, intent.ref, live);
         if (now?.resourceVersion !== live?.resourceVersion) return { live: now, wasStale: true };
       }
     } catch (error) {
@@ -111,7 +116,7 @@ export class Writer {
   /** Has the server judge a request. Throws ApiError. */
   dryRun({ ref }: Target, request: ClusterRequest, impersonate?: string): Promise<KubeObject> {
     const sent = this.asPlugin(ref, asDryRun(request));
-    return this.options.cluster(ref.cluster).api.request(impersonate ? { ...sent, impersonate } : sent);
+    return this.plugin.cluster(ref.cluster).api.request(impersonate ? { ...sent, impersonate } : sent);
   }
 
   /** Why the server would not create this, if so. It says that a name is taken only once all else has passed. */
@@ -131,7 +136,7 @@ export class Writer {
 
   /** Shows readers what a write has left, ahead of the watch, and gives that. */
   protected observe({ ref, live }: Subject, { type }: Write, text: string): CachedObject | undefined {
-    const { api, cache } = this.options.cluster(ref.cluster);
+    const { api, cache } = this.plugin.cluster(ref.cluster);
     let after = type === "delete" ? undefined : cache.informers.echoOf(ref, text);
     if (!after) {
       const reply = api.parse(text);
@@ -167,7 +172,7 @@ export class Writer {
   ): Promise<CachedObject | undefined> {
     const { action, subresource } = write;
     const { ref: target, identity, resource } = intent;
-    const cluster = this.options.cluster(target.cluster);
+    const cluster = this.plugin.cluster(target.cluster);
     const view = intent.step === "patch" ? intent.view : undefined;
     const besideSpec = !view && (subresource !== undefined || action === "finalizer");
     const replied = cluster.cache.loops.beginWrite(identity, this.options.depth, besideSpec);
@@ -226,7 +231,7 @@ export class Writer {
     request.onWarning = (text) => void this.warnings.push({ target, text });
     const span = this.options.span?.write(action, request.method, target);
     if (span) request.traceparent = span.traceparent;
-    const reply = this.request(this.options.cluster(target.cluster), this.asPlugin(target, request));
+    const reply = this.request(this.plugin.cluster(target.cluster), this.asPlugin(target, request));
     if (span)
       reply.then(
         () => span.end(true),
@@ -236,9 +241,8 @@ export class Writer {
   }
 
   private asPlugin({ cluster }: ObjectRef, request: ClusterRequest): ClusterRequest {
-    const account = accountOn(cluster, this.options.account);
-    request.impersonate = account && userOf(account);
-    request.flow = this.options.plugin;
+    request.impersonate = userOn(cluster, this.plugin.account);
+    request.flow = this.plugin.name;
     request.owner = this;
     request.beforeSend = this.options.beforeSend;
     return request;
@@ -250,7 +254,7 @@ export class Writer {
     const error =
       refusal.cause === "immutable" && action === "update" ? explainImmutable(refusal, failure, write, live!) : refusal;
     const { reason, message } = error;
-    if (reason === "NotServed") void this.options.cluster(ref.cluster).api.discovery.refresh();
+    if (reason === "NotServed") void this.plugin.cluster(ref.cluster).api.discovery.refresh();
     const body = write.body as KubeObject;
     const after =
       action === "create" ? textOf({ ...body, metadata: { ...body.metadata, resourceVersion: undefined } }) : undefined;

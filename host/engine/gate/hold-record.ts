@@ -10,7 +10,7 @@ import type { WriteTrace } from "../model/observer.js";
 import type { Held } from "../model/plugin.js";
 import { describe } from "../model/scopes.js";
 import { digest } from "../ownership/marks.js";
-import { ConfigMapStore, decodeRecord, openRecord } from "../state/config-map-store.js";
+import { ConfigMapStore, decodeRecord, openRecord, VERSION_1 } from "../state/config-map-store.js";
 import { type InventoryLocation, recordMetadata } from "../state/inventory.js";
 
 export type HoldReason = "upgrade" | "limit" | "ownerMissing" | "ownerReplaced";
@@ -139,7 +139,7 @@ const change = openRecord(
 );
 const hold = { tokens: listOf(openRecord({ serial: count, token: text })), changes: listOf(change) };
 const content = openRecord(
-  { version: (value, place) => value === 1 || place.refuse("expected 1"), ended: count },
+  { version: VERSION_1, ended: count },
   {
     revision: text,
     pin: openRecord({ spec: text, digest: shape.matching(/^sha256:[0-9a-f]{64}$/, "a digest") }),

@@ -1,6 +1,6 @@
 // Whether a delete or a release may go, by why it is planned. These rules are pure, so a rehearsal asks them too.
 import type { CachedObject } from "../cache/cached-object.js";
-import type { ChangeSet, Intent, RemovalIntent, Result } from "../diff/change-set.js";
+import type { ChangeSet, Intent, RemovalIntent, Result, Tie } from "../diff/change-set.js";
 import { isContainer, isInside } from "../diff/containers.js";
 import { decideRemoval } from "../diff/removal.js";
 import type { ObjectRef, OutcomeReason } from "../model/abi.js";
@@ -132,13 +132,10 @@ export class Rules {
   /** By their kind and namespace. A child that a quota refuses may need the room of the one that it replaces. */
   private findRefusedNewChildren(): Map<string, ObjectRef> {
     const children = this.progress.results.filter(({ change }) => change.step === "child");
-    const existing = new Set(this.set.unchecked);
-    for (const {
-      change: { intent },
-      live,
-    } of children) {
-      if (intent?.step === "child" && live?.ownedBy(intent.owner.id)) existing.add(intent.identity);
-    }
+    const isOwned = ({ change, live }: Result): unknown =>
+      change.intent && live?.ownedBy((change.intent as Tie).owner.id);
+    const owned = children.filter(isOwned).map(({ change }) => change.intent!.identity);
+    const existing = new Set([...(this.set.unchecked ?? []), ...owned]);
     const refused = children.filter(
       ({ change, error }) => error && error.cause !== "quota" && !existing.has(identityOf(change.ref)),
     );
@@ -154,12 +151,8 @@ export class Rules {
     const blocks = ({ change: { step, ref }, error }: Result): boolean => {
       if (!error || !["child", "status", "patch"].includes(step)) return false;
       // Such a child can only be made after the delete.
-      if (
-        step === "child" &&
-        (error.reason === "NotOwned" || error.cause === "immutable") &&
-        targets.has(identityOf(ref))
-      )
-        return false;
+      const isInTheWay = error.reason === "NotOwned" || error.cause === "immutable";
+      if (step === "child" && isInTheWay && targets.has(identityOf(ref))) return false;
       // A write that will never succeed must not keep the finalizer on for good.
       return state === "living" || PENDING.includes(error.reason);
     };

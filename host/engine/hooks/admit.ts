@@ -1,24 +1,18 @@
 // One admission hook's verdict on one write.
 import { stringifyJson } from "../../base/json.js";
 import { matchesLabels, parseLabelSelector } from "../../kube/selectors.js";
+import { shownToPlugin } from "../cache/bookkeeping.js";
 import type { PluginContext } from "../context/plugin-context.js";
 import { formatTime } from "../model/format.js";
 import type { Admission, AdmissionRequest, Verdict } from "../model/hooks.js";
 import type { AdmissionHook } from "../model/plugin.js";
 import { coversKind, coversObject } from "../model/scopes.js";
 import type { Deadline } from "./deadline.js";
-import type { HookGrants } from "./grants.js";
 import { checked, HookCall, type HookFailure, lateFailure, UNLOADED } from "./hook-call.js";
-import { shownToPlugin, verdictOf } from "./output.js";
-import type { AdmissionReads, CallReads } from "./reads.js";
+import { verdictOf } from "./output.js";
+import type { PluginHooks } from "./plugin-hooks.js";
+import type { CallReads } from "./reads.js";
 import { finishesDeletion, isRelease } from "./releases.js";
-
-export interface AdmissionContext {
-  plugin: PluginContext;
-  grants: HookGrants;
-  reads: AdmissionReads;
-  isStopped(): boolean;
-}
 
 /** As for the API server, labels match if the object's or the old object's do. */
 export function isFor(hook: AdmissionHook, { operation, object, oldObject }: Admission): boolean {
@@ -44,19 +38,15 @@ function callFor(plugin: PluginContext, hook: AdmissionHook, admission: Admissio
     config: definition.config,
     now: formatTime(engine.clock.now()),
   } satisfies AdmissionRequest);
-  return new HookCall(
-    plugin,
-    hook.name,
-    [object, oldObject].filter((it) => it !== null),
-    request,
-  );
+  const objects = [object, oldObject].filter((it) => it !== null);
+  return new HookCall(plugin, hook.name, objects, request);
 }
 
 type Decision = Verdict | { failure: HookFailure };
 
 /** Calls the hook until it has all that it reads. */
 async function decide(
-  { grants, reads, isStopped }: AdmissionContext,
+  hooks: PluginHooks,
   call: HookCall,
   hook: AdmissionHook,
   { object }: Admission,
@@ -64,13 +54,13 @@ async function decide(
 ): Promise<Decision | "stopped"> {
   let waitingFor: string | undefined;
   const attempt = async (dependencies: CallReads): Promise<Decision | undefined> => {
-    const grant = grants.admission.get(hook)!;
+    const grant = hooks.grants.admission.get(hook)!;
     // The hook is being unregistered.
     if (grant.state === "refused") return { result: "allowed", warnings: [`not checked: ${grant.problem.message}`] };
     if (grant.state === "unknown") waitingFor = grant.problem?.message ?? "asking about its permissions";
     else {
       const end = await call.run("admission", dependencies, deadline);
-      if (end.type === "cancelled") return isStopped() || deadline.passed ? undefined : { failure: UNLOADED };
+      if (end.type === "cancelled") return hooks.stopped || deadline.passed ? undefined : { failure: UNLOADED };
       if (end.type === "failed") return { failure: end };
       if (end.type === "output") return checked(() => verdictOf(end.text, hook.type, object));
       const { reason, message } = end.on;
@@ -82,8 +72,8 @@ async function decide(
     return undefined;
   };
   while (!deadline.passed) {
-    if (isStopped()) return "stopped";
-    const decision = await deadline.race(reads.during(attempt));
+    if (hooks.stopped) return "stopped";
+    const decision = await deadline.race(hooks.reads.during(attempt));
     if (decision) return decision;
   }
   return { failure: lateFailure(deadline, waitingFor && `it was still waiting (${waitingFor})`) };
@@ -102,7 +92,7 @@ function redacted(decision: Decision, call: HookCall): Verdict {
  * objects to something else, which this write does not touch.
  */
 async function excusing(
-  context: AdmissionContext,
+  context: PluginHooks,
   hook: AdmissionHook,
   admission: Admission,
   decision: Decision,
@@ -118,7 +108,7 @@ async function excusing(
 
 /** Gives undefined where this version of the plugin stopped before it could answer. */
 export async function admit(
-  context: AdmissionContext,
+  context: PluginHooks,
   hook: AdmissionHook,
   admission: Admission,
   deadline: Deadline,

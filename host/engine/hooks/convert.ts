@@ -1,13 +1,13 @@
 // One conversion of a list of objects. It reads nothing, so it works before any cache has synced.
 import { stringifyJson } from "../../base/json.js";
 import type { KubeObject } from "../../kube/objects.js";
-
+import { shownToPlugin } from "../cache/bookkeeping.js";
 import type { PluginContext } from "../context/plugin-context.js";
 import type { ConversionRequest } from "../model/hooks.js";
 import type { Conversion } from "../model/plugin.js";
 import type { Deadline } from "./deadline.js";
 import { checked, HookCall, type HookFailure, lateFailure } from "./hook-call.js";
-import { conversionOf, shownToPlugin } from "./output.js";
+import { conversionOf } from "./output.js";
 import { CallReads } from "./reads.js";
 
 export type Converted = { objects: KubeObject[] } | { error: string };

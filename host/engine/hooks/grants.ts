@@ -7,7 +7,7 @@ import type { Resource } from "../../kube/objects.js";
 import { type Access, denial, RBAC_HINT } from "../auth/accounts.js";
 import { Dependencies } from "../cache/dependencies.js";
 import type { PluginContext } from "../context/plugin-context.js";
-import type { AdmissionHook, Conversion, Waiting } from "../model/plugin.js";
+import { type AdmissionHook, type Conversion, type Waiting, waiting } from "../model/plugin.js";
 import { needlessNamespace } from "../model/scopes.js";
 
 /** `unknown` passes by itself, unless it has a `problem`. */
@@ -15,8 +15,6 @@ export type Grant<T> =
   { state: "granted"; to: T } | { state: "refused"; problem: Waiting } | { state: "unknown"; problem?: Waiting };
 
 const VERBS = { validate: ["get"], mutate: ["get", "patch"] };
-
-const waiting = (reason: Waiting["reason"], message: string): Waiting => ({ state: "Waiting", reason, message });
 
 /** Keeps each hook's grant current. An answer stands for as long as discovery or a review cannot give another. */
 export class HookGrants {
@@ -63,12 +61,11 @@ export class HookGrants {
     const lookup = this.lookup(apiVersion, kind);
     if (lookup.state === "loading") return { state: "unknown" };
     if (lookup.state === "failing") return { state: "unknown", problem: waiting("Unavailable", lookup.message) };
-    if (lookup.state === "notServed") {
+    if (lookup.state === "notServed")
       return {
         state: "refused",
         problem: waiting("NotServed", `hook "${name}": ${kind} (${apiVersion}) is not served`),
       };
-    }
     const { resource } = lookup;
     if (namespace && !resource.namespaced)
       return { state: "refused", problem: waiting("InvalidManifest", `hook "${name}": ${needlessNamespace(kind)}`) };

@@ -1,6 +1,6 @@
 import type { KubeObject } from "../../kube/objects.js";
 import type { Dependencies } from "../cache/dependencies.js";
-import { type CallEnd, callPlugin, type CompletedCall } from "../call/call-plugin.js";
+import { type CallEnd, callPlugin, type CompletedCall, traceOfCall } from "../call/call-plugin.js";
 import type { PluginContext } from "../context/plugin-context.js";
 import { PluginError } from "../model/errors.js";
 import type { HookTrace } from "../model/observer.js";
@@ -54,9 +54,7 @@ export class HookCall {
 
   /** For every text that leaves the host: whoever writes the object need not have the plugin's rights. */
   redact(text: string): string {
-    const safe = this.redactor.redact(text);
-    // A copy, since a slice would keep the whole text alive.
-    return safe.length <= LONGEST_MESSAGE ? safe : `${Buffer.from(safe.slice(0, LONGEST_MESSAGE)).toString()}...`;
+    return this.redactor.shorten(text, LONGEST_MESSAGE);
   }
 
   /** The message names the plugin, since the user who reads it may not know that there is one. */
@@ -69,29 +67,23 @@ export class HookCall {
     const { plugin, last: call } = this;
     const { apiVersion, kind, metadata } = this.objects[0]!;
     const object = { apiVersion, kind, namespace: metadata?.namespace, name: metadata?.name ?? "" };
-    const logs = call?.report.logs.map(({ level, message }) => ({ level, message: this.redact(message) })) ?? [];
-    const lines = failure && message ? [...logs, { level: 2, message }] : logs;
+    const called = traceOfCall(plugin, call, this.redactor);
+    const lines = failure && message ? [...called.logs, { level: 2, message }] : called.logs;
     if (lines.length > 0) plugin.pluginLog.write(lines, plugin.log.with({ hook: this.hook }), describe(object));
     const trace: HookTrace = {
-      plugin: plugin.name,
-      digest: plugin.definition.digest,
+      ...called,
       reconciler: this.hook,
       hook,
       object,
       causes: [],
       startedAt: this.startedAt,
       queuedMs: 0,
-      callMs: call?.report.durationMs ?? 0,
       totalMs: plugin.engine.clock.monotonic() - this.began,
-      memoryBytes: call?.report.memoryBytes,
       result: failure ? "failed" : "applied",
       message,
       failure: failure?.kind,
       sensitive: isSecret(object) || (call?.sensitive ?? plugin.definition.sensitiveConfig.length > 0),
       request: this.request,
-      reads: call?.queries.reads ?? [],
-      plan: call?.end.type === "output" ? call.end.text : undefined,
-      logs,
       writes: [],
       skippedWrites: 0,
       outcomes: [],

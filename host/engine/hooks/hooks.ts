@@ -3,8 +3,8 @@ import { groupOf, type KubeObject } from "../../kube/objects.js";
 import type { PluginContext } from "../context/plugin-context.js";
 import type { Admission, HookName, Verdict } from "../model/hooks.js";
 import type { AdmissionHook } from "../model/plugin.js";
-import { isFor } from "./admit.js";
-import type { Converted } from "./convert.js";
+import { admit, isFor } from "./admit.js";
+import { convert, type Converted } from "./convert.js";
 import { Deadline } from "./deadline.js";
 import { UNLOADED } from "./hook-call.js";
 import { PluginHooks } from "./plugin-hooks.js";
@@ -113,7 +113,7 @@ export class Hooks {
     return this.withDeadline(timeoutMs, async (deadline) => {
       const plugin = this.running.get(name.plugin);
       const hook = plugin?.definition.admission?.hooks.find((it) => it.name === name.hook && isFor(it, admission));
-      return plugin && hook ? plugin.admit(hook, admission, deadline) : { result: "allowed", warnings: [] };
+      return plugin && hook ? admit(plugin, hook, admission, deadline) : { result: "allowed", warnings: [] };
     });
   }
 
@@ -138,7 +138,7 @@ export class Hooks {
         return { error: `plugin "${name}" has no conversion for ${objects[0]!.kind}.${group}` };
       const grant = plugin.grants.conversions.get(conversion)!;
       if (grant.state === "refused") return { error: `plugin "${name}" may not convert: ${grant.problem.message}` };
-      const converted = await plugin.convert(conversion, objects, to, deadline);
+      const converted = await convert(plugin.plugin, conversion, objects, to, deadline);
       if (converted || plugin !== converter()) return converted;
       return { error: `plugin "${name}" cannot convert: ${UNLOADED.message}` };
     });

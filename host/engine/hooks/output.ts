@@ -3,6 +3,7 @@ import { type Json, jsonEqual, type JsonObject, member } from "../../base/json.j
 import { anyMap, mapOf, record, type Shape, text } from "../../base/shape.js";
 import type { KubeObject, ObjectMeta } from "../../kube/objects.js";
 import { diffAsJsonPatch } from "../../kube/patches.js";
+import { markIn, takeBookkeeping, withMarks } from "../cache/bookkeeping.js";
 import { PluginError } from "../model/errors.js";
 import type { AdmissionOutput, ConversionOutput, Verdict } from "../model/hooks.js";
 import { atMost, parseMessage } from "../model/parse.js";
@@ -10,42 +11,21 @@ import type { AdmissionHook } from "../model/plugin.js";
 import { MARK_PREFIX } from "../ownership/marks.js";
 
 const MOST_WARNINGS = 100;
-const MARKED = ["labels", "annotations"] as const;
 
 const wholeObject: Shape<JsonObject> = (value, place) => {
   const object = anyMap(value, place);
   const metadata = anyMap(object.metadata ?? {}, place.at("metadata"));
-  for (const field of MARKED) mapOf(text)(metadata[field] ?? {}, place.at("metadata", field));
+  for (const field of ["labels", "annotations"]) mapOf(text)(metadata[field] ?? {}, place.at("metadata", field));
   return { ...object, metadata };
 };
 const admissionOutput = record({}, { deny: text, warnings: atMost(MOST_WARNINGS, text), object: wholeObject });
 const conversionOutput = record({}, { object: wholeObject, error: text });
 
-const isMark = ([key]: [string, string]): boolean => key.startsWith(MARK_PREFIX);
-const marksIn = (map: Record<string, string> | undefined): [string, string][] =>
-  Object.entries(map ?? {}).filter(isMark);
-
-/** The object as plugins see it everywhere: no managedFields, and no ownership marks. */
-export function shownToPlugin(object: KubeObject): KubeObject {
-  const metadata: ObjectMeta = { ...object.metadata, managedFields: undefined };
-  for (const field of MARKED) {
-    const entries = Object.entries(metadata[field] ?? {});
-    if (!entries.some(isMark)) continue;
-    const visible = entries.filter((entry) => !isMark(entry));
-    metadata[field] = visible.length > 0 ? Object.fromEntries(visible) : undefined;
-  }
-  return { ...object, metadata };
-}
-
 /** The output's labels and annotations, with the marks that were hidden from the hook. */
-function withMarks(output: ObjectMeta, original: ObjectMeta): Pick<ObjectMeta, (typeof MARKED)[number]> {
-  const [labels, annotations] = MARKED.map((field) => {
-    if (marksIn(output[field]).length > 0) {
-      throw new PluginError("plan", `it set ${field} under ${MARK_PREFIX}, which are the host's`);
-    }
-    const marks = marksIn(original[field]);
-    return marks.length > 0 ? { ...output[field], ...Object.fromEntries(marks) } : output[field];
-  });
+function markedLike(output: KubeObject, original: KubeObject): Pick<ObjectMeta, "labels" | "annotations"> {
+  const forged = ["labels", "annotations"].find((field) => markIn({ [field]: output.metadata[field] }));
+  if (forged) throw new PluginError("plan", `it set ${forged} under ${MARK_PREFIX}, which are the host's`);
+  const { labels, annotations } = withMarks(output, takeBookkeeping({ ...original.metadata })).metadata;
   return { labels, annotations };
 }
 
@@ -53,7 +33,7 @@ function fixedPaths({ metadata }: KubeObject): string[] {
   const paths = ["apiVersion", "kind", "metadata.namespace", "metadata.uid", "metadata.resourceVersion"];
   if (metadata.name) paths.push("metadata.name");
   // The host takes a child without its reference for one that was orphaned on purpose.
-  if (marksIn(metadata.annotations).length > 0) paths.push("metadata.ownerReferences");
+  if (markIn(metadata)) paths.push("metadata.ownerReferences");
   return paths;
 }
 
@@ -63,7 +43,7 @@ function mutated(original: KubeObject, output: KubeObject): KubeObject {
     if (!jsonEqual(before, after)) throw new PluginError("plan", `it changed ${path}, which a hook may not`);
   }
   const { managedFields } = original.metadata;
-  const metadata = { ...output.metadata, ...withMarks(output.metadata, original.metadata), managedFields };
+  const metadata = { ...output.metadata, ...markedLike(output, original), managedFields };
   return { ...output, metadata };
 }
 
@@ -89,6 +69,6 @@ export function conversionOf(message: string, original: KubeObject, to: string):
   };
   if (error !== undefined) return { error };
   if (!object) throw new PluginError("plan", 'its output has neither "object" nor "error"');
-  const metadata = { ...original.metadata, ...withMarks(object.metadata, original.metadata ?? {}) };
+  const metadata = { ...original.metadata, ...markedLike(object, original) };
   return { object: { ...object, apiVersion: to, kind: original.kind, metadata } };
 }

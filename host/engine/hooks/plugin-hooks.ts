@@ -1,11 +1,7 @@
-import { groupOf, type KubeObject } from "../../kube/objects.js";
+import { groupOf } from "../../kube/objects.js";
 import type { TrackedInformer } from "../cache/tracked-informer.js";
 import type { PluginContext } from "../context/plugin-context.js";
-import type { Admission, Verdict } from "../model/hooks.js";
-import type { AdmissionHook, Conversion, PluginDefinition, PluginHealth, Waiting } from "../model/plugin.js";
-import { admit } from "./admit.js";
-import { convert, type Converted } from "./convert.js";
-import type { Deadline } from "./deadline.js";
+import type { Conversion, PluginDefinition, PluginHealth, Waiting } from "../model/plugin.js";
 import { HookGrants } from "./grants.js";
 import { AdmissionReads } from "./reads.js";
 
@@ -35,18 +31,18 @@ export interface HooksListener {
 export class PluginHooks {
   readonly definition: PluginDefinition;
   readonly grants: HookGrants;
-  private readonly reads: AdmissionReads;
+  readonly reads: AdmissionReads;
+  stopped = false;
   private readonly caches: TrackedInformer[];
   private readonly releases: (() => void)[];
 
   /** Conversions that this replica has seen missing from their CRDs. What it listed meanwhile may be wrong. */
   private readonly lapsed = new Set<Conversion>();
   private relisting = 0;
-  private stopped = false;
   private wake = (): void => {};
 
   constructor(
-    private readonly plugin: PluginContext,
+    readonly plugin: PluginContext,
     private readonly listener: HooksListener,
     /** Undefined where nothing registers hooks, as in a preview. */
     private registration: Registration | undefined,
@@ -106,21 +102,6 @@ export class PluginHooks {
       else if (this.lapsed.delete(conversion)) void this.relist(conversion);
     }
     this.changed();
-  }
-
-  admit(hook: AdmissionHook, admission: Admission, deadline: Deadline): Promise<Verdict | undefined> {
-    const { plugin, grants, reads } = this;
-    const isStopped = (): boolean => this.stopped;
-    return admit({ plugin, grants, reads, isStopped }, hook, admission, deadline);
-  }
-
-  convert(
-    conversion: Conversion,
-    objects: KubeObject[],
-    to: string,
-    deadline: Deadline,
-  ): Promise<Converted | undefined> {
-    return convert(this.plugin, conversion, objects, to, deadline);
   }
 
   /** Unloads the guest, and resolves once no call reads from the plugin's caches. The next version takes the rest. */

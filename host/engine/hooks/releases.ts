@@ -1,9 +1,9 @@
 // The writes that let an object, or its owner, finish being deleted. A rule about its content must not stop those.
 import { type Json, jsonEqual } from "../../base/json.js";
 import type { KubeObject } from "../../kube/objects.js";
+import { shownToPlugin } from "../cache/bookkeeping.js";
 import type { Admission } from "../model/hooks.js";
 import { MARK_PREFIX } from "../ownership/marks.js";
-import { shownToPlugin } from "./output.js";
 
 function tiesOf({ metadata: { finalizers, ownerReferences, annotations } }: KubeObject): string[] {
   return [

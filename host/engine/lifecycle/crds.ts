@@ -2,14 +2,14 @@
 import { Failure } from "../../base/errors.js";
 import { type JsonObject, member, stringifyJson } from "../../base/json.js";
 import { CRDS } from "../../kube/built-in-kinds.js";
-import { hasCode } from "../../kube/errors.js";
+import { hasCode, ignoreNotFound } from "../../kube/errors.js";
 import type { KubeObject } from "../../kube/objects.js";
 import type { ClusterRequest } from "../../kube/request.js";
 import { userOf } from "../auth/accounts.js";
 import type { TrackedInformer } from "../cache/tracked-informer.js";
 import type { PluginContext } from "../context/plugin-context.js";
-import { HOME, type PluginDefinition } from "../model/plugin.js";
 import { UNSERVED_ANNOTATION, unservedIn, versionsOf, withServed } from "../model/crd-versions.js";
+import { HOME, type PluginDefinition } from "../model/plugin.js";
 import { digest, MANAGER_PREFIX } from "../ownership/marks.js";
 
 const HASH = "reconcilium.dev/crd-hash";
@@ -94,10 +94,7 @@ export async function applyCrds(
   const { api } = engine.cluster(HOME);
   async function ensure(apply: ClusterRequest & { body: KubeObject }, retries: number): Promise<void> {
     const { resource, name, impersonate, body } = apply;
-    const live = await api.request({ method: "GET", resource, name, impersonate }).catch((error: unknown) => {
-      if (!hasCode(error, 404)) throw error;
-      return undefined;
-    });
+    const live = await api.request({ method: "GET", resource, name, impersonate }).catch(ignoreNotFound);
     if (live && live.metadata.annotations?.[HASH] === body.metadata.annotations![HASH])
       return requireNamesAccepted(live);
     await hooks.beforeCrds();

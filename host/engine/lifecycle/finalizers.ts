@@ -81,23 +81,12 @@ export class Finalizers {
     const { resource, objects } = await objectsWithFinalizer(use, cluster);
     // The plugin's next version may have it, or another plugin, as after a rename.
     const successors = [...this.claims.values()].flat().filter((it) => sameFinalizer(it, use));
-    const writer = new Writer({
-      plugin,
-      account: content.serviceAccount,
-      cluster: () => cluster,
-      depth: 0,
-      beforeSend,
-    });
+    const sender = { name: plugin, account: content.serviceAccount, cluster: () => cluster };
+    const writer = new Writer(sender, { depth: 0, beforeSend });
     const releaseFrom = async (live: CachedObject): Promise<void> => {
       const ref = refTo(cluster.name, live);
-      const set = finalizerRemoval({
-        ref,
-        identity: identityOf(ref),
-        resource: resource!,
-        live,
-        plugin,
-        finalizer: use.finalizer,
-      });
+      const subject = { ref, identity: identityOf(ref), resource: resource!, live };
+      const set = finalizerRemoval({ ...subject, plugin, finalizer: use.finalizer });
       const error = (await execute(set, { writer, gate: closedGate }))[0]?.error;
       if (error) throw new Failure(`cannot release finalizer ${use.finalizer} of ${describe(ref)}: ${error.message}`);
     };

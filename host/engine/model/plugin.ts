@@ -137,6 +137,8 @@ export type PluginHealth =
 
 export type Waiting = Extract<PluginHealth, { state: "Waiting" }>;
 
+export const waiting = (reason: Waiting["reason"], message: string): Waiting => ({ state: "Waiting", reason, message });
+
 /** The shard key of the work that one replica does for all. */
 export const LEADER_KEY = "";
 

@@ -24,11 +24,7 @@ export async function dryRun(rehearsal: Rehearsal, traced: (trace: CallTrace, to
     planned: Planned,
     reconciler: ReconcilerContext,
   ): Promise<{ finished: Finished; trace: CallTrace }> => {
-    const writer = new DryRunWriter({
-      plugin: plugin.name,
-      account: plugin.definition.serviceAccount,
-      cluster: plugin.cluster,
-    });
+    const writer = new DryRunWriter(plugin);
     const { set } = planned;
     const finished = await Promise.resolve(
       set ? execute(set, executorFor(reconciler, planned, writer, dryRunGate(set))) : [],

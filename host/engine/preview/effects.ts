@@ -1,21 +1,19 @@
 // What one version would do for one object, read from its change sets.
-import { InputError } from "../../base/errors.js";
-import type { Json } from "../../base/json.js";
 import type { KubeObject } from "../../kube/objects.js";
-import { applyJsonPatch, applyMergePatch } from "../../kube/patches.js";
+import { shownToPlugin } from "../cache/bookkeeping.js";
 import type { ReconcilerContext } from "../context/reconciler-context.js";
 import { finish, type Finished } from "../controller/outcomes.js";
 import type { Given, Planned } from "../controller/plan-object.js";
 import { executorFor } from "../controller/reconcile.js";
 import { type Change, undecidedIn } from "../diff/change-set.js";
 import { LiveField } from "../diff/fields/live-field.js";
+import { applyPatch, isPatched } from "../diff/patches.js";
 import { DryRunWriter } from "../execute/dry-run.js";
 import { execute } from "../execute/execute.js";
 import { predict } from "../execute/recovery/prediction.js";
 import { assumedProgress, dryRunGate, heldRequest, isRemoval } from "../gate/gate.js";
 import { type HeldChange, isDeletion, type OwnerKey } from "../gate/hold-record.js";
 import { type Progress, Rules } from "../gate/rules.js";
-import { shownToPlugin } from "../hooks/output.js";
 import { writeError } from "../model/errors.js";
 import { identityOf } from "../model/scopes.js";
 import { digest } from "../ownership/marks.js";
@@ -82,13 +80,12 @@ function effectsIn({ set, self }: Planned, progress: Progress): Effect[] {
 
 /** Only the server can tell whether it takes a change in place. */
 async function recreations(planned: Planned, reconciler: ReconcilerContext): Promise<Effect[]> {
-  const { name: plugin, definition, cluster } = reconciler.plugin;
   const changes = planned.set!.changes.filter(
     ({ intent, write }) => intent?.step === "child" && intent.child.recreate && write?.action === "update",
   );
   if (changes.length === 0) return [];
   const set = { ...planned.set!, changes };
-  const writer = new DryRunWriter({ plugin, account: definition.serviceAccount, cluster });
+  const writer = new DryRunWriter(reconciler.plugin);
   await execute(set, executorFor(reconciler, planned, writer, dryRunGate(set)));
   const deleted = new Set(
     writer.writes.flatMap(({ action, target }) => (action === "delete" ? identityOf(target) : [])),
@@ -146,15 +143,10 @@ export function objectAfter({ write, intent }: Change): KubeObject | undefined {
   if (type === "delete") return undefined;
   if (!live || (intent!.step === "patch" && intent!.view))
     return type === "apply" ? shownToPlugin(body as KubeObject) : undefined;
-  try {
-    const after =
-      type === "apply"
-        ? predict(LiveField.of(live.object, live.managedFields ?? [], manager), body as KubeObject, [])
-        : (type === "json" ? applyJsonPatch : applyMergePatch)(live.object, body as Json);
-    return shownToPlugin(after as KubeObject);
-  } catch (error) {
-    // A patch may speak of a mark, which the cached object does not show.
-    if (error instanceof InputError) return undefined;
-    throw error;
-  }
+  const after =
+    type === "apply"
+      ? (predict(LiveField.of(live.object, live.managedFields ?? [], manager), body as KubeObject, []) as KubeObject)
+      : applyPatch(live.object, write!);
+  // A patch may speak of a mark, which the cached object does not show.
+  return isPatched(after) ? shownToPlugin(after) : undefined;
 }

@@ -4,7 +4,7 @@ import { messageOf } from "../../base/errors.js";
 import { hasCode } from "../../kube/errors.js";
 import { objectKey } from "../../kube/objects.js";
 import type { CachedObject } from "../cache/cached-object.js";
-import { Dependencies } from "../cache/dependencies.js";
+import { untilKnown } from "../cache/dependencies.js";
 import type { EngineContext } from "../context/engine-context.js";
 import { PluginContext } from "../context/plugin-context.js";
 import { ReconcilerContext } from "../context/reconciler-context.js";
@@ -16,26 +16,6 @@ import type { PluginDefinition, Random } from "../model/plugin.js";
 import { describe, isWildcard, splitKey } from "../model/scopes.js";
 import { sharedKeys } from "../read/new-keys.js";
 import { ObjectState } from "../state/object-state.js";
-
-/** Repeats `attempt` while it waits for something that is on its way. It is given the function that wakes it. */
-async function whileLoading<T>(
-  signal: AbortSignal,
-  attempt: (wake: () => void) => Promise<T | "loading"> | T | "loading",
-): Promise<T> {
-  for (;;) {
-    signal.throwIfAborted();
-    let wake!: () => void;
-    const woken = new Promise<void>((resolve) => (wake = resolve));
-    signal.addEventListener("abort", wake);
-    try {
-      const result = await attempt(wake);
-      if (result !== "loading") return result;
-      await woken;
-    } finally {
-      signal.removeEventListener("abort", wake);
-    }
-  }
-}
 
 // A plan that reads its own outcomes settles within these.
 const MOST_ROUNDS = 3;
@@ -129,11 +109,11 @@ export class Rehearsal {
     const rounds: T[] = [];
     try {
       for (let again = true; again && rounds.length < MOST_ROUNDS;) {
-        const planned = await whileLoading(this.signal, async (woken) => {
-          wake = woken;
+        const planned = await untilKnown(this.signal, async ({ reader }) => {
+          wake = () => reader.enqueue({ type: "source" });
           state.dependencies.extend();
           const planned = await planObject(reconciler, state, given(key));
-          return planned.result === "waiting" && !planned.problem ? "loading" : planned;
+          return planned.result === "waiting" && !planned.problem ? undefined : planned;
         });
         rounds.push(await use(planned, reconciler));
         const { finished } = rounds.at(-1)!;
@@ -151,10 +131,7 @@ export class Rehearsal {
   }
 
   private async waitForCaches({ informer, definition }: ReconcilerContext): Promise<void> {
-    let wake = (): void => {};
-    const dependencies = new Dependencies({ enqueue: () => wake() });
-    await whileLoading(this.signal, (woken) => {
-      wake = woken;
+    await untilKnown(this.signal, (dependencies) => {
       const unsynced = [informer, ...this.plugin.informers.ofChildren].find(
         ({ ready, notServed }) => !ready && !notServed,
       );
@@ -165,7 +142,7 @@ export class Rehearsal {
           ? this.plugin.checkRead(informer.resource, definition.for, dependencies)
           : undefined;
       if (obstacle?.reason) throw new Blocked(obstacle.reason, obstacle.message);
-      return obstacle && "loading";
-    }).finally(() => dependencies.clear());
+      return obstacle ? undefined : true;
+    });
   }
 }

@@ -3,7 +3,6 @@ import { jsonEqual, parseJson } from "../../base/json.js";
 import type { Resource } from "../../kube/objects.js";
 import { parseLabelSelector } from "../../kube/selectors.js";
 import type { Entry } from "../../store/informer.js";
-import { reviewRead } from "../auth/read-access.js";
 import type { Dependencies } from "../cache/dependencies.js";
 import type { CacheEntry } from "../cache/partial-object.js";
 import type { NotSynced, TrackedInformer } from "../cache/tracked-informer.js";
@@ -156,12 +155,8 @@ export class QueryHandler {
   private checkAccess(resource: Resource, scope: Scope, query: ObjectQuery): NotSynced | undefined {
     const { plugin, dependencies } = this.context;
     const { cluster, name = scope.name } = query;
-    const account = plugin.accountOn(cluster);
-    if (!account) return undefined;
-    const read = { resource, namespace: query.namespace || scope.namespace, name };
-    const refusal = reviewRead(plugin.engine.cluster(cluster).reviews, account, read, dependencies);
-    if (refusal?.answered) this.misses.addReview(refusal.answered);
-    return refusal;
+    const read = { cluster, namespace: query.namespace || scope.namespace, name };
+    return plugin.checkRead(resource, read, dependencies, (answered) => this.misses.addReview(answered));
   }
 
   /** Why the result cannot be given yet, if so. */
@@ -266,16 +261,10 @@ export class QueryHandler {
     if (notSynced) return notSynced;
     if (query.name === undefined && !query.owned)
       for (const result of results) this.lists.push({ result, version: result.version, entries: result.entries });
-    if (results.length === 1) {
-      this.given.push({ query, entries: results[0]!.entries });
-      return results[0]!.reply(resource!, dependencies.reader);
-    }
-    const found = merged(results);
-    this.given.push({ query, entries: found.map(({ entry }) => entry) });
-    return formatObjectsReply(
-      found.map(({ text }) => text),
-      resource!,
-    );
+    const found = results.length === 1 ? undefined : merged(results);
+    this.given.push({ query, entries: found?.map(({ entry }) => entry) ?? results[0]!.entries });
+    const texts = found?.map(({ text }) => text);
+    return texts ? formatObjectsReply(texts, resource!) : results[0]!.reply(resource!, dependencies.reader);
   }
 }
 

@@ -65,6 +65,13 @@ export class Redactor {
     return this.matcher?.replace(keyless, () => MASK, LONGEST_TEXT) ?? keyless;
   }
 
+  /** Redacts a message that is logged or kept. The default suits a log line, and a plugin's text can be megabytes. */
+  shorten(text: string, longest = 8_192): string {
+    const safe = this.redact(text);
+    // A copy, since a slice would keep the whole text alive.
+    return safe.length <= longest ? safe : `${Buffer.from(safe.slice(0, longest)).toString()}...`;
+  }
+
   /** For a name or a number, which cannot hold a mask. What an endpoint said does not count: exporters report that. */
   reveals(text: string): boolean {
     this.catchUp();

@@ -1,12 +1,12 @@
 // Checks a plan's children, and finds the objects that its owner has.
 import { isObject, type Json, member } from "../../base/json.js";
 import { allDone } from "../../base/promises.js";
+import { markIn } from "../cache/bookkeeping.js";
 import type { PluginInformers } from "../cache/plugin-informers.js";
 import type { PluginContext } from "../context/plugin-context.js";
 import type { Rejected, RemovalIntent } from "../diff/change-set.js";
 import { childContent, defaultRemoval } from "../diff/content.js";
 import { generateFault } from "../diff/generate.js";
-import { reservedIn } from "../diff/patches.js";
 import type { ObjectRef, Plan, PlannedChild } from "../model/abi.js";
 import { PluginError, writeError } from "../model/errors.js";
 import { describe, identitiesOf, identityOf, matchesSelectors, outside, refTo } from "../model/scopes.js";
@@ -50,7 +50,8 @@ function forbidReservedMetadata(plugin: PluginContext, { object }: PlannedChild,
   const { finalizers } = object.metadata;
   const managed = Array.isArray(finalizers) ? plugin.finalizersOn(ref) : [];
   const finalizer = managed.find((name) => finalizers!.includes(name));
-  const reserved = reservedIn(object.metadata) ?? (finalizer && `the finalizer "${finalizer}"`);
+  const mark = markIn(object.metadata);
+  const reserved = (mark && `the ownership mark "${mark}"`) ?? (finalizer && `the finalizer "${finalizer}"`);
   if (reserved) throw new PluginError("plan", `its child ${describe(ref)} sets ${reserved}, which only the host may`);
 }
 

@@ -101,21 +101,10 @@ export async function resolvePatches(
     const { ref, identity } = target;
     const ordinal = earlier.get(identity) ?? 0;
     earlier.set(identity, ordinal + 1);
-    const manager = fieldManager(
-      targets.plugin.name,
-      "patch",
-      ownerOn(ref.cluster).id + (ordinal ? `-${ordinal}` : ""),
-    );
-    const hostFinalizers = targets.plugin.finalizersOn(ref);
-    const intent: PatchIntent = {
-      ...target,
-      step: "patch",
-      patch,
-      uid: uid ?? shown(ref)?.uid,
-      manager,
-      hostFinalizers,
-      live: undefined,
-    };
+    const { plugin } = targets;
+    const manager = fieldManager(plugin.name, "patch", ownerOn(ref.cluster).id + (ordinal ? `-${ordinal}` : ""));
+    const terms = { patch, uid: uid ?? shown(ref)?.uid, manager, hostFinalizers: plugin.finalizersOn(ref) };
+    const intent: PatchIntent = { ...target, ...terms, step: "patch", live: undefined };
     return { ...intent, last: applied.patches?.get(patchKey(intent)) };
   });
   return allDone(entries.map(async (entry) => ("error" in entry ? entry : load(targets, entry, executor))));

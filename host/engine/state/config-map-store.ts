@@ -22,6 +22,17 @@ export interface ConfigMapFormat<T> {
 
 type Shapes = Record<string, shape.Shape<unknown>>;
 
+export const VERSION_1: shape.Shape<unknown> = (value, place) => value === 1 || place.refuse("expected 1");
+
+/** Only this very version goes. */
+export async function deleteRecord(api: Cluster, stored: ObjectMeta, beforeSend?: () => void): Promise<void> {
+  const { namespace, name, uid, resourceVersion } = stored;
+  const body = { apiVersion: "v1", kind: "DeleteOptions", preconditions: { uid, resourceVersion } };
+  await api
+    .request({ method: "DELETE", resource: CONFIG_MAPS, namespace, name, body, beforeSend })
+    .catch(ignoreNotFound);
+}
+
 /** Keys that it does not know are let be: a later release may have written them. */
 export function openRecord(required: Shapes, optional: Shapes = {}): shape.Shape<unknown> {
   const known = shape.record(required, optional);
@@ -98,10 +109,7 @@ export class ConfigMapStore<T> {
 
   /** Deletes the version that was last read or written. */
   async delete(beforeSend?: () => void): Promise<void> {
-    if (!this.stored) return;
-    const { uid, resourceVersion } = this.stored;
-    const body = { apiVersion: "v1", kind: "DeleteOptions", preconditions: { uid, resourceVersion } };
-    await this.api.request({ method: "DELETE", ...this.target, body, beforeSend }).catch(ignoreNotFound);
+    if (this.stored) await deleteRecord(this.api, this.stored, beforeSend);
     this.forget();
   }
 

@@ -4,7 +4,7 @@ import * as shape from "../../base/shape.js";
 import type { Reconciler, Scope, ServiceAccount } from "../model/plugin.js";
 import type { KindRef } from "../model/scopes.js";
 import type { OldInventory } from "../ownership/migrations.js";
-import { type ConfigMapFormat, decodeRecord, openRecord } from "./config-map-store.js";
+import { type ConfigMapFormat, decodeRecord, openRecord, VERSION_1 } from "./config-map-store.js";
 
 export type FinalizerUse = Pick<Scope, "cluster" | "apiVersion" | "kind" | "namespace" | "name"> & {
   finalizer: string;
@@ -33,7 +33,7 @@ const { count, listOf, mapOf, text } = shape;
 const kind = { apiVersion: text, kind: text };
 const content = openRecord(
   {
-    version: (value, place) => value === 1 || place.refuse("expected 1"),
+    version: VERSION_1,
     finalizers: listOf(openRecord({ ...kind, finalizer: text }, { cluster: text, namespace: text, name: text })),
     kinds: listOf(openRecord(kind, { cluster: text })),
   },

@@ -1,7 +1,7 @@
 import { messageOf } from "../../base/errors.js";
 import { jsonEqual } from "../../base/json.js";
 import type { Cluster } from "../../kube/cluster.js";
-import type { KubeObject } from "../../kube/objects.js";
+import type { KubeObject, ObjectMeta } from "../../kube/objects.js";
 import { Cancelled, type WriteError, writeError } from "../model/errors.js";
 import type { ServiceAccount } from "../model/plugin.js";
 import type { KindRef } from "../model/scopes.js";
@@ -28,17 +28,15 @@ export function recordMetadata(name: string, { namespace, catalog }: InventoryLo
   return { namespace, name, labels: { [RECORD_LABEL]: catalog } };
 }
 
-export async function pluginsWithRecords({ api, namespace, catalog }: InventoryLocation): Promise<string[]> {
-  const query = { labelSelector: `${RECORD_LABEL}=${catalog}` };
-  const { items } = await api.request<{ items: KubeObject[] | null }>({
-    method: "GET",
-    resource: CONFIG_MAPS,
-    namespace,
-    query,
-  });
-  const pluginOf = ({ metadata: { name, labels } }: KubeObject): string | [] =>
+export async function listRecords({ api, namespace }: InventoryLocation, labelSelector: string): Promise<ObjectMeta[]> {
+  const request = { method: "GET" as const, resource: CONFIG_MAPS, namespace, query: { labelSelector } };
+  return (await api.request<{ items: KubeObject[] | null }>(request)).items?.map(({ metadata }) => metadata) ?? [];
+}
+
+export async function pluginsWithRecords(location: InventoryLocation): Promise<string[]> {
+  const pluginOf = ({ name, labels }: ObjectMeta): string | [] =>
     labels?.[PLUGIN_LABEL] ?? /^reconcilium(?:-|\.holds\.)(.+)/.exec(name)?.[1] ?? [];
-  return [...new Set((items ?? []).flatMap(pluginOf))];
+  return [...new Set((await listRecords(location, `${RECORD_LABEL}=${location.catalog}`)).flatMap(pluginOf))];
 }
 
 /** What a plugin has used that a later host could not learn from its manifest. Add a thing before its first use. */

@@ -1,15 +1,14 @@
 // Which requests a plugin's objects have sent. docs/endpoints.md states the format.
 import { createHash } from "node:crypto";
 import { type Backoff, backoffMs } from "../../base/backoff.js";
-import { type Clock, sleep } from "../../base/clock.js";
-import { Failure, InputError, messageOf } from "../../base/errors.js";
-import { type Json, jsonEqual, member, parseJson } from "../../base/json.js";
-import { count, mapOf, NOWHERE, record, type Shape, text } from "../../base/shape.js";
+import { type Clock, settlesWithin, sleep } from "../../base/clock.js";
+import { Failure, messageOf } from "../../base/errors.js";
+import { type Json, jsonEqual, member } from "../../base/json.js";
+import { count, mapOf, record, type Shape, text } from "../../base/shape.js";
 import { hasCode } from "../../kube/errors.js";
-import type { KubeObject } from "../../kube/objects.js";
 import type { ObjectRecord, RecordedOperations } from "../endpoints/requests.js";
-import { CONFIG_MAPS, type ConfigMapFormat, ConfigMapStore } from "./config-map-store.js";
-import { type InventoryLocation, PLUGIN_LABEL, RECORD_LABEL } from "./inventory.js";
+import { type ConfigMapFormat, ConfigMapStore, decodeRecord, deleteRecord, VERSION_1 } from "./config-map-store.js";
+import { type InventoryLocation, listRecords, PLUGIN_LABEL, RECORD_LABEL } from "./inventory.js";
 
 // Every release must agree on this. It keeps each ConfigMap small enough to write often, and replicas mostly apart.
 const PARTS = 16;
@@ -29,20 +28,14 @@ type Entries = Record<string, Entry>;
 const operation: Shape<unknown> = (value, place) =>
   record(member(value, "key") ? { digest: text, key: text } : { digest: text, status: count, at: count })(value, place);
 const stored = record({
-  version: (value, place) => value === 1 || place.refuse("expected 1"),
+  version: VERSION_1,
   objects: mapOf(record({ uid: text, time: count, requests: mapOf(operation) })),
 });
 
 const FORMAT: ConfigMapFormat<Entries> = {
   empty: {},
-  decode({ data }) {
-    try {
-      return stored(parseJson(String(member(data, DATA_KEY))), NOWHERE).objects as Entries;
-    } catch (error) {
-      const detail = error instanceof InputError ? error.message : "it is not JSON";
-      throw new Failure(`its key ${DATA_KEY} does not hold a record of version 1: ${detail}`);
-    }
-  },
+  decode: ({ data }) =>
+    decodeRecord<{ objects: Entries }>(DATA_KEY, () => String(member(data, DATA_KEY)), stored).objects,
   encode: (objects) => ({ data: { [DATA_KEY]: JSON.stringify({ version: 1, objects }) } }),
 };
 
@@ -217,9 +210,7 @@ export class RequestRecord {
 
   /** Never rejects, and does not wait for an API server that is down: the keys are stored already. */
   async flush({ close = false } = {}): Promise<void> {
-    const done = new AbortController();
-    void Promise.all(this.parts.map((part) => part.flush(close))).then(() => done.abort());
-    await sleep(this.clock, FLUSH_MS, done.signal);
+    await settlesWithin(this.clock, FLUSH_MS, Promise.all(this.parts.map((part) => part.flush(close))));
   }
 
   private partOf(key: string): Part {
@@ -229,21 +220,12 @@ export class RequestRecord {
 
 export async function deleteRequestRecord(
   plugin: string,
-  { api, namespace }: InventoryLocation,
+  location: InventoryLocation,
   beforeSend: () => void,
 ): Promise<void> {
-  const target = { resource: CONFIG_MAPS, namespace };
-  const query = { labelSelector: `${PLUGIN_LABEL}=${plugin}` };
-  const list = await api
-    .request<{ items: KubeObject[] | null }>({ method: "GET", ...target, query })
-    .catch((error: unknown) => {
-      // A host with no right to ConfigMaps has no record.
-      if (!hasCode(error, 403)) throw error;
-    });
-  const unread = { empty: undefined, decode: () => undefined, encode: () => ({}) };
-  for (const { metadata } of list?.items ?? []) {
-    const store = new ConfigMapStore(api, { namespace, name: metadata.name, labels: {} }, unread);
-    await store.load();
-    await store.delete(beforeSend);
-  }
+  // A host with no right to ConfigMaps has no record.
+  const parts = await listRecords(location, `${PLUGIN_LABEL}=${plugin}`).catch((error: unknown) =>
+    hasCode(error, 403) ? [] : Promise.reject(error),
+  );
+  for (const metadata of parts) await deleteRecord(location.api, metadata, beforeSend);
 }

@@ -3,19 +3,11 @@
 import { jsonEqual, member, parseJson } from "../../../base/json.js";
 import type { ManagedFieldsEntry } from "../../../kube/objects.js";
 import type { CachedObject } from "../../cache/cached-object.js";
-import { MANAGER_PREFIX } from "../../ownership/marks.js";
+import { childManager, MANAGER_PREFIX, type Mark } from "../../ownership/marks.js";
 import type { Write } from "../change-set.js";
+import { isEarlierManager, writeEntries } from "../ownership-patches.js";
 import { isApplyBy, type LiveField } from "./live-field.js";
 import { type FieldSet, steps, withoutFields } from "./managed-fields.js";
-
-function writeEntries(
-  { uid, resourceVersion }: CachedObject,
-  manager: string,
-  managedFields: ManagedFieldsEntry[],
-): Write {
-  const body = { metadata: { uid, resourceVersion, managedFields } };
-  return { action: "mark", type: "merge", manager, body, preparatory: true };
-}
 
 function withPath(fields: FieldSet, [step, ...rest]: string[]): FieldSet {
   return step === undefined ? {} : { ...fields, [step]: withPath(fields[step] ?? {}, rest) };
@@ -70,21 +62,27 @@ function hollowItems(held: FieldSet, dropped: FieldSet): FieldSet {
 /**
  * Takes dropped fields from managers that would keep them only by accident. Undefined where there is none.
  *
- * An update cannot come to share a field, so a manager that shares one by an update had set it before the plan did.
+ * Those are the ones that the child had before our first apply, and with `force` some later ones too. An update cannot come to share a field, so a manager that shares one by an update had set it before the plan did.
  * One that applied it still wants it, unless we have overwritten all that it applied. An autoscaler writes through a
  * subresource, and keeps its replicas.
  */
 export function evictFormerHolders(
   live: CachedObject,
-  entries: ManagedFieldsEntry[],
-  manager: string,
+  mark: Mark,
   dropped: FieldSet,
+  force: boolean,
 ): Write | undefined {
+  const entries = live.managedFields ?? [];
   const changed = entries.flatMap((entry) => {
     const held = entry.fieldsV1 as FieldSet | undefined;
-    if (!held || entry.subresource || entry.manager?.startsWith(MANAGER_PREFIX)) return [entry];
-    const fieldsV1 = withoutFields(held, entry.operation === "Update" ? dropped : hollowItems(held, dropped));
+    const isEarlier = isEarlierManager(live, mark, entry.manager);
+    if (!held || (!isEarlier && (!force || entry.subresource || entry.manager?.startsWith(MANAGER_PREFIX))))
+      return [entry];
+    const fieldsV1 = withoutFields(
+      held,
+      isEarlier || entry.operation === "Update" ? dropped : hollowItems(held, dropped),
+    );
     return fieldsV1 ? [{ ...entry, fieldsV1 }] : [];
   });
-  return jsonEqual(changed, entries) ? undefined : writeEntries(live, manager, changed);
+  return jsonEqual(changed, entries) ? undefined : writeEntries(live, childManager(mark), changed);
 }

@@ -61,7 +61,7 @@ function removalsOf({ action, manager, subresource, body }: Write, live: CachedO
   const theirs = others.map(({ fieldsV1 = {} }) => fieldsV1 as FieldSet);
   const after = withoutGivenUp(live.object, body as KubeObject, ours, theirs) as KubeObject;
   if (jsonEqual(after, live.object)) return undefined;
-  return { action, type: "json", manager, subresource, body: patchTowards(after, live) };
+  return { action, type: "json", manager, subresource, body: patchTowards(after, live.object, live.bookkeeping()) };
 }
 
 export function avoidNulls({ write, live, error }: Refused): Remedy | undefined {
