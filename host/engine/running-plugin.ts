@@ -10,7 +10,7 @@ import { PluginContext } from "./context/plugin-context.js";
 import { ReconcilerContext } from "./context/reconciler-context.js";
 import { Controller } from "./controller/controller.js";
 import { EventHandlers } from "./controller/event-handlers.js";
-import { countOrphans } from "./controller/orphans.js";
+import { findOrphans } from "./controller/orphans.js";
 import { Races } from "./controller/races.js";
 import { RETRY_BACKOFF } from "./controller/workqueue.js";
 import type { OwnerKey } from "./gate/hold-record.js";
@@ -50,6 +50,7 @@ export class RunningPlugin {
   /** Set from when this replica begins to apply the module's CRDs until it has. */
   private crdBlocker: PluginHealth | undefined;
   private crdsBegun = false;
+  private orphansUntold = false;
   /** The plugin has been ready, or its CRDs have had time to be served. From then on a missing kind is a problem. */
   private crdsDue = false;
 
@@ -71,7 +72,7 @@ export class RunningPlugin {
     this.stopping = this.context.stopping;
     this.hooks = hooks.start(this.context, refresh);
     this.recordWriter = new RecordWriter(this.context, () => this.controllers.every(({ settled }) => settled));
-    const reconciled = (): void => this.recordWriter.schedule();
+    const reconciled = (): void => this.afterWork();
     const races = new Races(this.context);
     this.controllers = definition.reconcilers.map(
       (it) => new Controller(new ReconcilerContext(this.context, it), races, refresh, reconciled),
@@ -92,7 +93,7 @@ export class RunningPlugin {
   }
 
   get orphans(): number {
-    return this.startBlocker ? 0 : countOrphans(this.context, this.controllers);
+    return this.startBlocker ? 0 : findOrphans(this.context, this.controllers).length;
   }
 
   staleness({ reconciler, key }: OwnerKey): Staleness | undefined {
@@ -108,7 +109,16 @@ export class RunningPlugin {
     const mayRun = !this.startBlocker && !this.crdBlocker && this.hooks.isConverting && !catchingUp;
     for (const controller of this.controllers) controller.enabled = !controller.blocker() && mayRun;
     this.updateHealth();
-    if (mayRun) this.recordWriter.schedule();
+    if (mayRun) this.afterWork();
+  }
+
+  /** Only once every object has had its turn is it known which children no plan takes back. */
+  private afterWork(): void {
+    this.recordWriter.schedule();
+    if (!this.orphansUntold || !this.controllers.every(({ settled }) => settled)) return;
+    this.orphansUntold = this.context.informers.unsynced.length > 0;
+    for (const ref of this.orphansUntold ? [] : findOrphans(this.context, this.controllers))
+      this.context.noteOrphan(ref, "no owner claims it, as after a restore or a rebuild");
   }
 
   /** Enqueues those of these owners that this replica is assigned. */
@@ -158,6 +168,7 @@ export class RunningPlugin {
   /** Enqueues the objects that this replica has been assigned. */
   onAcquired(): void {
     if (this.startBlocker) return;
+    this.orphansUntold = true;
     this.ensureCrds();
     for (const handlers of this.handlers) handlers.enqueueNew();
     for (const controller of this.controllers) void this.enqueueUnselected(controller);

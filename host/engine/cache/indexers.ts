@@ -23,6 +23,11 @@ export const BY_KEY: Indexer = { name: "key", keysOf: ({ namespace, name }) => [
 export const BY_NAME: Indexer = { name: "name", keysOf: ({ name }) => [name] };
 export const BY_OWNER: Indexer = { name: "owner", keysOf: ({ owners }) => owners.map(({ id }) => id) };
 
+export const MARKED: Indexer = {
+  name: "marked",
+  keysOf: ({ marks, namespace }) => (marks.length > 0 ? [namespace] : []),
+};
+
 export function byLabel(key: string): Indexer {
   return {
     name: `label ${key}`,

@@ -1,3 +1,5 @@
+import { CRDS, NAMESPACES } from "../../kube/built-in-kinds.js";
+import { collectionOf } from "../../kube/kinds.js";
 import { groupOf } from "../../kube/objects.js";
 import type { Index } from "../../store/informer.js";
 import type { ObjectRef } from "../model/abi.js";
@@ -5,7 +7,7 @@ import { HOME, type PluginDefinition, type PluginHealth, type Scope, scopesOf } 
 import { coversKind, describe, isWildcard, type KindRef, sameKind, selectionFor } from "../model/scopes.js";
 import { CachedObject } from "./cached-object.js";
 import type { ClusterCache } from "./cluster-cache.js";
-import { BY_OWNER } from "./indexers.js";
+import { BY_OWNER, MARKED } from "./indexers.js";
 import type { CacheChange, TrackedInformer } from "./tracked-informer.js";
 
 export interface ChildHandler {
@@ -27,6 +29,8 @@ export class PluginInformers {
   readonly clusters: string[];
   private readonly fixed = new Map<Scope, TrackedInformer>();
   private readonly childIndexes = new Map<TrackedInformer, Index<CachedObject>>();
+  /** Made at first use, since few plugins delete Namespaces. */
+  private readonly marked = new Map<TrackedInformer, Index<CachedObject>>();
   private readonly releases: (() => void)[] = [];
   private closed = false;
 
@@ -88,6 +92,22 @@ export class PluginInformers {
       if (informer.ready) for (const live of index.get(idOn(informer.cluster))) found.push({ informer, live });
     }
     return found;
+  }
+
+  /** The objects in a namespace that have a mark, be it proof or not. */
+  markedIn(informer: TrackedInformer, namespace: string): Iterable<CachedObject> {
+    if (!this.marked.has(informer))
+      this.releases.push(this.marked.set(informer, informer.index(MARKED)).get(informer)!.release);
+    return this.marked.get(informer)!.get(namespace);
+  }
+
+  /** The Namespace and the CRD around an object, where those are children. */
+  containersOf({ kind: { cluster }, resource }: TrackedInformer, { namespace }: CachedObject): FoundChild[] {
+    const refs = [
+      { ...NAMESPACES, name: namespace },
+      { ...CRDS, name: resource ? collectionOf(resource) : "" },
+    ];
+    return refs.flatMap((ref) => this.findChild({ cluster, ...ref }) ?? []);
   }
 
   findChild(ref: ObjectRef): FoundChild | undefined {

@@ -107,7 +107,7 @@ export class ReconcilerContext {
     const { namespace, name } = seen;
     const { cluster, apiVersion, kind } = this.definition.for;
     const ref = { cluster, apiVersion, kind, namespace: namespace || undefined, name };
-    const live = this.informer.get(namespace, name);
+    const live = seen.assumed ?? this.informer.get(namespace, name);
     const self = { ref, identity: identityOf(ref), resource: this.informer.resource!, live };
     const known = seen.ended ?? this.cluster.cache.ended.peek(self.identity);
     const end = live?.terminating ? endOf(live, known) : known;
@@ -125,7 +125,8 @@ export class ReconcilerContext {
     const id = ownerId(ownerName);
     const { apiVersion, kind } = this.definition.for;
     // Removing a Plugin leaves its children, so a singleton's are not given to the garbage collector.
-    const { version, rewinds } = this.cluster.cache;
+    const elsewhere = this.plugin.informers.clusters.filter((name) => name !== cluster);
+    const rewinds = elsewhere.reduce((sum, name) => sum + this.plugin.cluster(name).cache.rewinds, 0);
     const referable = live && cluster === this.cluster.name && !this.definition.singleton;
     return {
       id,
@@ -140,7 +141,7 @@ export class ReconcilerContext {
       server: cluster === HOME ? undefined : this.cluster.api.server,
       uid: live?.uid,
       generation: live && generationOf(live),
-      clusterVersion: version || undefined,
+      clusterVersion: this.cluster.cache.version || undefined,
       rewinds,
       endedUid: end?.uid,
       orphans: end?.orphans && (!live || live.terminating),

@@ -1,5 +1,7 @@
+import type { CachedObject } from "../cache/cached-object.js";
 import type { CacheChange, TrackedInformer } from "../cache/tracked-informer.js";
 import type { ReconcilerContext } from "../context/reconciler-context.js";
+import { mustStay } from "../diff/containers.js";
 import { sameKind, splitKey } from "../model/scopes.js";
 import { type Mark, ownerId } from "../ownership/marks.js";
 import type { ObjectState } from "../state/object-state.js";
@@ -50,6 +52,9 @@ export class EventHandlers {
       const matters = (it: CacheChange): boolean => !state?.applied || childDrifted(it, mark);
       if (state) this.controller.enqueueUnlessEcho(state, { informer, change, type: "child", matters });
     }
+    if (!after || !mustStay(after) || (before && mustStay(before))) return;
+    for (const state of this.ownersAround(informer, after))
+      this.controller.enqueueUnlessEcho(state, { informer, change, type: "child", matters: () => true });
   }
 
   /**
@@ -57,8 +62,10 @@ export class EventHandlers {
    * `source` says that the informer has just synced again, so that even the owners which are up to date need it.
    */
   enqueueOwners(informer: TrackedInformer, type: "start" | "source"): void {
-    for (const { owners } of informer.values()) {
-      for (const mark of owners) {
+    for (const live of informer.values()) {
+      if (type === "source" && mustStay(live))
+        for (const state of this.ownersAround(informer, live)) state.enqueue({ type });
+      for (const mark of live.owners) {
         const state = this.ownerOf(informer, mark);
         if (state && (type === "source" || !(state.applied || state.enqueued))) state.enqueue({ type });
       }
@@ -69,6 +76,12 @@ export class EventHandlers {
     this.controller.enqueueKnown({ type }, ({ applied }) =>
       [...(applied?.children.values() ?? [])].some(({ ref }) => sameKind(ref, kind)),
     );
+  }
+
+  /** The owners of the containers that the garbage collector could delete with this child in them. */
+  private ownersAround(informer: TrackedInformer, live: CachedObject): ObjectState[] {
+    const marks = this.context.plugin.informers.containersOf(informer, live).flatMap((it) => it.live.owners);
+    return marks.flatMap((mark) => (mark.value.referenced && this.ownerOf(informer, mark)) || []);
   }
 
   /** The owner that this mark names, if it is an object of this reconciler that is assigned to this replica. */

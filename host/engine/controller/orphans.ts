@@ -1,9 +1,10 @@
-// Counts the objects that have a plugin's mark, and that none of its owners will ever update or delete.
+// Finds the objects that have a plugin's mark, and that none of its owners will ever update or delete.
 import { jsonEqual } from "../../base/json.js";
 import { objectKey } from "../../kube/objects.js";
 import type { CachedObject } from "../cache/cached-object.js";
 import type { TrackedInformer } from "../cache/tracked-informer.js";
 import type { PluginContext } from "../context/plugin-context.js";
+import type { ObjectRef } from "../model/abi.js";
 import { coversKind, coversObject, identityOf, matchesSelectors, refTo, sameKind, splitKey } from "../model/scopes.js";
 import { type Mark, referenceOf } from "../ownership/marks.js";
 import { sameInstallation } from "../ownership/owner.js";
@@ -38,16 +39,17 @@ export function noteUnwatched(earlier: PluginContext, next: PluginContext): void
 }
 
 /** Each replica counts for the owners that it is assigned, and only among the kinds that the plugin still owns. */
-export function countOrphans({ name, informers, engine }: PluginContext, controllers: Controller[]): number {
-  const orphans = new Set<string>();
+export function findOrphans({ name, informers, engine }: PluginContext, controllers: Controller[]): ObjectRef[] {
+  const orphans = new Map<string, ObjectRef>();
   for (const informer of informers.ofChildren) {
     for (const live of informer.values()) {
       for (const mark of live.marks) {
         if (mark.value.plugin !== name || isCopy(live, mark)) continue;
         const controller = controllers.find(({ context }) => context.definition.name === mark.value.reconciler);
-        if (controller ? isOrphanOf(controller, informer, live, mark) : engine.isLeader()) orphans.add(live.uid);
+        if (controller ? isOrphanOf(controller, informer, live, mark) : engine.isLeader())
+          orphans.set(live.uid, refTo(informer.cluster, live));
       }
     }
   }
-  return orphans.size;
+  return [...orphans.values()];
 }

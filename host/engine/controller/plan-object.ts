@@ -125,11 +125,11 @@ async function planGone(reconciler: ReconcilerContext, state: ObjectState, plann
   planned.mayHaveDeparted = unasked && hasSelectors(definition.for);
   if (!alive) return void (planned.set = set);
   if (!alive.terminating) reconciler.forgetEnd(alive, state);
-  planned.set = { ...set, changes: [], undecided: true };
+  planned.set = { ...set, changes: set.changes.filter(({ step }) => step === "orphan"), undecided: true };
   // The read has put it back in the cache, and so enqueued it.
   if (matchesSelectors(definition.for, alive.object)) return;
   planned.departed = alive;
-  if (finalizer) planned.set.changes = finalizerRemoval({ ...planned.self, ...finalizer, live: alive }).changes;
+  if (finalizer) planned.set.changes.push(...finalizerRemoval({ ...planned.self, ...finalizer, live: alive }).changes);
   if (set.changes.length > 0) planned.requeueAfter = alive.terminating ? TERMINATING_POLL_SECONDS : POLL_SECONDS;
 }
 

@@ -3,7 +3,7 @@ import type { PluginContext } from "../context/plugin-context.js";
 import type { ReconcilerContext } from "../context/reconciler-context.js";
 import type { ChangeSet, Result } from "../diff/change-set.js";
 import { retention } from "../diff/child.js";
-import { changeOf } from "../diff/diff.js";
+import { changeOf, diff } from "../diff/diff.js";
 import { SentRequests } from "../endpoints/requests.js";
 import { checksFor } from "../execute/checks.js";
 import { execute, type Executor } from "../execute/execute.js";
@@ -14,6 +14,7 @@ import { revisionOf } from "../model/plugin.js";
 import { isWildcard } from "../model/scopes.js";
 import type { Listed } from "../read/query-handler.js";
 import { withView } from "../resolve/patches.js";
+import { snapshotWithoutPlan } from "../resolve/snapshot.js";
 import { Targets } from "../resolve/targets.js";
 import { finalizerUse } from "../state/inventory-format.js";
 import type { ObjectState } from "../state/object-state.js";
@@ -189,6 +190,11 @@ export async function reconcile(
   const planned = await planObject(reconciler, state, { now, random: () => plugin.engine.random });
   if (planned.result === "gone" && !planned.departed && planned.set)
     void plugin.requestRecord?.remove(reconciler.recordKey(state.key));
+  if (!planned.set && planned.self.live && (planned.result === "failed" || planned.problem)) {
+    // What keeps a child from being lost cannot wait for the plugin to be mended.
+    const set = diff(snapshotWithoutPlan(planned, plugin.informers, state.applied));
+    if (set.changes.some(({ write }) => write)) planned.set = set;
+  }
   if (!planned.set) return finish(plugin, planned, []);
   let finished: Finished | undefined;
   let verdict: Verdict | undefined;

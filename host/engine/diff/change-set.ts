@@ -78,7 +78,7 @@ export interface PatchIntent extends Subject {
   view?: KubeObject;
 }
 
-export interface DeleteIntent extends Subject {
+export interface DeleteIntent extends Subject, Tie {
   step: "delete";
   planned: PlannedDelete;
 }
@@ -151,6 +151,7 @@ export interface ChangeSet {
   executor?: ServiceAccount;
   /** The UIDs of the owner's children of which it says nothing. `true`: there may be any. */
   undecided?: string[] | true;
+  hasErrors?: boolean;
   /** The plan names no child, and warns: it may have returned early. */
   onlyWarns?: boolean;
   /** The plan's `prune`. */

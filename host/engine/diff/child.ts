@@ -105,6 +105,19 @@ function isUnchanged({ child, owner, observed }: ChildIntent, live: CachedObject
   );
 }
 
+/** Until other content has been written, a mark still says who planned what is there, so that the gate can doubt that. */
+function stateOfContent(inherited: Mark | undefined, { value }: Mark): Partial<MarkValue> {
+  if (!inherited || inherited.value.hash === value.hash) return { hash: inherited?.value.hash };
+  const {
+    hash,
+    cluster,
+    generation,
+    clusterVersion,
+    ownerUid = cluster === value.cluster ? undefined : "",
+  } = inherited.value;
+  return { hash, ownerUid, generation, clusterVersion };
+}
+
 function create(intent: ChildIntent, printed: Printed, hash: string | undefined): Write {
   const mark = markFor(intent, undefined, undefined, hash);
   const body = withOwnership(normalize(intent.child.object), intent.owner, mark);
@@ -152,7 +165,7 @@ export function decideChild(planned: ChildIntent, live: CachedObject | undefined
   }
   // An apply can add our mark and our reference, but cannot take away those that someone else wrote.
   if (superseded.length > 0 || (references && (proved || live.references.length > 0))) {
-    const beforeContent = { id: mark.id, value: { ...mark.value, hash: inherited?.value.hash } };
+    const beforeContent = { id: mark.id, value: { ...mark.value, ...stateOfContent(inherited, mark) } };
     return { ...writeMark(live, beforeContent, references, superseded), preparatory: true };
   }
   return decideContent(intent, live, mark, printed);

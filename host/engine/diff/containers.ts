@@ -21,12 +21,13 @@ export function isInside(inner: KindRef & { namespace?: string }, ref: ObjectRef
   return groupOf(inner.apiVersion) === member(spec, "group") && inner.kind === member(member(spec, "names"), "kind");
 }
 
-/** Whether a mark that is not this owner's to act on says that the object must stay. That takes no proof. */
-export function isKeptByOthers(live: CachedObject, owner: Owner): boolean {
+/** Whether a mark says that the object must stay, which takes no proof. What `owner` has proof of, its plan decides. */
+export function mustStay(live: CachedObject, owner?: Owner): boolean {
   const keeps = (mark: Mark): boolean => {
-    const { onRemoval, retain, cluster, object } = migrateMark(mark, live, owner.notes).value;
+    const { onRemoval, retain, cluster, object } = migrateMark(mark, live, owner?.notes).value;
     // A retained Secret goes with its owner, and that goes with its Namespace.
     return onRemoval === "orphan" || Boolean(retain && (cluster || splitKey(object).namespace !== live.namespace));
   };
-  return !live.terminating && live.marks.some((it) => it !== live.ownedBy(owner.id) && !isCopy(live, it) && keeps(it));
+  const own = owner && live.ownedBy(owner.id);
+  return !live.terminating && live.marks.some((it) => it !== own && keeps(it) && !isCopy(live, it));
 }

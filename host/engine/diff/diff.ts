@@ -23,7 +23,7 @@ import type {
   Tie,
 } from "./change-set.js";
 import { decideChild } from "./child.js";
-import { isInside } from "./containers.js";
+import { isContainer, isInside } from "./containers.js";
 import { defaultRemoval, tierOf } from "./content.js";
 import { decideFinalizer } from "./ownership-patches.js";
 import { decidePatchOn, decideStatus } from "./patches.js";
@@ -101,8 +101,9 @@ export function diff(resolved: Snapshot): ChangeSet {
   const deleted = new Set(resolved.deletes.map(({ ref }) => identityOf(ref)));
   const snapshot = withOwnContents(resolved, deleted);
   const { plan, self, state, finalizer, status } = snapshot;
-  const named = plan.errors?.length ? undefined : snapshot.named;
-  const complete = !plan.errors?.length && (!plan.children || (named !== undefined && snapshot.seesAllChildren));
+  const hasErrors = Boolean(plan.errors?.length);
+  const named = hasErrors ? undefined : snapshot.named;
+  const complete = !hasErrors && (!plan.children || (named !== undefined && snapshot.seesAllChildren));
   const changes: Change[] = [];
   const doubts: ChangeSet["doubts"] = [];
 
@@ -116,11 +117,9 @@ export function diff(resolved: Snapshot): ChangeSet {
   const orphanings = toOrphan(children, snapshot).map((it) => changeOf("orphan", it));
   changes.push(...children, ...orphanings.filter(({ write }) => write));
 
-  // A container is released first: after a crash, nothing would show that what was in it had been.
-  const prune = (it: RemovalIntent): unknown =>
-    changes.push(changeOf("prune", it, "prune", it.holds ? -Infinity : -tierOf(it.ref)));
-  for (const other of named ? snapshot.others : []) {
-    if ((named!.has(other.identity) && !isReleasedEarly(other)) || deleted.has(other.identity)) continue;
+  const prune = (it: RemovalIntent): unknown => changes.push(pruning(it));
+  for (const other of snapshot.others) {
+    if (deleted.has(other.identity) || !(isReleasedEarly(other) || named?.has(other.identity) === false)) continue;
     const ownership = ownershipOf(other.live, other.owner, other.observed);
     if (ownership.verdict === "doubted") doubts.push({ ref: other.ref, doubt: ownership.doubt });
     else prune(other);
@@ -143,12 +142,23 @@ export function diff(resolved: Snapshot): ChangeSet {
     changes.push(changeOf("removeFinalizer", { ...self, ...finalizer, step: "removeFinalizer" }));
   }
   const { requests = [], executor, prune: insists } = plan;
-  const onlyWarns = plan.children?.length === 0 && plan.events?.some(({ type }) => type === "Warning");
+  const saysNothing = plan.children ? plan.children.length === 0 : !plan.deletes?.length && requests.length === 0;
+  const onlyWarns = saysNothing && plan.events?.some(({ type }) => type === "Warning");
   const unchecked = snapshot.others.flatMap(({ identity }) => (named?.has(identity) ? identity : []));
   const undecided = plan.children
     ? undefined
     : !snapshot.seesAllChildren || snapshot.others.map(({ live }) => live.uid);
-  return { changes, requests, state, executor, undecided, onlyWarns, insists, unchecked, complete, doubts };
+  return { changes, requests, state, executor, undecided, hasErrors, onlyWarns, insists, unchecked, complete, doubts };
+}
+
+/**
+ * A container is released first, since after a crash nothing would show that what it held had been. It is deleted last,
+ * once it is known what came of the deletes in it.
+ */
+function pruning(intent: RemovalIntent): Change {
+  if (intent.holds || !isContainer(intent.ref))
+    return changeOf("prune", intent, "prune", intent.holds ? -Infinity : -tierOf(intent.ref));
+  return { ...changeOf("prune", intent, "", 1), phase: PHASES.delete };
 }
 
 function isOrphaned(entry: ChildIntent | Rejected, { keep, onRemoval }: PlannedChild): boolean {

@@ -8,7 +8,7 @@ import { digest } from "../ownership/marks.js";
 import { explain, type HeldChange, type HoldReason, isDeletion } from "./hold-record.js";
 import type { Asker, Holds } from "./holds.js";
 import type { DeletionLimit } from "./limit.js";
-import { type Progress, Rules } from "./rules.js";
+import { doubtedOwner, type Progress, Rules } from "./rules.js";
 
 export interface DeleteGate {
   /** Says why this removal may not go now. For a delete that may, it gives the request. */
@@ -53,6 +53,7 @@ type Asked = Pick<HeldChange, "id" | "action" | "target" | "request">;
  */
 export class Gate implements DeleteGate {
   private rules: Rules | undefined;
+  private doubts: HoldReason[] | undefined;
   private readonly held: HeldChange[] = [];
 
   constructor(
@@ -65,21 +66,22 @@ export class Gate implements DeleteGate {
   async admit(intent: Intent, live: CachedObject, write: Write, progress: Progress): Promise<Admission> {
     const ruling = (this.rules ??= new Rules(this.set, progress)).ruleOn(intent, live);
     const change = { id: live.uid, action: write.action, target: intent.ref };
-    if (ruling?.action === "wait" && write.type === "delete") this.putOff(change);
+    if (ruling?.action === "wait" && write.type === "delete") this.putOff(change, doubtedOwner(intent, live));
     if (ruling && ruling.action !== "hold") return ruling.error;
     if (write.type !== "delete") {
       // Nobody is asked for a release alone. It goes with its owner's deletes, or a shared child could never be deleted.
-      if (!ruling || this.holds.isGivenUp(this.asker)) return undefined;
-      return writeError("Kept", explain(ruling.why), causeOf(ruling.why));
+      const why = ruling ? !this.holds.isGivenUp(this.asker) && ruling.why : this.doubtAboutDeletes;
+      return why ? writeError("Kept", explain(why), causeOf(why)) : undefined;
     }
     // A recreation loses nothing that a rehearsal would have counted.
-    const why = ruling?.why ?? (intent.step === "recreate" ? undefined : this.doubt(change));
+    const why = ruling?.why ?? (intent.step === "recreate" ? this.holds.reasonFor(change.id) : this.doubt(change));
     return (await this.ask(change, why)) ?? deleteRequest(intent, write);
   }
 
   /** For a DELETE to an outside service that has yet to succeed. The cleanup of a terminating object is never held. */
   async admitRequest(request: PlannedRequest, ownerUid: string): Promise<WriteError | undefined> {
     if (this.set.state !== "living") return undefined;
+    if (this.set.hasErrors) return writeError("Unavailable", "a plan that has errors deletes nothing");
     const change = heldRequest(request, ownerUid);
     return this.ask(change, this.doubt(change));
   }
@@ -105,15 +107,23 @@ export class Gate implements DeleteGate {
     this.holds.report(this.asker, this.held, conclusive && !isReleasing ? wanted : undefined, undecided.length > 0);
   }
 
-  /** A delete that waits for something else is held now, since its owner will count as rehearsed by the time it is due. */
-  private putOff(change: Asked): void {
+  /** A delete that waits for something else is held now, since nothing may show the doubt by the time that it is due. */
+  private putOff(change: Asked, why = this.doubt(change)): void {
     const { reconciler, key } = this.asker;
-    if (this.doubt(change) === "upgrade" && !this.holds.reasonFor(change.id))
-      this.held.push({ ...change, reconciler, key, why: "upgrade" });
+    if (why && !this.holds.reasonFor(change.id)) this.held.push({ ...change, reconciler, key, why });
+  }
+
+  /** Why some delete of this change set needs an approval that it lacks, if so. */
+  private get doubtAboutDeletes(): HoldReason | undefined {
+    this.doubts ??= this.set.changes.flatMap(({ write, intent }) => {
+      const id = write?.type === "delete" && intent!.live!.uid;
+      return (id && !this.holds.isApproved(id) && this.doubt({ id })) || [];
+    });
+    return this.doubts[0];
   }
 
   /** What made a living owner's delete need approval goes on doing so, and so does a plan that no rehearsal saw. */
-  private doubt({ id }: Asked): HoldReason | undefined {
+  private doubt({ id }: Pick<Asked, "id">): HoldReason | undefined {
     if (this.set.state !== "living") return undefined;
     return this.holds.reasonFor(id) ?? (this.holds.isUnrehearsed(this.asker) ? "upgrade" : undefined);
   }

@@ -91,7 +91,7 @@ export function explain(why: HoldReason, limit?: number): string {
     upgrade: "its version was not approved for this delete",
     limit: `the plugin has reached its limit of ${limit} deletes in ten minutes`,
     ownerMissing: "the owner is missing from its cluster, and the host did not see it deleted, as after a restore",
-    ownerReplaced: "the owner was replaced or went back in time, as after a restore",
+    ownerReplaced: "the owner was replaced, or it or another cluster went back in time, as after a restore",
   }[why];
 }
 

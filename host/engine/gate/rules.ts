@@ -1,6 +1,6 @@
 // Whether a delete or a release may go, by why it is planned. These rules are pure, so a rehearsal asks them too.
 import type { CachedObject } from "../cache/cached-object.js";
-import type { ChangeSet, Intent, RemovalIntent, Result, Tie } from "../diff/change-set.js";
+import type { ChangeSet, DeleteIntent, Intent, RemovalIntent, Result, Tie } from "../diff/change-set.js";
 import { isContainer, isInside } from "../diff/containers.js";
 import { decideRemoval } from "../diff/removal.js";
 import type { ObjectRef, OutcomeReason } from "../model/abi.js";
@@ -11,6 +11,8 @@ import { hasGoneBack } from "../ownership/owner.js";
 import { ownerSeenAt } from "../ownership/proof.js";
 import { ownershipOf } from "../ownership/verdict.js";
 
+type Doubt = "ownerMissing" | "ownerReplaced";
+
 /** Undefined lets the delete go, unless a hold or the deletion limit has it. */
 export type Ruling =
   /** It stays for as long as the plan is like this one. */
@@ -18,7 +20,7 @@ export type Ruling =
   /** It goes once other changes have succeeded. */
   | { action: "wait"; error: WriteError }
   /** It needs approval. */
-  | { action: "hold"; why: "ownerMissing" | "ownerReplaced" }
+  | { action: "hold"; why: Doubt }
   | undefined;
 
 /** What has come of a change set so far. */
@@ -39,24 +41,28 @@ const UNSEEN_CONTENTS: Ruling = {
   error: writeError("Unavailable", "it waits until the host can list the children that may be in it"),
 };
 
+const hold = (why: Doubt | undefined): Ruling => why && { action: "hold", why };
+
 const placeOf = (ref: ObjectRef): string => identityOf({ ...ref, name: "" });
 
 /** A rebuilt, restored or swapped cluster looks as if its owners had been deleted or edited. */
-function doubtedOwner({ step, owner, observed, live }: RemovalIntent): Ruling {
-  const mark = ownershipOf(live, owner, observed).mark!;
-  if (!mark.value.cluster) return undefined;
+export function doubtedOwner(intent: Intent, live: CachedObject): Doubt | undefined {
+  const { step, owner, observed } = intent as RemovalIntent | DeleteIntent;
+  const { mark } = ownershipOf(live, owner, observed);
+  const seen = observed?.uid === live.uid ? observed : undefined;
+  // An owner beside its child can only have been misled by what it reads from another cluster.
+  if (!mark?.value.cluster)
+    return seen && seen.rewinds !== owner.rewinds && owner.state === "living" ? "ownerReplaced" : undefined;
   // A plan that wants a child replaced names it too, so only the mark can speak for that one.
-  const wasNamed = observed?.uid === live.uid && step !== "recreate";
+  const wasNamed = seen && step !== "recreate";
   // The owner that last wanted this child.
   const before = wasNamed
     ? { uid: owner.uid ?? owner.formerUid }
     : { ...incarnationIn(mark.value), uid: mark.value.ownerUid ?? owner.formerUid };
   const isYounger = !before.uid && (owner.createdAt ?? 0) > ownerSeenAt(live, mark);
   if (owner.endedUid && owner.endedUid === (before.uid ?? owner.endedUid) && !isYounger) return undefined;
-  if (owner.state === "gone") return { action: "hold", why: "ownerMissing" };
-  const isReplaced =
-    isYounger || isSuccessor(owner, before) || (observed?.uid === live.uid && hasGoneBack(owner, observed));
-  return isReplaced ? { action: "hold", why: "ownerReplaced" } : undefined;
+  if (owner.state === "gone") return "ownerMissing";
+  return isYounger || isSuccessor(owner, before) || (seen && hasGoneBack(owner, seen)) ? "ownerReplaced" : undefined;
 }
 
 /** Rules on the deletes of one change set. It reads `progress` when it is asked, which is after the earlier phases. */
@@ -72,8 +78,9 @@ export class Rules {
 
   ruleOn(intent: Intent, live: CachedObject): Ruling {
     if (intent.step === "prune") return this.ruleOnPruning({ ...intent, live }) ?? this.waitForContainer(intent, live);
-    if (intent.step === "recreate") return intent.mayHoldMore ? UNSEEN_CONTENTS : doubtedOwner({ ...intent, live });
-    if (intent.step !== "delete" || !(this.deletesMustWait ??= this.otherWritesFailed())) return undefined;
+    if (intent.step === "recreate" && intent.mayHoldMore) return UNSEEN_CONTENTS;
+    if (intent.step !== "delete" || !(this.deletesMustWait ??= this.otherWritesFailed()))
+      return hold(doubtedOwner(intent, live));
     return {
       action: "wait",
       error: writeError("Unavailable", "it waits for the plan's other writes to succeed", "waits"),
@@ -84,7 +91,7 @@ export class Rules {
     const { state, onlyWarns, insists } = this.set;
     const { live, owner, observed, ref } = intent;
     const { retain, onRemoval } = ownershipOf(live, owner, observed).mark!.value;
-    if (state !== "living") return doubtedOwner(intent) ?? this.waitForContents(intent);
+    if (state !== "living") return hold(doubtedOwner(intent, live)) ?? this.waitForContents(intent);
     if (retain && onRemoval !== "orphan" && !(retain === true && insists))
       return keep("no plan could bring its content back; it goes with its owner, or when a plan's `deletes` names it");
     if (onlyWarns && !insists)
@@ -92,7 +99,7 @@ export class Rules {
     const replacement = !insists && (this.refusedNewChildren ??= this.findRefusedNewChildren()).get(placeOf(ref));
     if (replacement)
       return wait(`it waits for ${describe(replacement)}, which may be its replacement, and was refused`);
-    return this.waitForContents(intent) ?? doubtedOwner(intent);
+    return this.waitForContents(intent) ?? hold(doubtedOwner(intent, live));
   }
 
   /** A container must not take along what could not be deleted by itself just now. */
@@ -105,11 +112,13 @@ export class Rules {
     for (const { change, error } of this.progress.results) {
       if (!isInside(change.ref, ref, container)) continue;
       const { step, intent: inner } = change;
-      const ruling = deletes && inner?.step === "prune" ? this.ruleOnPruning(inner) : undefined;
+      const removes = deletes && (step === "prune" || step === "delete");
+      const ruling = removes && inner?.live ? this.ruleOn(inner, inner.live) : undefined;
       // Its hold has no end but approval, so the container joins that.
       if (ruling?.action === "hold" && !living) return ruling;
-      const isDue = deletes && (ruling || (step === "prune" && error) || (step === "delete" && (error || inner?.live)));
-      if (isDue || (step === "child" && living)) return wait(`it holds ${describe(change.ref)}, which must go first`);
+      const failed = error && (living || PENDING.includes(error.reason));
+      if ((removes && (failed || (ruling && ruling.action !== "hold"))) || (step === "child" && living))
+        return wait(`it holds ${describe(change.ref)}, which must go first`);
     }
     return deletes && mayHoldMore ? UNSEEN_CONTENTS : undefined;
   }
@@ -133,7 +142,7 @@ export class Rules {
   private findRefusedNewChildren(): Map<string, ObjectRef> {
     const children = this.progress.results.filter(({ change }) => change.step === "child");
     const isOwned = ({ change, live }: Result): unknown =>
-      change.intent && live?.ownedBy((change.intent as Tie).owner.id);
+      change.intent && !live?.terminating && live?.ownedBy((change.intent as Tie).owner.id);
     const owned = children.filter(isOwned).map(({ change }) => change.intent!.identity);
     const existing = new Set([...(this.set.unchecked ?? []), ...owned]);
     const refused = children.filter(
@@ -160,13 +169,15 @@ export class Rules {
   }
 }
 
-/** Whether a terminating owner's cleanup is done, so that its finalizer may come off. */
+/** Whether a terminating owner's cleanup is done, so that its finalizer may come off. That is the last of the changes. */
 export function isCleanedUp({ results, requestsPending }: Progress): boolean {
   const isDone = ({ change: { intent, step }, live, error }: Result): boolean => {
     // The child was an earlier owner's, and stays held when this one has gone.
     if (error?.cause === "ownerReplaced") return true;
-    // A child that is terminating is still waited for.
-    if (intent?.step === "prune") return !error && !live?.ownedBy(intent.owner.id);
+    // A child that is terminating is still waited for, unless it is waiting for its owner.
+    const holdsOwner =
+      live?.terminating && isContainer(live) && isInside(results.at(-1)!.change.ref, intent!.ref, live.object);
+    if (intent?.step === "prune") return !error && (holdsOwner || !live?.ownedBy(intent.owner.id));
     if (!error) return true;
     return error.cause !== "stale" && step !== "orphan" && (step === "status" || !PENDING.includes(error.reason));
   };

@@ -36,7 +36,7 @@ export interface Owner extends Incarnation {
   endedUid?: string;
   /** It was seen to be deleted with `--cascade=orphan`. */
   orphans?: boolean;
-  /** How often this host has seen its cluster go back in time. */
+  /** How often this host has seen the plugin's clusters, other than the children's, go back in time. */
   rewinds?: number;
   /** The UID of the object that had this name before, where this host reconciled one. */
   formerUid?: string;

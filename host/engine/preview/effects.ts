@@ -1,6 +1,7 @@
 // What one version would do for one object, read from its change sets.
 import type { KubeObject } from "../../kube/objects.js";
 import { shownToPlugin } from "../cache/bookkeeping.js";
+import { CachedObject } from "../cache/cached-object.js";
 import type { ReconcilerContext } from "../context/reconciler-context.js";
 import { finish, type Finished } from "../controller/outcomes.js";
 import type { Given, Planned } from "../controller/plan-object.js";
@@ -99,7 +100,7 @@ async function recreations(planned: Planned, reconciler: ReconcilerContext): Pro
 
 export async function effectsOf(
   rehearsal: Rehearsal,
-  owner: OwnerKey,
+  owner: OwnerKey & { assumed?: CachedObject },
   given: (key: string) => Given,
   withRecreations = false,
 ): Promise<Effects> {
@@ -113,8 +114,14 @@ export async function effectsOf(
   const last = rounds.at(-1);
   if (!last) return { result: "planned", effects: [] };
   const { finished, reconciler } = last;
-  // An earlier round's deletes would have been sent.
-  const earlier = rounds.slice(0, -1).flatMap(({ effects }) => effects.filter(({ change }) => isDeletion(change)));
+  // Its new status would have it called again.
+  const status = !owner.assumed && last.effects.find(({ source }) => source?.step === "status")?.source;
+  const after = status && objectAfter(status);
+  const later = after ? [await effectsOf(rehearsal, { ...owner, assumed: new CachedObject(after) }, given)] : [];
+  // The deletes of every round would be sent.
+  const earlier = [...rounds.slice(0, -1), ...later].flatMap(({ effects }) =>
+    effects.filter(({ change }) => isDeletion(change)),
+  );
   const effects = [
     ...new Map([...earlier, ...last.effects].map((it) => [it.change.id + it.source?.tier, it])).values(),
   ];

@@ -98,7 +98,7 @@ export class Rehearsal {
    * plugin that reads its outcomes is then called again. A version without this reconciler has no plan.
    */
   async plan<T extends { finished: Finished }>(
-    { reconciler: name, key }: OwnerKey,
+    { reconciler: name, key, assumed }: OwnerKey & { assumed?: CachedObject },
     given: (key: string) => Given,
     use: (planned: Planned, reconciler: ReconcilerContext) => Promise<T> | T,
   ): Promise<T[]> {
@@ -106,6 +106,7 @@ export class Rehearsal {
     if (!reconciler) return [];
     let wake = (): void => {};
     const state = new ObjectState(splitKey(key).namespace, splitKey(key).name, () => wake());
+    state.assumed = assumed;
     const rounds: T[] = [];
     try {
       for (let again = true; again && rounds.length < MOST_ROUNDS;) {

@@ -10,8 +10,7 @@ import { generateFault } from "../diff/generate.js";
 import type { ObjectRef, Plan, PlannedChild } from "../model/abi.js";
 import { PluginError, writeError } from "../model/errors.js";
 import { describe, identitiesOf, identityOf, matchesSelectors, outside, refTo } from "../model/scopes.js";
-import type { Owner, OwnerState } from "../ownership/owner.js";
-import type { ObjectState } from "../state/object-state.js";
+import type { LastObserved, Owner, OwnerState } from "../ownership/owner.js";
 import { withContents } from "./contents.js";
 import type { ScopedTarget, Targets } from "./targets.js";
 
@@ -118,10 +117,9 @@ export async function placeChildren(
 export function otherChildren(
   informers: PluginInformers,
   ownerOn: (cluster: string) => Owner,
-  { dependencies, applied }: Pick<ObjectState, "dependencies" | "applied">,
+  observed: Map<string, LastObserved> | undefined,
   { uids = new Set(), named }: { uids?: Set<string>; named?: Set<string> } = {},
 ): RemovalIntent[] {
-  const observed = applied?.children;
   const found = informers.childrenOf((cluster) => ownerOn(cluster).id);
   for (const [identity, { ref, uid }] of observed ?? []) {
     if (uids.has(uid)) continue;
@@ -138,5 +136,5 @@ export function otherChildren(
     if (!others.has(identity))
       others.set(identity, { step: "prune", ref, identity, resource: informer.resource!, live, ...tie });
   }
-  return [...others.values()].map((it) => withContents(it, informers, dependencies));
+  return [...others.values()].map((it) => withContents(it, informers));
 }

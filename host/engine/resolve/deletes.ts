@@ -53,14 +53,14 @@ async function resolveDelete(
   if (planned.evict && (resource.group !== "" || resource.kind !== "Pod")) {
     return { ref, error: writeError("Invalid", "only a Pod can be evicted") };
   }
-  const intent = { ...target, step: "delete" as const, planned };
+  const { owner, observed } = tieOf(target);
+  const intent = { ...target, step: "delete" as const, planned, owner, observed };
   let seen = shown(ref);
   if (list === "owns") {
     const unloaded = await targets.load(target);
     if (unloaded) return { ref, error: unloaded };
     const child = targets.cached(target);
     if (!child) return { ...intent, live: undefined };
-    const { owner, observed } = tieOf(target);
     if (ownershipOf(child, owner, observed).verdict !== "owned" || child.marks.length > 1)
       return { ref, error: NOT_OURS };
     if (seen && seen.resourceVersion !== child.resourceVersion) throw new StaleObject();

@@ -12,7 +12,7 @@ import { HOME } from "../model/plugin.js";
 import { ownerSeenAt, secondsOf } from "../ownership/proof.js";
 import { ownershipOf } from "../ownership/verdict.js";
 import type { ObjectState } from "../state/object-state.js";
-import { snapshotOfGone } from "./snapshot.js";
+import { snapshotWithoutPlan } from "./snapshot.js";
 
 /** When the kind's CRD was made, in seconds. Undefined where it has none, or the host may not read it. */
 async function definedAt(api: Cluster, resource: Resource): Promise<number | undefined> {
@@ -55,7 +55,7 @@ export async function resolveGone(
   reconciled: Reconciled,
   state: ObjectState,
 ): Promise<{ set: ChangeSet; alive?: CachedObject; unasked?: true }> {
-  const whole = diff(snapshotOfGone(reconciled, reconciler.plugin.informers, state));
+  const whole = diff(snapshotWithoutPlan(reconciled, reconciler.plugin.informers, state.applied));
   const set = { ...whole, changes: whole.changes.filter(({ write }) => write) };
   // Any children are the garbage collector's, and only their going shows that the owner has not just left `for`.
   const children = whole.changes.map(({ intent }) => intent as RemovalIntent);

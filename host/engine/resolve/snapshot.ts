@@ -9,7 +9,7 @@ import { omittedKeys, withGenerated } from "../diff/generate.js";
 import type { ObjectRef, Plan } from "../model/abi.js";
 import type { Random } from "../model/plugin.js";
 import { identityOf } from "../model/scopes.js";
-import type { AppliedState, ObjectState } from "../state/object-state.js";
+import type { AppliedState } from "../state/object-state.js";
 import { otherChildren, placeChildren } from "./children.js";
 import { withContents } from "./contents.js";
 import { resolveDeletes } from "./deletes.js";
@@ -50,7 +50,7 @@ export async function resolve(
     const keptKeys = omittedKeys(planned, live, owner);
     const child = withGenerated(planned, live, random, keptKeys);
     const intent = { step: "child" as const, ref, identity, resource, scopes, live, child, keptKeys, owner, observed };
-    return withContents(intent, plugin.informers, dependencies);
+    return withContents(intent, plugin.informers);
   });
 
   const { unsynced } = plugin.informers;
@@ -64,7 +64,7 @@ export async function resolve(
     finalizer: reconciler.finalizer,
     children,
     named: plan.children && named,
-    others: otherChildren(plugin.informers, ownerOn, { dependencies, applied }, { uids, named }),
+    others: otherChildren(plugin.informers, ownerOn, applied.children, { uids, named }),
     seesAllChildren: unsynced.length === 0,
     status: plan.status && {
       ...self,
@@ -78,13 +78,14 @@ export async function resolve(
   };
 }
 
-/** An owner that is gone plans nothing. */
-export function snapshotOfGone(
+/** For an owner that has no plan. One that is gone wants no child, and any other says nothing of them. */
+export function snapshotWithoutPlan(
   { self, ownerOn }: Reconciled,
   informers: PluginInformers,
-  state: ObjectState,
+  applied?: AppliedState,
 ): Snapshot {
-  const others = otherChildren(informers, ownerOn, state);
-  const nothing = { children: [], named: new Set<string>(), patches: [], deletes: [] };
-  return { ...nothing, plan: { children: [] }, self, state: "gone", others, seesAllChildren: true };
+  const others = otherChildren(informers, ownerOn, applied?.children);
+  const { state } = ownerOn(self.ref.cluster);
+  const [plan, named] = self.live ? [{}] : [{ children: [] }, new Set<string>()];
+  return { plan, named, self, state, others, children: [], patches: [], deletes: [], seesAllChildren: !self.live };
 }

@@ -108,6 +108,8 @@ export class ObjectState implements Reader {
   /** Set while a reconcile is in progress. */
   deferred: DeferredEvent[] | undefined;
   declare span?: ReconcileSpan;
+  /** In a rehearsal: the object as a write that was not sent would have left it. */
+  declare assumed?: CachedObject;
   private causes: Cause[] | undefined;
 
   constructor(

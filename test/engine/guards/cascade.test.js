@@ -38,4 +38,30 @@ test("the next owner of that name is deleted as usual", async () => {
   assert.equal(site.names(CONFIG_MAP), ["first"]);
 });
 
+for (const [what, cleanup] of [
+  ["lists them", { children: [cm("x", "team")], hold: true }],
+  ["has errors", { errors: ["the service is down"] }],
+  ["only holds", { hold: true }],
+])
+  test(`--cascade=orphan outlasts a restart, where the cleanup plan ${what}`, async () => {
+    let down = true;
+    const plan = ({ metadata }) =>
+      !metadata.deletionTimestamp ? { children: [cm("x", "team")] } : down ? cleanup : {};
+    const site = await siteOf({ owns: [CONFIG_MAP], finalizer: "example.com/tidy" }, plan);
+    site.server.create(children[0].object);
+    await site.put("a", {});
+    site.server.delete(A, { propagationPolicy: "Orphan" });
+    await site.wait(60_000);
+    assert.equal(
+      [site.server.get(A).metadata.finalizers, site.names(CONFIG_MAP)],
+      [["example.com/tidy"], ["x"]],
+      "set-up",
+    );
+    await site.run.stop();
+    down = false;
+    await site.start();
+    await site.wait(5_000);
+    assert.equal([site.server.list(WIDGET), site.names(CONFIG_MAP)], [[], ["x"]]);
+  });
+
 test.run();

@@ -116,4 +116,50 @@ for (const ends of [false, true])
     assert.equal([site.names(CLAIM), site.server.get(space.object).metadata.annotations ?? {}], [["data"], {}]);
   });
 
+const A = { ...WIDGET, namespace: "default", name: "a" };
+
+for (const why of ["is well", "fails", "has left `for`"])
+  test(`another owner's claim outlasts a Tenant that ${why}`, async () => {
+    const site = await siteOf({ for: { ...TENANT, labelSelector: "!paused" }, owns }, obey);
+    const a = { ...TENANT, name: "a" };
+    await site.put("a", { children: [space] }, TENANT);
+    if (why === "fails") site.server.patch(a, { spec: { plan: "{typo" } });
+    if (why === "has left `for`") site.server.patch(a, { metadata: { labels: { paused: "yes" } } });
+    await site.wait(1000);
+    await site.put("b", { children: [claim("data", "team")] }, TENANT);
+    await site.wait(60_000);
+    assert.equal(site.names(CLAIM), ["data"], "set-up");
+    site.server.delete(a);
+    await site.wait(5_000);
+    assert.equal(site.names(CLAIM), ["data"]);
+  });
+
+for (const hasSpace of [false, true])
+  test(`a delete that can never succeed does not hang the finalizer, ${hasSpace ? "in the owner's Namespace" : "elsewhere"}`, async () => {
+    const last = { children: [], deletes: [{ target: { ...CONFIG_MAP, namespace: "team", name: "x" } }] };
+    const site = await siteOf({ owns, finalizer: "example.com/tidy" }, (it) =>
+      it.metadata.deletionTimestamp ? last : obey(it),
+    );
+    if (!hasSpace) site.server.create(space.object);
+    await site.put("a", { children: hasSpace ? [space] : [] });
+    site.server.create(cm("x", "team").object);
+    await site.wait(1000);
+    site.server.delete(A);
+    for (let i = 0; i < 10; i++) await site.wait(120_000);
+    assert.equal(site.names(WIDGET), []);
+  });
+
+test("an owner that lives in its own Namespace can end", async () => {
+  const plan = ({ metadata }) => ({ children: metadata.deletionTimestamp ? [] : [{ ...space, adopt: true }] });
+  const site = await siteOf({ owns, finalizer: "example.com/tidy" }, plan);
+  site.server.create(space.object);
+  const owner = { ...WIDGET, metadata: { namespace: "team", name: "a" }, spec: {} };
+  site.server.create(owner);
+  await site.wait(1000);
+  assert.ok(site.server.get(space.object).metadata.annotations, "set-up");
+  site.server.delete(owner);
+  for (let i = 0; i < 10; i++) await site.wait(120_000);
+  assert.equal(site.names(WIDGET), []);
+});
+
 test.run();

@@ -2,10 +2,14 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { MemoryApiServer } from "#host/testenv/memory/server.js";
-import { cm, CONFIG_MAP, configMap, obey, siteOf, stopAll, WIDGET } from "./site.js";
+import { CLAIM, claim, cm, CONFIG_MAP, configMap, obey, SECRET, siteOf, stopAll, WIDGET } from "./site.js";
 
 test.after.each(stopAll);
-const onHub = { for: { ...WIDGET, cluster: "hub" }, reads: [{ ...CONFIG_MAP, cluster: "hub" }], owns: [CONFIG_MAP] };
+const onHub = {
+  for: { ...WIDGET, cluster: "hub" },
+  reads: [{ ...CONFIG_MAP, cluster: "hub" }],
+  owns: [CONFIG_MAP, CLAIM, SECRET],
+};
 const A = { ...WIDGET, metadata: { namespace: "default", name: "a" } };
 const withPlan = (plan) => ({ ...A, spec: { plan: JSON.stringify(plan) } });
 
@@ -85,7 +89,6 @@ test("a host that saw the hub go back holds a child, though the hub has passed t
 
 test("a rebuilt hub replaces no child until that is approved", async () => {
   const { object } = cm("x", "default");
-  const frozen = (a) => ({ children: [{ object: { ...object, data: { a }, immutable: true }, recreate: true }] });
   const site = await siteOf(onHub, obey, { hub: true });
   await site.put("a", frozen("new"));
   await site.run.stop();
@@ -99,6 +102,133 @@ test("a rebuilt hub replaces no child until that is approved", async () => {
   assert.equal([site.server.get(object).data, site.held()], [{ a: "old" }, undefined]);
   await site.put("a", frozen("next"));
   assert.equal(site.server.get(object).data, { a: "next" });
+});
+
+const marks = (site, { object }) => Object.keys(site.server.get(object).metadata.annotations ?? {}).length;
+const frozen = (a) => ({
+  children: [{ object: { ...cm("x", "default").object, data: { a }, immutable: true }, recreate: true }],
+});
+const churn = async (site, count, prefix = "c") => {
+  for (let i = 0; i < count; i++) site.hub.create(configMap(`${prefix}${i}`, {}, { namespace: "default" }));
+  await site.wait(5_000);
+};
+const more = configMap("more", {}, { namespace: "default" });
+const hasMore = (read) => read({ ...CONFIG_MAP, cluster: "hub", namespace: "default", name: "more" }).items.length > 0;
+async function restoredBeforeMore(plan) {
+  const site = await siteOf(onHub, (_, { read }) => plan(hasMore(read)), { hub: true });
+  await site.put("a", {});
+  await churn(site, 10);
+  site.hub.create(more);
+  await site.wait(5_000);
+  replaceHub(site, [withPlan({})], site.hub.get(A).metadata.uid);
+  await site.wait(30_000);
+  return site;
+}
+
+test("a held replacement stays held when the restored hub's versions catch up", async () => {
+  const site = await restoredBeforeMore((isNew) => frozen(isNew ? "new" : "old"));
+  const state = () => [site.server.get(cm("x", "default").object).data, site.held()];
+  assert.equal(state(), [{ a: "new" }, ["ConfigMap (v1) default/x"]], "set-up");
+  await churn(site, 40);
+  await site.run.stop();
+  await site.start();
+  assert.equal(state(), [{ a: "new" }, ["ConfigMap (v1) default/x"]]);
+});
+
+test("a held replacement outlasts an edit of the owner's labels, where the host saw the hub go back", async () => {
+  const site = await restoredBeforeMore((isNew) => frozen(isNew ? "new" : "old"));
+  const data = () => site.server.get(cm("x", "default").object).data;
+  assert.equal([data(), site.held()?.length], [{ a: "new" }, 1], "set-up");
+  await churn(site, 40);
+  site.hub.patch(A, { metadata: { labels: { again: "yes" } } });
+  await site.wait(5_000);
+  assert.equal(data(), { a: "new" });
+});
+
+test("a claim stays its owner's while a restore's deletes are held", async () => {
+  const data = claim("data", "default");
+  const site = await restoredBeforeMore((isNew) => ({
+    children: [cm("x", "default"), ...(isNew ? [cm("y", "default"), data] : [])],
+  }));
+  assert.equal([marks(site, data), site.held()], [1, ["ConfigMap (v1) default/y"]], "set-up");
+  await churn(site, 40);
+  await site.run.stop();
+  await site.start();
+  assert.equal([marks(site, data), site.held()], [1, ["ConfigMap (v1) default/y"]]);
+});
+
+test("a rebuilt hub's plan does not delete a generated Secret by name", async () => {
+  const secret = { object: { ...SECRET, metadata: { name: "s", namespace: "default" } }, generate: { word: {} } };
+  const off = { children: [cm("x", "default")], deletes: [{ target: { ...SECRET, namespace: "default", name: "s" } }] };
+  const site = await siteOf(onHub, obey, { hub: true });
+  await site.put("a", off);
+  await site.put("a", { children: [cm("x", "default"), cm("y", "default"), secret] });
+  assert.equal(site.names(SECRET), ["s"], "set-up");
+  await site.run.stop();
+  replaceHub(site, [withPlan(off)]);
+  await site.start();
+  assert.ok(site.held().includes("ConfigMap (v1) default/y"), "set-up: the restore is recognised");
+  assert.equal(site.names(SECRET), ["s"]);
+});
+
+test("a rebuilt hub that the host can identify replaces no child", async () => {
+  const site = await siteOf(onHub, obey, { hub: true, identifiesHub: true });
+  const live = () => site.server.get(cm("x", "default").object);
+  await site.put("a", frozen("new"));
+  await site.wait(60_000);
+  assert.equal(live().data, { a: "new" }, "set-up");
+  await site.run.stop();
+  replaceHub(site, [withPlan(frozen("old"))]);
+  await site.start();
+  await site.wait(5_000);
+  assert.equal([live().data, site.held()], [{ a: "new" }, ["ConfigMap (v1) default/x"]]);
+});
+
+test("the log names the children that a hub with a new identity does not claim", async () => {
+  const site = await siteOf(onHub, obey, { hub: true, identifiesHub: true });
+  await site.put("a", { children: [cm("x", "default"), cm("y", "default")] });
+  await site.put("b", { children: [cm("z", "default")] });
+  await site.wait(60_000);
+  await site.run.stop();
+  replaceHub(site, [withPlan({ children: [cm("x", "default")] })]);
+  await site.start();
+  await site.wait(600_000);
+  assert.equal([site.names(CONFIG_MAP), site.run.last("a").errors], [["x", "y", "z"], []], "set-up");
+  const told = site.run.logs.flatMap(({ message }) => /(default\/\w) is left as an orphan/.exec(message)?.[1] ?? []);
+  assert.equal(told.sort(), ["default/y", "default/z"]);
+});
+
+test("a hub owner that left `for` is held when the hub is rebuilt", async () => {
+  const site = await siteOf({ ...onHub, for: { ...onHub.for, labelSelector: "!paused" } }, obey, { hub: true });
+  await site.put("a", { children: [cm("x", "default")] });
+  site.hub.patch(A, { metadata: { labels: { paused: "yes" } } });
+  await site.wait(60_000);
+  replaceHub(site, []);
+  await site.wait(60_000);
+  await site.wait(60_000);
+  assert.equal(site.names(CONFIG_MAP), ["x"]);
+});
+
+test("a hub owner that is lost with only a shared child keeps that from being deleted", async () => {
+  const site = await siteOf(onHub, obey, { hub: true });
+  for (const name of ["a", "b"]) await site.put(name, { children: [{ ...cm("x", "default"), shared: true }] });
+  await site.run.stop();
+  site.hub.delete(A);
+  await site.start();
+  site.hub.delete({ ...WIDGET, namespace: "default", name: "b" });
+  await site.wait(60_000);
+  assert.equal([site.names(CONFIG_MAP), site.held()], [["x"], ["ConfigMap (v1) default/x"]]);
+});
+
+test("a child beside its owner is held where the hub that the owner reads goes back", async () => {
+  const site = await siteOf({ ...onHub, for: WIDGET }, follows, { hub: true });
+  site.server.create(withPlan({}));
+  site.hub.create(more);
+  await site.wait(5_000);
+  assert.equal(site.names(CONFIG_MAP), ["x", "y"], "set-up");
+  replaceHub(site, []);
+  await site.wait(30_000);
+  assert.equal([site.names(CONFIG_MAP), site.held()], [["x", "y"], ["ConfigMap (v1) default/y"]]);
 });
 
 test.run();

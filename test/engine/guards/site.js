@@ -53,9 +53,9 @@ export async function siteOf(scopes, reconcile, options = {}) {
     version: (plan, changes) =>
       definitionOf({ name: "p", for: WIDGET, ...scopes, digest: `sha256:${++versions}`, ...changes }, plan),
     async start(settle = true) {
-      const clusters = options.hub
-        ? { hub: Object.assign(new FaultyTransport(hub()), { denied: [{ resource: "namespaces" }] }) }
-        : {};
+      // Without the right to read kube-system, which `rbac` does not grant, a host knows a hub only by its address.
+      const denied = options.identifiesHub ? [] : [{ resource: "namespaces" }];
+      const clusters = options.hub ? { hub: Object.assign(new FaultyTransport(hub()), { denied }) } : {};
       site.run = await startEngine(transport, { clock, namespace: "kube-public", clusters, http: options.http });
       site.run.engine.install(site.current);
       if (settle) await site.run.settled();

@@ -1,0 +1,74 @@
+// Plans that are wrong for a while, and upgrades whose deletes do not show at once.
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { CLAIM, claim, cm, CONFIG_MAP, obey, SECRET, siteOf, stopAll, WIDGET } from "./site.js";
+
+test.after.each(stopAll);
+const owns = [CLAIM, CONFIG_MAP, SECRET];
+const marks = (site, { object }) => Object.keys(site.server.get(object).metadata.annotations ?? {}).length;
+const flag = { ...SECRET, namespace: "kube-system", name: "flag" };
+const isUp = (read) => read(flag).items.length > 0;
+async function raise(site) {
+  site.server.create({ ...SECRET, metadata: { namespace: "kube-system", name: "flag" } });
+  await site.wait(2000);
+}
+async function lower(site) {
+  site.server.delete(flag);
+  await site.wait(2000);
+}
+
+test("a claim stays its owner's while an upgrade's deletes are held", async () => {
+  const data = claim("data", "default");
+  const site = await siteOf({ owns, reads: [SECRET] }, () => ({ children: [cm("x"), cm("y"), data] }));
+  await site.put("a", {});
+  const first = site.current;
+  await site.upgrade(site.version((_, { read }) => (isUp(read) ? { children: [cm("x")] } : { errors: ["not yet"] })));
+  await raise(site);
+  assert.equal(site.held(), ["ConfigMap (v1) default/y"], "set-up");
+  await site.upgrade(first);
+  assert.equal([marks(site, data), site.run.last("a").errors], [1, []]);
+});
+
+test("a held delete by name outlasts an early return with a Warning", async () => {
+  const site = await siteOf({ deletes: [WIDGET], reads: [SECRET] }, () => ({}));
+  await site.put("a", {});
+  const next = ({ metadata: { name } }, { read }) =>
+    isUp(read)
+      ? { events: [{ type: "Warning", reason: "BadPolicy" }] }
+      : { deletes: [{ target: { ...WIDGET, name } }] };
+  await site.upgradeWithLate(site.version(next), () => site.put("late", {}));
+  assert.equal([site.names(WIDGET), site.held()?.length], [["late"], 1], "set-up");
+  await raise(site);
+  await lower(site);
+  assert.equal(site.names(WIDGET), ["late"]);
+});
+
+test("the old child stays while its replacement is still terminating", async () => {
+  const site = await siteOf({ owns }, obey);
+  const x = cm("x", "default");
+  await site.put("a", { children: [x] });
+  site.server.patch(x.object, { metadata: { finalizers: ["example.com/slow"] } });
+  await site.put("a", { children: [cm("y")] });
+  assert.ok(site.server.get(x.object).metadata.deletionTimestamp, "set-up");
+  await site.put("a", { children: [x] });
+  assert.equal(site.names(CONFIG_MAP), ["x", "y"]);
+});
+
+test("an upgrade that drops a child once it has written its status is held", async () => {
+  const site = await siteOf({ owns }, () => ({ children: [cm("x")] }));
+  await site.put("a", {});
+  const next = ({ status }) => ({ status: { migrated: true }, children: status?.migrated ? [cm("y")] : [cm("x")] });
+  assert.equal((await site.upgrade(site.version(next)))?.examples, ["ConfigMap (v1) default/x"]);
+});
+
+test("a plan with errors sends no DELETE", async () => {
+  const sent = [];
+  const http = async ({ method }) => (sent.push(method), { status: 204, headers: {}, body: Buffer.of() });
+  const endpoints = [{ name: "dns", methods: ["DELETE"], url: "http://127.0.0.1:1", sensitive: false }];
+  const site = await siteOf({ endpoints }, obey, { http });
+  await site.put("a", { errors: ["bad"], requests: [{ name: "d", endpoint: "dns", method: "DELETE", path: "/a" }] });
+  await site.wait(5_000);
+  assert.equal(sent, []);
+});
+
+test.run();
