@@ -17,6 +17,8 @@ export interface ConnectionOptions {
   context?: string;
   clusters?: NamedKubeconfig[];
   namespace?: string;
+  /** Asked where no namespace is given. */
+  findNamespace?(home: Cluster): Promise<string | undefined>;
   qps?: number;
   maxWrites?: number;
   log: Logger;
@@ -50,7 +52,8 @@ export class Connections {
     for (const other of this.options.clusters ?? []) {
       await naming(`--cluster ${other.name}`, () => this.open(other.name, other));
     }
-    return home;
+    const found = this.options.namespace ?? (await this.options.findNamespace?.(home.cluster));
+    return { ...home, namespace: found ?? home.namespace };
   }
 
   private async open(name: string, { kubeconfig, context }: Partial<NamedKubeconfig>): Promise<Home> {

@@ -3,6 +3,7 @@ import type { Cancel } from "../base/clock.js";
 import { Failure, messageOf } from "../base/errors.js";
 import type { Logger } from "../base/log.js";
 import { type Next, Task } from "../base/task.js";
+import { cancelUpgrade, confirmVersion } from "../engine/gate/upgrade-hold.js";
 import type { PluginDefinition } from "../engine/model/plugin.js";
 import type { CatalogContext } from "./catalog-context.js";
 import { loadLastGood, usesWithdrawnGrant } from "./last-good/restore.js";
@@ -325,8 +326,8 @@ export class Installation {
       const holds = engine.holds(this.name);
       if (isLeader() && !isHeld) {
         await holds.load();
-        holds.cancelUpgrade();
-        if (running) holds.confirm(running.definition.revision!);
+        cancelUpgrade(holds);
+        if (running) confirmVersion(holds, running.definition.revision!);
       }
       await holds.save();
       if (running || stopped) await lastGood?.write(this.name, running?.version, signal);

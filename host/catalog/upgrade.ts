@@ -1,5 +1,6 @@
 // Whether a version of a plugin may take over. No version does without a rehearsal, unless it has taken over before.
 import { Failure, messageOf } from "../base/errors.js";
+import { heldUpgrade, judgeUpgrade } from "../engine/gate/upgrade-hold.js";
 import { Blocked } from "../engine/model/errors.js";
 import type { Approval, Held } from "../engine/model/plugin.js";
 import type { CatalogContext } from "./catalog-context.js";
@@ -67,7 +68,7 @@ export async function admitVersion(
   };
   const isFirst = history === "first" && !running;
   const follows = lastGood?.isWriter() === false;
-  if (follows && history === "new") throw refusal(holds.heldUpgrade(definition.revision!));
+  if (follows && history === "new") throw refusal(heldUpgrade(holds, definition.revision!));
   const findsNothing = isFirst && approval !== "Changes" && definition.owns.length === 0;
   if (history === "known" || findsNothing || (approval === "Never" && limit === undefined)) return;
 
@@ -82,8 +83,8 @@ export async function admitVersion(
     });
   signal.throwIfAborted();
   const isNotable = findings.changes.length + Object.keys(findings.unrehearsed).length > 0;
-  if (follows && isNotable) throw refusal(holds.heldUpgrade(definition.revision!));
+  if (follows && isNotable) throw refusal(heldUpgrade(holds, definition.revision!));
   if (!isNotable && !isLeader()) return;
-  const held = holds.judgeUpgrade(definition.revision!, findings, running?.definition.revision);
+  const held = judgeUpgrade(holds, definition.revision!, findings, running?.definition.revision);
   if (held) throw refusal(held);
 }

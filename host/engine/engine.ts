@@ -8,7 +8,8 @@ import type { EngineContext } from "./context/engine-context.js";
 import { noteUnwatched } from "./controller/orphans.js";
 import { sendOverNetwork } from "./endpoints/network.js";
 import type { OwnerKey } from "./gate/hold-record.js";
-import { type Findings, Holds } from "./gate/holds.js";
+import { Holds } from "./gate/holds.js";
+import type { Findings } from "./gate/upgrade-hold.js";
 import { Hooks } from "./hooks/hooks.js";
 import { Finalizers, whileLeader } from "./lifecycle/finalizers.js";
 import type { EndpointTransport } from "./model/http.js";
@@ -168,7 +169,7 @@ export class Engine {
   }
 
   /**
-   * What `next` would do that `running` would not, for `Holds.judgeUpgrade`. It writes nothing, and leaves both guests
+   * What `next` would do that `running` would not, for `judgeUpgrade`. It writes nothing, and leaves both guests
    * loaded. Rejects with a Failure that says why, where it cannot tell yet.
    */
   async rehearseUpgrade(

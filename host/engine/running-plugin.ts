@@ -1,9 +1,9 @@
-import { type Backoff, backoffMs } from "../base/backoff.js";
 import { sleep } from "../base/clock.js";
 import { messageOf } from "../base/errors.js";
 import { jsonEqual } from "../base/json.js";
-import { ApiError, hasCode } from "../kube/errors.js";
+import { ApiError } from "../kube/errors.js";
 import { objectKey } from "../kube/objects.js";
+import { holds } from "./cache/partial-object.js";
 import type { TrackedInformer } from "./cache/tracked-informer.js";
 import type { EngineContext } from "./context/engine-context.js";
 import { PluginContext } from "./context/plugin-context.js";
@@ -12,23 +12,19 @@ import { Controller } from "./controller/controller.js";
 import { EventHandlers } from "./controller/event-handlers.js";
 import { findOrphans } from "./controller/orphans.js";
 import { Races } from "./controller/races.js";
-import { RETRY_BACKOFF } from "./controller/workqueue.js";
 import type { OwnerKey } from "./gate/hold-record.js";
 import type { Hooks, StartedHooks } from "./hooks/hooks.js";
-import { applyCrds, lacksOwnKind } from "./lifecycle/crds.js";
-import { type Finalizers, objectsWithFinalizer, whileLeader } from "./lifecycle/finalizers.js";
+import { CrdInstaller } from "./lifecycle/crds.js";
+import { type Finalizers, objectsWithFinalizer } from "./lifecycle/finalizers.js";
 import { RecordWriter } from "./lifecycle/record-writer.js";
+import { retrying } from "./lifecycle/retrying.js";
 import type { EngineReport, Gauge, Staleness } from "./model/observer.js";
-import { type PluginDefinition, type PluginHealth, revisionOf, type Waiting } from "./model/plugin.js";
+import { type PluginDefinition, type PluginHealth, revisionOf, type Waiting, waiting } from "./model/plugin.js";
 import { hasSelectors, isWildcard, splitKey } from "./model/scopes.js";
 import { finalizerUse } from "./state/inventory-format.js";
 
-const START_BACKOFF: Backoff = { firstMs: 250, longestMs: 2_000 };
 // How soon one shard's held deletes show in the status that another replica writes.
 const SHARD_POLL_MS = 5_000;
-// Where there are several API servers, they wait 5 s before they serve a new CRD.
-const ESTABLISH_MS = 10_000;
-const APPLYING_CRDS: PluginHealth = { state: "Loading", message: "applying its CRDs" };
 
 /**
  * One version of one plugin: its informers, a controller for each reconciler, and its health.
@@ -43,16 +39,12 @@ export class RunningPlugin {
   private readonly handlers: EventHandlers[];
   private readonly hooks: StartedHooks;
   private readonly recordWriter: RecordWriter;
+  private readonly crds: CrdInstaller;
   private readonly stopping: AbortController;
   /** Why it has not started yet. */
   private startBlocker: PluginHealth | undefined = this.health;
   private starting = true;
-  /** Set from when this replica begins to apply the module's CRDs until it has. */
-  private crdBlocker: PluginHealth | undefined;
-  private crdsBegun = false;
   private orphansUntold = false;
-  /** The plugin has been ready, or its CRDs have had time to be served. From then on a missing kind is a problem. */
-  private crdsDue = false;
 
   constructor(
     readonly definition: PluginDefinition,
@@ -78,9 +70,12 @@ export class RunningPlugin {
       (it) => new Controller(new ReconcilerContext(this.context, it), races, refresh, reconciled),
     );
     this.handlers = this.controllers.map((controller) => new EventHandlers(controller, refresh));
-    this.start().catch((error: unknown) => {
-      this.block({ state: "Waiting", reason: "Unavailable", message: `cannot start: ${messageOf(error)}` });
-    });
+    const informers = (): TrackedInformer[] => [
+      ...this.controllers.map(({ context }) => context.informer),
+      ...this.context.informers.all,
+    ];
+    this.crds = new CrdInstaller(this.context, informers, refresh);
+    this.start().catch((error: unknown) => this.block(waiting("Unavailable", `cannot start: ${messageOf(error)}`)));
   }
 
   get busy(): boolean {
@@ -106,7 +101,7 @@ export class RunningPlugin {
   refresh(): void {
     if (this.stopping.signal.aborted) return;
     const catchingUp = this.engine.isCatchingUp(this.context.informers.clusters);
-    const mayRun = !this.startBlocker && !this.crdBlocker && this.hooks.isConverting && !catchingUp;
+    const mayRun = !this.startBlocker && !this.crds.blocker && this.hooks.isConverting && !catchingUp;
     for (const controller of this.controllers) controller.enabled = !controller.blocker() && mayRun;
     this.updateHealth();
     if (mayRun) this.afterWork();
@@ -139,7 +134,7 @@ export class RunningPlugin {
     if (this.stopping.signal.aborted) return;
     const problems = [
       this.context.holds.problem,
-      this.crdBlocker,
+      this.crds.blocker,
       this.hooks.problem,
       ...this.controllers.map((controller) => controller.blocker()),
       this.startBlocker,
@@ -147,11 +142,11 @@ export class RunningPlugin {
       ...this.context.informers.unsynced.map(problemWith),
       ...this.controllers.map(({ problem }) => problem),
       this.context.informers.loading,
-    ].map((it) => (it?.state === "Waiting" && it.reason === "NotServed" && this.awaitsCrds ? APPLYING_CRDS : it));
+    ].map((it) => this.crds.excuse(it));
     const health = problems.find((it) => it?.state === "Waiting") ?? problems.find(Boolean) ?? { state: "Ready" };
     if (jsonEqual(health, this.health)) return;
     this.health = health;
-    this.crdsDue ||= health.state === "Ready";
+    this.crds.areDue ||= health.state === "Ready";
     if (health.state === "Ready") this.context.log.info("ready");
     else if (health.state === "Waiting") this.context.log.warn(health.message, { reason: health.reason });
     this.engine.notify((observer) => observer.health?.(this.definition.name, health));
@@ -169,13 +164,13 @@ export class RunningPlugin {
   onAcquired(): void {
     if (this.startBlocker) return;
     this.orphansUntold = true;
-    this.ensureCrds();
+    void this.crds.ensure(this.hooks);
     for (const handlers of this.handlers) handlers.enqueueNew();
     for (const controller of this.controllers) void this.enqueueUnselected(controller);
     for (const informer of this.context.informers.ofChildren) if (informer.ready) this.enqueueOwners(informer, "start");
     // An owner that has gone with its children would otherwise stay in the hold.
     this.enqueue(this.context.holds.owners);
-    void this.retireFinalizers();
+    void this.finalizers.retireUnused(this.context);
     void this.context.requestRecord?.sweep((key) => this.isGone(key));
   }
 
@@ -202,19 +197,8 @@ export class RunningPlugin {
     return { name: this.definition.name, health: this.health, reconcilers };
   }
 
-  /** A standby leaves that until it takes over: it may be running an older version than the leader. */
-  private get appliesCrds(): boolean {
-    return Boolean(this.definition.crds?.length) && (this.engine.isLeader() || this.engine.sharded);
-  }
-
-  private get awaitsCrds(): boolean {
-    if (this.crdsDue || !this.appliesCrds) return false;
-    const reconciled = this.controllers.map(({ context }) => context.informer);
-    return lacksOwnKind(this.context, [...reconciled, ...this.context.informers.all]);
-  }
-
-  private block(waiting: Waiting): void {
-    this.startBlocker = waiting;
+  private block(why: Waiting): void {
+    this.startBlocker = why;
     this.starting = false;
     this.refresh();
   }
@@ -224,13 +208,13 @@ export class RunningPlugin {
     const { owns, reconcilers } = this.definition;
     const { inventory, holds } = this.context;
     const limited = holds.settings.limit !== undefined;
-    await this.retrying("cannot start", () => holds.load(), block);
+    await retrying(this.context, "cannot start", () => holds.load(), block);
     const isNeeded = limited || owns.some(isWildcard) || reconcilers.some(({ finalizer }) => finalizer);
     const load = (): Promise<void> =>
       inventory.load().catch((error: unknown) => {
         if (isNeeded || (error instanceof ApiError && error.code !== 403)) throw error;
       });
-    await this.retrying(`cannot read ${inventory.description}`, load, block);
+    await retrying(this.context, `cannot read ${inventory.description}`, load, block);
   }
 
   private async followOtherShards(): Promise<void> {
@@ -246,14 +230,14 @@ export class RunningPlugin {
     const { inventory, informers } = this.context;
     await this.predecessorStopped;
     await this.notBefore;
-    const block = (waiting: Waiting): void => this.block(waiting);
+    const block = (why: Waiting): void => this.block(why);
     const identified = this.controllers.map(({ context }) =>
-      this.retrying("cannot identify the owners' cluster", () => context.identifyCluster(), block),
+      retrying(this.context, "cannot identify the owners' cluster", () => context.identifyCluster(), block),
     );
     await Promise.all([this.readInventory(block), ...identified]);
     if (this.stopping.signal.aborted) return;
     informers.watchChildren(inventory.content.kinds);
-    this.ensureCrds();
+    void this.crds.ensure(this.hooks);
     // From here on it waits for a server or a timer, and the clusters report the first as `busy`.
     this.starting = false;
     await Promise.all(informers.all.map((informer) => informer.waitForSync(this.engine.clock)));
@@ -262,40 +246,6 @@ export class RunningPlugin {
     this.onAcquired();
     this.refresh();
     if (this.engine.sharded) await this.followOtherShards();
-  }
-
-  private ensureCrds(): void {
-    if (this.crdsBegun || !this.appliesCrds) return;
-    this.crdsBegun = true;
-    const block = (blocker: PluginHealth | undefined): void => {
-      this.crdBlocker = blocker;
-      this.refresh();
-    };
-    const apply = (): Promise<void> => applyCrds(this.context, this.hooks, () => this.stopping.signal.throwIfAborted());
-    block(APPLYING_CRDS);
-    void this.retrying("cannot apply its CRDs", apply, block).then(async () => {
-      block(undefined);
-      if (!this.awaitsCrds) return;
-      await sleep(this.engine.clock, ESTABLISH_MS, this.stopping.signal);
-      this.crdsDue = true;
-      this.updateHealth();
-    });
-  }
-
-  /** Tries until it works or the plugin stops. Failures go to `block`, or else the first is logged. */
-  private async retrying(failure: string, action: () => Promise<void>, block?: (why: Waiting) => void): Promise<void> {
-    const { signal } = this.stopping;
-    for (let attempt = 1; !signal.aborted; attempt++) {
-      try {
-        return await action();
-      } catch (error) {
-        if (signal.aborted) return;
-        const message = `${failure}: ${messageOf(error)}`;
-        if (block) block({ state: "Waiting", reason: hasCode(error, 403) ? "Forbidden" : "Unavailable", message });
-        else if (attempt === 1) this.context.log.warn(message);
-        await sleep(this.engine.clock, backoffMs(block ? START_BACKOFF : RETRY_BACKOFF, attempt), signal);
-      }
-    }
   }
 
   private enqueueOwners(informer: TrackedInformer, type: "start" | "source"): void {
@@ -307,7 +257,7 @@ export class RunningPlugin {
     const { definition, cluster, informer } = controller.context;
     const use = finalizerUse(definition);
     if (!use || !hasSelectors(definition.for)) return;
-    await this.retrying("cannot look for finalizers left on objects", async () => {
+    await retrying(this.context, "cannot look for finalizers left on objects", async () => {
       for (const { namespace, name } of (await objectsWithFinalizer(use, cluster)).objects) {
         const state = informer.entry(namespace, name) ? undefined : controller.stateOf(namespace, name);
         if (!state) continue;
@@ -324,18 +274,6 @@ export class RunningPlugin {
     const { context } = this.controllers.find((it) => it.context.recordKey(key) === recordKey) ?? {};
     if (!context?.isAssigned(key) || this.engine.isCatchingUp([context.cluster.name])) return false;
     return context.informer.ready && !context.informer.entry(namespace, name);
-  }
-
-  private async retireFinalizers(): Promise<void> {
-    const { engine, finalizers } = this;
-    const { inventory } = this.context;
-    // It ends with this version, since the next may use the finalizer again.
-    const beforeSend = whileLeader(engine, this.stopping.signal);
-    for (const use of finalizers.unused(inventory)) {
-      await this.retrying(`cannot release the finalizer ${use.finalizer}, which is no longer in use`, async () => {
-        if (engine.isLeader()) await finalizers.retire(inventory, use, beforeSend);
-      });
-    }
   }
 }
 

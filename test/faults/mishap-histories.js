@@ -1,6 +1,7 @@
 // No chain of slips, and of mishaps to the owners' hub, may cost a child or leave one behind unreported.
 import assert from "node:assert/strict";
 import fc from "fast-check";
+import { cancelUpgrade } from "#host/engine/gate/upgrade-hold.js";
 import { unapproved } from "#host/engine/gate/hold-record.js";
 import { CONFIG_MAP, configMap, SECRET, WIDGET } from "../engine/setup.js";
 import { definitionOf, startEngine } from "../support/engine.js";
@@ -186,7 +187,7 @@ async function follow({ clusters: { home, hub }, connect, clock }, steps, finali
         }
       }),
     async mistypeConfig() {
-      if (await run.upgrade(version("taem"), version("team"))) return holds().cancelUpgrade();
+      if (await run.upgrade(version("taem"), version("team"))) return cancelUpgrade(holds());
       await run.settled();
       assert.equal(await run.upgrade(version("team"), version("taem")), undefined);
     },

@@ -10,6 +10,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { parseJson, stringifyJson } from "#host/base/json.js";
 import { createLogger } from "#host/base/log.js";
 import { Engine } from "#host/engine/engine.js";
+import { judgeUpgrade } from "#host/engine/gate/upgrade-hold.js";
 import { revisionOf } from "#host/engine/model/plugin.js";
 import { dryRun } from "#host/engine/preview/dry-run.js";
 import { sameForAll } from "#host/engine/preview/rehearsal.js";
@@ -95,7 +96,7 @@ export async function startEngine(home, { clusters = {}, preview, ...options } =
     async upgrade(definition, running, approval = "Deletes") {
       const findings = await engine.rehearseUpgrade(definition, running, { approval, isFirst: false }, never());
       const holds = engine.holds(definition.name);
-      const held = holds.judgeUpgrade(revisionOf(definition), findings, running && revisionOf(running));
+      const held = judgeUpgrade(holds, revisionOf(definition), findings, running && revisionOf(running));
       await holds.save();
       if (!held) engine.install(definition);
       return held;

@@ -1,17 +1,18 @@
 // `diff` is a host that stands by: it loads the plugins, and sends each change set as a dry run.
-import { Connections } from "../../app/connections.js";
 import { type RunningHost, startHost } from "../../app/host.js";
 import type { HostOptions } from "../../app/options.js";
 import { Failure } from "../../base/errors.js";
-import { createLogger, silentLogger } from "../../base/log.js";
+import { createLogger } from "../../base/log.js";
 import type { Loaded } from "../../catalog/loader.js";
 import { PLUGINS, type PluginSpec } from "../../catalog/spec.js";
 import type { PluginStatus } from "../../catalog/status.js";
 import type { Engine } from "../../engine/engine.js";
+import { judgeUpgrade } from "../../engine/gate/upgrade-hold.js";
 import type { CallTrace } from "../../engine/model/observer.js";
 import type { PluginDefinition } from "../../engine/model/plugin.js";
 import { dryRun } from "../../engine/preview/dry-run.js";
 import { count, nameOf } from "../../inspector/page/words.js";
+import type { Cluster } from "../../kube/cluster.js";
 import { ApiError, hasCode } from "../../kube/errors.js";
 import { AdmissionPreview } from "./admission.js";
 import { PreviewCollector } from "./collect.js";
@@ -91,15 +92,14 @@ async function holdOf(
     { approval, isFirst: !running },
     new AbortController().signal,
   );
-  const held = holds.judgeUpgrade(revision!, findings);
+  const held = judgeUpgrade(holds, revision!, findings);
   return held && { plugin, limit: holds.settings.limit, ...held };
 }
 
 /** The running host's records tell an upgrade from a first install. Its Plugins say where those are. */
-async function hostNamespace({ kubeconfig, context }: PreviewOptions): Promise<string | undefined> {
-  const connections = new Connections({ kubeconfig, context, log: silentLogger });
+async function hostNamespace(cluster: Cluster): Promise<string | undefined> {
+  await cluster.ping();
   try {
-    const { cluster } = await connections.home;
     const { items } = await cluster.request<{ items: { status?: PluginStatus }[] }>({
       method: "GET",
       resource: PLUGINS,
@@ -108,8 +108,6 @@ async function hostNamespace({ kubeconfig, context }: PreviewOptions): Promise<s
   } catch (error) {
     // A host under -f needs neither the CRD nor rights to it.
     if (!hasCode(error, 403, 404)) throw error;
-  } finally {
-    await connections.close();
   }
 }
 
@@ -119,7 +117,7 @@ export async function runPreview(options: PreviewOptions, progress: (line: strin
   const installed: Loaded[] = [];
   const host = await startHost({
     ...options,
-    namespace: namespace ?? (await hostNamespace(options)),
+    findNamespace: hostNamespace,
     log: createLogger({ level: "error", format: "text" }),
     readOnly: true,
     observers: [admission],

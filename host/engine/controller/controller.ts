@@ -11,20 +11,18 @@ import { Redactor } from "../report/redactor.js";
 import { type DeferredEvent, ObjectState } from "../state/object-state.js";
 import { CircuitBreaker } from "./circuit-breaker.js";
 import { trackDeletion } from "./departed.js";
-import { type Finished, gaugeError, isHeld, needsRetry } from "./outcomes.js";
+import { gaugeError, isHeld } from "./outcomes.js";
 import type { Priority } from "./priority-queue.js";
 import type { Races } from "./races.js";
 import { reconcile } from "./reconcile.js";
 import { problemOf, report } from "./report.js";
+import { scheduleNext } from "./retries.js";
 import { Turns } from "./turns.js";
 import { STALLED_MS, WorkQueue } from "./workqueue.js";
 
 export const MAX_CONCURRENT_RECONCILES = 32;
 const MAX_CONCURRENT_RETRIES = 16;
 const BACKGROUND_CAUSES: Cause["type"][] = ["start", "source", "retry", "requeue"];
-const SOONEST_REQUEUE_MS = 100;
-// How often in a row a reconcile that ran on a stale object is repeated without back-off.
-const IMMEDIATE_REPEATS = 3;
 
 function priorityOf({ failures }: ObjectState, { type, depth, urgent }: Trigger): Priority {
   if (urgent) return "urgent";
@@ -33,7 +31,7 @@ function priorityOf({ failures }: ObjectState, { type, depth, urgent }: Trigger)
 }
 
 /**
- * Runs one reconciler: its queue, its workers and its retries.
+ * Runs one reconciler: its queue, and its objects' states.
  *
  * It guarantees that an object has one reconcile at a time, and another after any trigger that came meanwhile, unless
  * that was the echo of its own write. It assumes that EventHandlers enqueues objects, and RunningPlugin sets `enabled`.
@@ -250,7 +248,7 @@ export class Controller {
     for (const event of deferred) if (!writer.isEcho(event.change)) this.enqueueUnlessEcho(state, event);
     if (trace) this.updateHealth(key, trace, problemOf(result));
     void this.queue.finished(key).then(this.reconciled);
-    this.scheduleNext(state, result, depth);
+    scheduleNext(this.queue, state, result, depth);
     // What was seen of an owner decides on its held deletes.
     if (!result.self.live && !watched && !this.queue.has(key) && !result.errors.some(isHeld)) this.forget(key);
   }
@@ -265,21 +263,6 @@ export class Controller {
     state.dependencies.extend();
     this.turns.leave(key);
     this.queue.retry(key, ++state.failures);
-  }
-
-  private scheduleNext(state: ObjectState, result: Finished, depth: number): void {
-    const { key } = state;
-    const { stale, self } = result;
-    state.staleRuns = stale ? state.staleRuns + 1 : 0;
-    const repeatsAtOnce = state.staleRuns <= IMMEDIATE_REPEATS;
-    if (stale && repeatsAtOnce) state.enqueue({ type: "object", object: self.ref, change: "changed", depth });
-    if (needsRetry(result) || !repeatsAtOnce) {
-      this.queue.retry(key, ++state.failures, () => state.noteTrigger({ type: "retry" }));
-    } else if (result.result !== "waiting") state.failures = 0;
-    if (result.requeueAfter !== undefined) {
-      const delayMs = Math.max(result.requeueAfter * 1000, SOONEST_REQUEUE_MS);
-      this.queue.addAfter(key, delayMs, () => state.noteTrigger({ type: "requeue" }));
-    }
   }
 
   private updateHealth(key: string, { result, message }: CallTrace, problem: Waiting | undefined): void {

@@ -51,9 +51,6 @@ const VERBS: Record<Step, string> = {
 };
 const STEPS_WITH_OUTCOMES: Step[] = ["child", "patch", "delete"];
 
-// A dependency enqueues the object when these pass, so a timer would add nothing.
-const WATCHED_REASONS: StepError["reason"][] = ["ExecutorDenied", "NotServed", "DeletionsHeld"];
-
 export const isHeld = ({ reason }: StepError): boolean => reason === "DeletionsHeld";
 
 const hintFor = ({ kind }: ObjectRef): string =>
@@ -141,10 +138,4 @@ export function updateOutcomes(applied: AppliedState, { self, call, outcomes, re
     requests: applied.requests?.outcomes,
   };
   return call!.queries.readOtherOutcomes(applied.outcomes);
-}
-
-export function needsRetry({ result, call, plan, errors, cancelled }: Finished): boolean {
-  // After a short gap in its Lease, this replica may have the object again by now.
-  if (cancelled || result === "failed" || call?.queries.needsRetry || plan?.errors?.length) return true;
-  return errors.some(({ reason }) => !WATCHED_REASONS.includes(reason));
 }

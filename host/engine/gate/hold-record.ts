@@ -113,6 +113,13 @@ export function revise(
   };
 }
 
+/** Of several entries for one owner and object, the last counts. */
+export function withDeletes(record: HoldRecord, changes: HeldChange[]): HoldRecord {
+  const latest = new Map(changes.map((it) => [`${it.id} ${ownerText(it)}`, it]));
+  const deletes = revise(record.deletes, [...latest.values()], [record.ended]);
+  return { ...record, deletes, ended: record.ended + Number(record.deletes !== undefined && !deletes) };
+}
+
 /** The serial of the latest token that is approved, or 0. */
 export function approvedSerial(hold: Hold | undefined, approvals: string[]): number {
   return hold?.tokens.findLast(({ token }) => approvals.includes(token))?.serial ?? 0;

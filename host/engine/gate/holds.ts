@@ -15,14 +15,13 @@ import {
   type HoldRecord,
   HOLDS_PREFIX,
   holdStore,
-  isDeletion,
   type OwnerKey,
   ownerText,
-  revise,
   subjectOf,
   summarize,
   unapproved,
   versionOf,
+  withDeletes,
 } from "./hold-record.js";
 
 /** The reconcile that asks for a delete. */
@@ -32,19 +31,7 @@ export interface Asker extends OwnerKey {
   object: CachedObject | undefined;
 }
 
-/** What a rehearsal found that the running version would not do. */
-export interface Findings {
-  /** Each needs approval. */
-  changes: HeldChange[];
-  /** Its other writes, for the record. */
-  others: HeldChange[];
-  unrehearsed: Record<string, string>;
-}
-
 type Edit = (record: HoldRecord) => HoldRecord;
-
-// A ConfigMap holds about 20,000 changes, and those that need approval must fit.
-const MOST_OTHERS = 2_000;
 
 /**
  * What one plugin has waiting for approval, over all its versions and replicas.
@@ -236,61 +223,6 @@ export class Holds {
     this.index();
   }
 
-  /** Gives what a new version waits for. Without that it has taken over, and `outgoing` is the one that it replaces. */
-  judgeUpgrade(revision: string, { changes, others, unrehearsed }: Findings, outgoing?: string): Held | undefined {
-    const upgradeIn = ({ upgrade, ended }: HoldRecord): Hold | undefined =>
-      revise(upgrade?.revision === revision ? upgrade : undefined, changes, [ended, revision]);
-    if (this.record.upgrade?.revision !== revision) this.cancelUpgrade();
-    const hold = upgradeIn(this.record);
-    const { approvals } = this.settings;
-    if (hold && approvedSerial(hold, approvals) === 0) {
-      const listed = {
-        revision,
-        others: others.slice(0, MOST_OTHERS),
-        unlisted: Math.max(0, others.length - MOST_OTHERS),
-      };
-      this.edit((record) => ({ ...record, upgrade: { ...upgradeIn(record)!, ...listed } }));
-      return this.heldUpgrade(revision);
-    }
-    // The deletes that came after the approved token stay held, and the rest need no other approval.
-    const late = new Set(unapproved(hold, approvals).map(({ id }) => id));
-    const deletes = changes
-      .filter(isDeletion)
-      .flatMap((it): HeldChange[] => (!late.has(it.id) ? [{ ...it, approved: true }] : it.why === "limit" ? [] : [it]));
-    this.edit((record) => {
-      const ended = record.ended + Number(Boolean(hold ?? record.upgrade));
-      const unplanned =
-        Object.keys(unrehearsed).length > 0 ? { ...record.unrehearsed, ...unrehearsed } : record.unrehearsed;
-      // What an earlier upgrade was approved for does not carry over.
-      const earlier = record.deletes?.changes.filter((it) => !it.approved || record.revision === revision) ?? [];
-      return withDeletes({ ...record, ended, revision, outgoing, upgrade: undefined, unrehearsed: unplanned }, [
-        ...earlier,
-        ...deletes,
-      ]);
-    });
-    return undefined;
-  }
-
-  /** What this version waits for, by the record. */
-  heldUpgrade(revision: string): Held | undefined {
-    const { upgrade } = this.record;
-    if (upgrade?.revision !== revision) return undefined;
-    const held = this.summarize(upgrade, upgrade.changes);
-    return { ...held, changes: held.changes! + upgrade.others.length + upgrade.unlisted };
-  }
-
-  /** No version waits any more, so its tokens stop working. */
-  cancelUpgrade(): void {
-    if (this.record.upgrade)
-      this.edit((record) => (record.upgrade ? { ...record, upgrade: undefined, ended: record.ended + 1 } : record));
-  }
-
-  /** Notes the version that runs, where no rehearsal had anything to record. */
-  confirm(revision: string): void {
-    if (this.record.revision !== revision)
-      this.judgeUpgrade(revision, { changes: [], others: [], unrehearsed: {} }, this.record.revision);
-  }
-
   edit(edit: Edit): void {
     this.unsaved.push(edit);
     this.index();
@@ -301,7 +233,7 @@ export class Holds {
     await this.store.delete(beforeSend);
   }
 
-  private summarize({ tokens }: Hold, changes: HeldChange[]): Held {
+  summarize({ tokens }: Hold, changes: HeldChange[]): Held {
     return summarize(tokens.at(-1)!.token, changes, `${this.location.namespace}/${HOLDS_PREFIX}${this.plugin}`);
   }
 
@@ -326,11 +258,4 @@ export class Holds {
     };
     if (wasKnown) this.changed(changes.filter(({ id }) => !isOpen.has(id) && (wasOpen.has(id) || !wasKnown.has(id))));
   }
-}
-
-/** Of several entries for one owner and object, the last counts. */
-function withDeletes(record: HoldRecord, changes: HeldChange[]): HoldRecord {
-  const latest = new Map(changes.map((it) => [`${it.id} ${ownerText(it)}`, it]));
-  const deletes = revise(record.deletes, [...latest.values()], [record.ended]);
-  return { ...record, deletes, ended: record.ended + Number(record.deletes !== undefined && !deletes) };
 }

@@ -1,4 +1,5 @@
 // Applies the CRDs that a module brings. They are never deleted: that would delete every object of their kinds.
+import { sleep } from "../../base/clock.js";
 import { Failure } from "../../base/errors.js";
 import { type JsonObject, member, stringifyJson } from "../../base/json.js";
 import { CRDS } from "../../kube/built-in-kinds.js";
@@ -9,13 +10,19 @@ import { userOf } from "../auth/accounts.js";
 import type { TrackedInformer } from "../cache/tracked-informer.js";
 import type { PluginContext } from "../context/plugin-context.js";
 import { UNSERVED_ANNOTATION, unservedIn, versionsOf, withServed } from "../model/crd-versions.js";
-import { HOME, type PluginDefinition } from "../model/plugin.js";
+import { HOME, type PluginDefinition, type PluginHealth } from "../model/plugin.js";
 import { digest, MANAGER_PREFIX } from "../ownership/marks.js";
+import { retrying } from "./retrying.js";
 
 const HASH = "reconcilium.dev/crd-hash";
 // The same for every plugin, so that a version which one has dropped goes, also after the Plugin is renamed.
 const MANAGER = `${MANAGER_PREFIX}crds`;
 const CONFLICT_RETRIES = 5;
+// Where there are several API servers, they wait 5 s before they serve a new CRD.
+const ESTABLISH_MS = 10_000;
+const APPLYING: PluginHealth = { state: "Loading", message: "applying its CRDs" };
+
+type CrdHooks = { beforeCrds(): Promise<void>; registersOn(crd: string): boolean };
 
 /**
  * An owner reference could get the CRD deleted, and a conversion webhook of the module's choosing would be sent every
@@ -68,10 +75,7 @@ function guarded(body: KubeObject, live: KubeObject | undefined, isConverted: bo
 }
 
 /** Whether a kind that the module's CRDs serve is still unknown to discovery, or to one of these informers. */
-export function lacksOwnKind(
-  { definition: { crds = [] }, engine }: PluginContext,
-  informers: TrackedInformer[],
-): boolean {
+function lacksOwnKind({ definition: { crds = [] }, engine }: PluginContext, informers: TrackedInformer[]): boolean {
   const { discovery } = engine.cluster(HOME).api;
   const missed = informers.filter(({ cluster, notServed }) => cluster === HOME && notServed);
   return crds.some((crd) => {
@@ -86,11 +90,8 @@ export function lacksOwnKind(
 }
 
 /** Applies each CRD that is missing, or was applied from other content. No kind is served ahead of its hooks. */
-export async function applyCrds(
-  { definition, engine }: PluginContext,
-  hooks: { beforeCrds(): Promise<void>; registersOn(crd: string): boolean },
-  beforeSend: () => void,
-): Promise<void> {
+async function applyCrds({ definition, engine, stopping }: PluginContext, hooks: CrdHooks): Promise<void> {
+  const beforeSend = (): void => stopping.signal.throwIfAborted();
   const { api } = engine.cluster(HOME);
   async function ensure(apply: ClusterRequest & { body: KubeObject }, retries: number): Promise<void> {
     const { resource, name, impersonate, body } = apply;
@@ -107,4 +108,49 @@ export async function applyCrds(
     await api.discovery.refresh();
   }
   for (const apply of crdApplies(definition)) await ensure(apply, CONFLICT_RETRIES);
+}
+
+/** Applies one version's CRDs, once. A standby leaves that until it takes over: its version may be the older one. */
+export class CrdInstaller {
+  /** Set from when this replica begins to apply them until it has. */
+  blocker: PluginHealth | undefined;
+  /** The plugin has been ready, or its CRDs have had time to be served. From then on a missing kind is a problem. */
+  areDue = false;
+  private hasBegun = false;
+
+  constructor(
+    private readonly plugin: PluginContext,
+    private readonly informers: () => TrackedInformer[],
+    private readonly changed: () => void,
+  ) {}
+
+  /** A kind that is on its way is no problem to report. */
+  excuse(health: PluginHealth | undefined): PluginHealth | undefined {
+    return health?.state === "Waiting" && health.reason === "NotServed" && this.isAwaited ? APPLYING : health;
+  }
+
+  async ensure(hooks: CrdHooks): Promise<void> {
+    if (this.hasBegun || !this.isOurs) return;
+    this.hasBegun = true;
+    const block = (blocker: PluginHealth | undefined): void => {
+      this.blocker = blocker;
+      this.changed();
+    };
+    block(APPLYING);
+    await retrying(this.plugin, "cannot apply its CRDs", () => applyCrds(this.plugin, hooks), block);
+    block(undefined);
+    if (!this.isAwaited) return;
+    await sleep(this.plugin.clock, ESTABLISH_MS, this.plugin.stopping.signal);
+    this.areDue = true;
+    this.changed();
+  }
+
+  private get isOurs(): boolean {
+    const { definition, engine } = this.plugin;
+    return Boolean(definition.crds?.length) && (engine.isLeader() || engine.sharded);
+  }
+
+  private get isAwaited(): boolean {
+    return !this.areDue && this.isOurs && lacksOwnKind(this.plugin, this.informers());
+  }
 }

@@ -6,6 +6,7 @@ import { ListWatch } from "../../store/list-watch.js";
 import { CachedObject } from "../cache/cached-object.js";
 import type { ClusterContext } from "../context/cluster-context.js";
 import type { EngineContext } from "../context/engine-context.js";
+import type { PluginContext } from "../context/plugin-context.js";
 import { finalizerRemoval } from "../diff/diff.js";
 import { execute } from "../execute/execute.js";
 import { Writer } from "../execute/writer.js";
@@ -15,6 +16,7 @@ import type { PluginDefinition } from "../model/plugin.js";
 import { coversObject, describe, identityOf, type KindRef, refTo, sameKind, selectionFor } from "../model/scopes.js";
 import { type FinalizerUse, finalizerUse } from "../state/inventory-format.js";
 import type { Inventory } from "../state/inventory.js";
+import { retrying } from "./retrying.js";
 
 const sameFinalizer = (left: FinalizerUse, right: FinalizerUse): boolean =>
   left.finalizer === right.finalizer && sameKind(left, right);
@@ -69,12 +71,6 @@ export class Finalizers {
     return [...this.claims.values()].flat().flatMap((use) => (sameKind(use, kind) ? use.finalizer : []));
   }
 
-  /** What the inventory lists and the plugin no longer claims, as after an upgrade that dropped or narrowed it. */
-  unused({ plugin, content }: Inventory): FinalizerUse[] {
-    const claimed = this.claims.get(plugin) ?? [];
-    return content.finalizers.filter((use) => !claimed.some((it) => jsonEqual(it, use)));
-  }
-
   /** Takes a finalizer off every object that no plugin claims it on. Rejects if it must be tried again. */
   async release({ plugin, content }: Inventory, use: FinalizerUse, beforeSend: () => void): Promise<void> {
     const cluster = this.engine.cluster(use.cluster);
@@ -93,12 +89,21 @@ export class Finalizers {
     await allDone(objects.filter((object) => !successors.some((it) => coversObject(it, object))).map(releaseFrom));
   }
 
-  /** Releases one of `unused`, and takes it out of the inventory. */
-  async retire(inventory: Inventory, old: FinalizerUse, beforeSend: () => void): Promise<void> {
-    await this.release(inventory, old, beforeSend);
-    // Objects keep the finalizer under the plugin's new claims, so the inventory must list those.
-    const successors = (this.claims.get(inventory.plugin) ?? []).filter((use) => sameFinalizer(use, old));
-    await inventory.replaceFinalizer(old, successors, beforeSend);
+  /** Releases what the inventory lists and the plugin no longer claims, as after an upgrade that dropped or narrowed it. */
+  async retireUnused(plugin: PluginContext): Promise<void> {
+    const { inventory, name, stopping } = plugin;
+    const claimed = this.claims.get(name) ?? [];
+    // It ends with this version, since the next may use the finalizer again.
+    const beforeSend = whileLeader(this.engine, stopping.signal);
+    for (const old of inventory.content.finalizers.filter((use) => !claimed.some((it) => jsonEqual(it, use)))) {
+      await retrying(plugin, `cannot release the finalizer ${old.finalizer}, which is no longer in use`, async () => {
+        if (!this.engine.isLeader()) return;
+        await this.release(inventory, old, beforeSend);
+        // Objects keep the finalizer under the plugin's new claims, so the inventory must list those.
+        const successors = (this.claims.get(name) ?? []).filter((use) => sameFinalizer(use, old));
+        await inventory.replaceFinalizer(old, successors, beforeSend);
+      });
+    }
   }
 }
 

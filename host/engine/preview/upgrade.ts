@@ -16,7 +16,7 @@ import {
   ownerText,
   versionOf,
 } from "../gate/hold-record.js";
-import type { Findings } from "../gate/holds.js";
+import type { Findings } from "../gate/upgrade-hold.js";
 import type { CallTrace, WriteTrace } from "../model/observer.js";
 import type { Approval } from "../model/plugin.js";
 import { type Effect, type Effects, effectsOf, idOfWrite, objectAfter } from "./effects.js";

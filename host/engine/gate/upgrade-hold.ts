@@ -1,0 +1,85 @@
+// Whether a new version may take over, by what its rehearsal found and what has been approved.
+import type { Held } from "../model/plugin.js";
+import {
+  approvedSerial,
+  type HeldChange,
+  type Hold,
+  type HoldRecord,
+  isDeletion,
+  revise,
+  unapproved,
+  withDeletes,
+} from "./hold-record.js";
+import type { Holds } from "./holds.js";
+
+/** What a rehearsal found that the running version would not do. */
+export interface Findings {
+  /** Each needs approval. */
+  changes: HeldChange[];
+  /** Its other writes, for the record. */
+  others: HeldChange[];
+  unrehearsed: Record<string, string>;
+}
+
+// A ConfigMap holds about 20,000 changes, and those that need approval must fit.
+const MOST_OTHERS = 2_000;
+
+/** Gives what a new version waits for. Without that it has taken over, and `outgoing` is the one that it replaces. */
+export function judgeUpgrade(
+  holds: Holds,
+  revision: string,
+  { changes, others, unrehearsed }: Findings,
+  outgoing?: string,
+): Held | undefined {
+  const upgradeIn = ({ upgrade, ended }: HoldRecord): Hold | undefined =>
+    revise(upgrade?.revision === revision ? upgrade : undefined, changes, [ended, revision]);
+  if (holds.record.upgrade?.revision !== revision) cancelUpgrade(holds);
+  const hold = upgradeIn(holds.record);
+  const { approvals } = holds.settings;
+  if (hold && approvedSerial(hold, approvals) === 0) {
+    const listed = {
+      revision,
+      others: others.slice(0, MOST_OTHERS),
+      unlisted: Math.max(0, others.length - MOST_OTHERS),
+    };
+    holds.edit((record) => ({ ...record, upgrade: { ...upgradeIn(record)!, ...listed } }));
+    return heldUpgrade(holds, revision);
+  }
+  // The deletes that came after the approved token stay held, and the rest need no other approval.
+  const late = new Set(unapproved(hold, approvals).map(({ id }) => id));
+  const deletes = changes
+    .filter(isDeletion)
+    .flatMap((it): HeldChange[] => (!late.has(it.id) ? [{ ...it, approved: true }] : it.why === "limit" ? [] : [it]));
+  holds.edit((record) => {
+    const ended = record.ended + Number(Boolean(hold ?? record.upgrade));
+    const unplanned =
+      Object.keys(unrehearsed).length > 0 ? { ...record.unrehearsed, ...unrehearsed } : record.unrehearsed;
+    // What an earlier upgrade was approved for does not carry over.
+    const earlier = record.deletes?.changes.filter((it) => !it.approved || record.revision === revision) ?? [];
+    return withDeletes({ ...record, ended, revision, outgoing, upgrade: undefined, unrehearsed: unplanned }, [
+      ...earlier,
+      ...deletes,
+    ]);
+  });
+  return undefined;
+}
+
+/** What this version waits for, by the record. */
+export function heldUpgrade(holds: Holds, revision: string): Held | undefined {
+  const { upgrade } = holds.record;
+  if (upgrade?.revision !== revision) return undefined;
+  const held = holds.summarize(upgrade, upgrade.changes);
+  return { ...held, changes: held.changes! + upgrade.others.length + upgrade.unlisted };
+}
+
+/** No version waits any more, so its tokens stop working. */
+export function cancelUpgrade(holds: Holds): void {
+  if (holds.record.upgrade)
+    holds.edit((record) => (record.upgrade ? { ...record, upgrade: undefined, ended: record.ended + 1 } : record));
+}
+
+/** Notes the version that runs, where no rehearsal had anything to record. */
+export function confirmVersion(holds: Holds, revision: string): void {
+  if (holds.record.revision !== revision)
+    judgeUpgrade(holds, revision, { changes: [], others: [], unrehearsed: {} }, holds.record.revision);
+}
