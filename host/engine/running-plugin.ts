@@ -3,7 +3,6 @@ import { messageOf } from "../base/errors.js";
 import { jsonEqual } from "../base/json.js";
 import { ApiError } from "../kube/errors.js";
 import { objectKey } from "../kube/objects.js";
-import { holds } from "./cache/partial-object.js";
 import type { TrackedInformer } from "./cache/tracked-informer.js";
 import type { EngineContext } from "./context/engine-context.js";
 import { PluginContext } from "./context/plugin-context.js";

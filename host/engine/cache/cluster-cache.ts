@@ -26,6 +26,7 @@ export class ClusterCache {
   /** The latest resourceVersion that any list or watch has shown, and how often that has fallen. */
   version = 0;
   rewinds = 0;
+  readonly onRewind = new Set<() => void>();
   private readonly tracked = new Map<Informer<CacheEntry>, TrackedInformer>();
 
   constructor(
@@ -106,6 +107,7 @@ export class ClusterCache {
     this.version = version;
     this.rewinds++;
     for (const informer of this.tracked.keys()) if (informer !== source) informer.reload();
+    for (const listener of this.onRewind) listener();
   }
 
   /** Only its watch may say that an owner was deleted: a 404 can come from a cluster that was rebuilt at this address. */

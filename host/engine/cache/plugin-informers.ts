@@ -41,6 +41,11 @@ export class PluginInformers {
   ) {
     const { reconcilers, reads, owns, patches } = definition;
     this.clusters = [...new Set([HOME, ...scopesOf(definition).map(({ cluster = HOME }) => cluster)])];
+    const rewound = (): void => handler?.rewound();
+    for (const { onRewind } of this.clusters.map((name) => cacheOf(name))) {
+      onRewind.add(rewound);
+      this.releases.push(() => onRewind.delete(rewound));
+    }
     for (const { for: scope, singleton } of reconcilers)
       if (!singleton) this.releases.push(this.informerFor(scope, scope).keepWhole());
     for (const scope of [...reads, ...owns, ...patches]) {

@@ -7,7 +7,7 @@ import type { TrackedInformer } from "../cache/tracked-informer.js";
 import type { Subject } from "../diff/change-set.js";
 import type { Snapshot } from "../diff/diff.js";
 import { HOME, type Reconciler, shardKeyOf, SINGLETON } from "../model/plugin.js";
-import { identityOf, selectionFor, splitKey } from "../model/scopes.js";
+import { hasSelectors, identityOf, selectionFor, splitKey } from "../model/scopes.js";
 import { fieldManager, groupKindOf, type Mark, ownerId, type OwnerName } from "../ownership/marks.js";
 import type { Owner } from "../ownership/owner.js";
 import type { ObjectState } from "../state/object-state.js";
@@ -84,12 +84,26 @@ export class ReconcilerContext {
     );
   }
 
-  /** The cluster's cache has room only for the ends that whoever takes over could not do without. */
-  noteEnd(last: CacheEntry, state: ObjectState | undefined, isShared = this.hasChildrenElsewhere): void {
-    const { ended } = this.cluster.cache;
-    const end = endOf(last, state?.ended ?? ended.peek(this.identityOf(last)));
+  /**
+   * The cluster's cache has room only for the ends that whoever takes over could not do without. To a watch with a
+   * selector, a change of labels looks like a deletion, so such an end is passed on only once the server confirms it.
+   */
+  noteEnd(last: CacheEntry, state: ObjectState | undefined, isCertain = false): void {
+    const { cache } = this.cluster;
+    const identity = this.identityOf(last);
+    const end = endOf(last, state?.ended ?? cache.ended.peek(identity));
     if (state) state.ended = end;
-    if (isShared || end.orphans) ended.set(this.identityOf(last), end);
+    if (!isCertain && !end.orphans && !this.hasChildrenElsewhere) return;
+    const share = (alive?: CachedObject): unknown => alive || cache.ended.set(identity, end);
+    if (isCertain || !hasSelectors(this.definition.for) || (last as CachedObject).terminating) share();
+    else cache.fetch(this.informer.resource!, last).then(share, () => {});
+  }
+
+  /** Call it once the object's successor has let go of all that was orphaned. */
+  forgetOrphaning(state: ObjectState, identity: string): void {
+    const { ended } = this.cluster.cache;
+    state.ended &&= { ...state.ended, orphans: false };
+    if (ended.peek(identity)?.orphans) ended.set(identity, { ...ended.peek(identity)!, orphans: false });
   }
 
   /** An object comes back under its UID if it had only left `for`, or was restored with etcd. */
@@ -144,7 +158,7 @@ export class ReconcilerContext {
       clusterVersion: this.cluster.cache.version || undefined,
       rewinds,
       endedUid: end?.uid,
-      orphans: end?.orphans && (!live || live.terminating),
+      orphans: end?.orphans,
       formerUid,
       notes: this.plugin.inventory.notes,
       host: this.plugin.engine.host,

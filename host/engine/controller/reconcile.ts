@@ -166,6 +166,10 @@ async function carryOut(
     if (mark) plugin.inventory.notes.complete(live!, mark, { kind: reconciler.kind, retain: retention(child) });
   }
   const finished = finish(plugin, planned, results);
+  const hasLetGo =
+    finished.conclusive && !set.undecided && !results.some((it) => it.change.step === "prune" && it.error);
+  if (hasLetGo && set.state === "living" && planned.ownerOn(planned.self.ref.cluster).orphans)
+    reconciler.forgetOrphaning(state, planned.self.identity);
   gate.close(results, finished.conclusive, {
     ownerUid: object?.uid ?? "",
     pending: !state.applied?.requests?.allSucceeded,

@@ -61,8 +61,10 @@ export const PHASES: Record<Step, number> = {
   status: 3,
   patch: 3,
   delete: 4,
-  removeFinalizer: 5,
+  removeFinalizer: 6,
 };
+/** The phase of the children that go with their owner's finalizer. */
+export const LAST_PRUNES = 5;
 
 /** The next write that takes `live` towards the intent. `movedOn`: someone else has changed it since the call. */
 export function decide(intent: Intent, live: CachedObject | undefined, movedOn = false): Decision {
@@ -117,15 +119,14 @@ export function diff(resolved: Snapshot): ChangeSet {
   const orphanings = toOrphan(children, snapshot).map((it) => changeOf("orphan", it));
   changes.push(...children, ...orphanings.filter(({ write }) => write));
 
-  const prune = (it: RemovalIntent): unknown => changes.push(pruning(it));
   for (const other of snapshot.others) {
     if (deleted.has(other.identity) || !(isReleasedEarly(other) || named?.has(other.identity) === false)) continue;
     const ownership = ownershipOf(other.live, other.owner, other.observed);
     if (ownership.verdict === "doubted") doubts.push({ ref: other.ref, doubt: ownership.doubt });
-    else prune(other);
+    else changes.push(pruning(other));
   }
   const letsGo = hasFinalizer && state !== "living" && complete && !plan.hold;
-  if (state !== "living") earlyReleases(snapshot, letsGo).forEach(prune);
+  if (state !== "living") changes.push(...listedPrunings(snapshot, letsGo));
 
   // Status goes first, since a patch to the object itself would outdate the version that the status must name.
   if (status) changes.push(changeOf("status", status, "", -1));
@@ -192,14 +193,17 @@ const isReleasedEarly = ({ owner, holds }: Tie & Contents): boolean =>
   owner.state !== "living" && Boolean(holds ?? owner.orphans);
 
 /**
- * The children that a terminating owner still lists, and lets go of now. Those that it orphans on another cluster are
- * among them, since a host that found the owner missing there would leave their marks on.
+ * The children that a terminating owner still lists, and lets go of before it has gone. Those on another cluster go with
+ * its finalizer, since a host that started just afterwards would find the owner missing, and hold them.
  */
-function earlyReleases({ plan, children }: Snapshot, letsGo = false): RemovalIntent[] {
+function listedPrunings({ plan, children }: Snapshot, letsGo = false): Change[] {
   return children.flatMap((it, index) => {
     if ("error" in it || !it.live) return [];
-    const orphans = letsGo && Boolean(it.owner.name.cluster) && isOrphaned(it, plan.children![index]!);
-    return orphans || isReleasedEarly(it) ? { ...it, live: it.live, step: "prune" as const, orphans } : [];
+    const intent = { ...it, live: it.live, step: "prune" as const, orphans: isOrphaned(it, plan.children![index]!) };
+    if (isReleasedEarly(it)) return pruning(intent);
+    return letsGo && it.owner.name.cluster
+      ? { ...changeOf("prune", intent, "", -tierOf(it.ref)), phase: LAST_PRUNES }
+      : [];
   });
 }
 

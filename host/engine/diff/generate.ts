@@ -45,8 +45,7 @@ export function omittedKeys(child: PlannedChild, live: CachedObject | undefined,
     .map((mark) => migrateMark(mark, live, owner.notes).value.retain)
     .filter(Array.isArray)
     .flat();
-  const isOmitted = (key: string): boolean =>
-    member(child.generate, key) === undefined && member(child.object.data, key) === undefined;
+  const isOmitted = (key: string): boolean => !member(child.generate, key) && !member(child.object.data, key);
   return generated.filter((key) => isOmitted(key) && member(live.object.data, key));
 }
 

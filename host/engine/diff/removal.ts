@@ -38,7 +38,8 @@ export function decideRemoval(
 ): Write | undefined {
   const { verdict, mark } = ownershipOf(live, owner, observed);
   if (verdict !== "owned") return undefined;
-  const isSpared = holds || orphans || owner.orphans || whyReleased(live, mark, owner.state);
+  const wasOrphaned = owner.orphans && (owner.state !== "living" || observed?.uid !== live.uid);
+  const isSpared = holds || orphans || wasOrphaned || whyReleased(live, mark, owner.state);
   // Even a mark without proof keeps the object: its owner may be about to take it back.
   if (isSpared || live.marks.some(({ id }) => id !== owner.id)) {
     return live.marks.some(({ id }) => id === owner.id) ? release(live, mark) : undefined;

@@ -3,7 +3,7 @@ import { groupBy, inRanks } from "../../base/collections.js";
 import { allDone } from "../../base/promises.js";
 import type { CachedObject } from "../cache/cached-object.js";
 import type { ChangeSet, Decision, Intent, PatchIntent, Rejected, Result, Write } from "../diff/change-set.js";
-import { decide, PHASES } from "../diff/diff.js";
+import { decide, LAST_PRUNES, PHASES } from "../diff/diff.js";
 import { normalize } from "../diff/fields/normalize.js";
 import { isThroughSubresource } from "../diff/patches.js";
 import { whyNotRecreate } from "../diff/removal.js";
@@ -65,7 +65,7 @@ export async function execute(set: ChangeSet, executor: Executor): Promise<Resul
     if (phase === PHASES.delete && executor.sendRequests)
       progress.requestsPending = await executor.sendRequests(set.requests);
     const due = results.filter(({ change }) => change.phase === phase);
-    if (due.length > 0 && phase === PHASES.removeFinalizer && !isCleanedUp(progress)) return before(phase);
+    if (due.length > 0 && phase >= LAST_PRUNES && !isCleanedUp(progress, phase)) return before(phase);
     if (written.size === 0 && due.every(({ change }) => !change.write && !change.refusal)) continue;
     await allDone([...groupBy(due, ({ change }) => change.lane).values()].map(runLane));
   }

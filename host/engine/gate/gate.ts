@@ -74,7 +74,8 @@ export class Gate implements DeleteGate {
       return why ? writeError("Kept", explain(why), causeOf(why)) : undefined;
     }
     // A recreation loses nothing that a rehearsal would have counted.
-    const why = ruling?.why ?? (intent.step === "recreate" ? this.holds.reasonFor(change.id) : this.doubt(change));
+    const why =
+      ruling?.why ?? (intent.step === "recreate" ? this.holds.reasonFor(change.id, this.asker) : this.doubt(change));
     return (await this.ask(change, why)) ?? deleteRequest(intent, write);
   }
 
@@ -110,7 +111,7 @@ export class Gate implements DeleteGate {
   /** A delete that waits for something else is held now, since nothing may show the doubt by the time that it is due. */
   private putOff(change: Asked, why = this.doubt(change)): void {
     const { reconciler, key } = this.asker;
-    if (why && !this.holds.reasonFor(change.id)) this.held.push({ ...change, reconciler, key, why });
+    if (why && !this.holds.reasonFor(change.id, this.asker)) this.held.push({ ...change, reconciler, key, why });
   }
 
   /** Why some delete of this change set needs an approval that it lacks, if so. */
@@ -125,7 +126,7 @@ export class Gate implements DeleteGate {
   /** What made a living owner's delete need approval goes on doing so, and so does a plan that no rehearsal saw. */
   private doubt({ id }: Pick<Asked, "id">): HoldReason | undefined {
     if (this.set.state !== "living") return undefined;
-    return this.holds.reasonFor(id) ?? (this.holds.isUnrehearsed(this.asker) ? "upgrade" : undefined);
+    return this.holds.reasonFor(id, this.asker) ?? (this.holds.isUnrehearsed(this.asker) ? "upgrade" : undefined);
   }
 
   private async ask(change: Asked, doubt: HoldReason | undefined): Promise<WriteError | undefined> {

@@ -49,7 +49,7 @@ export class Holds {
   /** The last write was forbidden, so the store's content is ahead of the ConfigMap. */
   private isRefused = false;
   /** By owner, what its reconciles have said since the last `publish`. With `wanted`, it wants no other delete. */
-  private reports = new Map<string, { held: HeldChange[]; wanted?: Set<string>; isWhole?: boolean }>();
+  private reports = new Map<string, { held: Map<string, HeldChange>; wanted?: Set<string>; isWhole?: boolean }>();
   /** Set from the first delete that the limit holds, before that is published. */
   private reachedLimit = -1;
   private view!: {
@@ -138,8 +138,8 @@ export class Holds {
   }
 
   /** Why this delete is in the hold, other than for the limit. */
-  reasonFor(id: string): HoldReason | undefined {
-    const why = this.view.byId.get(id)?.why;
+  reasonFor(id: string, owner: OwnerKey): HoldReason | undefined {
+    const why = (this.view.byId.get(id) ?? this.reports.get(ownerText(owner))?.held.get(id))?.why;
     return why === "limit" ? undefined : why;
   }
 
@@ -164,11 +164,11 @@ export class Holds {
   /** `isPartial`: its plan says nothing of some children, and so does not stand in for a rehearsal. */
   report(asker: Asker, held: HeldChange[], wanted?: Set<string>, isPartial = false): void {
     const before = this.reports.get(ownerText(asker));
-    const earlier = before?.held.filter(({ id }) => wanted?.has(id) ?? true) ?? [];
+    const earlier = [...(before?.held.values() ?? [])].filter(({ id }) => wanted?.has(id) ?? true);
     // The version that is being replaced does not know what the next one wants.
     const decides = asker.revision !== this.record.outgoing;
     this.reports.set(ownerText(asker), {
-      held: [...earlier, ...held],
+      held: new Map([...earlier, ...held].map((it) => [it.id, it])),
       isWhole: before?.isWhole || (decides && wanted && !isPartial),
       wanted: decides ? (wanted ?? before?.wanted) : undefined,
     });
@@ -192,7 +192,7 @@ export class Holds {
       const stays = (change: HeldChange): boolean => reports.get(ownerText(change))?.wanted?.has(change.id) ?? true;
       const all = [
         ...(record.deletes?.changes.filter(stays) ?? []),
-        ...[...reports.values()].flatMap(({ held }) => held),
+        ...[...reports.values()].flatMap(({ held }) => [...held.values()]),
       ];
       const unrehearsed = Object.entries(record.unrehearsed ?? {}).filter(([owner]) => !reports.get(owner)?.isWhole);
       return withDeletes(

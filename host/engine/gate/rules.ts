@@ -2,6 +2,7 @@
 import type { CachedObject } from "../cache/cached-object.js";
 import type { ChangeSet, DeleteIntent, Intent, RemovalIntent, Result, Tie } from "../diff/change-set.js";
 import { isContainer, isInside } from "../diff/containers.js";
+import { LAST_PRUNES } from "../diff/diff.js";
 import { decideRemoval } from "../diff/removal.js";
 import type { ObjectRef, OutcomeReason } from "../model/abi.js";
 import { type WriteError, writeError } from "../model/errors.js";
@@ -96,7 +97,9 @@ export class Rules {
       return keep("no plan could bring its content back; it goes with its owner, or when a plan's `deletes` names it");
     if (onlyWarns && !insists)
       return keep("the plan names no child and has a Warning; if it is meant to revoke, it must set `prune`");
-    const replacement = !insists && (this.refusedNewChildren ??= this.findRefusedNewChildren()).get(placeOf(ref));
+    const refused = insists ? undefined : (this.refusedNewChildren ??= this.findRefusedNewChildren());
+    // Nothing is revoked by a release, so that can wait for any new child.
+    const replacement = refused?.get(placeOf(ref)) ?? (onRemoval === "orphan" && refused?.values().next().value);
     if (replacement)
       return wait(`it waits for ${describe(replacement)}, which may be its replacement, and was refused`);
     return this.waitForContents(intent) ?? hold(doubtedOwner(intent, live));
@@ -169,17 +172,21 @@ export class Rules {
   }
 }
 
-/** Whether a terminating owner's cleanup is done, so that its finalizer may come off. That is the last of the changes. */
-export function isCleanedUp({ results, requestsPending }: Progress): boolean {
-  const isDone = ({ change: { intent, step }, live, error }: Result): boolean => {
+/** Whether a terminating owner's cleanup is done up to this phase. Taking its finalizer off is the last change. */
+export function isCleanedUp({ results, requestsPending }: Progress, next: number): boolean {
+  const isDone = ({ change: { intent, step, phase }, live, error }: Result): boolean => {
     // The child was an earlier owner's, and stays held when this one has gone.
-    if (error?.cause === "ownerReplaced") return true;
-    // A child that is terminating is still waited for, unless it is waiting for its owner.
-    const holdsOwner =
-      live?.terminating && isContainer(live) && isInside(results.at(-1)!.change.ref, intent!.ref, live.object);
-    if (intent?.step === "prune") return !error && (holdsOwner || !live?.ownedBy(intent.owner.id));
-    if (!error) return true;
-    return error.cause !== "stale" && step !== "orphan" && (step === "status" || !PENDING.includes(error.reason));
+    if (phase >= next || error?.cause === "ownerReplaced") return true;
+    if (error)
+      return (
+        error.cause !== "stale" &&
+        step !== "orphan" &&
+        step !== "prune" &&
+        (step === "status" || !PENDING.includes(error.reason))
+      );
+    // A dropped child that is terminating is still waited for, unless it is waiting for its owner.
+    if (intent?.step !== "prune" || phase === LAST_PRUNES || !live?.ownedBy(intent.owner.id)) return true;
+    return live.terminating && isContainer(live) && isInside(results.at(-1)!.change.ref, intent.ref, live.object);
   };
   return !requestsPending && results.every(isDone);
 }

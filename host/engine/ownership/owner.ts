@@ -34,7 +34,7 @@ export interface Owner extends Incarnation {
   server?: string;
   /** The UID of the last object of this name whose deletion this host saw begin or end. */
   endedUid?: string;
-  /** It was seen to be deleted with `--cascade=orphan`. */
+  /** It was seen to be deleted with `--cascade=orphan`; or if it lives, the one before it was. */
   orphans?: boolean;
   /** How often this host has seen the plugin's clusters, other than the children's, go back in time. */
   rewinds?: number;

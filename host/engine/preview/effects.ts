@@ -26,8 +26,8 @@ export interface Effect {
   waits?: boolean;
   /** The object is made again at once, so only the deletion limit counts it. */
   recreates?: boolean;
-  /** A shared child is released by each owner but the last. This is the owner's id, and those of all that it has. */
-  sharing?: { owner: string; all: string[] };
+  /** The child is released by each of its owners but the last, which deletes it. */
+  isShared?: boolean;
   /** The write, and the version of its object. */
   source?: Change;
 }
@@ -70,11 +70,8 @@ function effectsIn({ set, self }: Planned, progress: Progress): Effect[] {
     if (write.type === "delete")
       return { change: { id: live!.uid, action, target }, waits: atWorst.ruleOn(intent, live!) !== undefined, source };
     const effect: Effect = { change: { id: `${action} ${identityOf(target)}`, action, target }, source };
-    if (intent.step !== "prune" || live!.marks.length < 2) return effect;
-    const deletable = live!.marks.some(({ value }) => value.onRemoval === "delete");
-    return deletable
-      ? { ...effect, sharing: { owner: intent.owner.id, all: live!.marks.map(({ id }) => id) } }
-      : effect;
+    const marks = intent.step === "prune" ? live!.marks : [];
+    return { ...effect, isShared: marks.length > 1 && marks.some(({ value }) => value.onRemoval === "delete") };
   });
   return [...writes, ...set!.requests.map((request) => ({ change: heldRequest(request, self.live!.uid) }))];
 }

@@ -5,7 +5,9 @@ import { stringifyJson } from "../../base/json.js";
 import { inParallel } from "../../base/promises.js";
 import { diffAsJsonPatch } from "../../kube/patches.js";
 import { MAX_CONCURRENT_RECONCILES } from "../controller/controller.js";
+import type { Finished } from "../controller/outcomes.js";
 import { traceOf } from "../controller/report.js";
+import type { Tie } from "../diff/change-set.js";
 import { traceOfRequest } from "../endpoints/requests.js";
 import {
   ANY_VERSION,
@@ -19,6 +21,7 @@ import {
 import type { Findings } from "../gate/upgrade-hold.js";
 import type { CallTrace, WriteTrace } from "../model/observer.js";
 import type { Approval } from "../model/plugin.js";
+import type { Mark } from "../ownership/marks.js";
 import { type Effect, type Effects, effectsOf, idOfWrite, objectAfter } from "./effects.js";
 import { type Rehearsal, sameForAll } from "./rehearsal.js";
 
@@ -63,12 +66,17 @@ function beyond(next: Effects, running: Effects | undefined, isFirst: boolean): 
   });
 }
 
-/** A shared child is deleted if all its owners drop it. */
-function withSharedDeleted(found: [OwnerKey, Effect][]): [OwnerKey, Effect][] {
-  const dropping = new Set(found.map(([, { sharing, change }]) => sharing && `${sharing.owner} ${change.id}`));
+/** A shared child is deleted if all its owners drop it, as one that could not be rehearsed may. */
+function withSharedDeleted(found: [OwnerKey, Effect][], unrehearsed: Findings["unrehearsed"]): [OwnerKey, Effect][] {
+  const dropping = new Set(
+    found.map(([owner, { isShared, change }]) => isShared && `${ownerText(owner)} ${change.id}`),
+  );
   return found.map(([owner, effect]) => {
-    const { sharing, change, source } = effect;
-    if (!sharing?.all.every((id) => dropping.has(`${id} ${change.id}`))) return [owner, effect];
+    const { isShared, change, source } = effect;
+    const mayDrop = ({ value: { plugin, reconciler, object: key } }: Mark): boolean =>
+      plugin === (source!.intent as Tie).owner.name.plugin &&
+      (dropping.has(`${ownerText({ reconciler, key })} ${change.id}`) || ownerText({ reconciler, key }) in unrehearsed);
+    if (!isShared || !source!.intent!.live!.marks.every(mayDrop)) return [owner, effect];
     return [owner, { change: { id: source!.intent!.live!.uid, action: "delete", target: change.target } }];
   });
 }
@@ -109,10 +117,10 @@ export async function rehearseUpgrade(
     running = undefined;
   });
 
-  const matters = ({ change, sharing, recreates }: Effect): boolean =>
+  const matters = ({ change, isShared, recreates }: Effect): boolean =>
     !recreates &&
     (approval === "Changes" ||
-      (approval === "Deletes" && (isDeletion(change) || change.action === "fail" || sharing !== undefined)));
+      (approval === "Deletes" && (isDeletion(change) || change.action === "fail" || isShared === true)));
   /** The caches move on meanwhile, so a difference counts only if the new version has it before and after the other. */
   const compare = async (owner: OwnerKey, first: Effects): Promise<{ last: Effects; effects: Effect[] }> => {
     const baseline = running && (await effectsOf(running, owner, given));
@@ -129,9 +137,9 @@ export async function rehearseUpgrade(
   };
   const owners = listOwners();
   const unrehearsed: Findings["unrehearsed"] = {};
-  const putOff = (owner: OwnerKey): void => {
-    const object = next.objectOf(owner) ?? running?.objectOf(owner);
-    if (approval === "Never" || (!object && next.sees(owner))) return;
+  const putOff = (owner: OwnerKey, last?: Finished): void => {
+    const object = next.objectOf(owner) ?? running?.objectOf(owner) ?? last?.departed;
+    if (approval === "Never" || (!object && next.sees(owner) && !last?.mayHaveDeparted)) return;
     unrehearsed[ownerText(owner)] = object ? versionOf(object) : ANY_VERSION;
   };
   const differences: [OwnerKey, Effect][] = [];
@@ -141,16 +149,16 @@ export async function rehearseUpgrade(
   // What is kept of an effect must not hold on to its plan.
   const brief = (owner: OwnerKey, { source, ...effect }: Effect): [OwnerKey, Effect] => [
     owner,
-    effect.sharing ? { ...effect, source } : effect,
+    effect.isShared ? { ...effect, source } : effect,
   ];
   await inParallel(owners, MAX_CONCURRENT_RECONCILES, async (owner) => {
     const first = await effectsOf(next, owner, given, limit !== undefined);
-    if (first.result !== "planned" && first.finished?.self.live?.terminating !== true) putOff(owner);
+    if (first.result !== "planned" && first.finished?.self.live?.terminating !== true) putOff(owner, first.finished);
     if (first.finished?.result === "waiting") unknown.push(first.finished.message!);
     if (first.effects.length > 0) writing.push(owner);
     const counted = first.effects.filter(
-      ({ change, sharing }) =>
-        (isDeletion(change) && (change.target || first.finished!.set!.state === "living")) || sharing,
+      ({ change, isShared }) =>
+        (isDeletion(change) && (change.target || first.finished!.set!.state === "living")) || isShared,
     );
     if (limit !== undefined) deletes.push(...counted.map((effect) => brief(owner, effect)));
     if (!first.effects.some(matters)) return;
@@ -168,7 +176,7 @@ export async function rehearseUpgrade(
   }
 
   const held = (found: [OwnerKey, Effect][], why: HoldReason): HeldChange[] =>
-    withSharedDeleted(found)
+    withSharedDeleted(found, unrehearsed)
       .filter(
         ([, effect]) =>
           !isApproved(effect.change.id) &&
@@ -195,7 +203,7 @@ export async function rehearseUpgrade(
       const isListed =
         byId.has(effect.change.id) ||
         isDeletion(effect.change) ||
-        (effect.sharing && byId.has(effect.source!.intent!.live!.uid));
+        (effect.isShared && byId.has(effect.source!.intent!.live!.uid));
       if (!isListed) others.push({ ...effect.change, ...owner, details, why: "upgrade" });
     }
     if (effects.length === 0 || !traced) return;

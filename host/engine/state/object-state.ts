@@ -79,7 +79,8 @@ export class AppliedState {
     const mark = live?.ownedBy(owner.id);
     if (live && mark) {
       const appliedVersion = error || child.keep || child.createOnly ? undefined : live.resourceVersion;
-      const { generation, rewinds } = owner;
+      // A child that could not be written is still as the owner of that time wanted it.
+      const { generation, rewinds } = error && observed?.uid === live.uid ? observed : owner;
       this.children.set(identity, { ref, uid: live.uid, mark, generation, rewinds, appliedVersion });
     } else if (!error || !live || !isProved(ownershipOf(live, owner, observed))) this.children.delete(identity);
   }

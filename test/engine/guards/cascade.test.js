@@ -1,7 +1,7 @@
 // `kubectl delete --cascade=orphan`, for children that can have no owner reference.
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { cm, CONFIG_MAP, NAMESPACE, siteOf, stopAll, WIDGET } from "./site.js";
+import { cm, CONFIG_MAP, NAMESPACE, obey, siteOf, stopAll, WIDGET } from "./site.js";
 
 test.after.each(stopAll);
 const A = { ...WIDGET, namespace: "default", name: "a" };
@@ -62,6 +62,22 @@ for (const [what, cleanup] of [
     await site.start();
     await site.wait(5_000);
     assert.equal([site.server.list(WIDGET), site.names(CONFIG_MAP)], [[], ["x"]]);
+  });
+
+for (const how of ["later", "at once", "while the release is retried"])
+  test(`--cascade=orphan leaves a child, where the owner is made again ${how}`, async () => {
+    const site = await siteOf({ owns: [CONFIG_MAP] }, obey);
+    site.server.create({ ...NAMESPACE, metadata: { name: "team" } });
+    await site.put("a", { children: [cm("x", "team")] });
+    await site.wait(60_000);
+    if (how.startsWith("while")) site.faults.failing = [{ verb: "update", resource: "configmaps", name: "x" }];
+    site.server.delete(A, { propagationPolicy: "Orphan" });
+    if (how !== "at once") await site.wait(1000);
+    assert.equal(site.names(WIDGET), [], "set-up");
+    site.faults.failing = [];
+    await site.put("a", { children: [] });
+    await site.wait(60_000);
+    assert.equal(site.names(CONFIG_MAP), ["x"]);
   });
 
 test.run();

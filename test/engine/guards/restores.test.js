@@ -221,7 +221,7 @@ test("a hub owner that is lost with only a shared child keeps that from being de
 });
 
 test("a child beside its owner is held where the hub that the owner reads goes back", async () => {
-  const site = await siteOf({ ...onHub, for: WIDGET }, follows, { hub: true });
+  const site = await siteOf(readsHub, follows, { hub: true });
   site.server.create(withPlan({}));
   site.hub.create(more);
   await site.wait(5_000);
@@ -229,6 +229,63 @@ test("a child beside its owner is held where the hub that the owner reads goes b
   replaceHub(site, []);
   await site.wait(30_000);
   assert.equal([site.names(CONFIG_MAP), site.held()], [["x", "y"], ["ConfigMap (v1) default/y"]]);
+});
+
+const readsHub = { ...onHub, for: WIDGET };
+for (const how of ["says no more", "writes its status", "reads its outcomes", "meets one 500"])
+  test(`a replacement is held after the hub goes back, where the plan ${how}`, async () => {
+    const plan = (_, { read }) => {
+      const a = hasMore(read) ? "new" : "old";
+      if (how === "reads its outcomes") read({ outcomes: true });
+      return { children: frozen(a).children, status: how.endsWith("status") ? { a } : undefined };
+    };
+    const site = await siteOf(readsHub, plan, { hub: true });
+    site.hub.create(more);
+    site.server.create(withPlan({}));
+    await site.wait(5_000);
+    const data = () => site.server.get(cm("x", "default").object).data;
+    assert.equal(data(), { a: "new" }, "set-up");
+    if (how === "meets one 500") site.faults.failing = [{ resource: "configmaps", name: "x", times: 1 }];
+    replaceHub(site, []);
+    await site.wait(30_000);
+    await site.wait(30_000);
+    assert.equal([data(), site.held()], [{ a: "new" }, ["ConfigMap (v1) default/x"]]);
+  });
+
+test("an edit long after a hub's restore is ordinary work, for an owner that never read the hub", async () => {
+  const plan = (object, { read }) => (object.metadata.name === "b" && hasMore(read), obey(object));
+  const site = await siteOf(readsHub, plan, { hub: true });
+  site.hub.create(more);
+  site.server.apply(withPlan({ children: [cm("x"), cm("y")] }));
+  site.server.apply({ ...withPlan({}), metadata: { namespace: "default", name: "b" } });
+  await site.wait(5_000);
+  replaceHub(site, []);
+  await site.wait(30_000);
+  await site.wait(3_600_000);
+  assert.equal([site.names(CONFIG_MAP), site.held()], [["x", "y"], undefined], "set-up");
+  site.server.apply(withPlan({ children: [cm("x")] }));
+  await site.wait(5_000);
+  assert.equal([site.names(CONFIG_MAP), site.held()], [["x"], undefined]);
+});
+
+test("replacements are held after the hub goes back, for 100 owners that write their status", async () => {
+  const count = 100;
+  const plan = ({ metadata: { name } }, { read }) => {
+    const a = hasMore(read) ? "new" : "old";
+    const { items } = read({ outcomes: true });
+    const child = { object: { ...cm(name, "default").object, data: { a }, immutable: true }, recreate: true };
+    return { children: [child], status: { a, ok: (items ?? []).every(({ ok }) => ok) } };
+  };
+  const site = await siteOf(readsHub, plan, { hub: true });
+  site.hub.create(more);
+  for (let i = 0; i < count; i++)
+    site.server.create({ ...withPlan({}), metadata: { namespace: "default", name: `w${i}` } });
+  await site.wait(5_000);
+  const intact = () => site.server.list(CONFIG_MAP).filter(({ data }) => data?.a === "new").length;
+  assert.is(intact(), count, "set-up");
+  replaceHub(site, []);
+  await site.wait(30_000);
+  assert.is(intact(), count);
 });
 
 test.run();

@@ -112,4 +112,13 @@ test("0.2's generated Secret stays where 2,000 others have been noted before it"
   assert.equal(site.names(SECRET), ["s"]);
 });
 
+test("a generated key stays where the plan gives null for it", async () => {
+  const site = await siteOf({ owns: [SECRET] }, obey);
+  const object = { ...SECRET, metadata: { name: "s" } };
+  await site.put("a", { children: [{ object, generate: { password: {} } }] });
+  const { password } = site.server.list(SECRET)[0].data;
+  await site.put("a", { children: [{ object: { ...object, stringData: { password: null } } }] });
+  assert.is(site.server.list(SECRET)[0].data?.password, password);
+});
+
 test.run();

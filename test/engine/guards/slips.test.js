@@ -71,4 +71,37 @@ test("a plan with errors sends no DELETE", async () => {
   assert.equal(sent, []);
 });
 
+const label = (server, labels) =>
+  server.patch({ ...WIDGET, namespace: "default", name: "a" }, { metadata: { labels } });
+
+test("an upgrade's delete is held for an owner that was paused during the rehearsal", async () => {
+  const site = await siteOf({ for: { ...WIDGET, labelSelector: "!paused" }, owns: [CONFIG_MAP] }, obey);
+  await site.put("a", { children: [cm("x")] });
+  label(site.server, { paused: "yes" });
+  await site.wait(1000);
+  assert.is(await site.upgrade(site.version(() => ({ children: [] }))), undefined, "set-up");
+  assert.equal(site.names(CONFIG_MAP), ["x"], "set-up");
+  label(site.server, { paused: null });
+  await site.wait(1000);
+  assert.equal(site.names(CONFIG_MAP), ["x"]);
+});
+
+test("a claim stays its owner's while that owner's deletes wait", async () => {
+  const site = await siteOf({ owns: [CONFIG_MAP, CLAIM] }, obey);
+  const good = { children: [cm("web"), claim("web", "default")] };
+  await site.put("a", good);
+  site.faults.failing = [{ resource: "configmaps", name: "typo", code: 422 }];
+  await site.put("a", { children: [cm("typo"), claim("typo", "default")] });
+  assert.equal(site.names(CONFIG_MAP), ["web"], "set-up: the delete waits");
+  await site.put("a", good);
+  assert.equal([marks(site, good.children[1]), site.run.last("a").errors], [1, []]);
+});
+
+test("an upgrade is held if one owner drops a shared child, and the other cannot be rehearsed", async () => {
+  const site = await siteOf({ owns }, obey);
+  for (const name of ["b", "a"]) await site.put(name, { children: [{ ...cm("x"), shared: true }] });
+  const next = ({ metadata }) => (metadata.name === "a" ? { errors: ["down"] } : { children: [] });
+  assert.equal((await site.upgrade(site.version(next)))?.examples, ["ConfigMap (v1) default/x"]);
+});
+
 test.run();
