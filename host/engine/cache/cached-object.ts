@@ -2,7 +2,7 @@ import { compactJson, parseJson, stringifyJson } from "../../base/json.js";
 import type { KubeObject, ManagedFieldsEntry, OwnerReference } from "../../kube/objects.js";
 import { parsePath, project } from "../../kube/paths.js";
 import type { Entry } from "../../store/informer.js";
-import { type Mark, type MarkedObject, parseMark } from "../ownership/marks.js";
+import { type Mark, type MarkedObject, parseMark, RELEASED } from "../ownership/marks.js";
 import { isProof, secondsOf } from "../ownership/proof.js";
 import { type Bookkeeping, isWrittenByHost, takeBookkeeping } from "./bookkeeping.js";
 
@@ -40,6 +40,8 @@ export class CachedObject implements Entry, MarkedObject {
   readonly labels: Record<string, string> | undefined;
   readonly finalizers: readonly string[];
   readonly writtenByHost: boolean;
+  /** See RELEASED. */
+  readonly wasReleased: boolean;
   /** Every ownership mark that it has. */
   readonly marks: readonly Mark[];
   /** Those of its marks that are proof. */
@@ -63,6 +65,7 @@ export class CachedObject implements Entry, MarkedObject {
     this.marks = annotations ? Object.entries(annotations).flatMap(([key, text]) => parseMark(key, text) ?? []) : NONE;
     const owners = this.marks.filter((mark) => isProof(mark, metadata, managedFields));
     this.owners = owners.length === this.marks.length ? this.marks : owners;
+    this.wasReleased = annotations?.[RELEASED] !== undefined && this.marks.length === 0;
     const worthKeeping = this.writtenByHost || managedFields.length === 0;
     this.managerNames = worthKeeping ? undefined : managedFields.map(({ manager }) => manager).join("\n");
     this.apiVersion = object.apiVersion;

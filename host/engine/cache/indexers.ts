@@ -1,6 +1,7 @@
 import { type Json, stringifyJson } from "../../base/json.js";
 import { objectKey } from "../../kube/objects.js";
 import { parsePath, valuesAt } from "../../kube/paths.js";
+import { CachedObject } from "./cached-object.js";
 import { FieldPaths } from "./field-paths.js";
 import { holds, type ObjectView } from "./partial-object.js";
 
@@ -25,7 +26,7 @@ export const BY_OWNER: Indexer = { name: "owner", keysOf: ({ owners }) => owners
 
 export const MARKED: Indexer = {
   name: "marked",
-  keysOf: ({ marks, namespace }) => (marks.length > 0 ? [namespace] : []),
+  keysOf: (it) => (it.marks.length > 0 || (it instanceof CachedObject && it.wasReleased) ? [it.namespace] : []),
 };
 
 export function byLabel(key: string): Indexer {

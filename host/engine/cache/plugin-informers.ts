@@ -1,6 +1,6 @@
 import { CRDS, NAMESPACES } from "../../kube/built-in-kinds.js";
 import { collectionOf } from "../../kube/kinds.js";
-import { groupOf } from "../../kube/objects.js";
+import { groupOf, type Resource } from "../../kube/objects.js";
 import type { Index } from "../../store/informer.js";
 import type { ObjectRef } from "../model/abi.js";
 import { HOME, type PluginDefinition, type PluginHealth, type Scope, scopesOf } from "../model/plugin.js";
@@ -99,7 +99,7 @@ export class PluginInformers {
     return found;
   }
 
-  /** The objects in a namespace that have a mark, be it proof or not. */
+  /** The objects in a namespace that have a mark, be it proof or not, or were released there. */
   markedIn(informer: TrackedInformer, namespace: string): Iterable<CachedObject> {
     if (!this.marked.has(informer))
       this.releases.push(this.marked.set(informer, informer.index(MARKED)).get(informer)!.release);
@@ -107,7 +107,7 @@ export class PluginInformers {
   }
 
   /** The Namespace and the CRD around an object, where those are children. */
-  containersOf({ kind: { cluster }, resource }: TrackedInformer, { namespace }: CachedObject): FoundChild[] {
+  containersOf(cluster: string | undefined, resource: Resource | undefined, namespace = ""): FoundChild[] {
     const refs = [
       { ...NAMESPACES, name: namespace },
       { ...CRDS, name: resource ? collectionOf(resource) : "" },

@@ -17,7 +17,7 @@ export function trackDeletion(
     const ends = after ? after instanceof CachedObject && after.terminating : !inferred;
     // Other plugins share this subscription, and so learn of the end from the cluster's cache.
     if (ends) context.noteEnd((after ?? before)!, undefined, true);
-    return !before || !after;
+    return ends || !before || !after;
   });
   return informer.ready && informer.entry(namespace, name) !== undefined;
 }

@@ -125,7 +125,12 @@ async function planGone(reconciler: ReconcilerContext, state: ObjectState, plann
   planned.mayHaveDeparted = unasked && hasSelectors(definition.for);
   if (!alive) return void (planned.set = set);
   if (!alive.terminating) reconciler.forgetEnd(alive, state);
-  planned.set = { ...set, changes: set.changes.filter(({ step }) => step === "orphan"), undecided: true };
+  const releasesAll = alive.terminating && planned.ownerOn(planned.self.ref.cluster).orphans;
+  planned.set = {
+    ...set,
+    changes: set.changes.filter(({ step }) => releasesAll || step === "orphan"),
+    undecided: true,
+  };
   // The read has put it back in the cache, and so enqueued it.
   if (matchesSelectors(definition.for, alive.object)) return;
   planned.departed = alive;

@@ -32,9 +32,11 @@ export interface Tie {
   observed?: LastObserved;
 }
 
-/** Of a Namespace or a CRD. */
+/** How a child stands to Namespaces and CRDs. */
 export interface Contents {
-  /** Something in it that must stay. Neither the host nor the garbage collector may then delete it. */
+  /** It is in one that the host may delete. */
+  isContained?: boolean;
+  /** It is one, and this in it must stay. Neither the host nor the garbage collector may then delete it. */
   holds?: ObjectRef;
   /** A cache of what could be in it has not synced. */
   mayHoldMore?: boolean;

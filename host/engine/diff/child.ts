@@ -6,7 +6,16 @@ import type { PlannedChild } from "../model/abi.js";
 import { isWriteError, writeError } from "../model/errors.js";
 import { isSecret, matchesSelectors } from "../model/scopes.js";
 import { type Claim, claimFor } from "../ownership/claim.js";
-import { childManager, type Mark, type MarkValue, referenceOf, sameOwner, sameTerms } from "../ownership/marks.js";
+import {
+  childManager,
+  incarnationIn,
+  isSuccessor,
+  type Mark,
+  type MarkValue,
+  referenceOf,
+  sameOwner,
+  sameTerms,
+} from "../ownership/marks.js";
 import { allowedReference, hasGoneBack, type Owner } from "../ownership/owner.js";
 import { isProved, ownershipOf } from "../ownership/verdict.js";
 import type { ChildIntent, Decision, Write } from "./change-set.js";
@@ -150,7 +159,10 @@ export function decideChild(planned: ChildIntent, live: CachedObject | undefined
   if ((child.keep || ending) && (!inherited || live.terminating)) return undefined;
   if (live.terminating) return writeError("Conflict", "it is being deleted");
   if (isWriteError(claim)) return claim;
-  if (ending && inherited?.value.referenced && !referenceOf(live, inherited)) return release(live, inherited);
+  if (ending && inherited?.value.referenced && !referenceOf(live, inherited))
+    return release(live, inherited, intent.isContained);
+  // An owner that a restore has brought back only to end must not take its successor's child along.
+  if (ending && isSuccessor(owner, incarnationIn(inherited!.value))) return undefined;
 
   const { superseded } = claim;
   const mark = markFor(intent, live, inherited, hash);

@@ -12,7 +12,7 @@ import { migrateMark } from "../ownership/migrations.js";
 import type { Owner } from "../ownership/owner.js";
 import { isCopy } from "../ownership/verdict.js";
 
-export const isContainer = (ref: ObjectRef): boolean => isOfKind(ref, NAMESPACES) || isOfKind(ref, CRDS);
+export const isContainer = (ref: KindRef): boolean => isOfKind(ref, NAMESPACES) || isOfKind(ref, CRDS);
 
 /** Whether the server deletes `inner` with this Namespace or CRD. */
 export function isInside(inner: KindRef & { namespace?: string }, ref: ObjectRef, { spec }: KubeObject): boolean {
@@ -29,5 +29,7 @@ export function mustStay(live: CachedObject, owner?: Owner): boolean {
     return onRemoval === "orphan" || Boolean(retain && (cluster || splitKey(object).namespace !== live.namespace));
   };
   const own = owner && live.ownedBy(owner.id);
-  return !live.terminating && live.marks.some((it) => it !== own && keeps(it) && !isCopy(live, it));
+  return (
+    !live.terminating && (live.wasReleased || live.marks.some((it) => it !== own && keeps(it) && !isCopy(live, it)))
+  );
 }

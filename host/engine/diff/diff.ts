@@ -9,7 +9,6 @@ import type {
   Change,
   ChangeSet,
   ChildIntent,
-  Contents,
   Decision,
   DeleteIntent,
   FinalizerIntent,
@@ -20,7 +19,6 @@ import type {
   StatusIntent,
   Step,
   Subject,
-  Tie,
 } from "./change-set.js";
 import { decideChild } from "./child.js";
 import { isContainer, isInside } from "./containers.js";
@@ -119,14 +117,17 @@ export function diff(resolved: Snapshot): ChangeSet {
   const orphanings = toOrphan(children, snapshot).map((it) => changeOf("orphan", it));
   changes.push(...children, ...orphanings.filter(({ write }) => write));
 
-  for (const other of snapshot.others) {
-    if (deleted.has(other.identity) || !(isReleasedEarly(other) || named?.has(other.identity) === false)) continue;
-    const ownership = ownershipOf(other.live, other.owner, other.observed);
-    if (ownership.verdict === "doubted") doubts.push({ ref: other.ref, doubt: ownership.doubt });
-    else changes.push(pruning(other));
+  const letsGo = Boolean(hasFinalizer && state !== "living" && complete && !plan.hold);
+  for (const it of [...snapshot.others, ...(state === "living" ? [] : listedChildren(snapshot))]) {
+    // Once its owner has gone, a later host could not tell how that was deleted; nor on another cluster, that it was.
+    const isDropped = named?.has(it.identity) === false || (state !== "living" && it.owner.orphans);
+    if (deleted.has(it.identity) || !(isDropped || (letsGo && it.owner.name.cluster))) continue;
+    const ownership = ownershipOf(it.live, it.owner, it.observed);
+    // A container waits to see what comes of the deletes in it.
+    const phase = !isDropped ? LAST_PRUNES : isContainer(it.ref) ? PHASES.delete : PHASES.prune;
+    if (ownership.verdict === "doubted") doubts.push({ ref: it.ref, doubt: ownership.doubt });
+    else changes.push({ ...changeOf("prune", it, "prune", -tierOf(it.ref)), phase });
   }
-  const letsGo = hasFinalizer && state !== "living" && complete && !plan.hold;
-  if (state !== "living") changes.push(...listedPrunings(snapshot, letsGo));
 
   // Status goes first, since a patch to the object itself would outdate the version that the status must name.
   if (status) changes.push(changeOf("status", status, "", -1));
@@ -137,11 +138,9 @@ export function diff(resolved: Snapshot): ChangeSet {
     patchesTo.set(identity, earlier + 1);
     changes.push(changeOf("patch", patch, "", earlier));
   }
-  for (const deletion of snapshot.deletes) changes.push(changeOf("delete", deletion));
+  for (const deletion of snapshot.deletes) changes.push(changeOf("delete", deletion, "prune", -Infinity));
 
-  if (letsGo) {
-    changes.push(changeOf("removeFinalizer", { ...self, ...finalizer, step: "removeFinalizer" }));
-  }
+  if (letsGo) changes.push(changeOf("removeFinalizer", { ...self, ...finalizer!, step: "removeFinalizer" }));
   const { requests = [], executor, prune: insists } = plan;
   const saysNothing = plan.children ? plan.children.length === 0 : !plan.deletes?.length && requests.length === 0;
   const onlyWarns = saysNothing && plan.events?.some(({ type }) => type === "Warning");
@@ -150,16 +149,6 @@ export function diff(resolved: Snapshot): ChangeSet {
     ? undefined
     : !snapshot.seesAllChildren || snapshot.others.map(({ live }) => live.uid);
   return { changes, requests, state, executor, undecided, hasErrors, onlyWarns, insists, unchecked, complete, doubts };
-}
-
-/**
- * A container is released first, since after a crash nothing would show that what it held had been. It is deleted last,
- * once it is known what came of the deletes in it.
- */
-function pruning(intent: RemovalIntent): Change {
-  if (intent.holds || !isContainer(intent.ref))
-    return changeOf("prune", intent, "prune", intent.holds ? -Infinity : -tierOf(intent.ref));
-  return { ...changeOf("prune", intent, "", 1), phase: PHASES.delete };
 }
 
 function isOrphaned(entry: ChildIntent | Rejected, { keep, onRemoval }: PlannedChild): boolean {
@@ -188,22 +177,11 @@ function withOwnContents(snapshot: Snapshot, deleted: Set<string>): Snapshot {
   return { ...snapshot, children: children.map(noted), others: others.map(noted) };
 }
 
-/** Once its owner has gone, nothing may show what a container held, or how that owner was deleted. */
-const isReleasedEarly = ({ owner, holds }: Tie & Contents): boolean =>
-  owner.state !== "living" && Boolean(holds ?? owner.orphans);
-
-/**
- * The children that a terminating owner still lists, and lets go of before it has gone. Those on another cluster go with
- * its finalizer, since a host that started just afterwards would find the owner missing, and hold them.
- */
-function listedPrunings({ plan, children }: Snapshot, letsGo = false): Change[] {
+/** What a terminating owner's plan still lists, as it would be removed. */
+function listedChildren({ plan, children }: Snapshot): RemovalIntent[] {
   return children.flatMap((it, index) => {
     if ("error" in it || !it.live) return [];
-    const intent = { ...it, live: it.live, step: "prune" as const, orphans: isOrphaned(it, plan.children![index]!) };
-    if (isReleasedEarly(it)) return pruning(intent);
-    return letsGo && it.owner.name.cluster
-      ? { ...changeOf("prune", intent, "", -tierOf(it.ref)), phase: LAST_PRUNES }
-      : [];
+    return { ...it, live: it.live, step: "prune" as const, orphans: isOrphaned(it, plan.children![index]!) };
   });
 }
 

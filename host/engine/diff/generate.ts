@@ -5,7 +5,8 @@ import type { PlannedChild } from "../model/abi.js";
 import type { Random } from "../model/plugin.js";
 import { isSecret } from "../model/scopes.js";
 import { migrateMark } from "../ownership/migrations.js";
-import type { Owner } from "../ownership/owner.js";
+import { ownershipOf } from "../ownership/verdict.js";
+import type { Tie } from "./change-set.js";
 
 const DEFAULT_LENGTH = 24;
 const LETTERS_AND_DIGITS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789";
@@ -38,9 +39,10 @@ export function withLiveKeys(child: PlannedChild, live: CachedObject | undefined
 }
 
 /** The keys that were generated in a Secret, and that its plan now leaves out. No later plan could bring them back. */
-export function omittedKeys(child: PlannedChild, live: CachedObject | undefined, owner: Owner): string[] {
+export function omittedKeys(child: PlannedChild, live: CachedObject | undefined, { owner, observed }: Tie): string[] {
   if (!live || !isSecret(live) || child.keep || child.onRemoval === "delete") return [];
-  const marks = live.marks.filter(({ id, value }) => id === owner.id || !value.shared);
+  const own = ownershipOf(live, owner, observed).mark;
+  const marks = own ? [own] : live.marks.filter(({ value }) => !value.shared);
   const generated = marks
     .map((mark) => migrateMark(mark, live, owner.notes).value.retain)
     .filter(Array.isArray)

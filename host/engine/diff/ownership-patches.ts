@@ -11,6 +11,7 @@ import {
   type Mark,
   MARK_PREFIX,
   referenceOf,
+  RELEASED,
 } from "../ownership/marks.js";
 import { holdsMark } from "../ownership/proof.js";
 import type { FinalizerIntent, Write } from "./change-set.js";
@@ -52,12 +53,15 @@ function handedOver(live: CachedObject, managers: string[], heir: string): Manag
 }
 
 /** Takes one owner's mark, manager and reference off the object. */
-export function release(live: CachedObject, mark: Mark): Write {
+export function release(live: CachedObject, mark: Mark, isContained = false): Write {
   const manager = childManager(mark);
   const reference = referenceOf(live, mark);
   const { managedFields } = live.bookkeeping();
   return metadataPatch("release", live, manager, {
-    annotations: { [MARK_PREFIX + mark.id]: null },
+    annotations: {
+      [MARK_PREFIX + mark.id]: null,
+      [RELEASED]: isContained && live.marks.length === 1 ? mark.value.plugin : undefined,
+    },
     ownerReferences: reference && orNull(live.references.filter(({ uid }) => uid !== reference.uid)),
     managedFields: managedFields && orReset(managedFields.filter((entry) => entry.manager !== manager)),
   });

@@ -48,18 +48,14 @@ const placeOf = (ref: ObjectRef): string => identityOf({ ...ref, name: "" });
 
 /** A rebuilt, restored or swapped cluster looks as if its owners had been deleted or edited. */
 export function doubtedOwner(intent: Intent, live: CachedObject): Doubt | undefined {
-  const { step, owner, observed } = intent as RemovalIntent | DeleteIntent;
+  const { owner, observed } = intent as RemovalIntent | DeleteIntent;
   const { mark } = ownershipOf(live, owner, observed);
   const seen = observed?.uid === live.uid ? observed : undefined;
   // An owner beside its child can only have been misled by what it reads from another cluster.
   if (!mark?.value.cluster)
     return seen && seen.rewinds !== owner.rewinds && owner.state === "living" ? "ownerReplaced" : undefined;
-  // A plan that wants a child replaced names it too, so only the mark can speak for that one.
-  const wasNamed = seen && step !== "recreate";
-  // The owner that last wanted this child.
-  const before = wasNamed
-    ? { uid: owner.uid ?? owner.formerUid }
-    : { ...incarnationIn(mark.value), uid: mark.value.ownerUid ?? owner.formerUid };
+  // The owner that last had this child as it wanted it.
+  const before = { ...incarnationIn(mark.value), uid: mark.value.ownerUid ?? seen?.ownerUid ?? owner.formerUid };
   const isYounger = !before.uid && (owner.createdAt ?? 0) > ownerSeenAt(live, mark);
   if (owner.endedUid && owner.endedUid === (before.uid ?? owner.endedUid) && !isYounger) return undefined;
   if (owner.state === "gone") return "ownerMissing";
@@ -68,8 +64,7 @@ export function doubtedOwner(intent: Intent, live: CachedObject): Doubt | undefi
 
 /** Rules on the deletes of one change set. It reads `progress` when it is asked, which is after the earlier phases. */
 export class Rules {
-  private refusedNewChildren: Map<string, ObjectRef> | undefined;
-  private containers: Result[] | undefined;
+  private refusedNewChildren: { any?: ObjectRef; byPlace: Map<string, ObjectRef> } | undefined;
   private deletesMustWait: boolean | undefined;
 
   constructor(
@@ -78,7 +73,7 @@ export class Rules {
   ) {}
 
   ruleOn(intent: Intent, live: CachedObject): Ruling {
-    if (intent.step === "prune") return this.ruleOnPruning({ ...intent, live }) ?? this.waitForContainer(intent, live);
+    if (intent.step === "prune") return this.ruleOnPruning({ ...intent, live });
     if (intent.step === "recreate" && intent.mayHoldMore) return UNSEEN_CONTENTS;
     if (intent.step !== "delete" || !(this.deletesMustWait ??= this.otherWritesFailed()))
       return hold(doubtedOwner(intent, live));
@@ -99,7 +94,7 @@ export class Rules {
       return keep("the plan names no child and has a Warning; if it is meant to revoke, it must set `prune`");
     const refused = insists ? undefined : (this.refusedNewChildren ??= this.findRefusedNewChildren());
     // Nothing is revoked by a release, so that can wait for any new child.
-    const replacement = refused?.get(placeOf(ref)) ?? (onRemoval === "orphan" && refused?.values().next().value);
+    const replacement = refused?.byPlace.get(placeOf(ref)) ?? (onRemoval === "orphan" && refused?.any);
     if (replacement)
       return wait(`it waits for ${describe(replacement)}, which may be its replacement, and was refused`);
     return this.waitForContents(intent) ?? hold(doubtedOwner(intent, live));
@@ -126,32 +121,16 @@ export class Rules {
     return deletes && mayHoldMore ? UNSEEN_CONTENTS : undefined;
   }
 
-  /** Once this child is released, nothing shows that the container around it is to be spared. */
-  private waitForContainer(intent: RemovalIntent, live: CachedObject): Ruling {
-    this.containers ??= this.progress.results.filter(
-      ({ change: { intent } }) => intent?.step === "prune" && intent.holds,
-    );
-    const failed = this.containers.find(
-      ({ change, error }) => error && isInside(intent.ref, change.ref, change.intent!.live!.object),
-    );
-    if (!failed || decideRemoval(intent, live)?.action !== "release") return undefined;
-    const message = `it is in ${describe(failed.change.ref)}, which must be released first`;
-    // An earlier owner's container is never released by this one, so its finalizer must not wait for that.
-    const cause = failed.error!.cause === "ownerReplaced" ? "ownerReplaced" : undefined;
-    return { action: "wait", error: writeError("Kept", message, cause) };
-  }
-
-  /** By their kind and namespace. A child that a quota refuses may need the room of the one that it replaces. */
-  private findRefusedNewChildren(): Map<string, ObjectRef> {
+  /** A place is a kind in a namespace. A child that a quota refuses may need the room of the one that it replaces. */
+  private findRefusedNewChildren(): NonNullable<Rules["refusedNewChildren"]> {
     const children = this.progress.results.filter(({ change }) => change.step === "child");
     const isOwned = ({ change, live }: Result): unknown =>
       change.intent && !live?.terminating && live?.ownedBy((change.intent as Tie).owner.id);
     const owned = children.filter(isOwned).map(({ change }) => change.intent!.identity);
     const existing = new Set([...(this.set.unchecked ?? []), ...owned]);
-    const refused = children.filter(
-      ({ change, error }) => error && error.cause !== "quota" && !existing.has(identityOf(change.ref)),
-    );
-    return new Map(refused.map(({ change: { ref } }) => [placeOf(ref), ref]));
+    const refused = children.filter(({ change, error }) => error && !existing.has(identityOf(change.ref)));
+    const refs = refused.flatMap(({ change, error }) => (error!.cause === "quota" ? [] : change.ref));
+    return { any: refused[0]?.change.ref, byPlace: new Map(refs.map((ref) => [placeOf(ref), ref])) };
   }
 
   /** A plan's `deletes` wait for its other writes, since one of those may be the copy of what is to be deleted. */
@@ -177,12 +156,11 @@ export function isCleanedUp({ results, requestsPending }: Progress, next: number
   const isDone = ({ change: { intent, step, phase }, live, error }: Result): boolean => {
     // The child was an earlier owner's, and stays held when this one has gone.
     if (phase >= next || error?.cause === "ownerReplaced") return true;
+    // A child is about to go, so only a missing permission keeps a refused update of it worth waiting for.
+    const isMoot = step === "status" || (step === "child" && error?.reason === "Forbidden" && error.cause !== "rbac");
     if (error)
       return (
-        error.cause !== "stale" &&
-        step !== "orphan" &&
-        step !== "prune" &&
-        (step === "status" || !PENDING.includes(error.reason))
+        error.cause !== "stale" && step !== "orphan" && step !== "prune" && (isMoot || !PENDING.includes(error.reason))
       );
     // A dropped child that is terminating is still waited for, unless it is waiting for its owner.
     if (intent?.step !== "prune" || phase === LAST_PRUNES || !live?.ownedBy(intent.owner.id)) return true;

@@ -3,7 +3,7 @@ import { type Json, jsonEqual } from "../../base/json.js";
 import type { KubeObject } from "../../kube/objects.js";
 import { shownToPlugin } from "../cache/bookkeeping.js";
 import type { Admission } from "../model/hooks.js";
-import { MARK_PREFIX } from "../ownership/marks.js";
+import { MARK_PREFIX, RELEASED } from "../ownership/marks.js";
 
 function tiesOf({ metadata: { finalizers, ownerReferences, annotations } }: KubeObject): string[] {
   return [
@@ -11,7 +11,7 @@ function tiesOf({ metadata: { finalizers, ownerReferences, annotations } }: Kube
     ...(ownerReferences ?? []).flatMap(({ blockOwnerDeletion, ...owner }) =>
       blockOwnerDeletion ? [JSON.stringify(owner), `blocks ${owner.uid}`] : JSON.stringify(owner),
     ),
-    ...Object.keys(annotations ?? {}).filter((key) => key.startsWith(MARK_PREFIX)),
+    ...Object.keys(annotations ?? {}).filter((key) => key.startsWith(MARK_PREFIX) && key !== RELEASED),
   ];
 }
 

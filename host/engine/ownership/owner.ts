@@ -49,7 +49,8 @@ export interface LastObserved {
   ref: ObjectRef;
   uid: string;
   mark: Mark;
-  /** The owner's, at that time. */
+  /** The owner's, when it last had the child as it wanted it. */
+  ownerUid?: string;
   generation?: number;
   rewinds?: number;
   /** The version that was found or made to be as `mark` says. */

@@ -115,6 +115,7 @@ export async function effectsOf(
   const status = !owner.assumed && last.effects.find(({ source }) => source?.step === "status")?.source;
   const after = status && objectAfter(status);
   const later = after ? [await effectsOf(rehearsal, { ...owner, assumed: new CachedObject(after) }, given)] : [];
+  const failures = later.flatMap(({ effects }) => effects.filter(({ change }) => change.action === "fail"));
   // The deletes of every round would be sent.
   const earlier = [...rounds.slice(0, -1), ...later].flatMap(({ effects }) =>
     effects.filter(({ change }) => isDeletion(change)),
@@ -132,12 +133,9 @@ export async function effectsOf(
     };
     return { result: "failed", effects: [...earlier, { change }], finished, reconciler };
   }
-  const result = !finished.set
-    ? "unknown"
-    : finished.conclusive && undecidedIn(finished.set).length === 0
-      ? "planned"
-      : "unsure";
-  return { result, effects, finished, reconciler };
+  const isWhole = finished.conclusive && undecidedIn(finished.set!).length === 0;
+  const result = failures.length > 0 ? "failed" : !finished.set ? "unknown" : isWhole ? "planned" : "unsure";
+  return { result, effects: [...effects, ...failures], finished, reconciler };
 }
 
 /** The object after a write, as far as that can be told without the server. */

@@ -84,15 +84,15 @@ export async function placeChildren(
   if (discoveries.length > 0) await Promise.all(discoveries);
 
   const named = new Set<string>();
-  let mayPrune = refs.every(isComplete);
+
+  let isUnclear = !refs.every(isComplete);
   const placed = children.map((planned, index): PlacedChild | Rejected => {
     const ref = refs[index]!;
     if (!isComplete(ref)) return { ref, error: writeError("Invalid", whyIncomplete(planned)) };
     forbidReservedMetadata(targets.plugin, planned, ref);
     const target = targets.place(ref, "owns");
     if (!("error" in target)) return check(planned, target, named);
-    // An owner that is being deleted is evidence in itself, and its finalizer must not wait for a kind that has gone.
-    mayPrune &&= state !== "living";
+    isUnclear = true;
     for (const identity of identitiesOf(ref, targets.owner)) named.add(identity);
     return target;
   });
@@ -107,7 +107,8 @@ export async function placeChildren(
     return loading || executor ? wait() : [];
   });
   if (waits.length > 0) await allDone(waits);
-  return { placed, named: mayPrune ? named : undefined };
+  // An owner that is being deleted is evidence in itself, and its finalizer must not wait for a name or a kind.
+  return { placed, named: isUnclear && state === "living" ? undefined : named };
 }
 
 /**

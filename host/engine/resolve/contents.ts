@@ -7,10 +7,17 @@ import { isContainer, isInside, mustStay } from "../diff/containers.js";
 import { refTo } from "../model/scopes.js";
 import { ownershipOf } from "../ownership/verdict.js";
 
+function withContainer<T extends ChildIntent | RemovalIntent>(intent: T, informers: PluginInformers): T {
+  const containers = informers.containersOf(intent.ref.cluster, intent.resource, intent.ref.namespace);
+  const mayGo = containers.some(({ live }) => live.marks.some(({ value }) => value.onRemoval === "delete"));
+  return mayGo || informers.unsynced.some(({ kind }) => isContainer(kind)) ? { ...intent, isContained: true } : intent;
+}
+
 /** Says what a container that may be deleted holds of other owners'. EventHandlers enqueues its owner when that changes. */
 export function withContents<T extends ChildIntent | RemovalIntent>(intent: T, informers: PluginInformers): T {
   const { ref, live, owner } = intent;
-  if (!isContainer(ref)) return intent;
+  if (!isContainer(ref))
+    return intent.step === "child" && owner.state === "living" ? intent : withContainer(intent, informers);
   const planned = intent.step === "child" ? intent.child : undefined;
   const stored = live && ownershipOf(live, owner, intent.observed).mark?.value;
   if (planned?.onRemoval !== "delete" && stored?.onRemoval !== "delete") return intent;

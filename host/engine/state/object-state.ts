@@ -80,8 +80,10 @@ export class AppliedState {
     if (live && mark) {
       const appliedVersion = error || child.keep || child.createOnly ? undefined : live.resourceVersion;
       // A child that could not be written is still as the owner of that time wanted it.
-      const { generation, rewinds } = error && observed?.uid === live.uid ? observed : owner;
-      this.children.set(identity, { ref, uid: live.uid, mark, generation, rewinds, appliedVersion });
+      const earlier = observed?.uid === live.uid ? observed : undefined;
+      const { generation, rewinds } = (error && earlier) || owner;
+      const ownerUid = error ? earlier?.ownerUid : owner.uid;
+      this.children.set(identity, { ref, uid: live.uid, mark, ownerUid, generation, rewinds, appliedVersion });
     } else if (!error || !live || !isProved(ownershipOf(live, owner, observed))) this.children.delete(identity);
   }
 }

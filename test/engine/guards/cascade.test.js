@@ -22,7 +22,9 @@ for (const hub of [false, true])
       await site.put("a", {});
       owners.delete(A, { propagationPolicy: "Orphan" });
       await site.wait(5_000);
-      const marks = children.map(({ object }) => Object.keys(site.server.get(object).metadata.annotations ?? {}));
+      const marks = children.map(({ object }) =>
+        Object.keys(site.server.get(object).metadata.annotations ?? {}).filter((key) => !key.endsWith("/released")),
+      );
       assert.equal([owners.list(WIDGET), marks], [[], [[], []]]);
     });
 
@@ -78,6 +80,22 @@ for (const how of ["later", "at once", "while the release is retried"])
     await site.put("a", { children: [] });
     await site.wait(60_000);
     assert.equal(site.names(CONFIG_MAP), ["x"]);
+  });
+
+for (const paused of [false, true])
+  test(`--cascade=orphan outlasts a restart, for an owner ${paused ? "that has left for" : "in for"}`, async () => {
+    const site = await siteOf({ for: { ...WIDGET, labelSelector: "!paused" }, owns: [CONFIG_MAP] }, obey);
+    site.server.create(children[0].object);
+    await site.put("a", { children: [cm("x", "team")] });
+    site.server.patch(A, { metadata: { finalizers: ["example.com/other"], labels: paused ? { paused: "yes" } : {} } });
+    await site.wait(60_000);
+    site.server.delete(A, { propagationPolicy: "Orphan" });
+    await site.wait(60_000);
+    await site.run.stop();
+    await site.start();
+    site.server.patch(A, { metadata: { finalizers: null } });
+    await site.wait(60_000);
+    assert.equal([site.names(WIDGET), site.names(CONFIG_MAP)], [[], ["x"]]);
   });
 
 test.run();

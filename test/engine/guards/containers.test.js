@@ -162,4 +162,43 @@ test("an owner that lives in its own Namespace can end", async () => {
   assert.equal(site.names(WIDGET), []);
 });
 
+for (const how of ["nothing else", "one write that fails", "100 other owners"])
+  test(`an upgrade that drops a Namespace and another owner's claim deletes neither, with ${how}`, async () => {
+    const site = await siteOf({ owns: [NAMESPACE, CLAIM] }, obey);
+    await site.put("z", { children: [space] });
+    await site.put("a", { children: [claim("data", "team")] });
+    if (how.startsWith("100")) {
+      for (let i = 0; i < 100; i++)
+        site.server.create({ ...WIDGET, metadata: { namespace: "default", name: `m${i}` }, spec: { plan: "{}" } });
+      await site.run.stop();
+      await site.start();
+    }
+    assert.equal([site.names(NAMESPACE), site.names(CLAIM)], [["team"], ["data"]], "set-up");
+    if (how.startsWith("one")) site.faults.failing = [{ verb: "update", resource: "namespaces", times: 1 }];
+    await site.upgrade(site.version(() => ({ children: [] })));
+    await site.wait(60_000);
+    assert.equal([site.names(NAMESPACE), site.names(CLAIM)], [["team"], ["data"]]);
+  });
+
+test("a claim outlasts its owner and its Namespace's, deleted one after the other", async () => {
+  const site = await siteOf({ owns: [NAMESPACE, CLAIM] }, obey);
+  await site.put("z", { children: [space] });
+  await site.put("a", { children: [claim("data", "team")] });
+  site.server.delete(A);
+  await site.run.settled();
+  site.server.delete({ ...WIDGET, namespace: "default", name: "z" });
+  await site.wait(5_000);
+  assert.equal(site.names(CLAIM), ["data"]);
+});
+
+test("a Namespace goes once the claim that was released in it has gone", async () => {
+  const site = await siteOf({ owns }, obey);
+  await site.put("a", { children: [space, data] });
+  await site.put("a", { children: [space] });
+  assert.equal(site.server.get(data.object).metadata.annotations, { "owner.reconcilium.dev/released": "p" });
+  site.server.delete(data.object);
+  await site.put("a", nothing);
+  assert.equal(site.names(NAMESPACE), []);
+});
+
 test.run();

@@ -90,4 +90,22 @@ for (const how of ["nothing else happens", "the first delete fails and the host 
     assert.equal([site.hub.list(WIDGET), site.names(CONFIG_MAP), site.held()], [[], [], undefined]);
   });
 
+for (const last of ["lists them", "is {}"])
+  test(`a hub owner with a finalizer needs no approval, where its last plan ${last}`, async () => {
+    const plan = ({ metadata }) =>
+      metadata.deletionTimestamp && last === "is {}" ? {} : { children: [cm("x", "default")] };
+    const site = await siteOf({ for: hubWidgets, owns: [CONFIG_MAP], finalizer: "example.com/tidy" }, plan, {
+      hub: true,
+    });
+    await site.put("a", {});
+    site.faults.failing = [{ verb: "delete", resource: "configmaps" }];
+    site.hub.delete(A);
+    await site.wait(1000);
+    await site.run.stop();
+    site.faults.failing = [];
+    await site.start();
+    await site.wait(60_000);
+    assert.equal([site.hub.list(WIDGET), site.names(CONFIG_MAP), site.held()], [[], [], undefined]);
+  });
+
 test.run();

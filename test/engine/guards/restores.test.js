@@ -288,4 +288,62 @@ test("replacements are held after the hub goes back, for 100 owners that write t
   assert.is(intact(), count);
 });
 
+for (const how of [
+  "deletes it at once",
+  "deletes it once told that it is immutable",
+  "drops it once told that it is immutable",
+])
+  test(`a swapped hub's plan does not cost a child that it could not write, where it ${how}`, async () => {
+    const plan = ({ spec }, { read }) => {
+      const v = JSON.parse(spec.plan);
+      const child = { object: { ...configMap("x", { v }, { namespace: "default" }), immutable: true } };
+      const stuck = how.includes("at once") ? v === "old" : read({ outcomes: true }).items?.some((it) => !it.ok);
+      if (stuck && how.startsWith("drops")) return { children: [] };
+      return {
+        children: [child],
+        deletes: stuck ? [{ target: { ...CONFIG_MAP, namespace: "default", name: "x", uid } }] : [],
+      };
+    };
+    let uid;
+    const site = await siteOf({ for: onHub.for, owns: [CONFIG_MAP] }, plan, { hub: true });
+    await site.put("a", "new");
+    const x = () => site.server.list(CONFIG_MAP).find(({ metadata }) => metadata.name === "x");
+    uid = x().metadata.uid;
+    await site.run.stop();
+    replaceHub(site, []);
+    for (let i = 0; i < 50; i++) site.hub.create(configMap(`c${i}`, {}, { namespace: "default" }));
+    site.hub.create(withPlan("old"));
+    await site.start();
+    await site.wait(5_000);
+    assert.equal(
+      [x()?.data, x()?.metadata.uid === uid, site.held()],
+      [{ v: "new" }, true, ["ConfigMap (v1) default/x"]],
+    );
+  });
+
+for (const last of ["drops them", "lists them"])
+  test(`a restore that brings back a terminating owner does not cost its successor's child, where the cleanup ${last}`, async () => {
+    const plan = ({ metadata }) => ({
+      children: metadata.deletionTimestamp && last !== "lists them" ? [] : [cm("x", "default")],
+    });
+    const site = await siteOf({ for: onHub.for, owns: [CONFIG_MAP], finalizer: "example.com/tidy" }, plan, {
+      hub: true,
+    });
+    await site.put("a", {});
+    const { uid, creationTimestamp, finalizers } = site.hub.get(A).metadata;
+    site.hub.delete(A);
+    await site.wait(60_000);
+    await site.put("a", {});
+    await site.wait(60_000);
+    assert.equal(site.names(CONFIG_MAP), ["x"], "set-up");
+    await site.run.stop();
+    replaceHub(site, []);
+    site.hub.pin(A, { uid, creationTimestamp });
+    site.hub.create({ ...withPlan({}), metadata: { ...A.metadata, finalizers } });
+    site.hub.delete(A);
+    await site.start();
+    await site.wait(60_000);
+    assert.equal([site.names(CONFIG_MAP), site.held()], [["x"], ["ConfigMap (v1) default/x"]]);
+  });
+
 test.run();

@@ -121,4 +121,16 @@ test("a generated key stays where the plan gives null for it", async () => {
   assert.is(site.server.list(SECRET)[0].data?.password, password);
 });
 
+test("a kept generated key outlasts a `kubectl replace` that drops the mark", async () => {
+  const site = await siteOf({ owns: [SECRET] }, obey);
+  const object = { ...SECRET, metadata: { name: "s" }, stringData: { user: "u" } };
+  await site.put("a", { children: [{ object, generate: { password: {} } }] });
+  await site.put("a", { children: [{ object }] });
+  const { password } = site.server.list(SECRET)[0].data;
+  assert.ok(password, "set-up");
+  site.server.patch(site.server.list(SECRET)[0], { metadata: { annotations: null } });
+  await site.wait(5_000);
+  assert.is(site.server.list(SECRET)[0].data.password, password);
+});
+
 test.run();

@@ -104,4 +104,50 @@ test("an upgrade is held if one owner drops a shared child, and the other cannot
   assert.equal((await site.upgrade(site.version(next)))?.examples, ["ConfigMap (v1) default/x"]);
 });
 
+for (const quota of [false, true])
+  test(`a claim stays its owner's while a new one is refused, by ${quota ? "a quota" : "admission"}`, async () => {
+    const site = await siteOf({ owns: [CLAIM] }, obey);
+    const good = { children: [claim("data", "default")] };
+    await site.put("a", good);
+    const message = `persistentvolumeclaims "dtaa" is forbidden: ${quota ? "exceeded quota: storage, requested: 1Gi" : "no"}`;
+    site.faults.failing = [{ resource: "persistentvolumeclaims", name: "dtaa", code: 403, message }];
+    await site.put("a", { children: [claim("dtaa", "default")] });
+    await site.put("a", good);
+    assert.equal([marks(site, good.children[0]), site.run.last("a").errors], [1, []]);
+  });
+
+test("an upgrade that fails on the status that it writes is held", async () => {
+  const site = await siteOf({ owns: [CONFIG_MAP] }, () => ({ children: [cm("x")] }));
+  await site.put("a", {});
+  const next = ({ status }) => {
+    if (status?.migrated) throw new Error("cannot read its own status");
+    return { status: { migrated: true }, children: [cm("x")] };
+  };
+  assert.is((await site.upgrade(site.version(next)))?.failures, 1);
+});
+
+for (const code of [422, 403])
+  test(`an edit that the server will never take does not hang the finalizer: ${code}`, async () => {
+    const site = await siteOf({ owns: [CLAIM], finalizer: "example.com/tidy" }, obey);
+    const data = { ...claim("data", "default"), onRemoval: "delete" };
+    await site.put("a", { children: [data] });
+    const message = 'persistentvolumeclaims "data" is forbidden: only dynamically provisioned pvc can be resized';
+    site.faults.failing = [{ verb: "update", resource: "persistentvolumeclaims", code, message }];
+    data.object.spec.resources.requests.storage = "2Gi";
+    await site.put("a", { children: [data] });
+    assert.match(site.run.last("a").errors[0], /resized/, "set-up");
+    site.server.delete({ ...WIDGET, namespace: "default", name: "a" });
+    await site.wait(3_600_000);
+    assert.equal(site.names(WIDGET), [], site.run.last("a").errors.join());
+  });
+
+for (const name of ["Bad_Name", ""])
+  test(`a child named "${name}" by its owner's spec does not hang the finalizer`, async () => {
+    const site = await siteOf({ owns: [CONFIG_MAP], finalizer: "example.com/tidy" }, obey);
+    await site.put("a", { children: [cm(name)] });
+    site.server.delete({ ...WIDGET, namespace: "default", name: "a" });
+    await site.wait(3_600_000);
+    assert.equal(site.names(WIDGET), [], site.run.last("a").errors.join());
+  });
+
 test.run();

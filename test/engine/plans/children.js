@@ -113,6 +113,8 @@ export default (test) => {
     const edited = await valuesOf(t);
     assert.equal([edited.word, edited.pin.length], ["by hand", 6]);
     await carryOut(t, next, password({ word: {} }));
+    assert.equal(await valuesOf(t), { word: "by hand", pin: edited.pin });
+    await carryOut(t, next, { children: [{ ...password({ word: {} }).children[0], onRemoval: "delete" }] });
     assert.equal(await valuesOf(t), { word: "by hand" });
   });
 
