@@ -7,7 +7,7 @@ import { nameSelector } from "../kube/selectors.js";
 import type { Entry, Index } from "./cache.js";
 import { ListWatch, type Selection } from "./list-watch.js";
 import { Mirror, type Transform } from "./mirror.js";
-import { type InformerState, Reflector } from "./reflector.js";
+import { type InformerState, Reflector, type Surprise } from "./reflector.js";
 
 export type { Entry, Index, InformerState, Selection, Transform };
 
@@ -21,8 +21,8 @@ export interface InformerListener<T> {
   stateChanged?(): void;
   /** The server went back in time, as after a restore: any resourceVersion remembered from before means nothing. */
   rewound?(): void;
-  /** A list or an event had this resourceVersion. `wentBack`: it is lower than one that this informer had seen. */
-  reached?(version: string, wentBack: boolean): void;
+  /** A list or an event had this resourceVersion. */
+  reached?(version: string, surprise: Surprise): void;
 }
 
 export interface InformerOptions {
@@ -71,7 +71,8 @@ export class Informer<T extends Entry> {
       this.relisting = false;
       this.notify((listener) => listener.rewound?.());
     };
-    const reached = (version: string, wentBack: boolean): void => this.notify((it) => it.reached?.(version, wentBack));
+    const reached = (version: string, surprise?: Surprise): void =>
+      this.notify((it) => it.reached?.(version, surprise));
     this.reflector = new Reflector(cluster, selection, this.mirror, { state, rewound, reached }, options.silenceMs);
     setMaxListeners(0, this.stopping.signal);
     if (options.only) this.reflector.hold(options.only);

@@ -1,7 +1,7 @@
 // A cache with two sources: the reflector, which is complete but late, and our own writes, which are early.
 import type { Clock } from "../base/clock.js";
 import type { KubeObject } from "../kube/objects.js";
-import { Cache, keyOf, type Entry } from "./cache.js";
+import { Cache, type Entry, keyOf } from "./cache.js";
 import type { Probe } from "./list-watch.js";
 import { compareVersions } from "./versions.js";
 
@@ -16,7 +16,7 @@ interface Tombstone {
 export interface Listing {
   add(object: KubeObject, text: string): void;
   /** Nothing changes before this. `rewound`: the server's versions had gone backwards. */
-  commit(version: string): "done" | "rewound" | "listAgain";
+  commit(version: string): "same" | "changed" | "rewound" | "listAgain";
 }
 
 /** Makes entries of objects, and may leave out what is not needed yet. */
@@ -104,8 +104,8 @@ export class Mirror<T extends Entry> {
         if (rewound) this.newestWritten = "";
         this.position = version;
         this.awaitedEchoes.clear();
-        this.replace(listed, rewound);
-        return rewound ? "rewound" : "done";
+        const changes = this.replace(listed, rewound);
+        return rewound ? "rewound" : changes > 0 ? "changed" : "same";
       },
     };
   }
@@ -208,7 +208,8 @@ export class Mirror<T extends Entry> {
     }
   }
 
-  private replace(listed: Map<string, T>, rewound: boolean): void {
+  /** Gives the number of changes. */
+  private replace(listed: Map<string, T>, rewound: boolean): number {
     const isNewerThanList = (held: T): boolean => !rewound && compareVersions(held.resourceVersion, this.position) > 0;
     const changes: [T | undefined, T | undefined][] = [];
     for (const held of this.cache.values()) {
@@ -222,6 +223,7 @@ export class Mirror<T extends Entry> {
     }
     for (const [before, after] of changes) this.cache.swap(before, after);
     for (const [before, after] of changes) this.notify(before, after, !after);
+    return changes.length;
   }
 
   private change(before: T | undefined, after: T | undefined, inferred = false): void {

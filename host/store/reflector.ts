@@ -24,10 +24,13 @@ type Step =
   /** Hold off. A change in discovery cuts short a pause before `discover`. */
   | { at: "pause"; ms: number; then: Step };
 
+/** What a list showed that no watch had: other objects, or a resourceVersion lower than one seen before. */
+export type Surprise = "changed" | "wentBack" | undefined;
+
 export interface ReflectorEvents {
   state(state: InformerState): void;
   rewound(): void;
-  reached(version: string, wentBack: boolean): void;
+  reached(version: string, surprise?: Surprise): void;
 }
 
 const DISCOVER: Step = { at: "discover" };
@@ -168,7 +171,7 @@ export class Reflector<T extends Entry> {
     this.heardAt = this.clock.monotonic();
     const result = listing.commit(version);
     if (result === "listAgain") return { at: "list", source };
-    this.events.reached(version, isRewound(version));
+    this.events.reached(version, isRewound(version) ? "wentBack" : result === "same" ? undefined : "changed");
     if (result === "rewound") this.events.rewound();
     // After a failure only an open watch proves recovery, or a kind that can only be listed would flap.
     if (this.state.phase === "loading" || this.state.phase === "notServed") this.enter({ phase: "ready" });
@@ -205,7 +208,7 @@ export class Reflector<T extends Entry> {
         },
         event: (type, object, text) => {
           this.mirror.observe(type, object, text);
-          this.events.reached(this.mirror.position, false);
+          this.events.reached(this.mirror.position);
           heard = true;
           this.heardAt = this.clock.monotonic();
         },

@@ -5,15 +5,18 @@ import { hasCode } from "../../kube/errors.js";
 import { groupOf, type KubeObject, type Resource } from "../../kube/objects.js";
 import { Informer, type Selection } from "../../store/informer.js";
 import { Informers } from "../../store/informers.js";
+import type { Surprise } from "../../store/reflector.js";
 import type { EngineReport } from "../model/observer.js";
+import { HOME } from "../model/plugin.js";
 import { CachedObject } from "./cached-object.js";
 import { LoopDetector } from "./loop-detector.js";
 import type { CacheEntry } from "./partial-object.js";
 import { TrackedInformer } from "./tracked-informer.js";
 
-/** A deletion that a watch told of. `orphans`: with `--cascade=orphan`. */
+/** The deletions that a watch told of, under one name. `orphans`: the latest was with `--cascade=orphan`. */
 export interface End {
-  uid: string;
+  /** The latest first. */
+  uids: string[];
   orphans: boolean;
 }
 
@@ -52,7 +55,7 @@ export class ClusterCache {
       release();
     });
     this.tracked.set(informer, tracked);
-    informer.subscribe({ reached: (version, wentBack) => this.noteVersion(informer, Number(version) || 0, wentBack) });
+    informer.subscribe({ reached: (version, surprise) => this.noteVersion(informer, Number(version) || 0, surprise) });
     return tracked;
   }
 
@@ -101,12 +104,15 @@ export class ClusterCache {
     this.informers.close();
   }
 
-  /** After a restore the other caches are as wrong as this one was, so no plan may be made from them. */
-  private noteVersion(source: Informer<CacheEntry>, version: number, wentBack: boolean): void {
-    if (!wentBack || version >= this.version) return void (this.version = Math.max(this.version, version));
-    this.version = version;
+  /** Where a cluster was restored or swapped, the other caches are as wrong as this one was, and no plan may mix them. */
+  private noteVersion(source: Informer<CacheEntry>, version: number, surprise: Surprise): void {
+    const wentBack = surprise === "wentBack" && version < this.version;
+    this.version = wentBack ? version : Math.max(this.version, version);
+    if (!wentBack && (!surprise || this.api.name === HOME || source.state.phase === "loading")) return;
+    for (const informer of this.tracked.keys())
+      if (informer !== source && informer.state.phase === "ready") informer.reload();
+    if (!wentBack) return;
     this.rewinds++;
-    for (const informer of this.tracked.keys()) if (informer !== source) informer.reload();
     for (const listener of this.onRewind) listener();
   }
 

@@ -16,6 +16,9 @@ import type { PluginContext } from "./plugin-context.js";
 
 const ALWAYS_SELECTED = [".metadata.generation", ".metadata.deletionTimestamp"];
 
+// An owner that is made again with a mistake may end too before it has taken its children over.
+const MOST_ENDS = 8;
+
 /** A reconciled object, as it is when its reconcile begins. */
 export interface Reconciled {
   /** It has no `live` once the object has been deleted, or has left `for`. */
@@ -30,7 +33,8 @@ export const generationOf = (live: CachedObject): number | undefined =>
 /** The garbage collector soon takes its finalizer `orphan` off, so what was seen before still counts. */
 function endOf(last: CacheEntry, before: End | undefined): End {
   const orphans = last instanceof CachedObject && last.terminating && last.finalizers.includes("orphan");
-  return { uid: last.uid, orphans: orphans || (before?.uid === last.uid && before.orphans) };
+  const uids = [...new Set([last.uid, ...(before?.uids ?? [])])].slice(0, MOST_ENDS);
+  return { uids, orphans: orphans || (before?.uids[0] === last.uid && before.orphans) };
 }
 
 /** What all reconciles of one reconciler share. Hold its informer before the next await. */
@@ -96,7 +100,7 @@ export class ReconcilerContext {
     if (!isCertain && !end.orphans && !this.hasChildrenElsewhere) return;
     const share = (alive?: CachedObject): unknown => alive || cache.ended.set(identity, end);
     if (isCertain || !hasSelectors(this.definition.for) || (last as CachedObject).terminating) share();
-    else cache.fetch(this.informer.resource!, last).then(share, () => {});
+    else cache.fetch(this.informer.resource!, last).then(share, () => this.forgetEnd(last, state));
   }
 
   /** Call it once the object's successor has let go of all that was orphaned. */
@@ -107,10 +111,11 @@ export class ReconcilerContext {
   }
 
   /** An object comes back under its UID if it had only left `for`, or was restored with etcd. */
-  forgetEnd(live: CachedObject, state: ObjectState | undefined): void {
+  forgetEnd(live: CacheEntry, state: ObjectState | undefined): void {
     const { ended } = this.cluster.cache;
-    if (state?.ended?.uid === live.uid) state.ended = undefined;
-    if (ended.size > 0 && ended.peek(this.identityOf(live))?.uid === live.uid) ended.delete(this.identityOf(live));
+    if (state?.ended?.uids.includes(live.uid)) state.ended = undefined;
+    if (ended.size > 0 && ended.peek(this.identityOf(live))?.uids.includes(live.uid))
+      ended.delete(this.identityOf(live));
   }
 
   private identityOf({ namespace, name }: CacheEntry): string {
@@ -157,7 +162,7 @@ export class ReconcilerContext {
       generation: live && generationOf(live),
       clusterVersion: this.cluster.cache.version || undefined,
       rewinds,
-      endedUid: end?.uid,
+      endedUids: end?.uids,
       orphans: end?.orphans,
       formerUid,
       notes: this.plugin.inventory.notes,

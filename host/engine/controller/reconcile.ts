@@ -167,7 +167,7 @@ async function carryOut(
   }
   const finished = finish(plugin, planned, results);
   const hasLetGo =
-    finished.conclusive && !set.undecided && !results.some((it) => it.change.step === "prune" && it.error);
+    finished.conclusive && planned.plan?.children && !results.some((it) => it.change.step === "prune" && it.error);
   if (hasLetGo && set.state === "living" && planned.ownerOn(planned.self.ref.cluster).orphans)
     reconciler.forgetOrphaning(state, planned.self.identity);
   gate.close(results, finished.conclusive, {

@@ -34,7 +34,7 @@ export interface Tie {
 
 /** How a child stands to Namespaces and CRDs. */
 export interface Contents {
-  /** It is in one that the host may delete. */
+  /** It is in one that is a child too. */
   isContained?: boolean;
   /** It is one, and this in it must stay. Neither the host nor the garbage collector may then delete it. */
   holds?: ObjectRef;
@@ -151,7 +151,7 @@ export interface ChangeSet {
   state: OwnerState;
   /** The account that must also be allowed each write. */
   executor?: ServiceAccount;
-  /** The UIDs of the owner's children of which it says nothing. `true`: there may be any. */
+  /** The UIDs of the owner's children of which it says nothing, or only `keep`. `true`: there may be any. */
   undecided?: string[] | true;
   hasErrors?: boolean;
   /** The plan names no child, and warns: it may have returned early. */

@@ -16,7 +16,7 @@ import {
   sameOwner,
   sameTerms,
 } from "../ownership/marks.js";
-import { allowedReference, hasGoneBack, type Owner } from "../ownership/owner.js";
+import { allowedReference, hasGoneBack, type Owner, wasSeenToEnd } from "../ownership/owner.js";
 import { isProved, ownershipOf } from "../ownership/verdict.js";
 import type { ChildIntent, Decision, Write } from "./change-set.js";
 import { isContainer } from "./containers.js";
@@ -115,16 +115,9 @@ function isUnchanged({ child, owner, observed }: ChildIntent, live: CachedObject
 }
 
 /** Until other content has been written, a mark still says who planned what is there, so that the gate can doubt that. */
-function stateOfContent(inherited: Mark | undefined, { value }: Mark): Partial<MarkValue> {
-  if (!inherited || inherited.value.hash === value.hash) return { hash: inherited?.value.hash };
-  const {
-    hash,
-    cluster,
-    generation,
-    clusterVersion,
-    ownerUid = cluster === value.cluster ? undefined : "",
-  } = inherited.value;
-  return { hash, ownerUid, generation, clusterVersion };
+function plannedBy({ value: before }: Mark, { value }: Mark): Partial<MarkValue> {
+  const { generation, clusterVersion, ownerUid = before.cluster === value.cluster ? undefined : "" } = before;
+  return { ownerUid, generation, clusterVersion };
 }
 
 function create(intent: ChildIntent, printed: Printed, hash: string | undefined): Write {
@@ -166,6 +159,8 @@ export function decideChild(planned: ChildIntent, live: CachedObject | undefined
 
   const { superseded } = claim;
   const mark = markFor(intent, live, inherited, hash);
+  if (child.keep && !wasSeenToEnd(owner, inherited!.value.ownerUid ?? ""))
+    Object.assign(mark.value, plannedBy(inherited!, mark));
   const coOwner = live.owners.find((other) => other.id !== owner.id && !superseded.includes(other));
   if (coOwner && !mark.value.shared) return writeError("Conflict", `it is shared with ${coOwner.value.object}`);
 
@@ -177,7 +172,9 @@ export function decideChild(planned: ChildIntent, live: CachedObject | undefined
   }
   // An apply can add our mark and our reference, but cannot take away those that someone else wrote.
   if (superseded.length > 0 || (references && (proved || live.references.length > 0))) {
-    const beforeContent = { id: mark.id, value: { ...mark.value, ...stateOfContent(inherited, mark) } };
+    const { hash: before } = inherited?.value ?? {};
+    const earlier = inherited && before !== hash && plannedBy(inherited, mark);
+    const beforeContent = { id: mark.id, value: { ...mark.value, ...earlier, hash: before } };
     return { ...writeMark(live, beforeContent, references, superseded), preparatory: true };
   }
   return decideContent(intent, live, mark, printed);

@@ -145,9 +145,8 @@ export function diff(resolved: Snapshot): ChangeSet {
   const saysNothing = plan.children ? plan.children.length === 0 : !plan.deletes?.length && requests.length === 0;
   const onlyWarns = saysNothing && plan.events?.some(({ type }) => type === "Warning");
   const unchecked = snapshot.others.flatMap(({ identity }) => (named?.has(identity) ? identity : []));
-  const undecided = plan.children
-    ? undefined
-    : !snapshot.seesAllChildren || snapshot.others.map(({ live }) => live.uid);
+  const kept = snapshot.children.flatMap((it) => ("child" in it && it.child.keep && it.live ? it.live.uid : []));
+  const undecided = plan.children ? kept : !snapshot.seesAllChildren || snapshot.others.map(({ live }) => live.uid);
   return { changes, requests, state, executor, undecided, hasErrors, onlyWarns, insists, unchecked, complete, doubts };
 }
 

@@ -43,13 +43,13 @@ export function heldRequest({ name, endpoint, method, path, pod }: PlannedReques
 
 const causeOf = (why: HoldReason): "ownerReplaced" | undefined => (why === "ownerReplaced" ? why : undefined);
 
-type Asked = Pick<HeldChange, "id" | "action" | "target" | "request">;
+type Asked = Pick<HeldChange, "id" | "action" | "target" | "request" | "details">;
 
 /**
  * The gate for one reconcile.
  *
- * It guarantees that a delete goes only if the rules let it, it is in no hold that lacks approval, and the deletion
- * limit has counted it; an approval stands in for the last two. It assumes that `close` is called with the results.
+ * It guarantees that a delete or a release goes only if the rules let it and it is in no hold that lacks approval, and a
+ * delete only once the limit has counted it, or it is approved. It assumes that `close` is called with the results.
  */
 export class Gate implements DeleteGate {
   private rules: Rules | undefined;
@@ -65,18 +65,16 @@ export class Gate implements DeleteGate {
 
   async admit(intent: Intent, live: CachedObject, write: Write, progress: Progress): Promise<Admission> {
     const ruling = (this.rules ??= new Rules(this.set, progress)).ruleOn(intent, live);
-    const change = { id: live.uid, action: write.action, target: intent.ref };
-    if (ruling?.action === "wait" && write.type === "delete") this.putOff(change, doubtedOwner(intent, live));
+    const details = write.type !== "delete" && live.marks.length > 1 ? ["its last owner may delete it"] : undefined;
+    const change = { id: live.uid, action: write.action, target: intent.ref, details };
+    if (ruling?.action === "wait") this.putOff(change, doubtedOwner(intent, live));
     if (ruling && ruling.action !== "hold") return ruling.error;
-    if (write.type !== "delete") {
-      // Nobody is asked for a release alone. It goes with its owner's deletes, or a shared child could never be deleted.
-      const why = ruling ? !this.holds.isGivenUp(this.asker) && ruling.why : this.doubtAboutDeletes;
-      return why ? writeError("Kept", explain(why), causeOf(why)) : undefined;
-    }
     // A recreation loses nothing that a rehearsal would have counted.
     const why =
       ruling?.why ?? (intent.step === "recreate" ? this.holds.reasonFor(change.id, this.asker) : this.doubt(change));
-    return (await this.ask(change, why)) ?? deleteRequest(intent, write);
+    if (write.type === "delete") return (await this.ask(change, why)) ?? deleteRequest(intent, write);
+    const doubt = why ?? this.doubtAboutDeletes;
+    return doubt && this.ask(change, doubt);
   }
 
   /** For a DELETE to an outside service that has yet to succeed. The cleanup of a terminating object is never held. */
@@ -87,25 +85,17 @@ export class Gate implements DeleteGate {
     return this.ask(change, this.doubt(change));
   }
 
-  /** `conclusive`: the owner wants no delete other than those of this change set. */
+  /** `conclusive`: the owner wants no removal other than those of this change set. */
   close(results: Result[], conclusive: boolean, requests: { ownerUid: string; pending: boolean }): void {
     if (this.held.length === 0 && !this.holds.concerns(this.asker)) return;
-    const unfinished = results.flatMap(({ change, error }) => {
-      const isDelete = change.write?.type === "delete" || change.intent?.step === "child";
-      return error && isDelete && change.intent?.live ? change.intent.live.uid : [];
-    });
+    const unfinished = results.flatMap(({ change: { step, intent }, error }) =>
+      error && ["child", "prune", "delete"].includes(step) && intent?.live ? intent.live.uid : [],
+    );
     const unsent = requests.pending ? this.set.requests.map((it) => heldRequest(it, requests.ownerUid)) : [];
     for (const change of unsent.filter(isDeletion)) this.putOff(change);
     const undecided = undecidedIn(this.set);
     const wanted = new Set([...unfinished, ...undecided, ...unsent.map(({ id }) => id)]);
-    // A release that is to be tried again still needs the approval of its owner's deletes.
-    const isReleasing =
-      this.holds.isGivenUp(this.asker) &&
-      results.some(
-        ({ change: { step, write }, error }) =>
-          step === "prune" && write?.type !== "delete" && error && error.reason !== "Kept",
-      );
-    this.holds.report(this.asker, this.held, conclusive && !isReleasing ? wanted : undefined, undecided.length > 0);
+    this.holds.report(this.asker, this.held, conclusive ? wanted : undefined, undecided.length > 0);
   }
 
   /** A delete that waits for something else is held now, since nothing may show the doubt by the time that it is due. */
@@ -114,7 +104,7 @@ export class Gate implements DeleteGate {
     if (why && !this.holds.reasonFor(change.id, this.asker)) this.held.push({ ...change, reconciler, key, why });
   }
 
-  /** Why some delete of this change set needs an approval that it lacks, if so. */
+  /** Why some delete of this change set needs an approval that it lacks, if so. Its releases then need that too. */
   private get doubtAboutDeletes(): HoldReason | undefined {
     this.doubts ??= this.set.changes.flatMap(({ write, intent }) => {
       const id = write?.type === "delete" && intent!.live!.uid;

@@ -55,7 +55,7 @@ export class Holds {
   private view!: {
     byId: Map<string, HeldChange>;
     owners: Set<string>;
-    givenUp: Set<string>;
+
     open: HeldChange[];
     serial: number;
     limit: number;
@@ -90,8 +90,10 @@ export class Holds {
   get problem(): Waiting | undefined {
     const { open } = this.view;
     if (open.length === 0) return undefined;
-    const { changes, failures, ...held } = this.summarize(this.record.deletes!, open);
-    const subject = `${held.deletions} ${held.deletions === 1 ? "delete is" : "deletes are"} held, such as of ${held.examples[0]}`;
+    const { changes, failures, ...summary } = this.summarize(this.record.deletes!, open);
+    const held = changes ? { ...summary, changes } : summary;
+    const [count, noun] = held.deletions > 0 ? [held.deletions, "delete"] : [changes, "release"];
+    const subject = `${count} ${count === 1 ? `${noun} is` : `${noun}s are`} held, such as of ${held.examples[0]}`;
     const example = open.find((change) => subjectOf(change) === held.examples[0])!;
     return {
       state: "Waiting",
@@ -130,11 +132,6 @@ export class Holds {
   isApproved(id: string): boolean {
     const change = this.view.byId.get(id);
     return change !== undefined && (change.approved || change.since! <= this.view.serial);
-  }
-
-  /** Whether someone has approved deletes that were held because this owner went missing or back in time. */
-  isGivenUp(owner: OwnerKey): boolean {
-    return this.view.givenUp.has(ownerText(owner));
   }
 
   /** Why this delete is in the hold, other than for the limit. */
@@ -245,13 +242,10 @@ export class Holds {
     const changes = deletes?.changes ?? [];
     const open = unapproved(deletes, approvals).filter((it) => it.why !== "limit" || it.limit! >= limit);
     const isOpen = new Set(open.map(({ id }) => id));
-    const ofLostOwners = changes.filter(({ why }) => why === "ownerMissing" || why === "ownerReplaced");
-    const givenUp = new Set(ofLostOwners.map(ownerText));
-    for (const change of open) givenUp.delete(ownerText(change));
+
     this.view = {
       byId: new Map(changes.map((it) => [it.id, it])),
       owners: new Set(changes.map(ownerText)),
-      givenUp,
       open,
       serial: approvedSerial(deletes, approvals),
       limit: open.reduce((most, it) => Math.max(most, it.limit ?? -1), -1),

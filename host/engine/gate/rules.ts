@@ -1,6 +1,6 @@
 // Whether a delete or a release may go, by why it is planned. These rules are pure, so a rehearsal asks them too.
 import type { CachedObject } from "../cache/cached-object.js";
-import type { ChangeSet, DeleteIntent, Intent, RemovalIntent, Result, Tie } from "../diff/change-set.js";
+import type { ChangeSet, DeleteIntent, Intent, RemovalIntent, Result, Step, Tie } from "../diff/change-set.js";
 import { isContainer, isInside } from "../diff/containers.js";
 import { LAST_PRUNES } from "../diff/diff.js";
 import { decideRemoval } from "../diff/removal.js";
@@ -8,7 +8,7 @@ import type { ObjectRef, OutcomeReason } from "../model/abi.js";
 import { type WriteError, writeError } from "../model/errors.js";
 import { describe, identityOf } from "../model/scopes.js";
 import { incarnationIn, isSuccessor } from "../ownership/marks.js";
-import { hasGoneBack } from "../ownership/owner.js";
+import { hasGoneBack, wasSeenToEnd } from "../ownership/owner.js";
 import { ownerSeenAt } from "../ownership/proof.js";
 import { ownershipOf } from "../ownership/verdict.js";
 
@@ -31,8 +31,13 @@ export interface Progress {
   requestsPending: boolean;
 }
 
-/** A last write that may yet go through keeps the finalizer on. */
 const PENDING: OutcomeReason[] = ["Unavailable", "Forbidden", "DisruptionBudget", "DeletionsHeld"];
+
+/** Whether a terminating owner's failed write may yet go through. Any other must not keep its finalizer on for good. */
+function isPending(step: Step, { reason, cause }: WriteError): boolean {
+  // A child is about to go, so only a missing permission makes a refused update of it worth waiting for.
+  return PENDING.includes(reason) && (step !== "child" || reason !== "Forbidden" || cause === "rbac");
+}
 
 const keep = (message: string): Ruling => ({ action: "keep", error: writeError("Kept", message) });
 const wait = (message: string): Ruling => ({ action: "wait", error: writeError("Kept", message) });
@@ -57,7 +62,7 @@ export function doubtedOwner(intent: Intent, live: CachedObject): Doubt | undefi
   // The owner that last had this child as it wanted it.
   const before = { ...incarnationIn(mark.value), uid: mark.value.ownerUid ?? seen?.ownerUid ?? owner.formerUid };
   const isYounger = !before.uid && (owner.createdAt ?? 0) > ownerSeenAt(live, mark);
-  if (owner.endedUid && owner.endedUid === (before.uid ?? owner.endedUid) && !isYounger) return undefined;
+  if (wasSeenToEnd(owner, before.uid) && !isYounger) return undefined;
   if (owner.state === "gone") return "ownerMissing";
   return isYounger || isSuccessor(owner, before) || (seen && hasGoneBack(owner, seen)) ? "ownerReplaced" : undefined;
 }
@@ -114,7 +119,7 @@ export class Rules {
       const ruling = removes && inner?.live ? this.ruleOn(inner, inner.live) : undefined;
       // Its hold has no end but approval, so the container joins that.
       if (ruling?.action === "hold" && !living) return ruling;
-      const failed = error && (living || PENDING.includes(error.reason));
+      const failed = error && (living || isPending(step, error));
       if ((removes && (failed || (ruling && ruling.action !== "hold"))) || (step === "child" && living))
         return wait(`it holds ${describe(change.ref)}, which must go first`);
     }
@@ -144,8 +149,7 @@ export class Rules {
       // Such a child can only be made after the delete.
       const isInTheWay = error.reason === "NotOwned" || error.cause === "immutable";
       if (step === "child" && isInTheWay && targets.has(identityOf(ref))) return false;
-      // A write that will never succeed must not keep the finalizer on for good.
-      return state === "living" || PENDING.includes(error.reason);
+      return state === "living" || isPending(step, error);
     };
     return this.progress.requestsPending || this.progress.results.some(blocks);
   }
@@ -156,12 +160,8 @@ export function isCleanedUp({ results, requestsPending }: Progress, next: number
   const isDone = ({ change: { intent, step, phase }, live, error }: Result): boolean => {
     // The child was an earlier owner's, and stays held when this one has gone.
     if (phase >= next || error?.cause === "ownerReplaced") return true;
-    // A child is about to go, so only a missing permission keeps a refused update of it worth waiting for.
-    const isMoot = step === "status" || (step === "child" && error?.reason === "Forbidden" && error.cause !== "rbac");
-    if (error)
-      return (
-        error.cause !== "stale" && step !== "orphan" && step !== "prune" && (isMoot || !PENDING.includes(error.reason))
-      );
+    if (error?.cause === "stale" || (error && (step === "orphan" || step === "prune"))) return false;
+    if (error) return step === "status" || !isPending(step, error);
     // A dropped child that is terminating is still waited for, unless it is waiting for its owner.
     if (intent?.step !== "prune" || phase === LAST_PRUNES || !live?.ownedBy(intent.owner.id)) return true;
     return live.terminating && isContainer(live) && isInside(results.at(-1)!.change.ref, intent.ref, live.object);

@@ -5,7 +5,7 @@ import { groupOf, type ManagedFieldsEntry, type OwnerReference } from "../../kub
 import type { OnRemoval } from "../model/abi.js";
 
 export const MARK_PREFIX = "owner.reconcilium.dev/";
-/** On a child that was released inside a Namespace or a CRD that the host may delete. It spares that container. */
+/** On a child that was released inside a Namespace or a CRD that is a child too. It spares that container. */
 export const RELEASED = `${MARK_PREFIX}released`;
 export const MANAGER_PREFIX = "reconcilium:";
 

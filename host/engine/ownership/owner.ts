@@ -32,8 +32,8 @@ export interface Owner extends Incarnation {
   reference?: OwnerReference;
   /** The address of its cluster's API server. Absent for children in the host's own cluster. */
   server?: string;
-  /** The UID of the last object of this name whose deletion this host saw begin or end. */
-  endedUid?: string;
+  /** Those of the last objects of this name whose deletion this host saw begin or end. */
+  endedUids?: string[];
   /** It was seen to be deleted with `--cascade=orphan`; or if it lives, the one before it was. */
   orphans?: boolean;
   /** How often this host has seen the plugin's clusters, other than the children's, go back in time. */
@@ -58,6 +58,9 @@ export interface LastObserved {
   /** Its removal was held or failed. Whoever takes the mark off it now means to keep it. */
   dropped?: true;
 }
+
+/** Where it is not known which object is meant, any of that name counts. */
+export const wasSeenToEnd = ({ endedUids = [] }: Owner, uid = endedUids[0]): boolean => endedUids.includes(uid!);
 
 /** Whether the owner, or its cluster, was restored since its plan last named this child. */
 export function hasGoneBack(owner: Owner, { generation, rewinds, mark }: LastObserved): boolean {

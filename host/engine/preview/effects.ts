@@ -22,8 +22,8 @@ import type { Rehearsal } from "./rehearsal.js";
 
 export interface Effect {
   change: Omit<HeldChange, "reconciler" | "key" | "why">;
-  /** A delete that may have to wait for something else first. */
-  waits?: boolean;
+  /** For a delete: what it may have to wait for. */
+  waits?: string;
   /** The object is made again at once, so only the deletion limit counts it. */
   recreates?: boolean;
   /** The child is released by each of its owners but the last, which deletes it. */
@@ -67,8 +67,9 @@ function effectsIn({ set, self }: Planned, progress: Progress): Effect[] {
     const ruling = isRemoval(intent, write) ? rules.ruleOn(intent, live!) : undefined;
     // The gate will keep or hold these, whichever version asks.
     if (ruling && ruling.action !== "wait") return [];
-    if (write.type === "delete")
-      return { change: { id: live!.uid, action, target }, waits: atWorst.ruleOn(intent, live!) !== undefined, source };
+    const worst = write.type === "delete" ? atWorst.ruleOn(intent, live!) : undefined;
+    const waits = worst && "error" in worst ? worst.error.message : "";
+    if (write.type === "delete") return { change: { id: live!.uid, action, target }, waits, source };
     const effect: Effect = { change: { id: `${action} ${identityOf(target)}`, action, target }, source };
     const marks = intent.step === "prune" ? live!.marks : [];
     return { ...effect, isShared: marks.length > 1 && marks.some(({ value }) => value.onRemoval === "delete") };

@@ -9,8 +9,10 @@ import { ownershipOf } from "../ownership/verdict.js";
 
 function withContainer<T extends ChildIntent | RemovalIntent>(intent: T, informers: PluginInformers): T {
   const containers = informers.containersOf(intent.ref.cluster, intent.resource, intent.ref.namespace);
-  const mayGo = containers.some(({ live }) => live.marks.some(({ value }) => value.onRemoval === "delete"));
-  return mayGo || informers.unsynced.some(({ kind }) => isContainer(kind)) ? { ...intent, isContained: true } : intent;
+  return containers.some(({ live }) => live.marks.length > 0) ||
+    informers.unsynced.some(({ kind }) => isContainer(kind))
+    ? { ...intent, isContained: true }
+    : intent;
 }
 
 /** Says what a container that may be deleted holds of other owners'. EventHandlers enqueues its owner when that changes. */

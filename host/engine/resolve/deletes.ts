@@ -8,6 +8,7 @@ import { writeErrorOf } from "../model/api-errors.js";
 import { PluginError, StaleObject, writeError } from "../model/errors.js";
 import type { Scope, ServiceAccount } from "../model/plugin.js";
 import { coversKind, coversObject, describe, inheritedNamespace, matchesSelectors, outside } from "../model/scopes.js";
+import type { OwnerState } from "../ownership/owner.js";
 import { ownershipOf } from "../ownership/verdict.js";
 import type { Targets } from "./targets.js";
 
@@ -24,6 +25,7 @@ export interface DeleteSources {
   /** The identities of the plan's children. */
   named: Set<string> | undefined;
   tieOf(target: Target): Tie;
+  state: OwnerState;
 }
 
 /** A plan needs no `deletes` scope to delete a child of its own. */
@@ -37,7 +39,7 @@ function listFor({ plugin, owner }: Targets, named: ObjectRef): "deletes" | "own
 async function resolveDelete(
   targets: Targets,
   planned: PlannedDelete,
-  { shown, named: children, tieOf }: DeleteSources,
+  { shown, named: children, tieOf, state }: DeleteSources,
   executor: ServiceAccount | undefined,
 ): Promise<DeleteIntent | Rejected> {
   const { uid: namedUid, resourceVersion: namedVersion, ...named } = planned.target;
@@ -46,7 +48,10 @@ async function resolveDelete(
   const { api, cache } = targets.plugin.cluster(named.cluster);
   const lookup = await api.discovery.resolve(named.apiVersion, named.kind);
   // Nothing watches for this kind, so it must be an error that is tried again.
-  if (lookup.state !== "served") return { ref: named, error: writeError("Unavailable", "its kind is not served") };
+  if (lookup.state !== "served") {
+    const isWorthWaiting = lookup.state !== "notServed" || state === "living";
+    return { ref: named, error: writeError(isWorthWaiting ? "Unavailable" : "Invalid", "its kind is not served") };
+  }
   const target = targets.place(named, list, lookup);
   if ("error" in target) return target;
   const { ref, resource, scopes } = target;

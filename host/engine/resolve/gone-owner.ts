@@ -9,6 +9,7 @@ import type { Reconciled, ReconcilerContext } from "../context/reconciler-contex
 import type { Change, ChangeSet, RemovalIntent, Subject } from "../diff/change-set.js";
 import { diff } from "../diff/diff.js";
 import { HOME } from "../model/plugin.js";
+import { wasSeenToEnd } from "../ownership/owner.js";
 import { ownerSeenAt, secondsOf } from "../ownership/proof.js";
 import { ownershipOf } from "../ownership/verdict.js";
 import type { ObjectState } from "../state/object-state.js";
@@ -62,7 +63,7 @@ export async function resolveGone(
   const undecided = children.flatMap(({ live, owner }) => (live.ownedBy(owner.id) ? live.uid : []));
   if (set.changes.length === 0 && !state.mayHaveFinalizer) return { set: { ...set, undecided }, unasked: true };
   const alive = await reconciler.cluster.cache.fetch(reconciled.self.resource, reconciled.self.ref);
-  const { endedUid, formerUid } = reconciled.ownerOn(HOME);
-  if (alive || (endedUid && endedUid === (formerUid ?? endedUid))) return { set, alive };
+  const owner = reconciled.ownerOn(HOME);
+  if (alive || wasSeenToEnd(owner, owner.formerUid)) return { set, alive };
   return { set: await withoutUnproven(set, reconciler, reconciled.self, state) };
 }

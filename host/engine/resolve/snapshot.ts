@@ -36,7 +36,9 @@ export async function resolve(
     observed: applied.children.get(identity),
   });
   const deletes =
-    plan.deletes?.length && !plan.errors?.length ? await resolveDeletes(targets, plan, { shown, named, tieOf }) : [];
+    plan.deletes?.length && !plan.errors?.length
+      ? await resolveDeletes(targets, plan, { shown, named, tieOf, state })
+      : [];
 
   const uids = new Set<string>();
   const children = placed.map((entry): ChildIntent | Rejected => {

@@ -79,10 +79,10 @@ export class AppliedState {
     const mark = live?.ownedBy(owner.id);
     if (live && mark) {
       const appliedVersion = error || child.keep || child.createOnly ? undefined : live.resourceVersion;
-      // A child that could not be written is still as the owner of that time wanted it.
+      // A child that is only kept, or could not be written, is still as the owner of that time wanted it.
       const earlier = observed?.uid === live.uid ? observed : undefined;
-      const { generation, rewinds } = (error && earlier) || owner;
-      const ownerUid = error ? earlier?.ownerUid : owner.uid;
+      const { generation, rewinds } = ((error || child.keep) && earlier) || owner;
+      const ownerUid = error || child.keep ? earlier?.ownerUid : owner.uid;
       this.children.set(identity, { ref, uid: live.uid, mark, ownerUid, generation, rewinds, appliedVersion });
     } else if (!error || !live || !isProved(ownershipOf(live, owner, observed))) this.children.delete(identity);
   }

@@ -201,4 +201,32 @@ test("a Namespace goes once the claim that was released in it has gone", async (
   assert.equal(site.names(NAMESPACE), []);
 });
 
+const spaceWith = (onRemoval) => ({ ...space, onRemoval });
+for (const when of ["before", "with", "after"])
+  test(`a Namespace is spared for a released claim, where it got onRemoval: delete ${when} the release`, async () => {
+    const site = await siteOf({ for: TENANT, owns: [NAMESPACE, CLAIM] }, obey);
+    await site.put(
+      "t",
+      { children: [spaceWith(when === "before" ? "delete" : undefined), claim("data", "team")] },
+      TENANT,
+    );
+    await site.put("t", { children: [spaceWith(when === "after" ? undefined : "delete")] }, TENANT);
+    await site.put("t", { children: [space] }, TENANT);
+    assert.equal(site.names(CLAIM), ["data"], "set-up");
+    await site.put("t", { children: [] }, TENANT);
+    await site.wait(60_000);
+    assert.equal([site.names(NAMESPACE), site.names(CLAIM)], [["team"], ["data"]]);
+  });
+
+test("a Namespace goes where its released claim was adopted again, to be deleted", async () => {
+  const site = await siteOf({ for: TENANT, owns: [NAMESPACE, CLAIM] }, obey);
+  await site.put("t", { children: [space, claim("data", "team")] }, TENANT);
+  await site.put("t", { children: [space] }, TENANT);
+  await site.put("t", { children: [space, { ...claim("data", "team"), adopt: true, onRemoval: "delete" }] }, TENANT);
+  assert.equal(site.run.last("t").errors, [], "set-up");
+  site.server.delete({ ...TENANT, name: "t" });
+  await site.wait(60_000);
+  assert.equal([site.names(NAMESPACE), site.names(CLAIM)], [[], []]);
+});
+
 test.run();

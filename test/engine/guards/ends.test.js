@@ -4,7 +4,8 @@ import * as assert from "uvu/assert";
 import { FaultyTransport } from "#host/testenv/memory/faults.js";
 import { MemoryApiServer } from "#host/testenv/memory/server.js";
 import { definitionOf, startEngine } from "../../support/engine.js";
-import { cm, CONFIG_MAP, obey, SECRET, siteOf, stopAll, WIDGET } from "./site.js";
+import { pass } from "../../support/time.js";
+import { cm, CONFIG_MAP, configMap, obey, SECRET, siteOf, stopAll, WIDGET } from "./site.js";
 
 test.after.each(stopAll);
 const A = { ...WIDGET, metadata: { namespace: "default", name: "a" } };
@@ -106,6 +107,105 @@ for (const last of ["lists them", "is {}"])
     await site.start();
     await site.wait(60_000);
     assert.equal([site.hub.list(WIDGET), site.names(CONFIG_MAP), site.held()], [[], [], undefined]);
+  });
+
+const withPlan = (plan) => ({ ...A, spec: { plan: JSON.stringify(plan) } });
+const onHub = { for: hubWidgets, reads: [{ ...CONFIG_MAP, cluster: "hub" }], owns: [CONFIG_MAP] };
+
+for (const second of ["works", "has a typing error"])
+  test(`a hub owner that is replaced and then deleted needs no approval, where the second ${second}`, async () => {
+    const site = await siteOf({ for: hubWidgets, owns: [CONFIG_MAP] }, obey, { hub: true });
+    const good = { children: [cm("x", "default")] };
+    await site.put("a", good);
+    site.hub.delete(A);
+    site.hub.create(withPlan(second === "works" ? good : { errors: ["bad spec"] }));
+    await site.wait(60_000);
+    site.hub.delete(A);
+    await site.wait(60_000);
+    assert.equal([site.names(CONFIG_MAP), site.held()], [[], undefined]);
+  });
+
+for (const fails of [false, true])
+  test(`a change of labels is no end, where the hub ${fails ? "fails to confirm it" : "confirms it"} and is rebuilt`, async () => {
+    const site = await siteOf({ for: { ...hubWidgets, labelSelector: "!paused" }, owns: [CONFIG_MAP] }, obey, {
+      hub: true,
+    });
+    await site.put("a", { children: [cm("x", "default")] });
+    const send = site.hub.send.bind(site.hub);
+    site.hub.send = async (request) =>
+      fails && request.path.includes("/widgets/a")
+        ? { status: 500, headers: {}, body: '{"kind":"Status","code":500,"message":"etcd timed out"}' }
+        : send(request);
+    site.hub.patch(A, { metadata: { labels: { paused: "yes" } } });
+    for (let i = 0; i < 30; i++) await pass(site.clock, 1000);
+    assert.equal(site.names(CONFIG_MAP), ["x"], "set-up");
+    replaceHub(site);
+    for (let i = 0; i < 30; i++) await pass(site.clock, 20_000);
+    assert.equal([site.names(CONFIG_MAP), site.held()], [["x"], ["ConfigMap (v1) default/x"]]);
+  });
+
+for (const [home, ahead] of [
+  [false, false],
+  [true, false],
+  [false, true],
+])
+  for (const late of ["nothing", "configmaps", "widgets"])
+    test(`a rebuilt hub is held, where the watch of ${late} comes back last, for an owner ${home ? "at home" : "on it"}${ahead ? ", and its versions are higher" : ""}`, async () => {
+      const plan = (_, { read }) => {
+        const { items } = read({ ...CONFIG_MAP, cluster: "hub", namespace: "default", name: "more" });
+        if (home) read({ ...hubWidgets, namespace: "default" });
+        return { children: items.length > 0 ? [cm("x", "default"), cm("y", "default")] : [cm("x", "default")] };
+      };
+      const scopes = home ? { ...onHub, for: WIDGET, reads: [...onHub.reads, hubWidgets] } : onHub;
+      const site = await siteOf(scopes, plan, { hub: true });
+      await site.run.stop();
+      const first = site.hub;
+      const watches = [];
+      const watch = first.watch.bind(first);
+      first.watch = (request, listener) =>
+        new Promise((resolve, reject) => {
+          let isCut = false;
+          watch(request, { opened: () => listener.opened(), line: (it) => isCut || listener.line(it) }).then(
+            resolve,
+            reject,
+          );
+          watches.push({ request, cut: () => ((isCut = true), resolve({ status: 200, headers: {}, body: "" })) });
+        });
+      first.create(configMap("more", {}, { namespace: "default" }));
+      for (let i = 0; i < 10; i++) first.create(configMap(`c${i}`, {}, { namespace: "default" }));
+      first.create(withPlan({}));
+      if (home) site.server.create(withPlan({}));
+      await site.start();
+      await site.wait(5_000);
+      assert.equal(site.names(CONFIG_MAP), ["x", "y"], "set-up");
+      site.hub = new MemoryApiServer({ name: "second", clock: site.clock, kinds: [{ ...WIDGET, namespaced: true }] });
+      site.hub.create(withPlan({}));
+      for (let i = 0; ahead && i < 50; i++) site.hub.create(configMap(`d${i}`, {}, { namespace: "default" }));
+      for (const { request, cut } of [...watches]) if (!request.path.includes(late)) cut();
+      for (let i = 0; i < 10; i++) await pass(site.clock, 1000);
+      first.endWatches();
+      await site.wait(30_000);
+      assert.equal([site.names(CONFIG_MAP), site.held()], [["x", "y"], ["ConfigMap (v1) default/y"]]);
+    });
+
+for (const extra of [0, 50])
+  test(`a swapped hub is held under a running host, where its versions are ${extra ? "higher" : "lower"}`, async () => {
+    const plan = (_, { read }) => {
+      const { items } = read({ ...CONFIG_MAP, cluster: "hub", namespace: "default", name: "more" });
+      return { children: items.length > 0 ? [cm("x", "default"), cm("y", "default")] : [cm("x", "default")] };
+    };
+    const site = await siteOf(onHub, plan, { hub: true });
+    const others = (count) => Array.from({ length: count }, (_, i) => configMap(`n${i}`, {}, { namespace: "default" }));
+    for (const it of [configMap("more", {}, { namespace: "default" }), ...others(10)]) site.hub.create(it);
+    await site.put("a", {});
+    await site.wait(60_000);
+    assert.equal(site.names(CONFIG_MAP), ["x", "y"], "set-up");
+    const firstUid = site.hub.get(A).metadata.uid;
+    replaceHub(site, [withPlan({}), ...others(extra)]);
+    assert.is.not(site.hub.get(A).metadata.uid, firstUid, "set-up");
+    await site.wait(30_000);
+    await site.wait(30_000);
+    assert.equal([site.names(CONFIG_MAP), site.held()], [["x", "y"], ["ConfigMap (v1) default/y"]]);
   });
 
 test.run();

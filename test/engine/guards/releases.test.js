@@ -34,7 +34,7 @@ test("a hub that is rebuilt and then restored gets its claim back", async () => 
   await site.run.stop();
   site.hub = new MemoryApiServer({ name: "second", clock: site.clock, kinds: [{ ...WIDGET, namespaced: true }] });
   await site.start();
-  assert.equal(site.held(), ["ConfigMap (v1) default/x"], "set-up");
+  assert.equal(site.held(), ["ConfigMap (v1) default/x", "PersistentVolumeClaim (v1) default/data"], "set-up");
   await site.put("a", plan);
   assert.equal([marks(site, CLAIM), refusals(site)], [1, []]);
 });
@@ -48,7 +48,11 @@ test("an approval for owners that a hub has lost ends their share in a child too
   site.hub = new MemoryApiServer({ name: "second", clock: site.clock, kinds: [{ ...WIDGET, namespaced: true }] });
   await site.start();
   await put("c");
-  assert.equal(site.held(), ["ConfigMap (v1) default/a", "ConfigMap (v1) default/b"], "set-up");
+  assert.equal(
+    site.held(),
+    ["a", "b", "common"].map((name) => `ConfigMap (v1) default/${name}`),
+    "set-up",
+  );
   // The deletes succeed before the releases do.
   site.faults.denied = [{ verb: "patch", resource: "configmaps", namespace: "default" }];
   site.run.engine.holds("p").configure({ approvals: [site.run.engine.health("p").held.token] });

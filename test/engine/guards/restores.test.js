@@ -150,11 +150,18 @@ test("a claim stays its owner's while a restore's deletes are held", async () =>
   const site = await restoredBeforeMore((isNew) => ({
     children: [cm("x", "default"), ...(isNew ? [cm("y", "default"), data] : [])],
   }));
-  assert.equal([marks(site, data), site.held()], [1, ["ConfigMap (v1) default/y"]], "set-up");
+  assert.equal(
+    [marks(site, data), site.held()],
+    [1, ["ConfigMap (v1) default/y", "PersistentVolumeClaim (v1) default/data"]],
+    "set-up",
+  );
   await churn(site, 40);
   await site.run.stop();
   await site.start();
-  assert.equal([marks(site, data), site.held()], [1, ["ConfigMap (v1) default/y"]]);
+  assert.equal(
+    [marks(site, data), site.held()],
+    [1, ["ConfigMap (v1) default/y", "PersistentVolumeClaim (v1) default/data"]],
+  );
 });
 
 test("a rebuilt hub's plan does not delete a generated Secret by name", async () => {

@@ -24,7 +24,7 @@ test("a claim stays its owner's while an upgrade's deletes are held", async () =
   const first = site.current;
   await site.upgrade(site.version((_, { read }) => (isUp(read) ? { children: [cm("x")] } : { errors: ["not yet"] })));
   await raise(site);
-  assert.equal(site.held(), ["ConfigMap (v1) default/y"], "set-up");
+  assert.equal(site.held(), ["ConfigMap (v1) default/y", "PersistentVolumeClaim (v1) default/data"], "set-up");
   await site.upgrade(first);
   assert.equal([marks(site, data), site.run.last("a").errors], [1, []]);
 });
@@ -145,6 +145,51 @@ for (const name of ["Bad_Name", ""])
   test(`a child named "${name}" by its owner's spec does not hang the finalizer`, async () => {
     const site = await siteOf({ owns: [CONFIG_MAP], finalizer: "example.com/tidy" }, obey);
     await site.put("a", { children: [cm(name)] });
+    site.server.delete({ ...WIDGET, namespace: "default", name: "a" });
+    await site.wait(3_600_000);
+    assert.equal(site.names(WIDGET), [], site.run.last("a").errors.join());
+  });
+
+const finalizer = "example.com/tidy";
+for (const deletes of [false, true])
+  test(`a refused edit does not hang the finalizer, where the cleanup has ${deletes ? "a" : "no"} delete by name`, async () => {
+    const plan = (object) => ({
+      ...obey(object),
+      deletes: deletes && object.metadata.deletionTimestamp ? [{ target: { ...CONFIG_MAP, name: "x" } }] : [],
+      ...(object.metadata.deletionTimestamp && { children: obey(object).children.slice(0, 1) }),
+    });
+    const site = await siteOf({ owns: [CLAIM, CONFIG_MAP], finalizer }, plan);
+    const data = claim("data", "default");
+    await site.put("a", { children: [data, cm("x")] });
+    const message = 'persistentvolumeclaims "data" is forbidden: only dynamically provisioned pvc can be resized';
+    site.faults.failing = [{ verb: "update", resource: "persistentvolumeclaims", code: 403, message }];
+    data.onRemoval = "delete";
+    site.faults.failing[0].times = 0;
+    await site.put("a", { children: [data, cm("x")] });
+    delete site.faults.failing[0].times;
+    data.object.spec.resources.requests.storage = "2Gi";
+    await site.put("a", { children: [data, cm("x")] });
+    assert.match(site.run.last("a").errors[0], /resized/, "set-up");
+    site.server.delete({ ...WIDGET, namespace: "default", name: "a" });
+    await site.wait(3_600_000);
+    assert.equal(site.names(WIDGET), [], site.run.last("a").errors.join());
+  });
+
+for (const how of ["children", "deletes"])
+  test(`a kind that is not served does not hang the finalizer, in the cleanup's ${how}`, async () => {
+    const MONITOR = { apiVersion: "monitoring.coreos.com/v1", kind: "ServiceMonitor" };
+    const last = {
+      children: { children: [{ object: { ...MONITOR, metadata: { name: "m" } } }] },
+      deletes: { children: [], deletes: [{ target: { ...MONITOR, name: "m" } }] },
+    };
+    const plan = ({ metadata }) => (metadata.deletionTimestamp ? last[how] : { children: [cm("x")] });
+    const site = await siteOf({ owns: [CONFIG_MAP, MONITOR], finalizer }, plan);
+    await site.put("a", {});
+    assert.equal(
+      site.server.get({ ...WIDGET, namespace: "default", name: "a" }).metadata.finalizers,
+      [finalizer],
+      "set-up",
+    );
     site.server.delete({ ...WIDGET, namespace: "default", name: "a" });
     await site.wait(3_600_000);
     assert.equal(site.names(WIDGET), [], site.run.last("a").errors.join());
