@@ -1,6 +1,6 @@
 // What two runs that should agree are compared by.
 const UID = /[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/g;
-const MARK = "owner.reconcilium.dev/";
+const MARK = /^owner\.reconcilium\.dev\/(?!released$)/;
 const TIME = /\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ/g;
 
 /** A MemoryApiServer lists every namespace. */
@@ -13,7 +13,7 @@ export async function listIn(cluster, query) {
 function termsOfMarks(annotations) {
   const terms = (text) =>
     JSON.stringify({ ...JSON.parse(text), uid: undefined, earlier: undefined, clusterVersion: undefined });
-  const entries = Object.entries(annotations).map(([key, text]) => [key, key.startsWith(MARK) ? terms(text) : text]);
+  const entries = Object.entries(annotations).map(([key, text]) => [key, MARK.test(key) ? terms(text) : text]);
   return Object.fromEntries(entries);
 }
 

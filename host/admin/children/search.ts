@@ -4,7 +4,7 @@ import { messageOf } from "../../base/errors.js";
 import { CachedObject } from "../../engine/cache/cached-object.js";
 import { HOME, type Scope } from "../../engine/model/plugin.js";
 import { isWildcard } from "../../engine/model/scopes.js";
-import { groupKindOf, MARK_PREFIX } from "../../engine/ownership/marks.js";
+import { groupKindOf, markKeysOf } from "../../engine/ownership/marks.js";
 import { hasCode } from "../../kube/errors.js";
 import type { Resource } from "../../kube/objects.js";
 import { listMetadata } from "../list.js";
@@ -42,7 +42,7 @@ export async function searchCluster(cluster: KnownCluster, owned: Scope[]): Prom
 
   const collect = async (resource: Resource, namespace?: string): Promise<void> => {
     for await (const object of listMetadata(api, resource, namespace)) {
-      if (!Object.keys(object.metadata.annotations ?? {}).some((key) => key.startsWith(MARK_PREFIX))) continue;
+      if (markKeysOf(object.metadata).length === 0) continue;
       const live = new CachedObject(object);
       marked.set(live.uid, { cluster, resource, live });
     }

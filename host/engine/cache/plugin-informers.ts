@@ -1,6 +1,6 @@
 import { CRDS, NAMESPACES } from "../../kube/built-in-kinds.js";
 import { collectionOf } from "../../kube/kinds.js";
-import { groupOf, type Resource } from "../../kube/objects.js";
+import { groupOf } from "../../kube/objects.js";
 import type { Index } from "../../store/informer.js";
 import type { ObjectRef } from "../model/abi.js";
 import { HOME, type PluginDefinition, type PluginHealth, type Scope, scopesOf } from "../model/plugin.js";
@@ -107,7 +107,7 @@ export class PluginInformers {
   }
 
   /** The Namespace and the CRD around an object, where those are children. */
-  containersOf(cluster: string | undefined, resource: Resource | undefined, namespace = ""): FoundChild[] {
+  containersOf({ cluster, resource }: TrackedInformer, { namespace }: CachedObject): FoundChild[] {
     const refs = [
       { ...NAMESPACES, name: namespace },
       { ...CRDS, name: resource ? collectionOf(resource) : "" },

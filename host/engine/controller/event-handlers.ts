@@ -80,8 +80,7 @@ export class EventHandlers {
 
   /** The owners of the containers that the garbage collector could delete with this child in them. */
   private ownersAround(informer: TrackedInformer, live: CachedObject): ObjectState[] {
-    const containers = this.context.plugin.informers.containersOf(informer.cluster, informer.resource, live.namespace);
-    const marks = containers.flatMap((it) => it.live.owners);
+    const marks = this.context.plugin.informers.containersOf(informer, live).flatMap((it) => it.live.owners);
     return marks.flatMap((mark) => (mark.value.referenced && this.ownerOf(informer, mark)) || []);
   }
 

@@ -159,7 +159,10 @@ async function carryOut(
   state.applied?.remember(results);
   trackObstacles(plugin, state, planned, results);
   if (planned.departed) state.mayHaveFinalizer = results.some(({ error }) => error);
-  for (const { change, live } of results) {
+  for (const { change, live, sent, error } of results) {
+    // The watch's word of the delete is only an echo, so nothing else would have a listed child made again.
+    if (change.step === "delete" && sent && !error && state.applied?.children.has(change.intent!.identity))
+      state.enqueue({ type: "child", object: change.ref, change: "deleted", depth: writer.options.depth + 1 });
     if (change.intent?.step !== "child") continue;
     const mark = live?.ownedBy(change.intent.owner.id);
     const { child } = change.intent;

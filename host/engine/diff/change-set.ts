@@ -32,11 +32,9 @@ export interface Tie {
   observed?: LastObserved;
 }
 
-/** How a child stands to Namespaces and CRDs. */
+/** Of a Namespace or a CRD. */
 export interface Contents {
-  /** It is in one that is a child too. */
-  isContained?: boolean;
-  /** It is one, and this in it must stay. Neither the host nor the garbage collector may then delete it. */
+  /** Something in it that must stay. Neither the host nor the garbage collector may then delete it. */
   holds?: ObjectRef;
   /** A cache of what could be in it has not synced. */
   mayHoldMore?: boolean;

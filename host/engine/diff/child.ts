@@ -152,8 +152,7 @@ export function decideChild(planned: ChildIntent, live: CachedObject | undefined
   if ((child.keep || ending) && (!inherited || live.terminating)) return undefined;
   if (live.terminating) return writeError("Conflict", "it is being deleted");
   if (isWriteError(claim)) return claim;
-  if (ending && inherited?.value.referenced && !referenceOf(live, inherited))
-    return release(live, inherited, intent.isContained);
+  if (ending && inherited?.value.referenced && !referenceOf(live, inherited)) return release(live, inherited);
   // An owner that a restore has brought back only to end must not take its successor's child along.
   if (ending && isSuccessor(owner, incarnationIn(inherited!.value))) return undefined;
 

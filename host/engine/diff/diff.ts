@@ -98,7 +98,7 @@ export function changeOf(step: Step, entry: Intent | Rejected, lane = "", tier =
 }
 
 export function diff(resolved: Snapshot): ChangeSet {
-  const deleted = new Set(resolved.deletes.map(({ ref }) => identityOf(ref)));
+  const deleted = new Set(resolved.deletes.flatMap((it) => ("live" in it && it.live ? it.identity : [])));
   const snapshot = withOwnContents(resolved, deleted);
   const { plan, self, state, finalizer, status } = snapshot;
   const hasErrors = Boolean(plan.errors?.length);

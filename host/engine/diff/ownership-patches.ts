@@ -15,6 +15,7 @@ import {
 } from "../ownership/marks.js";
 import { holdsMark } from "../ownership/proof.js";
 import type { FinalizerIntent, Write } from "./change-set.js";
+import { isContainer } from "./containers.js";
 import { appliedFields } from "./fields/managed-fields.js";
 
 function metadataPatch(action: Write["action"], live: CachedObject, manager: string, metadata: object): Write {
@@ -53,14 +54,14 @@ function handedOver(live: CachedObject, managers: string[], heir: string): Manag
 }
 
 /** Takes one owner's mark, manager and reference off the object. */
-export function release(live: CachedObject, mark: Mark, isContained = false): Write {
+export function release(live: CachedObject, mark: Mark): Write {
   const manager = childManager(mark);
   const reference = referenceOf(live, mark);
   const { managedFields } = live.bookkeeping();
   return metadataPatch("release", live, manager, {
     annotations: {
       [MARK_PREFIX + mark.id]: null,
-      [RELEASED]: isContained && live.marks.length === 1 ? mark.value.plugin : undefined,
+      [RELEASED]: live.marks.length === 1 && !isContainer(live) ? mark.value.plugin : undefined,
     },
     ownerReferences: reference && orNull(live.references.filter(({ uid }) => uid !== reference.uid)),
     managedFields: managedFields && orReset(managedFields.filter((entry) => entry.manager !== manager)),

@@ -33,7 +33,7 @@ export function whyReleased(live: CachedObject, mark: Mark, state: OwnerState): 
 
 /** The write that deletes or releases a child, if it is the owner's and nothing else is removing it. */
 export function decideRemoval(
-  { owner, observed, holds, isContained, orphans }: Tie & Contents & Pick<RemovalIntent, "orphans">,
+  { owner, observed, holds, orphans }: Tie & Contents & Pick<RemovalIntent, "orphans">,
   live: CachedObject,
 ): Write | undefined {
   const { verdict, mark } = ownershipOf(live, owner, observed);
@@ -42,7 +42,7 @@ export function decideRemoval(
   const isSpared = holds || orphans || wasOrphaned || whyReleased(live, mark, owner.state);
   // Even a mark without proof keeps the object: its owner may be about to take it back.
   if (isSpared || live.marks.some(({ id }) => id !== owner.id)) {
-    return live.marks.some(({ id }) => id === owner.id) ? release(live, mark, isContained) : undefined;
+    return live.marks.some(({ id }) => id === owner.id) ? release(live, mark) : undefined;
   }
   // The garbage collector is at work on it already.
   if (live.terminating || (owner.state === "gone" && referenceOf(live, mark))) return undefined;

@@ -69,6 +69,10 @@ export class Gate implements DeleteGate {
     const change = { id: live.uid, action: write.action, target: intent.ref, details };
     if (ruling?.action === "wait") this.putOff(change, doubtedOwner(intent, live));
     if (ruling && ruling.action !== "hold") return ruling.error;
+    // A cleanup must neither wait for approval nor get round it, so the child's own mark decides once its owner has gone.
+    const isUnapproved = this.holds.reasonFor(live.uid, this.asker) === "upgrade" && !this.holds.isApproved(live.uid);
+    if (intent.step === "delete" && this.set.state !== "living" && isUnapproved)
+      return writeError("Kept", explain("upgrade"));
     // A recreation loses nothing that a rehearsal would have counted.
     const why =
       ruling?.why ?? (intent.step === "recreate" ? this.holds.reasonFor(change.id, this.asker) : this.doubt(change));
@@ -95,7 +99,7 @@ export class Gate implements DeleteGate {
     for (const change of unsent.filter(isDeletion)) this.putOff(change);
     const undecided = undecidedIn(this.set);
     const wanted = new Set([...unfinished, ...undecided, ...unsent.map(({ id }) => id)]);
-    this.holds.report(this.asker, this.held, conclusive ? wanted : undefined, undecided.length > 0);
+    this.holds.report(this.asker, this.held, conclusive ? wanted : undefined, undecided);
   }
 
   /** A delete that waits for something else is held now, since nothing may show the doubt by the time that it is due. */
@@ -116,7 +120,7 @@ export class Gate implements DeleteGate {
   /** What made a living owner's delete need approval goes on doing so, and so does a plan that no rehearsal saw. */
   private doubt({ id }: Pick<Asked, "id">): HoldReason | undefined {
     if (this.set.state !== "living") return undefined;
-    return this.holds.reasonFor(id, this.asker) ?? (this.holds.isUnrehearsed(this.asker) ? "upgrade" : undefined);
+    return this.holds.reasonFor(id, this.asker) ?? (this.holds.isUnrehearsed(this.asker, id) ? "upgrade" : undefined);
   }
 
   private async ask(change: Asked, doubt: HoldReason | undefined): Promise<WriteError | undefined> {

@@ -58,7 +58,10 @@ export interface HoldRecord {
   upgrade?: Hold & { revision: string; others: HeldChange[]; unlisted: number };
   /** The deletes of the version that runs. */
   deletes?: Hold;
-  /** By `ownerText`, the objects that the last rehearsal could not plan, each with the version that it had then. */
+  /**
+   * By `ownerText`, the objects that the last rehearsal could not plan, each with the version that it had then. Where
+   * only some children are still undecided, their UIDs follow a semicolon.
+   */
   unrehearsed?: Record<string, string>;
 }
 

@@ -49,7 +49,7 @@ export class Holds {
   /** The last write was forbidden, so the store's content is ahead of the ConfigMap. */
   private isRefused = false;
   /** By owner, what its reconciles have said since the last `publish`. With `wanted`, it wants no other delete. */
-  private reports = new Map<string, { held: Map<string, HeldChange>; wanted?: Set<string>; isWhole?: boolean }>();
+  private reports = new Map<string, { held: Map<string, HeldChange>; wanted?: Set<string>; undecided?: string[] }>();
   /** Set from the first delete that the limit holds, before that is published. */
   private reachedLimit = -1;
   private view!: {
@@ -141,9 +141,10 @@ export class Holds {
   }
 
   /** Whether no rehearsal saw this plan. Once someone has edited the object, its plan is their doing. */
-  isUnrehearsed(asker: Asker): boolean {
-    const version = this.record.unrehearsed?.[ownerText(asker)];
-    if (version === undefined || asker.revision === this.record.outgoing) return false;
+  isUnrehearsed(asker: Asker, id: string): boolean {
+    const [version, children] = this.record.unrehearsed?.[ownerText(asker)]?.split(";") ?? [];
+    if (version === undefined || children?.includes(id) === false || asker.revision === this.record.outgoing)
+      return false;
     return version === ANY_VERSION || (asker.object !== undefined && version === versionOf(asker.object));
   }
 
@@ -158,15 +159,16 @@ export class Holds {
     this.reachedLimit = limit;
   }
 
-  /** `isPartial`: its plan says nothing of some children, and so does not stand in for a rehearsal. */
-  report(asker: Asker, held: HeldChange[], wanted?: Set<string>, isPartial = false): void {
+  /** With `wanted`, its plan stands in for a rehearsal, but for the children that it leaves `undecided`. */
+  report(asker: Asker, held: HeldChange[], wanted?: Set<string>, undecided: string[] = []): void {
     const before = this.reports.get(ownerText(asker));
     const earlier = [...(before?.held.values() ?? [])].filter(({ id }) => wanted?.has(id) ?? true);
     // The version that is being replaced does not know what the next one wants.
     const decides = asker.revision !== this.record.outgoing;
     this.reports.set(ownerText(asker), {
       held: new Map([...earlier, ...held].map((it) => [it.id, it])),
-      isWhole: before?.isWhole || (decides && wanted && !isPartial),
+      undecided:
+        decides && wanted ? undecided.filter((id) => before?.undecided?.includes(id) ?? true) : before?.undecided,
       wanted: decides ? (wanted ?? before?.wanted) : undefined,
     });
   }
@@ -191,7 +193,11 @@ export class Holds {
         ...(record.deletes?.changes.filter(stays) ?? []),
         ...[...reports.values()].flatMap(({ held }) => [...held.values()]),
       ];
-      const unrehearsed = Object.entries(record.unrehearsed ?? {}).filter(([owner]) => !reports.get(owner)?.isWhole);
+      const unrehearsed = Object.entries(record.unrehearsed ?? {}).flatMap(([owner, entry]) => {
+        const [version, children] = entry.split(";");
+        const left = reports.get(owner)?.undecided?.filter((id) => children?.includes(id) ?? true);
+        return !left ? [[owner, entry]] : left.length > 0 ? [[owner, `${version};${left.join()}`]] : [];
+      });
       return withDeletes(
         { ...record, unrehearsed: unrehearsed.length > 0 ? Object.fromEntries(unrehearsed) : undefined },
         all,

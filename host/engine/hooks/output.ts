@@ -8,7 +8,7 @@ import { PluginError } from "../model/errors.js";
 import type { AdmissionOutput, ConversionOutput, Verdict } from "../model/hooks.js";
 import { atMost, parseMessage } from "../model/parse.js";
 import type { AdmissionHook } from "../model/plugin.js";
-import { MARK_PREFIX } from "../ownership/marks.js";
+import { MARK_PREFIX, markKeysOf } from "../ownership/marks.js";
 
 const MOST_WARNINGS = 100;
 
@@ -33,7 +33,7 @@ function fixedPaths({ metadata }: KubeObject): string[] {
   const paths = ["apiVersion", "kind", "metadata.namespace", "metadata.uid", "metadata.resourceVersion"];
   if (metadata.name) paths.push("metadata.name");
   // The host takes a child without its reference for one that was orphaned on purpose.
-  if (markIn(metadata)) paths.push("metadata.ownerReferences");
+  if (markKeysOf(metadata).length > 0) paths.push("metadata.ownerReferences");
   return paths;
 }
 

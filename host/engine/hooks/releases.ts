@@ -3,15 +3,16 @@ import { type Json, jsonEqual } from "../../base/json.js";
 import type { KubeObject } from "../../kube/objects.js";
 import { shownToPlugin } from "../cache/bookkeeping.js";
 import type { Admission } from "../model/hooks.js";
-import { MARK_PREFIX, RELEASED } from "../ownership/marks.js";
+import { markKeysOf } from "../ownership/marks.js";
 
-function tiesOf({ metadata: { finalizers, ownerReferences, annotations } }: KubeObject): string[] {
+function tiesOf({ metadata }: KubeObject): string[] {
+  const { finalizers, ownerReferences } = metadata;
   return [
     ...(finalizers ?? []),
     ...(ownerReferences ?? []).flatMap(({ blockOwnerDeletion, ...owner }) =>
       blockOwnerDeletion ? [JSON.stringify(owner), `blocks ${owner.uid}`] : JSON.stringify(owner),
     ),
-    ...Object.keys(annotations ?? {}).filter((key) => key.startsWith(MARK_PREFIX) && key !== RELEASED),
+    ...markKeysOf(metadata),
   ];
 }
 

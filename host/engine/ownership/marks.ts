@@ -1,13 +1,16 @@
 // Ownership marks are stored on users' objects: their names and format can never change without a migration.
 import { hash as hashOf } from "node:crypto";
 import { isObject, jsonEqual } from "../../base/json.js";
-import { groupOf, type ManagedFieldsEntry, type OwnerReference } from "../../kube/objects.js";
+import { groupOf, type ManagedFieldsEntry, type ObjectMeta, type OwnerReference } from "../../kube/objects.js";
 import type { OnRemoval } from "../model/abi.js";
 
 export const MARK_PREFIX = "owner.reconcilium.dev/";
-/** On a child that was released inside a Namespace or a CRD that is a child too. It spares that container. */
+/** What a released child keeps, so that no plugin deletes the Namespace or the CRD around it. */
 export const RELEASED = `${MARK_PREFIX}released`;
 export const MANAGER_PREFIX = "reconcilium:";
+
+export const markKeysOf = ({ annotations }: ObjectMeta): string[] =>
+  Object.keys(annotations ?? {}).filter((key) => key.startsWith(MARK_PREFIX) && key !== RELEASED);
 
 export interface OwnerName {
   plugin: string;

@@ -9,6 +9,7 @@ import { executorFor } from "../controller/reconcile.js";
 import { type Change, undecidedIn } from "../diff/change-set.js";
 import { LiveField } from "../diff/fields/live-field.js";
 import { applyPatch, isPatched } from "../diff/patches.js";
+import { digestOf } from "../endpoints/operation.js";
 import { DryRunWriter } from "../execute/dry-run.js";
 import { execute } from "../execute/execute.js";
 import { predict } from "../execute/recovery/prediction.js";
@@ -28,6 +29,8 @@ export interface Effect {
   recreates?: boolean;
   /** The child is released by each of its owners but the last, which deletes it. */
   isShared?: boolean;
+  /** Of a request: a digest of all that it sends. */
+  content?: string;
   /** The write, and the version of its object. */
   source?: Change;
 }
@@ -45,8 +48,8 @@ const LONGEST_MESSAGE = 300;
 const REFUSED = writeError("Invalid", "it may be refused");
 
 /** Two versions' writes are the same if this is. The version of the object that each was decided on does not count. */
-export function idOfWrite({ change, source }: Effect): string {
-  if (!source || isDeletion(change)) return change.id;
+export function idOfWrite({ change, source, content = "" }: Effect): string {
+  if (!source || isDeletion(change)) return change.id + content;
   const body = JSON.stringify(source.write!.body, (key, value: unknown) =>
     key === "resourceVersion" ? undefined : typeof value === "bigint" ? String(value) : value,
   );
@@ -56,8 +59,10 @@ export function idOfWrite({ change, source }: Effect): string {
 
 function effectsIn({ set, self }: Planned, progress: Progress): Effect[] {
   const rules = new Rules(set!, progress);
-  // Only the server knows whether it takes a new child, and the running version may have been waiting for that.
-  const results = progress.results.map((it) => (it.change.write?.action === "create" ? { ...it, error: REFUSED } : it));
+  // Only the server knows whether it takes a write, and the running version may have been waiting for that.
+  const mayBeRefused = ({ step, write }: Change): boolean =>
+    write !== undefined && step !== "prune" && step !== "delete";
+  const results = progress.results.map((it) => (mayBeRefused(it.change) ? { ...it, error: REFUSED } : it));
   const atWorst = new Rules(set!, { ...progress, results });
   const writes = set!.changes.flatMap((source): Effect | [] => {
     const { write, intent, ref: target } = source;
@@ -74,7 +79,10 @@ function effectsIn({ set, self }: Planned, progress: Progress): Effect[] {
     const marks = intent.step === "prune" ? live!.marks : [];
     return { ...effect, isShared: marks.length > 1 && marks.some(({ value }) => value.onRemoval === "delete") };
   });
-  return [...writes, ...set!.requests.map((request) => ({ change: heldRequest(request, self.live!.uid) }))];
+  const requests = set!.requests.filter(
+    ({ method }) => method !== "DELETE" || !set!.hasErrors || set!.state !== "living",
+  );
+  return [...writes, ...requests.map((it) => ({ change: heldRequest(it, self.live!.uid), content: digestOf(it) }))];
 }
 
 /** Only the server can tell whether it takes a change in place. */
@@ -119,7 +127,7 @@ export async function effectsOf(
   const failures = later.flatMap(({ effects }) => effects.filter(({ change }) => change.action === "fail"));
   // The deletes of every round would be sent.
   const earlier = [...rounds.slice(0, -1), ...later].flatMap(({ effects }) =>
-    effects.filter(({ change }) => isDeletion(change)),
+    effects.filter(({ change, isShared }) => isShared || isDeletion(change)),
   );
   const effects = [
     ...new Map([...earlier, ...last.effects].map((it) => [it.change.id + it.source?.tier, it])).values(),

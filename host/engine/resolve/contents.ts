@@ -7,19 +7,10 @@ import { isContainer, isInside, mustStay } from "../diff/containers.js";
 import { refTo } from "../model/scopes.js";
 import { ownershipOf } from "../ownership/verdict.js";
 
-function withContainer<T extends ChildIntent | RemovalIntent>(intent: T, informers: PluginInformers): T {
-  const containers = informers.containersOf(intent.ref.cluster, intent.resource, intent.ref.namespace);
-  return containers.some(({ live }) => live.marks.length > 0) ||
-    informers.unsynced.some(({ kind }) => isContainer(kind))
-    ? { ...intent, isContained: true }
-    : intent;
-}
-
 /** Says what a container that may be deleted holds of other owners'. EventHandlers enqueues its owner when that changes. */
 export function withContents<T extends ChildIntent | RemovalIntent>(intent: T, informers: PluginInformers): T {
   const { ref, live, owner } = intent;
-  if (!isContainer(ref))
-    return intent.step === "child" && owner.state === "living" ? intent : withContainer(intent, informers);
+  if (!isContainer(ref)) return intent;
   const planned = intent.step === "child" ? intent.child : undefined;
   const stored = live && ownershipOf(live, owner, intent.observed).mark?.value;
   if (planned?.onRemoval !== "delete" && stored?.onRemoval !== "delete") return intent;

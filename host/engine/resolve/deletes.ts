@@ -16,6 +16,7 @@ const NOT_OURS = writeError(
   "NotOwned",
   "it is not a child of this object alone, and it is outside `deletes` in the manifest",
 );
+const ORPHANED = writeError("Kept", "its owner was deleted with --cascade=orphan");
 const OUTDATED = writeError("Conflict", "it has changed since the resourceVersion that the delete names");
 
 /** What a plan's deletes are checked against. */
@@ -87,6 +88,7 @@ async function resolveDelete(
   }
   if (!live || live.uid !== uid || live.terminating) return { ...intent, live: undefined };
   if (read && read.resourceVersion !== live.resourceVersion) throw new StaleObject();
+  if (owner.orphans && state !== "living" && live.ownedBy(owner.id)) return { ref, error: ORPHANED };
   if (!scopes.some((scope) => matchesSelectors(scope, live.object))) {
     throw outside(ref, list, ": it does not match the scope's selector");
   }

@@ -1,7 +1,7 @@
 // `kubectl delete --cascade=orphan`, for children that can have no owner reference.
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { cm, CONFIG_MAP, NAMESPACE, obey, siteOf, stopAll, WIDGET } from "./site.js";
+import { CLAIM, claim, cm, CONFIG_MAP, NAMESPACE, obey, siteOf, stopAll, WIDGET } from "./site.js";
 
 test.after.each(stopAll);
 const A = { ...WIDGET, namespace: "default", name: "a" };
@@ -96,6 +96,21 @@ for (const paused of [false, true])
     site.server.patch(A, { metadata: { finalizers: null } });
     await site.wait(60_000);
     assert.equal([site.names(WIDGET), site.names(CONFIG_MAP)], [[], ["x"]]);
+  });
+
+for (const byName of [false, true])
+  test(`--cascade=orphan leaves a claim that the cleanup ${byName ? "deletes by name" : "drops"}`, async () => {
+    const data = { ...claim("data", "default"), ...(!byName && { onRemoval: "delete" }) };
+    const plan = ({ metadata }) =>
+      metadata.deletionTimestamp
+        ? { children: [], deletes: byName ? [{ target: { ...CLAIM, name: "data" } }] : [] }
+        : { children: [data] };
+    const site = await siteOf({ owns: [CLAIM], finalizer: "example.com/tidy" }, plan);
+    await site.put("a", {});
+    assert.equal(site.names(CLAIM), ["data"], "set-up");
+    site.server.delete(A, { propagationPolicy: "Orphan" });
+    await site.wait(60_000);
+    assert.equal([site.names(WIDGET), site.names(CLAIM)], [[], ["data"]]);
   });
 
 test.run();

@@ -1,6 +1,7 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { MemoryApiServer } from "#host/testenv/memory/server.js";
+import { definitionOf } from "../../support/engine.js";
 import { CLAIM, claim, cm, CONFIG_MAP, NAMESPACE, obey, SECRET, siteOf, stopAll, TENANT, WIDGET } from "./site.js";
 
 test.after.each(stopAll);
@@ -228,5 +229,23 @@ test("a Namespace goes where its released claim was adopted again, to be deleted
   await site.wait(60_000);
   assert.equal([site.names(NAMESPACE), site.names(CLAIM)], [[], []]);
 });
+
+for (const released of [false, true])
+  test(`a Namespace is spared for another plugin's ${released ? "released " : ""}claim`, async () => {
+    const team = { object: { ...NAMESPACE, metadata: { name: "team" } }, onRemoval: "delete" };
+    const site = await siteOf({ for: TENANT, owns: [NAMESPACE, CLAIM] }, () => ({ children: [team] }));
+    await site.put("t", {}, TENANT);
+    site.run.engine.install(
+      definitionOf({ name: "db", for: WIDGET, owns: [CLAIM] }, () => ({ children: [claim("data", "team")] })),
+    );
+    await site.put("a", {});
+    await site.wait(5000);
+    if (released) site.server.delete(A);
+    await site.wait(5000);
+    assert.equal(site.names(CLAIM), ["data"], "set-up");
+    site.server.delete({ ...TENANT, name: "t" });
+    await site.wait(60_000);
+    assert.equal([site.names(NAMESPACE), site.names(CLAIM)], [["team"], ["data"]]);
+  });
 
 test.run();

@@ -195,4 +195,65 @@ for (const how of ["children", "deletes"])
     assert.equal(site.names(WIDGET), [], site.run.last("a").errors.join());
   });
 
+for (const keeps of [false, true])
+  test(`ordinary work goes on after an upgrade, where the plan ${keeps ? "always keeps" : "lists"} one child`, async () => {
+    let made = false;
+    const plan = (_, { read }) => ({
+      children: [{ ...cm("x"), keep: keeps && made }, ...(isUp(read) ? [cm("y")] : [])],
+    });
+    const site = await siteOf({ owns: [CONFIG_MAP], reads: [SECRET] }, plan);
+    await site.put("a", {});
+    made = true;
+    assert.is(await site.upgrade(site.version(plan)), undefined, "set-up");
+    await site.wait(3_600_000);
+    const holds = [];
+    for (let round = 0; round < 2; round++) {
+      await raise(site);
+      assert.equal(site.names(CONFIG_MAP), ["x", "y"], "set-up: the new version itself makes y");
+      await lower(site);
+      const { held } = site.run.engine.health("p");
+      if (!held) continue;
+      holds.push(held.examples);
+      site.run.engine.holds("p").configure({ approvals: [held.token] });
+      await site.wait(5000);
+      assert.equal(site.names(CONFIG_MAP), ["x"], "set-up: approved");
+    }
+    assert.equal(holds, []);
+  });
+
+test("a held delete of a claim by name does not go when its owner is deleted", async () => {
+  const data = claim("data", "default");
+  const site = await siteOf({ owns: [CLAIM], reads: [SECRET], finalizer }, () => ({ children: [data] }));
+  await site.put("a", {});
+  const deletes = [{ target: { ...CLAIM, name: "data" } }];
+  await site.upgrade(site.version((_, { read }) => (isUp(read) ? { children: [], deletes } : { errors: ["down"] })));
+  await raise(site);
+  assert.equal(site.held(), ["PersistentVolumeClaim (v1) default/data"], "set-up");
+  site.server.delete({ ...WIDGET, namespace: "default", name: "a" });
+  await site.wait(60_000);
+  assert.equal([site.names(WIDGET), site.names(CLAIM)], [[], ["data"]]);
+});
+
+test("a dropped child goes where a delete names an earlier object of its name", async () => {
+  const site = await siteOf({ owns: [CONFIG_MAP] }, obey);
+  await site.put("a", { children: [cm("x")] });
+  const x = cm("x", "default").object;
+  const { uid } = site.server.get(x).metadata;
+  const deletes = [{ target: { ...CONFIG_MAP, name: "x", uid } }];
+  site.server.delete(x);
+  await site.wait(5000);
+  assert.is.not(site.server.get(x).metadata.uid, uid, "set-up: it was made anew");
+  await site.put("a", { children: [], deletes });
+  await site.wait(3_600_000);
+  assert.equal(site.names(CONFIG_MAP), []);
+});
+test("a child that a plan both lists and deletes by uid is made again", async () => {
+  const site = await siteOf({ owns: [CONFIG_MAP] }, obey);
+  await site.put("a", { children: [cm("x")] });
+  const { uid } = site.server.get(cm("x", "default").object).metadata;
+  await site.put("a", { children: [cm("x")], deletes: [{ target: { ...CONFIG_MAP, name: "x", uid } }] });
+  await site.wait(3_600_000);
+  assert.is.not(site.server.get(cm("x", "default").object)?.metadata.uid ?? uid, uid);
+});
+
 test.run();
