@@ -1,7 +1,6 @@
 import { messageOf } from "../base/errors.js";
-import type { Attempt, Progress, Read } from "./batch.js";
+import type { Attempt, Question, Read } from "./batch.js";
 import { explainCrash } from "./crash.js";
-import type { SpeculativeReads } from "./speculative-reads.js";
 import { formatBytes, LIMITS, PAGE_BYTES } from "./limits.js";
 import type { Program } from "./program.js";
 import type { Call, CallResult, FailureKind } from "./sandbox.js";
@@ -15,9 +14,8 @@ export function notStarted(): CallResult {
 }
 
 /**
- * One call, over all its attempts. An attempt that was interrupted, or that used a stale speculative read, is repeated
- * with the replies so far. This assumes that the plugin is a pure function, and guarantees that the caller sees each
- * read once.
+ * One call, over all its attempts. An attempt that was interrupted is repeated with the replies so far. This assumes that
+ * the plugin is a pure function, and guarantees that the caller sees each read once.
  */
 export class Job {
   readonly known: Read[] = [];
@@ -31,7 +29,6 @@ export class Job {
     private readonly program: Program,
     readonly call: Call,
     readonly settle: (result: CallResult | Promise<CallResult>) => void,
-    private readonly speculativeReads?: SpeculativeReads,
   ) {}
 
   /** The approximate size of what an attempt sends to its worker. */
@@ -44,26 +41,17 @@ export class Job {
     return this.program.limits.timeMs + this.slackMs;
   }
 
-  /** The reply that a blocked attempt waits for. Undefined tells it to stop. */
-  answer(progress: Progress, speculative: Read[]): string | undefined {
-    return this.confirm(progress, speculative) && progress.asking ? this.read(...progress.asking) : undefined;
-  }
-
   /** Settles the call and gives true, unless it needs another attempt. */
-  conclude(attempt: Attempt, speculative: Read[]): boolean {
-    const { result, runMs: durationMs } = attempt;
-    const confirmed = this.confirm(attempt, speculative);
-    if (confirmed && attempt.asking) this.read(...attempt.asking);
-    // After a stale speculative read, the logs describe data that this call never read.
-    const logs = confirmed ? attempt.logs : [];
+  conclude(attempt: Attempt): boolean {
+    const { result, logs, runMs: durationMs } = attempt;
+    if (attempt.asking) this.answer(attempt.asking);
     const memoryBytes = (result?.pages ?? 0) * PAGE_BYTES;
     const report = { logs, durationMs, memoryBytes };
-    if (confirmed && durationMs >= this.program.limits.timeMs) this.forcedEnd ??= this.timeout();
+    if (durationMs >= this.program.limits.timeMs) this.forcedEnd ??= this.timeout();
 
     if (this.forcedEnd) this.settle({ ...this.forcedEnd, ...report });
-    else if (confirmed && result?.end === "plan")
-      this.settle({ end: "plan", plan: result.plan, logs, durationMs, memoryBytes });
-    else if (confirmed && result?.end === "crashed") {
+    else if (result?.end === "plan") this.settle({ end: "plan", plan: result.plan, logs, durationMs, memoryBytes });
+    else if (result?.end === "crashed") {
       this.settle(explainCrash(this.program, result).then((why) => ({ end: "failed", ...why, ...report })));
     } else {
       this.slackMs = Math.max(this.slackMs, 2 * attempt.waitedMs);
@@ -98,13 +86,8 @@ export class Job {
     return { end: "failed", kind: "timeout", message };
   }
 
-  private confirm({ speculated }: Progress, speculative: Read[]): boolean {
-    return speculated.every(
-      ([position, index]) => this.read(position, speculative[index]!.query) === speculative[index]!.reply,
-    );
-  }
-
-  private read(position: number, query: string): string | undefined {
+  /** The reply that a blocked attempt waits for. Undefined tells it to stop. */
+  answer([position, query]: Question): string | undefined {
     const answered = this.known[position];
     if (answered?.query === query) return answered.reply;
     if (this.forcedEnd) return undefined;
@@ -120,9 +103,7 @@ export class Job {
     if (this.answeringMs > LIMITS.answeringMsPerCall) {
       return this.refuse(`the call's reads took too long to answer: the limit is ${LIMITS.answeringMsPerCall / 1000}s`);
     }
-    const read = { query, reply };
-    this.known.push(read);
-    this.speculativeReads?.observe(read);
+    this.known.push({ query, reply });
     return reply;
   }
 

@@ -1,5 +1,4 @@
 import type { Attempt, Batch } from "./batch.js";
-import { SpeculativeReads } from "./speculative-reads.js";
 import type { Job } from "./job.js";
 import type { Program } from "./program.js";
 
@@ -26,7 +25,6 @@ export interface RunningBatch {
 
 /** One plugin's waiting calls, and the worker time that it has used. */
 export class PluginQueue {
-  readonly speculativeReads = new SpeculativeReads();
   /** Worker time used, on a scale common to all plugins. The least goes first. */
   usedMs = 0;
   running = 0;
@@ -90,7 +88,7 @@ export class PluginQueue {
     const batch = {
       executable: this.program.executable,
       calls: jobs.map((job) => ({ request: job.call.request, known: isLarge(job) ? [] : job.known })),
-      speculative: alone ? [] : this.speculativeReads.forNextBatch(),
+
       startWithinMs: BATCH_MS,
       deadlineMs: alone ? jobs[0]!.fullDeadlineMs : BATCH_DEADLINE_MS,
     };
@@ -109,7 +107,7 @@ export class PluginQueue {
         this.overran = attempt.runMs >= (attempt.result ? BATCH_DEADLINE_MS : BATCH_DEADLINE_MS / 2);
         if (job.call.urgent) this.urgentOverran = this.overran;
         this.spinning = !attempt.result && (this.spinning || attempt.runMs >= this.program.limits.timeMs);
-        if (job.conclude(attempt, started.batch.speculative)) continue;
+        if (job.conclude(attempt)) continue;
       }
       // A call that was cut off while it waited for a read is not slow, and now has that reply.
       if (isLarge(job) || (attempt && !attempt.result && (this.overran || started.alone))) this.addSlow(job);

@@ -1,10 +1,10 @@
 // Shares the workers fairly between plugins. piscina never has more tasks than threads, so all waiting is here.
 import { availableParallelism } from "node:os";
-import { silentLogger, type Logger } from "../base/log.js";
+import { type Logger, silentLogger } from "../base/log.js";
 import { Job, notStarted } from "./job.js";
+import { PluginQueue } from "./plugin-queue.js";
 import { compileProgram } from "./program.js";
 import type { Call, CallLimits, CallResult, Guest, Sandbox } from "./sandbox.js";
-import { PluginQueue } from "./plugin-queue.js";
 import { Workers } from "./workers.js";
 
 // With one thread, a plugin that spins would stop all others.
@@ -69,7 +69,7 @@ class Pool implements Sandbox {
     return new Promise((settle) => {
       if (!queue || !this.loaded.has(queue)) return settle(notStarted());
       queue.usedMs = Math.max(queue.usedMs, this.floorMs);
-      queue.add(new Job(queue.program, call, settle, queue.speculativeReads));
+      queue.add(new Job(queue.program, call, settle));
       this.waiting.add(queue);
       this.dispatchSoon();
     });
@@ -115,7 +115,7 @@ class Pool implements Sandbox {
     this.runningSlow += slow;
     const start = performance.now();
     await this.workers
-      .run(batch, (call, progress) => jobs[call]!.answer(progress, batch.speculative))
+      .run(batch, (call, question) => jobs[call]!.answer(question))
       .then(
         (attempts) => queue.finishBatch(started, attempts),
         (error: unknown) => {

@@ -9,8 +9,6 @@ export const STALLED_MS = 500;
 // Each run holds its plan, so the runs beyond the limit have limits too.
 const MOST_RUNS = 256;
 const MOST_RUNS_WHILE_BLOCKED = 1_024;
-// Runs that start together share one trip to a worker. So a backlog waits until this share of the places is free.
-const REFILL_SHARE = 1 / 4;
 
 interface Entry<T> {
   item: T;
@@ -46,7 +44,7 @@ export class WorkQueue<T> {
   private waitingRetries = 0;
   private runningRetries = 0;
   private runningBeyondLimit = 0;
-  private endedSinceRefill = 0;
+
   private dispatching = false;
   private cancelStallCheck: Cancel | undefined;
   private adds = 0;
@@ -157,9 +155,7 @@ export class WorkQueue<T> {
     this.dispatching = true;
     queueMicrotask(() => {
       this.dispatching = false;
-      const lowest = this.refillsLater ? "edit" : undefined;
-      if (!lowest) this.endedSinceRefill = 0;
-      while (this.startWithinLimit(lowest));
+      while (this.startWithinLimit());
       while (this.startBeyondLimit());
       this.scheduleStallCheck();
     });
@@ -173,13 +169,6 @@ export class WorkQueue<T> {
     return this.running.size - this.runningBeyondLimit >= this.limit;
   }
 
-  /** Stalled runs may not end soon, so their places are not waited for. Nor are those that edits have taken. */
-  private get refillsLater(): boolean {
-    const free = this.limit - (this.running.size - this.runningBeyondLimit);
-    if (this.waiting.size <= free) return false;
-    return Math.max(free, this.endedSinceRefill) < Math.floor((this.limit - this.stalled) * REFILL_SHARE);
-  }
-
   private get stalled(): number {
     const stalledSince = this.clock.monotonic() - STALLED_MS;
     let count = 0;
@@ -191,8 +180,8 @@ export class WorkQueue<T> {
     return count;
   }
 
-  private startWithinLimit(lowest?: Priority): boolean {
-    lowest ??= this.runningRetries < this.retryLimit ? "retry" : "background";
+  private startWithinLimit(): boolean {
+    const lowest = this.runningRetries < this.retryLimit ? "retry" : "background";
     const entry = !this.isFull && this.order.shift(lowest);
     if (entry) this.start(entry, false);
     return Boolean(entry);
@@ -207,7 +196,7 @@ export class WorkQueue<T> {
   }
 
   private scheduleStallCheck(): void {
-    if (this.limit > 0 && this.running.size >= this.limit * (1 - REFILL_SHARE) && this.waiting.size > 0) {
+    if (this.limit > 0 && this.isFull && this.waiting.size > 0) {
       this.cancelStallCheck ??= this.clock.after(STALLED_MS / 2, () => {
         this.cancelStallCheck = undefined;
         this.dispatchSoon();
@@ -238,7 +227,7 @@ export class WorkQueue<T> {
     run.done = this.work(item, now - since).then(() => {
       this.running.delete(item);
       count(-1);
-      this.endedSinceRefill++;
+
       const again = this.waiting.get(item);
       if (again) this.order.push(again.priority, again.group, again);
       this.dispatchSoon();
