@@ -1,5 +1,5 @@
 // What plugins are not shown of an object, and may not write: managedFields and the ownership marks.
-import { isObject, type Json, member } from "../../base/json.js";
+import { isObject, type Json, member, setMember } from "../../base/json.js";
 import type { KubeObject, ObjectMeta } from "../../kube/objects.js";
 import { MANAGER_PREFIX, MARK_PREFIX } from "../ownership/marks.js";
 
@@ -7,11 +7,15 @@ export type Bookkeeping = Pick<ObjectMeta, "labels" | "annotations" | "managedFi
 
 const isMark = (key: string): boolean => key.startsWith(MARK_PREFIX);
 
+// It runs for every version of every object, so it makes no list of the keys.
+function markAmong(map: Json | undefined): string | undefined {
+  if (isObject(map)) for (const key in map) if (isMark(key)) return key;
+  return undefined;
+}
+
 /** The key of a mark in this metadata, if it has one. */
 export function markIn(metadata: Json | undefined): string | undefined {
-  const keyIn = (map: Json | undefined): string | undefined =>
-    isObject(map) ? Object.keys(map).find(isMark) : undefined;
-  return keyIn(member(metadata, "labels")) ?? keyIn(member(metadata, "annotations"));
+  return markAmong(member(metadata, "annotations")) ?? markAmong(member(metadata, "labels"));
 }
 
 /** Whether it has a mark or a field manager of the host's. */
@@ -23,11 +27,11 @@ export function isWrittenByHost(metadata: ObjectMeta): boolean {
 
 function takeMarks(metadata: ObjectMeta, field: "labels" | "annotations"): Record<string, string> | undefined {
   const map = metadata[field];
-  if (!map || !Object.keys(map).some(isMark)) return undefined;
-  const entries = Object.entries(map);
-  const visible = entries.filter(([key]) => !isMark(key));
-  metadata[field] = visible.length > 0 ? Object.fromEntries(visible) : undefined;
-  return Object.fromEntries(entries.filter(([key]) => isMark(key)));
+  if (!markAmong(map)) return undefined;
+  const marks: Record<string, string> = {};
+  metadata[field] = undefined;
+  for (const key in map) setMember(isMark(key) ? marks : (metadata[field] ??= {}), key, map[key]!);
+  return marks;
 }
 
 /** Takes it out of `metadata`. */

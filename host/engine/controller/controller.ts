@@ -95,6 +95,12 @@ export class Controller {
     });
   }
 
+  /** For each child that a plan has named, its UID and then its owner's id. */
+  get namedChildren(): string[] {
+    const children = [...this.objects.values()].flatMap(({ applied }) => [...(applied?.children.values() ?? [])]);
+    return children.map(({ uid, mark }) => uid + mark.id);
+  }
+
   /** Why no object can be reconciled just now, if so. */
   blocker(): PluginHealth | undefined {
     const { informer, definition, plugin } = this.context;

@@ -5,7 +5,7 @@ import type { CachedObject } from "../cache/cached-object.js";
 import type { TrackedInformer } from "../cache/tracked-informer.js";
 import type { PluginContext } from "../context/plugin-context.js";
 import type { ObjectRef } from "../model/abi.js";
-import { coversKind, coversObject, identityOf, matchesSelectors, refTo, sameKind, splitKey } from "../model/scopes.js";
+import { coversKind, coversObject, matchesSelectors, refTo, sameKind, splitKey } from "../model/scopes.js";
 import { type Mark, referenceOf } from "../ownership/marks.js";
 import { sameInstallation } from "../ownership/owner.js";
 import { isCopy, ownerKindOf, ownershipOf } from "../ownership/verdict.js";
@@ -20,8 +20,7 @@ function isOrphanOf(controller: Controller, informer: TrackedInformer, live: Cac
     return !leftToCollector && sameInstallation(mark, context.plugin.engine.host.name);
   }
   const state = controller.stateOf(namespace, name)!;
-  const observed = state.applied?.children.get(identityOf(refTo(informer.cluster, live)));
-  if (observed?.uid === live.uid || state.enqueued || state.deferred) return false;
+  if (state.enqueued || state.deferred) return false;
   return ownershipOf(live, context.reconciled(state).ownerOn(informer.cluster)).verdict !== "owned";
 }
 
@@ -41,10 +40,11 @@ export function noteUnwatched(earlier: PluginContext, next: PluginContext): void
 /** Each replica counts for the owners that it is assigned, and only among the kinds that the plugin still owns. */
 export function findOrphans({ name, informers, engine }: PluginContext, controllers: Controller[]): ObjectRef[] {
   const orphans = new Map<string, ObjectRef>();
+  const named = new Set(controllers.flatMap(({ namedChildren }) => namedChildren));
   for (const informer of informers.ofChildren) {
     for (const live of informer.values()) {
       for (const mark of live.marks) {
-        if (mark.value.plugin !== name || isCopy(live, mark)) continue;
+        if (mark.value.plugin !== name || named.has(live.uid + mark.id) || isCopy(live, mark)) continue;
         const controller = controllers.find(({ context }) => context.definition.name === mark.value.reconciler);
         if (controller ? isOrphanOf(controller, informer, live, mark) : engine.isLeader())
           orphans.set(live.uid, refTo(informer.cluster, live));

@@ -104,8 +104,9 @@ export function isChildManager(manager = ""): boolean {
 
 /** The controller reference that came with this mark, if it is still there. */
 export function referenceOf(live: MarkedObject, mark: Mark): OwnerReference | undefined {
-  const name = mark.value.object.split("/").at(-1);
-  return mark.value.referenced && live.references.find((reference) => reference.controller && reference.name === name);
+  if (!mark.value.referenced) return undefined;
+  const name = mark.value.object.slice(mark.value.object.lastIndexOf("/") + 1);
+  return live.references.find((reference) => reference.controller && reference.name === name);
 }
 
 /** Whether both name the same object, perhaps made again since. */
@@ -146,13 +147,16 @@ export function isSuccessor(now: Incarnation, before: Incarnation): boolean {
   return (before.uid ?? now.uid) !== now.uid || fell("generation") || fell("clusterVersion");
 }
 
-// In a fixed order, so that equal marks are equal text.
-// prettier-ignore
-const MARK_KEYS: (keyof MarkValue)[] = [
-  "plugin", "reconciler", "object", "cluster", "kind", "host", "uid", "onRemoval", "retain", "ownerUid", "generation",
-  "clusterVersion", "shared", "referenced", "adopted", "earlier", "hash", "wants",
-];
-export const formatMark = (value: MarkValue): string => JSON.stringify(value, MARK_KEYS);
+/** Keys come in a fixed order, so that equal marks are equal text. */
+export function formatMark(value: MarkValue): string {
+  const { plugin, reconciler, object, cluster, kind, host, uid, onRemoval, retain, ownerUid, generation } = value;
+  const { clusterVersion, shared, referenced, adopted, earlier, hash, wants } = value;
+  // prettier-ignore
+  return JSON.stringify({
+    plugin, reconciler, object, cluster, kind, host, uid, onRemoval, retain, ownerUid, generation, clusterVersion,
+    shared, referenced, adopted, earlier, hash, wants,
+  });
+}
 
 /** Anyone can edit an annotation, so one that makes no sense is no mark. */
 export function parseMark(key: string, text: string): Mark | undefined {

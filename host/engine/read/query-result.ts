@@ -128,10 +128,10 @@ export class QueryResult implements Predicate {
 
   /** Whether a write could change the answer that was `entries`. It errs towards yes: the server adds to what is sent. */
   mayBeChangedBy({ ref, write }: Change, entries: CacheEntry[]): boolean {
+    if (!sameKind(ref, this.query)) return false;
     const { namespace, where, select } = this.query;
     const name = where?.[".metadata.name"] ?? ref.name;
-    if (ref.kind !== this.query.kind || name !== ref.name || (namespace && namespace !== ref.namespace)) return false;
-    if (!sameKind(ref, this.query)) return false;
+    if (name !== ref.name || (namespace && namespace !== ref.namespace)) return false;
     const hasStatus = ([first]: Path): boolean => first?.type !== "key" || first.key === "status";
     const isTested = write?.subresource !== "status" || this.conditions.some(([path]) => hasStatus(path));
     if (entries.some((it) => it.name === ref.name && it.namespace === (ref.namespace ?? "")))
