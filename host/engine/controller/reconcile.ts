@@ -160,8 +160,8 @@ async function carryOut(
   trackObstacles(plugin, state, planned, results);
   if (planned.departed) state.mayHaveFinalizer = results.some(({ error }) => error);
   for (const { change, live, sent, error } of results) {
-    // The watch's word of the delete is only an echo, so nothing else would have a listed child made again.
-    if (change.step === "delete" && sent && !error && state.applied?.children.has(change.intent!.identity))
+    // The watch's word of a child's delete is only an echo, but it may be listed too, or its container be waiting.
+    if (change.intent?.step === "delete" && sent && !error && change.intent.live!.ownedBy(change.intent.owner.id))
       state.enqueue({ type: "child", object: change.ref, change: "deleted", depth: writer.options.depth + 1 });
     if (change.intent?.step !== "child") continue;
     const mark = live?.ownedBy(change.intent.owner.id);

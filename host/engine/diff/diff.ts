@@ -20,7 +20,7 @@ import type {
   Step,
   Subject,
 } from "./change-set.js";
-import { decideChild } from "./child.js";
+import { decideChild, retention } from "./child.js";
 import { isContainer, isInside } from "./containers.js";
 import { defaultRemoval, tierOf } from "./content.js";
 import { decideFinalizer } from "./ownership-patches.js";
@@ -98,8 +98,8 @@ export function changeOf(step: Step, entry: Intent | Rejected, lane = "", tier =
 }
 
 export function diff(resolved: Snapshot): ChangeSet {
-  const deleted = new Set(resolved.deletes.flatMap((it) => ("live" in it && it.live ? it.identity : [])));
-  const snapshot = withOwnContents(resolved, deleted);
+  const snapshot = withOwnContents(resolved);
+  const deleted = new Set(snapshot.deletes.flatMap((it) => ("live" in it && it.live ? it.identity : [])));
   const { plan, self, state, finalizer, status } = snapshot;
   const hasErrors = Boolean(plan.errors?.length);
   const named = hasErrors ? undefined : snapshot.named;
@@ -156,12 +156,12 @@ function isOrphaned(entry: ChildIntent | Rejected, { keep, onRemoval }: PlannedC
 }
 
 /** Adds to each container that may be deleted what its own owner leaves in it. */
-function withOwnContents(snapshot: Snapshot, deleted: Set<string>): Snapshot {
+function withOwnContents(snapshot: Snapshot): Snapshot {
   const { plan, children, others } = snapshot;
   const mayGo = (it: ChildIntent | RemovalIntent | Rejected): boolean => "mayHoldMore" in it;
   if (!children.some(mayGo) && !others.some(mayGo)) return snapshot;
   const isLeft = (it: RemovalIntent): boolean =>
-    !deleted.has(it.identity) &&
+    !it.live.terminating &&
     (ownershipOf(it.live, it.owner, it.observed).verdict === "doubted" ||
       decideRemoval(it, it.live)?.action === "release");
   const staying = [...children.filter((it, index) => isOrphaned(it, plan.children![index]!)), ...others.filter(isLeft)];
@@ -191,7 +191,7 @@ export function finalizerRemoval(intent: Omit<FinalizerIntent, "step">): ChangeS
 }
 
 /**
- * A child's mark is written with its content. In case that fails, a plan's wish to orphan the child is a change of its
+ * A child's mark is written with its content. In case that fails, a plan's wish to orphan or retain it is a change of its
  * own, since the next plan may drop the child, or its owner may be deleted. So is taking a container from the garbage
  * collector. Neither needs a write if the first succeeds.
  */
@@ -200,10 +200,12 @@ function toOrphan(children: Change[], { plan, others, self }: Snapshot): Removal
     if (!write && !refusal) return [];
     const { onRemoval, keep } = plan.children![index]!;
     const orphans = (onRemoval ?? (!keep && defaultRemoval(ref))) === "orphan";
-    if (intent?.step === "child")
-      return intent.live && (orphans || intent.holds)
-        ? [{ ...intent, live: intent.live, step: "orphan", orphans }]
+    if (intent?.step === "child") {
+      const retain = retention(intent.child) || undefined;
+      return intent.live && (orphans || retain || intent.holds)
+        ? [{ ...intent, live: intent.live, step: "orphan", orphans, retain }]
         : [];
+    }
     const identities = orphans ? identitiesOf(ref, self.ref) : [];
     return others
       .filter(({ identity }) => identities.includes(identity))

@@ -49,15 +49,17 @@ export function decideRemoval(
   return deleteOf(live);
 }
 
-/** The write that takes a child from the garbage collector, and with `orphans` from its owner's deletes too. */
-export function decideOrphaning({ owner, observed, orphans }: RemovalIntent, live: CachedObject): Write | undefined {
-  const ownership = ownershipOf(live, owner, observed);
+/** The write that keeps a child from its owner's deletes or from the garbage collector, and changes nothing else. */
+export function decideOrphaning(intent: RemovalIntent, live: CachedObject): Write | undefined {
+  const ownership = ownershipOf(live, intent.owner, intent.observed);
   if (!isProved(ownership) || live.terminating) return undefined;
   const { mark } = ownership;
-  const reference = referenceOf(live, mark);
-  const onRemoval = orphans ? "orphan" : mark.value.onRemoval;
-  if (!reference && onRemoval === mark.value.onRemoval) return undefined;
-  const value = { ...mark.value, onRemoval, referenced: undefined, kind: ownerKindOf(live, mark) };
+  const reference = intent.orphans || intent.holds ? referenceOf(live, mark) : undefined;
+  const onRemoval = intent.orphans ? "orphan" : mark.value.onRemoval;
+  const retain = mark.value.retain || (intent.retain ?? mark.value.retain);
+  if (!reference && onRemoval === mark.value.onRemoval && retain === mark.value.retain) return undefined;
+  const unreferenced = (intent.orphans || intent.holds) && { referenced: undefined, kind: ownerKindOf(live, mark) };
+  const value = { ...mark.value, onRemoval, retain, ...unreferenced };
   return writeMark(live, { id: mark.id, value }, reference && live.references.filter((other) => other !== reference));
 }
 

@@ -120,7 +120,9 @@ export class Rules {
       // Its hold has no end but approval, so the container joins that.
       if (ruling?.action === "hold" && !living) return ruling;
       const failed = error && (living || isPending(step, error));
-      if ((removes && (failed || (ruling && ruling.action !== "hold"))) || (step === "child" && living))
+      // Whether it must stay is known only once what was to stay in it has been deleted by name.
+      const isGoing = step === "delete" && inner?.live && holds && (!error || failed);
+      if ((removes && (failed || (ruling && ruling.action !== "hold"))) || isGoing || (step === "child" && living))
         return wait(`it holds ${describe(change.ref)}, which must go first`);
     }
     return deletes && mayHoldMore ? UNSEEN_CONTENTS : undefined;

@@ -6,7 +6,7 @@ import type { ReconcilerContext } from "../context/reconciler-context.js";
 import { finish, type Finished } from "../controller/outcomes.js";
 import type { Given, Planned } from "../controller/plan-object.js";
 import { executorFor } from "../controller/reconcile.js";
-import { type Change, undecidedIn } from "../diff/change-set.js";
+import { type Change, type Intent, undecidedIn } from "../diff/change-set.js";
 import { LiveField } from "../diff/fields/live-field.js";
 import { applyPatch, isPatched } from "../diff/patches.js";
 import { digestOf } from "../endpoints/operation.js";
@@ -23,8 +23,8 @@ import type { Rehearsal } from "./rehearsal.js";
 
 export interface Effect {
   change: Omit<HeldChange, "reconciler" | "key" | "why">;
-  /** For a delete: what it may have to wait for. */
-  waits?: string;
+  /** For a delete: what must succeed first. Only the server knows whether that will. */
+  after?: string[];
   /** The object is made again at once, so only the deletion limit counts it. */
   recreates?: boolean;
   /** The child is released by each of its owners but the last, which deletes it. */
@@ -59,11 +59,22 @@ export function idOfWrite({ change, source, content = "" }: Effect): string {
 
 function effectsIn({ set, self }: Planned, progress: Progress): Effect[] {
   const rules = new Rules(set!, progress);
-  // Only the server knows whether it takes a write, and the running version may have been waiting for that.
-  const mayBeRefused = ({ step, write }: Change): boolean =>
-    write !== undefined && step !== "prune" && step !== "delete";
-  const results = progress.results.map((it) => (mayBeRefused(it.change) ? { ...it, error: REFUSED } : it));
-  const atWorst = new Rules(set!, { ...progress, results });
+  const isDue = ({ step, write, refusal }: Change): boolean =>
+    Boolean(write ?? refusal) && step !== "prune" && step !== "delete";
+  const atWorst = new Rules(set!, {
+    ...progress,
+    results: progress.results.map((it) => (isDue(it.change) ? { ...it, error: REFUSED } : it)),
+  });
+  const requests = set!.requests.map((request) => ({ request, change: heldRequest(request, self.live!.uid) }));
+  const waitsOf = (intent: Intent): string[] => {
+    if (intent.step === "delete")
+      return [
+        ...set!.changes.filter(isDue).map(({ step, ref }) => `${step} ${identityOf(ref)}`),
+        ...requests.map(({ change }) => change.id),
+      ];
+    const ruling = atWorst.ruleOn(intent, intent.live!);
+    return ruling && "error" in ruling ? [ruling.error.message] : [];
+  };
   const writes = set!.changes.flatMap((source): Effect | [] => {
     const { write, intent, ref: target } = source;
     if (!write || !intent) return [];
@@ -72,17 +83,32 @@ function effectsIn({ set, self }: Planned, progress: Progress): Effect[] {
     const ruling = isRemoval(intent, write) ? rules.ruleOn(intent, live!) : undefined;
     // The gate will keep or hold these, whichever version asks.
     if (ruling && ruling.action !== "wait") return [];
-    const worst = write.type === "delete" ? atWorst.ruleOn(intent, live!) : undefined;
-    const waits = worst && "error" in worst ? worst.error.message : "";
-    if (write.type === "delete") return { change: { id: live!.uid, action, target }, waits, source };
+    if (write.type === "delete") return { change: { id: live!.uid, action, target }, after: waitsOf(intent), source };
     const effect: Effect = { change: { id: `${action} ${identityOf(target)}`, action, target }, source };
     const marks = intent.step === "prune" ? live!.marks : [];
     return { ...effect, isShared: marks.length > 1 && marks.some(({ value }) => value.onRemoval === "delete") };
   });
-  const requests = set!.requests.filter(
-    ({ method }) => method !== "DELETE" || !set!.hasErrors || set!.state !== "living",
+  const sent = requests.flatMap(({ request, change }, index): Effect | [] => {
+    if (request.method !== "DELETE") return { change, content: digestOf(request) };
+    const before = request.independent ? [] : requests.slice(0, index).filter((it) => !it.request.independent);
+    const isKeptBack = set!.hasErrors && set!.state === "living";
+    return isKeptBack ? [] : { change, content: digestOf(request), after: before.map((it) => it.change.id) };
+  });
+  return [...writes, ...sent];
+}
+
+/** The deletes that a later call makes possible only because an earlier one has planned `onRemoval: delete`. */
+function unprotected(calls: (Finished | undefined)[]): Effect[] {
+  const doomed = new Set<string | undefined>();
+  return calls.flatMap((call) =>
+    (call?.set?.changes ?? []).flatMap((source): Effect | [] => {
+      const { intent, ref: target } = source;
+      if (intent?.step === "child" && intent.child.onRemoval === "delete") doomed.add(intent.live?.uid);
+      if (intent?.step !== "prune" || !doomed.has(intent.live.uid) || !call!.conclusive || intent.live.marks.length > 1)
+        return [];
+      return { change: { id: intent.live.uid, action: "delete", target }, after: [`child ${intent.identity}`], source };
+    }),
   );
-  return [...writes, ...requests.map((it) => ({ change: heldRequest(it, self.live!.uid), content: digestOf(it) }))];
 }
 
 /** Only the server can tell whether it takes a change in place. */
@@ -126,9 +152,11 @@ export async function effectsOf(
   const later = after ? [await effectsOf(rehearsal, { ...owner, assumed: new CachedObject(after) }, given)] : [];
   const failures = later.flatMap(({ effects }) => effects.filter(({ change }) => change.action === "fail"));
   // The deletes of every round would be sent.
-  const earlier = [...rounds.slice(0, -1), ...later].flatMap(({ effects }) =>
-    effects.filter(({ change, isShared }) => isShared || isDeletion(change)),
-  );
+  const earlier = [
+    ...unprotected([...rounds, ...later].map((it) => it.finished)),
+    ...later.flatMap(({ effects }) => effects.map((it) => ({ ...it, after: [...(it.after ?? []), "status"] }))),
+    ...rounds.slice(0, -1).flatMap(({ effects }) => effects),
+  ].filter(({ change, isShared }) => isShared || isDeletion(change));
   const effects = [
     ...new Map([...earlier, ...last.effects].map((it) => [it.change.id + it.source?.tier, it])).values(),
   ];
@@ -142,7 +170,9 @@ export async function effectsOf(
     };
     return { result: "failed", effects: [...earlier, { change }], finished, reconciler };
   }
-  const isWhole = finished.conclusive && undecidedIn(finished.set!).length === 0;
+  // A plugin that has no children may well warn of an object, and delete it by name when that is due.
+  const onlyWarns = finished.set?.onlyWarns && finished.set.complete && !finished.plan?.children;
+  const isWhole = (finished.conclusive || onlyWarns) && undecidedIn(finished.set!).length === 0;
   const result = failures.length > 0 ? "failed" : !finished.set ? "unknown" : isWhole ? "planned" : "unsure";
   return { result, effects: [...effects, ...failures], finished, reconciler };
 }

@@ -51,12 +51,13 @@ function fieldsOf({ source }: Effect): string[] | undefined {
 
 /** What `next` would do for one object beyond what the running version would. */
 function beyond(next: Effects, running: Effects | undefined, isFirst: boolean): Effect[] {
-  // A delete that waits under the running version is not one that it would send.
-  const same = new Set(running?.effects.map((it) => `${idOfWrite(it)} ${it.waits ?? ""}`));
+  const same = groupBy(running?.effects ?? [], idOfWrite);
   return next.effects.filter((effect) => {
     const { change, source } = effect;
     if (change.action === "fail") return running?.result === "planned" || running?.result === "unsure";
-    if (running) return !["", effect.waits].some((waits) => same.has(`${idOfWrite(effect)} ${waits}`));
+    // A delete that waits under the running version is not one that it would send, unless this one waits for that too.
+    if (running)
+      return !same.get(idOfWrite(effect))?.some(({ after = [] }) => after.every((it) => effect.after?.includes(it)));
     // With no version to compare with, a deleted owner's children are none of this one's doing. Nor is a first version
     // held for deletes that it asks for by name: that is a janitor's ordinary work.
     const byOmission = source?.step === "prune";

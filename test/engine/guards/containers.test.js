@@ -248,4 +248,50 @@ for (const released of [false, true])
     assert.equal([site.names(NAMESPACE), site.names(CLAIM)], [["team"], ["data"]]);
   });
 
+const byName = [{ target: { ...CLAIM, namespace: "team", name: "data" } }];
+for (const kind of [TENANT, WIDGET])
+  for (const finalizer of [undefined, "example.com/tidy"])
+    test(`a claim whose delete is held outlasts its ${kind.kind}'s Namespace, with the finalizer ${finalizer}`, async () => {
+      let isDown = false;
+      const scopes = { for: kind, finalizer, owns: [NAMESPACE, CLAIM] };
+      const site = await siteOf(scopes, () => ({ children: [space, claim("data", "team")] }));
+      await site.put("a", {}, kind);
+      isDown = true;
+      await site.upgrade(site.version(() => (isDown ? { errors: ["down"] } : { children: [space], deletes: byName })));
+      isDown = false;
+      await site.run.stop();
+      await site.start();
+      await site.wait(5000);
+      assert.equal([site.names(CLAIM), site.held()], [["data"], ["PersistentVolumeClaim (v1) team/data"]], "set-up");
+      site.server.delete({ ...kind, metadata: { name: "a", namespace: kind === WIDGET ? "default" : undefined } });
+      await site.wait(30_000);
+      assert.equal([site.names(kind), site.names(CLAIM)], [[], ["data"]]);
+    });
+
+test("a claim whose delete is held outlasts a cleanup that drops its Namespace", async () => {
+  let isDown = false;
+  const site = await siteOf({ finalizer: "example.com/tidy", owns: [NAMESPACE, CLAIM] }, () => ({
+    children: [space, claim("data", "team")],
+  }));
+  await site.put("a", {});
+  isDown = true;
+  const next = ({ metadata }) =>
+    isDown ? { errors: ["down"] } : { children: metadata.deletionTimestamp ? [] : [space], deletes: byName };
+  await site.upgrade(site.version(next));
+  isDown = false;
+  await site.wait(120_000);
+  assert.equal([site.names(CLAIM), site.held()], [["data"], ["PersistentVolumeClaim (v1) team/data"]], "set-up");
+  site.server.delete(A);
+  await site.wait(30_000);
+  assert.equal([site.names(WIDGET), site.names(CLAIM)], [[], ["data"]]);
+});
+
+test("a Namespace goes once the claim in it has been deleted by name", async () => {
+  const site = await siteOf({ owns }, obey);
+  await site.put("a", { children: [space, data] });
+  await site.put("a", { children: [], deletes: byName });
+  await site.wait(1000);
+  assert.equal([site.names(NAMESPACE), site.names(CLAIM)], [[], []]);
+});
+
 test.run();

@@ -133,4 +133,14 @@ test("a kept generated key outlasts a `kubectl replace` that drops the mark", as
   assert.is(site.server.list(SECRET)[0].data.password, password);
 });
 
+test("a generated Secret stays once its plan has taken back `onRemoval: delete`, though its content is refused", async () => {
+  const site = await siteOf({ owns }, obey);
+  const frozen = (user) => ({ ...secret(), object: { ...secret().object, immutable: true, stringData: { user } } });
+  await site.put("a", { children: [{ ...frozen("a"), onRemoval: "delete" }] });
+  await site.put("a", { children: [frozen("b")] });
+  assert.match(site.run.last("a").errors[0], /immutable/, "set-up");
+  await site.put("a", { children: [] });
+  assert.equal(site.names(SECRET), ["s"]);
+});
+
 test.run();

@@ -1,7 +1,7 @@
 // What a new version would send that the running one does not, where the two plans look alike.
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { cm, CONFIG_MAP, obey, siteOf, stopAll } from "./site.js";
+import { CLAIM, claim, cm, CONFIG_MAP, obey, SECRET, siteOf, stopAll, WIDGET } from "./site.js";
 
 test.after.each(stopAll);
 
@@ -61,6 +61,102 @@ test("an upgrade is held that sends a delete which waits for a refused update un
   const held = await site.upgrade(site.version(plan(cm("archive"))));
   await site.wait(5000);
   assert.equal([site.names(CONFIG_MAP), held?.deletions], [["archive", "x"], 1]);
+});
+
+const api = [{ name: "api", methods: ["POST", "DELETE"], url: "http://127.0.0.1:1", sensitive: false }];
+const secret = { object: { ...SECRET, metadata: { name: "data" } }, generate: { password: {} } };
+
+for (const [child, kind] of [
+  [claim("data"), CLAIM],
+  [secret, SECRET],
+  [cm("data"), CONFIG_MAP],
+])
+  test(`an upgrade is held that marks a ${kind.kind} for deletion, and drops it once it has written its status`, async () => {
+    const site = await siteOf({ owns: [kind] }, () => ({ children: [child] }));
+    await site.put("a", {});
+    assert.equal(site.names(kind), ["data"], "set-up");
+    const next = ({ status }) => ({
+      status: { migrated: true },
+      children: status?.migrated ? [] : [{ ...child, onRemoval: "delete" }],
+    });
+    const held = await site.upgrade(site.version(next));
+    await site.wait(5000);
+    assert.equal([site.names(kind), held?.deletions], [["data"], 1]);
+  });
+
+const BACKUP = { name: "b", endpoint: "api", method: "POST", path: "/backups" };
+const DROP = { name: "d", endpoint: "api", method: "DELETE", path: "/db" };
+const mock =
+  (sent) =>
+  async ({ method }) => (sent.push(method), { status: method === "POST" ? 503 : 204, headers: {}, body: Buffer.of() });
+const deletes = [{ target: { ...CLAIM, name: "data" } }];
+
+test("an upgrade is held that deletes a claim which waits for a failing backup request", async () => {
+  const sent = [];
+  const plan = (requests) => (it) =>
+    obey(it).retire ? { children: [], requests, deletes } : { children: [claim("data")] };
+  const site = await siteOf({ owns: [CLAIM], endpoints: api }, plan([BACKUP]), { http: backups(sent) });
+  await site.put("a", {});
+  await site.put("a", { retire: true });
+  await site.wait(60_000);
+  assert.equal([site.names(CLAIM), sent[0]], [["data"], "POST"], "set-up");
+  const held = await site.upgrade(site.version(plan([])));
+  await site.wait(5000);
+  assert.equal([site.names(CLAIM), held?.deletions], [["data"], 1]);
+});
+
+test("an upgrade is held that sends a DELETE which waits for a failing backup request", async () => {
+  const sent = [];
+  const site = await siteOf({ endpoints: api }, () => ({ requests: [BACKUP, DROP] }), { http: backups(sent) });
+  await site.put("a", {});
+  await site.wait(60_000);
+  assert.equal([...new Set(sent)], ["POST"], "set-up");
+  const held = await site.upgrade(site.version(() => ({ requests: [DROP] })));
+  await site.wait(5000);
+  assert.equal([sent.includes("DELETE"), held?.deletions], [false, 1]);
+});
+
+for (const status of [undefined, { version: 2 }])
+  test(`an upgrade is held that skips a refused copy, and writes ${status ? "a" : "no"} status`, async () => {
+    const plan = (rest) => (it) => (obey(it).retire ? { ...rest, deletes } : { children: [claim("data")] });
+    const site = await siteOf({ owns: [CLAIM] }, plan({ children: [claim("copy")] }));
+    await site.put("a", {});
+    site.faults.failing = [{ verb: "create", name: "copy", code: 422 }];
+    await site.put("a", { retire: true });
+    await site.wait(60_000);
+    assert.equal(site.names(CLAIM), ["data"], "set-up");
+    const held = await site.upgrade(site.version(plan({ children: [], status })));
+    await site.wait(5000);
+    assert.equal([site.names(CLAIM), held?.deletions], [["data"], 1]);
+  });
+
+test("an upgrade is held that drops a child which the running version keeps while its status is refused", async () => {
+  const running = (it) =>
+    !obey(it).move ? { children: [cm("x")] } : { status: { saved: true }, children: it.status?.saved ? [] : [cm("x")] };
+  const site = await siteOf({ owns: [CONFIG_MAP] }, running);
+  await site.put("a", {});
+  site.faults.failing = [{ resource: "widgets", subresource: "status", code: 422 }];
+  await site.put("a", { move: true });
+  await site.wait(60_000);
+  assert.equal(site.names(CONFIG_MAP), ["x"], "set-up");
+  const held = await site.upgrade(site.version(() => ({ children: [] })));
+  await site.wait(5000);
+  assert.equal([site.names(CONFIG_MAP), held?.deletions], [["x"], 1]);
+});
+
+test("an expiry waits for nobody, where the janitor warned of it during an upgrade that changed nothing", async () => {
+  let isDue = false;
+  const plan = () =>
+    isDue
+      ? { deletes: [{ target: { ...WIDGET, name: "a" } }] }
+      : { requeueAfter: 60, events: [{ type: "Warning", reason: "ExpiresSoon" }] };
+  const site = await siteOf({ deletes: [WIDGET] }, plan);
+  await site.put("a", {});
+  assert.not.ok(await site.upgrade(site.version(plan)), "set-up");
+  await site.wait(600_000);
+  isDue = true;
+  await site.wait(120_000);
+  assert.equal([site.names(WIDGET), site.held()], [[], undefined]);
 });
 
 test.run();
