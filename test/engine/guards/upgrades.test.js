@@ -86,7 +86,7 @@ for (const [child, kind] of [
 
 const BACKUP = { name: "b", endpoint: "api", method: "POST", path: "/backups" };
 const DROP = { name: "d", endpoint: "api", method: "DELETE", path: "/db" };
-const mock =
+const backups =
   (sent) =>
   async ({ method }) => (sent.push(method), { status: method === "POST" ? 503 : 204, headers: {}, body: Buffer.of() });
 const deletes = [{ target: { ...CLAIM, name: "data" } }];
