@@ -4,6 +4,9 @@ import { loadLibrary } from "./host-functions.js";
 import { dropGrownMemory, type Executable, runInstance, type RunResult } from "./instance.js";
 import type { GuestLog } from "./sandbox.js";
 
+// The main thread checks a call's speculative reads without yielding, so their number is limited.
+const SPECULATIVE_READS_PER_CALL = 32;
+
 export interface Read {
   query: string;
   reply: string;
@@ -13,18 +16,20 @@ export interface Batch {
   executable: Executable;
   /** `known` holds the reads that earlier attempts at the call have had answered. */
   calls: { request: string; known: Read[] }[];
-
+  /** Replies to use without asking. The main thread checks them before it accepts a result. */
+  speculative: Read[];
   /** Calls after the first start only within this time. */
   startWithinMs: number;
   deadlineMs: number;
 }
 
-/** A query, with its position among its call's reads. */
-export type Question = [position: number, query: string];
+/** The reads that the main thread may not have seen yet, each with its position among the call's reads. */
+export interface Progress {
+  speculated: [position: number, index: number][];
+  asking?: [position: number, query: string];
+}
 
-export interface Attempt {
-  /** What it was waiting for when it was cut off. */
-  asking?: Question;
+export interface Attempt extends Progress {
   /** Absent if the deadline cut it off. */
   result?: RunResult;
   logs: GuestLog[];
@@ -33,12 +38,12 @@ export interface Attempt {
   waitedMs: number;
 }
 
-export type Ask = (call: number, question: Question) => Uint8Array | undefined;
+export type Ask = (call: number, progress: Progress) => Uint8Array | undefined;
 
 /** Gives an attempt for each call that began, in order. Rejects if a library cannot be loaded. */
 export async function runBatch(batch: Batch, ask: Ask): Promise<Attempt[]> {
   const attempts: Attempt[] = [];
-
+  const speculativeBytes: Uint8Array[] = [];
   const batchStart = performance.now();
   let callStart = batchStart;
   let waitStart: number | undefined;
@@ -51,9 +56,15 @@ export async function runBatch(batch: Batch, ask: Ask): Promise<Attempt[]> {
   function read(attempt: Attempt, known: Read[], position: number, query: string): Uint8Array | undefined {
     const answered = known[position];
     if (answered?.query === query) return Buffer.from(answered.reply);
+    const maySpeculate = !answered && attempt.speculated.length < SPECULATIVE_READS_PER_CALL;
+    const index = maySpeculate ? batch.speculative.findIndex((candidate) => candidate.query === query) : -1;
+    if (index >= 0) {
+      attempt.speculated.push([position, index]);
+      return (speculativeBytes[index] ??= Buffer.from(batch.speculative[index]!.reply));
+    }
     attempt.asking = [position, query];
     waitStart = performance.now();
-    const reply = ask(attempts.length - 1, attempt.asking);
+    const reply = ask(attempts.length - 1, { speculated: attempt.speculated, asking: attempt.asking });
     endWait(attempt);
     attempt.asking = undefined;
     return reply;
@@ -61,7 +72,7 @@ export async function runBatch(batch: Batch, ask: Ask): Promise<Attempt[]> {
 
   withDeadline(batch.deadlineMs, () => {
     for (const { request, known } of batch.calls) {
-      const attempt: Attempt = { logs: [], runMs: 0, waitedMs: 0 };
+      const attempt: Attempt = { speculated: [], logs: [], runMs: 0, waitedMs: 0 };
       attempts.push(attempt);
       let position = 0;
       const host = { logs: attempt.logs, read: (query: string) => read(attempt, known, position++, query) };

@@ -13,11 +13,14 @@ async function runToEnd({ executable }: Program, job: Job): Promise<void> {
     const calls = [{ request: job.call.request, known: job.known }];
     const deadlineMs = job.fullDeadlineMs + READ_MARGIN_MS;
     const lastRead = performance.now() + job.fullDeadlineMs;
-    const [attempt] = await runBatch({ executable, calls, startWithinMs: 0, deadlineMs }, (_call, question) => {
-      const reply = performance.now() < lastRead ? job.answer(question) : undefined;
-      return reply === undefined ? undefined : Buffer.from(reply);
-    });
-    settled = attempt !== undefined && job.conclude(attempt);
+    const [attempt] = await runBatch(
+      { executable, calls, speculative: [], startWithinMs: 0, deadlineMs },
+      (_call, progress) => {
+        const reply = performance.now() < lastRead ? job.answer(progress, []) : undefined;
+        return reply === undefined ? undefined : Buffer.from(reply);
+      },
+    );
+    settled = attempt !== undefined && job.conclude(attempt, []);
   }
 }
 

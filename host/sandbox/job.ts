@@ -1,9 +1,10 @@
 import { messageOf } from "../base/errors.js";
-import type { Attempt, Question, Read } from "./batch.js";
+import type { Attempt, Progress, Read } from "./batch.js";
 import { explainCrash } from "./crash.js";
 import { formatBytes, LIMITS, PAGE_BYTES } from "./limits.js";
 import type { Program } from "./program.js";
 import type { Call, CallResult, FailureKind } from "./sandbox.js";
+import type { SpeculativeReads } from "./speculative-reads.js";
 
 type ForcedEnd = { end: "stopped" } | { end: "failed"; kind: FailureKind; message: string };
 
@@ -14,8 +15,9 @@ export function notStarted(): CallResult {
 }
 
 /**
- * One call, over all its attempts. An attempt that was interrupted is repeated with the replies so far. This assumes that
- * the plugin is a pure function, and guarantees that the caller sees each read once.
+ * One call, over all its attempts. An attempt that was interrupted, or that used a stale speculative read, is repeated
+ * with the replies so far. This assumes that the plugin is a pure function, and guarantees that the caller sees each
+ * read once.
  */
 export class Job {
   readonly known: Read[] = [];
@@ -29,6 +31,7 @@ export class Job {
     private readonly program: Program,
     readonly call: Call,
     readonly settle: (result: CallResult | Promise<CallResult>) => void,
+    private readonly speculativeReads?: SpeculativeReads,
   ) {}
 
   /** The approximate size of what an attempt sends to its worker. */
@@ -41,17 +44,26 @@ export class Job {
     return this.program.limits.timeMs + this.slackMs;
   }
 
+  /** The reply that a blocked attempt waits for. Undefined tells it to stop. */
+  answer(progress: Progress, speculative: Read[]): string | undefined {
+    return this.confirm(progress, speculative) && progress.asking ? this.read(...progress.asking) : undefined;
+  }
+
   /** Settles the call and gives true, unless it needs another attempt. */
-  conclude(attempt: Attempt): boolean {
-    const { result, logs, runMs: durationMs } = attempt;
-    if (attempt.asking) this.answer(attempt.asking);
+  conclude(attempt: Attempt, speculative: Read[]): boolean {
+    const { result, runMs: durationMs } = attempt;
+    const confirmed = this.confirm(attempt, speculative);
+    if (confirmed && attempt.asking) this.read(...attempt.asking);
+    // After a stale speculative read, the logs describe data that this call never read.
+    const logs = confirmed ? attempt.logs : [];
     const memoryBytes = (result?.pages ?? 0) * PAGE_BYTES;
     const report = { logs, durationMs, memoryBytes };
-    if (durationMs >= this.program.limits.timeMs) this.forcedEnd ??= this.timeout();
+    if (confirmed && durationMs >= this.program.limits.timeMs) this.forcedEnd ??= this.timeout();
 
     if (this.forcedEnd) this.settle({ ...this.forcedEnd, ...report });
-    else if (result?.end === "plan") this.settle({ end: "plan", plan: result.plan, logs, durationMs, memoryBytes });
-    else if (result?.end === "crashed") {
+    else if (confirmed && result?.end === "plan")
+      this.settle({ end: "plan", plan: result.plan, logs, durationMs, memoryBytes });
+    else if (confirmed && result?.end === "crashed") {
       this.settle(explainCrash(this.program, result).then((why) => ({ end: "failed", ...why, ...report })));
     } else {
       this.slackMs = Math.max(this.slackMs, 2 * attempt.waitedMs);
@@ -86,8 +98,13 @@ export class Job {
     return { end: "failed", kind: "timeout", message };
   }
 
-  /** The reply that a blocked attempt waits for. Undefined tells it to stop. */
-  answer([position, query]: Question): string | undefined {
+  private confirm({ speculated }: Progress, speculative: Read[]): boolean {
+    return speculated.every(
+      ([position, index]) => this.read(position, speculative[index]!.query) === speculative[index]!.reply,
+    );
+  }
+
+  private read(position: number, query: string): string | undefined {
     const answered = this.known[position];
     if (answered?.query === query) return answered.reply;
     if (this.forcedEnd) return undefined;
@@ -103,7 +120,9 @@ export class Job {
     if (this.answeringMs > LIMITS.answeringMsPerCall) {
       return this.refuse(`the call's reads took too long to answer: the limit is ${LIMITS.answeringMsPerCall / 1000}s`);
     }
-    this.known.push({ query, reply });
+    const read = { query, reply };
+    this.known.push(read);
+    this.speculativeReads?.observe(read);
     return reply;
   }
 

@@ -1,6 +1,7 @@
 import type { Attempt, Batch } from "./batch.js";
 import type { Job } from "./job.js";
 import type { Program } from "./program.js";
+import { SpeculativeReads } from "./speculative-reads.js";
 
 const BATCH_CALLS = 64;
 const BATCH_BYTES = 4 * 1024 * 1024;
@@ -25,6 +26,7 @@ export interface RunningBatch {
 
 /** One plugin's waiting calls, and the worker time that it has used. */
 export class PluginQueue {
+  readonly speculativeReads = new SpeculativeReads();
   /** Worker time used, on a scale common to all plugins. The least goes first. */
   usedMs = 0;
   running = 0;
@@ -88,7 +90,7 @@ export class PluginQueue {
     const batch = {
       executable: this.program.executable,
       calls: jobs.map((job) => ({ request: job.call.request, known: isLarge(job) ? [] : job.known })),
-
+      speculative: alone ? [] : this.speculativeReads.forNextBatch(),
       startWithinMs: BATCH_MS,
       deadlineMs: alone ? jobs[0]!.fullDeadlineMs : BATCH_DEADLINE_MS,
     };
@@ -107,7 +109,7 @@ export class PluginQueue {
         this.overran = attempt.runMs >= (attempt.result ? BATCH_DEADLINE_MS : BATCH_DEADLINE_MS / 2);
         if (job.call.urgent) this.urgentOverran = this.overran;
         this.spinning = !attempt.result && (this.spinning || attempt.runMs >= this.program.limits.timeMs);
-        if (job.conclude(attempt)) continue;
+        if (job.conclude(attempt, started.batch.speculative)) continue;
       }
       // A call that was cut off while it waited for a read is not slow, and now has that reply.
       if (isLarge(job) || (attempt && !attempt.result && (this.overran || started.alone))) this.addSlow(job);

@@ -69,7 +69,7 @@ class Pool implements Sandbox {
     return new Promise((settle) => {
       if (!queue || !this.loaded.has(queue)) return settle(notStarted());
       queue.usedMs = Math.max(queue.usedMs, this.floorMs);
-      queue.add(new Job(queue.program, call, settle));
+      queue.add(new Job(queue.program, call, settle, queue.speculativeReads));
       this.waiting.add(queue);
       this.dispatchSoon();
     });
@@ -115,7 +115,7 @@ class Pool implements Sandbox {
     this.runningSlow += slow;
     const start = performance.now();
     await this.workers
-      .run(batch, (call, question) => jobs[call]!.answer(question))
+      .run(batch, (call, progress) => jobs[call]!.answer(progress, batch.speculative))
       .then(
         (attempts) => queue.finishBatch(started, attempts),
         (error: unknown) => {

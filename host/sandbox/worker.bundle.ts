@@ -1,6 +1,6 @@
 // A worker needs nothing from earlier tasks, so any worker can take any task and an unload needs no message.
 import { parentPort } from "node:worker_threads";
-import { type Attempt, type Batch, type Question, runBatch } from "./batch.js";
+import { type Attempt, type Batch, type Progress, runBatch } from "./batch.js";
 import { Channel } from "./channel.js";
 import { keepLongStacks } from "./instance.js";
 
@@ -10,11 +10,11 @@ export interface Task {
   channel: SharedArrayBuffer;
 }
 
-/** Without `question`, it asks for the next chunk of a long reply. */
+/** Without `progress`, it asks for the next chunk of a long reply. */
 export interface ReadRequest {
   task: number;
   call: number;
-  question?: Question;
+  progress?: Progress;
 }
 
 function post(request: ReadRequest): void {
@@ -25,9 +25,9 @@ keepLongStacks();
 
 export default function runTask({ id, batch, channel: shared }: Task): Promise<Attempt[]> {
   const channel = new Channel(shared);
-  return runBatch(batch, (call, question) =>
+  return runBatch(batch, (call, progress) =>
     channel.receive(
-      () => post({ task: id, call, question }),
+      () => post({ task: id, call, progress }),
       () => post({ task: id, call }),
     ),
   );

@@ -3,7 +3,7 @@ import { Piscina } from "piscina";
 import { messageOf } from "../base/errors.js";
 import type { Logger } from "../base/log.js";
 import { ownTurn } from "../base/own-turn.js";
-import type { Attempt, Batch, Question } from "./batch.js";
+import type { Attempt, Batch, Progress } from "./batch.js";
 import { Channel } from "./channel.js";
 import type { ReadRequest, Task } from "./worker.bundle.js";
 
@@ -14,7 +14,7 @@ const GRACE_MS = 1_000;
 const ANSWERING_SLICE_MS = 20;
 const MAX_TIMEOUT_MS = 2 ** 31 - 1;
 
-type Answer = (call: number, question: Question) => string | undefined;
+type Answer = (call: number, progress: Progress) => string | undefined;
 
 interface Slot {
   channel: Channel;
@@ -80,11 +80,11 @@ export class Workers {
     });
   }
 
-  private answer({ task, call, question }: ReadRequest): void {
+  private answer({ task, call, progress }: ReadRequest): void {
     const start = performance.now();
     // A request can arrive after the result of a batch that its deadline cut off.
     const waiting = this.running.get(task);
-    if (question) waiting?.channel.send(waiting.answer(call, question));
+    if (progress) waiting?.channel.send(waiting.answer(call, progress));
     else waiting?.channel.sendMore();
     this.answeringMs += performance.now() - start;
   }

@@ -101,6 +101,13 @@ test("whatever the replies do, each call is asked each read once and gets its ow
   await fc.assert(property, { seed: 1, numRuns: 40 });
 });
 
+test("a crash on a speculative reply that was out of date is not the call's result", async () => {
+  const trapOnLongReply = `(if (i32.gt_u (call $read (i32.const 0) (i32.const 1)) (i32.const 2)) (then unreachable))`;
+  const guest = await pool.load(onBang(trapOnLongReply), limits);
+  for (let count = 0; count < 5; count++) assert.is((await call(guest, "!", () => "long")).kind, "trap");
+  assert.is((await call(guest, "!", () => "ok")).plan, "!");
+});
+
 test("a call whose worker dies is run again, and fails only if that worker dies too, and the pool goes on", async () => {
   const workers = [];
   const note = (worker) => workers.push(worker);
