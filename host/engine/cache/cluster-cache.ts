@@ -13,7 +13,7 @@ import { LoopDetector } from "./loop-detector.js";
 import type { CacheEntry } from "./partial-object.js";
 import { TrackedInformer } from "./tracked-informer.js";
 
-/** The deletions that a watch told of, under one name. `orphans`: the latest was with `--cascade=orphan`. */
+/** The deletions that a watch told of, under one name. `orphans`: with `--cascade=orphan`. */
 export interface End {
   /** The latest first. */
   uids: string[];

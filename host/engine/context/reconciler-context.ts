@@ -30,11 +30,11 @@ export interface Reconciled {
 export const generationOf = (live: CachedObject): number | undefined =>
   live.generation ?? (Number(live.resourceVersion) || undefined);
 
-/** The garbage collector soon takes its finalizer `orphan` off, so what was seen before still counts. */
+/** The garbage collector soon takes its finalizer `orphan` off, so what was seen counts until `forgetOrphaning`. */
 function endOf(last: CacheEntry, before: End | undefined): End {
   const orphans = last instanceof CachedObject && last.terminating && last.finalizers.includes("orphan");
   const uids = [...new Set([last.uid, ...(before?.uids ?? [])])].slice(0, MOST_ENDS);
-  return { uids, orphans: orphans || (before?.uids[0] === last.uid && before.orphans) };
+  return { uids, orphans: orphans || before?.orphans === true };
 }
 
 /** What all reconciles of one reconciler share. Hold its informer before the next await. */

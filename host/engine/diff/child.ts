@@ -134,7 +134,7 @@ function create(intent: ChildIntent, printed: Printed, hash: string | undefined)
 }
 
 export function decideChild(planned: ChildIntent, live: CachedObject | undefined): Decision {
-  const intent = live === planned.live ? planned : { ...planned, child: withLiveKeys(planned.child, live) };
+  const intent = live === planned.live ? planned : { ...planned, child: withLiveKeys(planned.child, live, planned) };
   const { child, owner, observed, scopes } = intent;
   const ending = owner.state !== "living";
   const printed = printChild(child.object);

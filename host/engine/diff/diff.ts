@@ -99,7 +99,9 @@ export function changeOf(step: Step, entry: Intent | Rejected, lane = "", tier =
 
 export function diff(resolved: Snapshot): ChangeSet {
   const snapshot = withOwnContents(resolved);
-  const deleted = new Set(snapshot.deletes.flatMap((it) => ("live" in it && it.live ? it.identity : [])));
+  // A child that a plan deletes by name is not pruned as well, unless that delete is for another object or is spared.
+  const byName = snapshot.deletes.filter((it) => ("error" in it ? it.error.reason !== "Kept" : it.live));
+  const deleted = new Set(byName.map(({ ref }) => identityOf(ref)));
   const { plan, self, state, finalizer, status } = snapshot;
   const hasErrors = Boolean(plan.errors?.length);
   const named = hasErrors ? undefined : snapshot.named;

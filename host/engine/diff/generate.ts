@@ -31,7 +31,8 @@ export function generateFault({ object, generate, recreate }: PlannedChild): str
 }
 
 /** For a later version of the Secret than the one that `child` was filled from. What that holds is never replaced. */
-export function withLiveKeys(child: PlannedChild, live: CachedObject | undefined): PlannedChild {
+export function withLiveKeys(planned: PlannedChild, live: CachedObject | undefined, tie: Tie): PlannedChild {
+  const child = keeping(planned, omittedKeys(planned, live, tie));
   if (!child.generate) return child;
   const held = Object.keys(child.generate).map((key) => [key, member(live?.object.data, key)]);
   const data = { ...(child.object.data as JsonObject), ...Object.fromEntries(held.filter(([, value]) => value)) };
@@ -51,16 +52,22 @@ export function omittedKeys(child: PlannedChild, live: CachedObject | undefined,
   return generated.filter((key) => isOmitted(key) && member(live.object.data, key));
 }
 
+function keeping(child: PlannedChild, keys: string[]): PlannedChild {
+  if (keys.length === 0) return child;
+  return {
+    ...child,
+    generate: { ...child.generate, ...Object.fromEntries(keys.map((key) => [key, {}])) },
+    recreate: false,
+  };
+}
+
 export function withGenerated(
-  child: PlannedChild,
+  planned: PlannedChild,
   live: CachedObject | undefined,
   random: Random,
   kept: string[],
 ): PlannedChild {
-  if (kept.length > 0) {
-    const generate = { ...child.generate, ...Object.fromEntries(kept.map((key) => [key, {}])) };
-    child = { ...child, generate, recreate: false };
-  }
+  const child = keeping(planned, kept);
   if (!child.generate) return child;
   const generated = Object.entries(child.generate).map(([key, options]) => {
     const { length = DEFAULT_LENGTH, characters = LETTERS_AND_DIGITS } = options;

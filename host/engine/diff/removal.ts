@@ -24,11 +24,15 @@ export function deleteOf(
   };
 }
 
+export const isStripped = (live: CachedObject, mark: Mark | undefined): boolean =>
+  mark?.value.referenced === true && !referenceOf(live, mark);
+
 /** Why an object is to be released where its owner lets go of it, and not deleted, if so. */
 export function whyReleased(live: CachedObject, mark: Mark, state: OwnerState): string | undefined {
   if (mark.value.onRemoval === "orphan") return "its plan said that it is never to be deleted";
-  const stripped = state !== "living" && mark.value.referenced && !referenceOf(live, mark);
-  return stripped ? "its owner reference was removed, as --cascade=orphan does" : undefined;
+  return state !== "living" && isStripped(live, mark)
+    ? "its owner reference was removed, as --cascade=orphan does"
+    : undefined;
 }
 
 /** The write that deletes or releases a child, if it is the owner's and nothing else is removing it. */

@@ -95,6 +95,8 @@ export class Gate implements DeleteGate {
     const unfinished = results.flatMap(({ change: { step, intent }, error }) =>
       error && ["child", "prune", "delete"].includes(step) && intent?.live ? intent.live.uid : [],
     );
+    const written = results.findLast(({ sent, error, live }) => sent && !error && live?.uid === requests.ownerUid);
+    if (written?.live) this.holds.noteOwnWrite(this.asker, written.live);
     const unsent = requests.pending ? this.set.requests.map((it) => heldRequest(it, requests.ownerUid)) : [];
     for (const change of unsent.filter(isDeletion)) this.putOff(change);
     const undecided = undecidedIn(this.set);

@@ -148,6 +148,19 @@ export class Holds {
     return version === ANY_VERSION || (asker.object !== undefined && version === versionOf(asker.object));
   }
 
+  /** The plugin's own write may raise an object's generation, and is nobody's edit. */
+  noteOwnWrite(asker: Asker, after: CachedObject): void {
+    const [owner, was, is] = [ownerText(asker), versionOf(asker.object!), versionOf(after)];
+    const isAtThat = ({ unrehearsed }: HoldRecord): boolean => unrehearsed?.[owner]?.split(";")[0] === was;
+    if (was === is || !isAtThat(this.record)) return;
+    this.edit((record) => {
+      const { unrehearsed } = record;
+      return isAtThat(record)
+        ? { ...record, unrehearsed: { ...unrehearsed, [owner]: unrehearsed![owner]!.replace(was, is) } }
+        : record;
+    });
+  }
+
   concerns(owner: OwnerKey): boolean {
     const { unrehearsed, deletes } = this.record;
     if (!unrehearsed && !deletes && this.reports.size === 0) return false;

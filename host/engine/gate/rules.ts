@@ -35,8 +35,9 @@ const PENDING: OutcomeReason[] = ["Unavailable", "Forbidden", "DisruptionBudget"
 
 /** Whether a terminating owner's failed write may yet go through. Any other must not keep its finalizer on for good. */
 function isPending(step: Step, { reason, cause }: WriteError): boolean {
-  // A child is about to go, so only a missing permission makes a refused update of it worth waiting for.
-  return PENDING.includes(reason) && (step !== "child" || reason !== "Forbidden" || cause === "rbac");
+  // A child and a status are about to go, so only a missing permission makes a refused update worth waiting for.
+  const isMoot = (step === "child" || step === "status") && reason === "Forbidden" && cause !== "rbac";
+  return PENDING.includes(reason) && !isMoot;
 }
 
 const keep = (message: string): Ruling => ({ action: "keep", error: writeError("Kept", message) });

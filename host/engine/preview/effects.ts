@@ -7,6 +7,7 @@ import { finish, type Finished } from "../controller/outcomes.js";
 import type { Given, Planned } from "../controller/plan-object.js";
 import { executorFor } from "../controller/reconcile.js";
 import { type Change, type Intent, undecidedIn } from "../diff/change-set.js";
+import { isInside } from "../diff/containers.js";
 import { LiveField } from "../diff/fields/live-field.js";
 import { applyPatch, isPatched } from "../diff/patches.js";
 import { digestOf } from "../endpoints/operation.js";
@@ -83,7 +84,13 @@ function effectsIn({ set, self }: Planned, progress: Progress): Effect[] {
     const ruling = isRemoval(intent, write) ? rules.ruleOn(intent, live!) : undefined;
     // The gate will keep or hold these, whichever version asks.
     if (ruling && ruling.action !== "wait") return [];
-    if (write.type === "delete") return { change: { id: live!.uid, action, target }, after: waitsOf(intent), source };
+    const after = (): string[] => [...waitsOf(intent), ...(action === "evict" ? ["disruption budget"] : [])];
+    if (write.type === "delete") return { change: { id: live!.uid, action, target }, after: after(), source };
+    // A container is spared only until what it holds has been deleted by name.
+    const empties = ({ step, write, ref }: Change): unknown =>
+      step === "delete" && write && isInside(ref, target, live!.object);
+    if (intent.step === "prune" && intent.holds && set!.changes.some(empties))
+      return { change: { id: live!.uid, action: "delete", target }, after: after(), source };
     const effect: Effect = { change: { id: `${action} ${identityOf(target)}`, action, target }, source };
     const marks = intent.step === "prune" ? live!.marks : [];
     return { ...effect, isShared: marks.length > 1 && marks.some(({ value }) => value.onRemoval === "delete") };

@@ -3,6 +3,7 @@ import { allDone } from "../../base/promises.js";
 import type { Entry } from "../../store/cache.js";
 import { CachedObject } from "../cache/cached-object.js";
 import type { DeleteIntent, Rejected, Target, Tie } from "../diff/change-set.js";
+import { isStripped } from "../diff/removal.js";
 import type { ObjectRef, Plan, PlannedDelete } from "../model/abi.js";
 import { writeErrorOf } from "../model/api-errors.js";
 import { PluginError, StaleObject, writeError } from "../model/errors.js";
@@ -88,7 +89,8 @@ async function resolveDelete(
   }
   if (!live || live.uid !== uid || live.terminating) return { ...intent, live: undefined };
   if (read && read.resourceVersion !== live.resourceVersion) throw new StaleObject();
-  if (owner.orphans && state !== "living" && live.ownedBy(owner.id)) return { ref, error: ORPHANED };
+  const mark = state === "living" ? undefined : live.ownedBy(owner.id);
+  if (mark && (owner.orphans || isStripped(live, mark))) return { ref, error: ORPHANED };
   if (!scopes.some((scope) => matchesSelectors(scope, live.object))) {
     throw outside(ref, list, ": it does not match the scope's selector");
   }

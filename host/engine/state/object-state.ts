@@ -57,9 +57,9 @@ export class AppliedState {
       if (intent?.step === "child") this.rememberChild(intent, live, error);
       else if (intent?.step === "orphan" && intent.observed) {
         intent.observed.mark = live?.ownedBy(intent.owner.id) ?? intent.observed.mark;
-      } else if (intent?.step === "prune") {
+      } else if (intent?.step === "prune" || intent?.step === "delete") {
         if (error && intent.observed) intent.observed.dropped = true;
-        if (!error && !live?.ownedBy(intent.owner.id)) this.children.delete(intent.identity);
+        if (!error && intent.live && !live?.ownedBy(intent.owner.id)) this.children.delete(intent.identity);
       } else if (intent?.step === "status" && sent) {
         // A write that gets no reply may land all the same, now or later.
         this.status = live && !error ? lastAppliedOf(intent.status, intent.manager, live) : undefined;

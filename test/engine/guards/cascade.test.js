@@ -113,4 +113,36 @@ for (const byName of [false, true])
     assert.equal([site.names(WIDGET), site.names(CLAIM)], [[], ["data"]]);
   });
 
+for (const byName of [false, true])
+  test(`--cascade=orphan while the host is down leaves a referenced child that the cleanup ${byName ? "deletes by name" : "drops"}`, async () => {
+    const cleanup = byName ? { deletes: [{ target: { ...CLAIM, name: "data" } }] } : { children: [] };
+    const plan = ({ metadata }) =>
+      metadata.deletionTimestamp ? cleanup : { children: [{ ...claim("data"), onRemoval: "delete" }] };
+    const site = await siteOf({ owns: [CLAIM], finalizer: "example.com/tidy" }, plan);
+    await site.put("a", {});
+    assert.is(site.server.list(CLAIM)[0].metadata.ownerReferences.length, 1, "set-up");
+    await site.run.stop();
+    site.server.delete(A, { propagationPolicy: "Orphan" });
+    assert.not.ok(site.server.list(CLAIM)[0].metadata.ownerReferences?.length, "set-up: stripped");
+    await site.start();
+    await site.wait(5_000);
+    assert.equal([site.names(WIDGET), site.names(CLAIM)], [[], ["data"]]);
+  });
+
+test(`--cascade=orphan leaves a child whose release fails until the owner has been made and deleted again`, async () => {
+  const site = await siteOf({ owns: [CONFIG_MAP] }, obey);
+  site.server.create({ ...NAMESPACE, metadata: { name: "team" } });
+  await site.put("a", { children: [cm("x", "team")] });
+  const there = () => site.server.list(CONFIG_MAP).filter(({ metadata }) => metadata.name === "x").length;
+  assert.is(there(), 1, "set-up");
+  site.faults.failing = [{ resource: "configmaps", name: "x", verb: "update", code: 500 }];
+  site.server.delete(A, { propagationPolicy: "Orphan" });
+  await site.wait(1000);
+  await site.put("a", { children: [] });
+  assert.is(there(), 1, "set-up: there until the successor ends");
+  site.server.delete(A);
+  await site.wait(5_000);
+  assert.is(there(), 1);
+});
+
 test.run();

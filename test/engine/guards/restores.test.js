@@ -353,4 +353,32 @@ for (const last of ["drops them", "lists them"])
     assert.equal([site.names(CONFIG_MAP), site.held()], [["x"], ["ConfigMap (v1) default/x"]]);
   });
 
+for (const byName of [false, true])
+  test(`removing the mark spares a child whose delete ${byName ? "by name" : "by omission"} is held`, async () => {
+    const site = await siteOf({ for: { ...WIDGET, cluster: "hub" }, owns: [CONFIG_MAP] }, obey, { hub: true });
+    await site.put("a", { children: [] });
+    await site.put("a", { children: [cm("x", "default")] });
+    const before = site.hub;
+    const { uid, creationTimestamp } = before.get(A).metadata;
+    site.hub = new MemoryApiServer({
+      name: "second",
+      clock: site.clock,
+      kinds: [{ ...WIDGET, namespaced: true, status: true }],
+    });
+    const a = { ...WIDGET, metadata: { namespace: "default", name: "a" } };
+    site.hub.pin(a, { uid, creationTimestamp });
+    const deletes = byName ? [{ target: { ...CONFIG_MAP, namespace: "default", name: "x" } }] : [];
+    site.hub.create({ ...a, spec: { plan: JSON.stringify({ children: [], deletes }) } });
+    before.endWatches();
+    await site.wait(30_000);
+    assert.equal(site.held(), ["ConfigMap (v1) default/x"], "set-up");
+    const { token } = site.run.engine.health("p").held;
+    site.server.patch(cm("x", "default").object, { metadata: { annotations: null } });
+    await site.wait(5_000);
+    assert.equal(site.names(CONFIG_MAP), ["x"], "set-up: there until approved");
+    site.run.engine.holds("p").configure({ approvals: [token] });
+    await site.wait(30_000);
+    assert.equal(site.names(CONFIG_MAP), ["x"]);
+  });
+
 test.run();

@@ -143,4 +143,17 @@ test("a generated Secret stays once its plan has taken back `onRemoval: delete`,
   assert.equal(site.names(SECRET), ["s"]);
 });
 
+for (const omits of [false, true])
+  test(`a ${omits ? "kept" : "listed"} generated key outlasts the loss of the label that owns selects`, async () => {
+    const site = await siteOf({ owns: [{ ...SECRET, labelSelector: "app=db" }] }, obey);
+    const object = { ...SECRET, metadata: { name: "s", labels: { app: "db" } }, stringData: { user: "u" } };
+    await site.put("a", { children: [{ object, generate: { password: {} } }] });
+    if (omits) await site.put("a", { children: [{ object }] });
+    const { password } = site.server.list(SECRET)[0].data;
+    assert.ok(password, "set-up");
+    site.server.patch(site.server.list(SECRET)[0], { metadata: { labels: null } });
+    await site.wait(5_000);
+    assert.is(site.server.list(SECRET)[0].data.password, password);
+  });
+
 test.run();

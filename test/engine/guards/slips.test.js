@@ -256,4 +256,18 @@ test("a child that a plan both lists and deletes by uid is made again", async ()
   assert.is.not(site.server.get(cm("x", "default").object)?.metadata.uid ?? uid, uid);
 });
 
+for (const deletes of [false, true])
+  test(`a status that admission refuses does not hang the finalizer, with ${deletes ? "a" : "no"} delete by name`, async () => {
+    const plan = ({ metadata }) =>
+      metadata.deletionTimestamp
+        ? { status: { phase: "Deleting" }, deletes: deletes ? [{ target: { ...CONFIG_MAP, name: "x" } }] : [] }
+        : { children: [cm("x")] };
+    const site = await siteOf({ owns: [CONFIG_MAP], finalizer: "example.com/tidy" }, plan);
+    await site.put("a", {});
+    site.faults.failing = [{ resource: "widgets", subresource: "status", code: 403 }];
+    site.server.delete({ ...WIDGET, namespace: "default", name: "a" });
+    await site.wait(600_000);
+    assert.equal(site.names(WIDGET), []);
+  });
+
 test.run();

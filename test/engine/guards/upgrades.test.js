@@ -1,7 +1,7 @@
 // What a new version would send that the running one does not, where the two plans look alike.
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { CLAIM, claim, cm, CONFIG_MAP, obey, SECRET, siteOf, stopAll, WIDGET } from "./site.js";
+import { CLAIM, claim, cm, CONFIG_MAP, NAMESPACE, obey, SECRET, siteOf, stopAll, TENANT, WIDGET } from "./site.js";
 
 test.after.each(stopAll);
 
@@ -157,6 +157,57 @@ test("an expiry waits for nobody, where the janitor warned of it during an upgra
   isDue = true;
   await site.wait(120_000);
   assert.equal([site.names(WIDGET), site.held()], [[], undefined]);
+});
+
+const isUp = (read) => read({ ...SECRET, namespace: "kube-system", name: "up" }).items.length > 0;
+const up = { ...SECRET, metadata: { namespace: "kube-system", name: "up" } };
+
+test("an upgrade's hold lists the Namespace that goes once its claim has been deleted by name", async () => {
+  const space = { object: { ...NAMESPACE, metadata: { name: "team" } }, onRemoval: "delete" };
+  const site = await siteOf({ owns: [NAMESPACE, CLAIM] }, () => ({ children: [space, claim("data", "team")] }));
+  await site.put("a", {});
+  const next = () => ({ children: [], deletes: [{ target: { ...CLAIM, namespace: "team", name: "data" } }] });
+  const { examples } = await site.upgrade(site.version(next));
+  assert.equal(examples, ["Namespace (v1) team", "PersistentVolumeClaim (v1) team/data"]);
+});
+
+for (const how of ["none", "patch"])
+  test(`the plugin's own write is no edit of an unrehearsed owner: ${how}`, async () => {
+    const scopes = { for: TENANT, owns: [CONFIG_MAP], reads: [SECRET], patches: [TENANT] };
+    const site = await siteOf(scopes, () => ({ children: [cm("x", "default"), cm("y", "default")] }));
+    await site.put("a", {}, TENANT);
+    const own = {
+      patch: { patches: [{ target: { ...TENANT, name: "a" }, type: "merge", body: { spec: { size: "small" } } }] },
+    }[how];
+    const next = (_, { read }) => (isUp(read) ? { children: [cm("x", "default")] } : { errors: ["down"], ...own });
+    assert.is(await site.upgrade(site.version(next)), undefined, "set-up");
+    await site.wait(5_000);
+    site.server.create(up);
+    await site.wait(5_000);
+    assert.equal(site.names(CONFIG_MAP), ["x", "y"]);
+  });
+
+test("an upgrade is held that deletes a Pod whose eviction is refused under the running version", async () => {
+  const POD = { apiVersion: "v1", kind: "Pod" };
+  const plan =
+    (evict) =>
+    (_, { read }) => ({
+      deletes: read({ ...POD, namespace: "default" }).items.map(({ metadata: { name } }) => ({
+        target: { ...POD, name },
+        evict,
+      })),
+    });
+  const site = await siteOf({ reads: [POD], deletes: [POD] }, plan(true));
+  site.server.create({
+    ...POD,
+    metadata: { namespace: "default", name: "db" },
+    spec: { containers: [{ name: "c", image: "i" }] },
+  });
+  site.faults.failing = [{ resource: "pods", subresource: "eviction", code: 429 }];
+  await site.put("a", {});
+  assert.equal(site.names(POD), ["db"], "set-up");
+  const held = await site.upgrade(site.version(plan(false)));
+  assert.equal([held?.deletions, site.names(POD)], [1, ["db"]]);
 });
 
 test.run();
