@@ -120,7 +120,10 @@ Deployment gone/web       ConfigMap gone/app   Owned
 
   await run(["--release", "--yes"]);
   const released = await cluster.get(child("away", "precious").object);
-  assert.equal([released.metadata.annotations, await states("gone")], [undefined, {}]);
+  assert.equal(
+    [Object.keys(released.metadata.annotations), await states("gone")],
+    [["owner.reconcilium.dev/released"], {}],
+  );
 });
 
 test("--delete keeps what is restored, shared with a living owner, orphaned on purpose, or holds any of those", async () => {

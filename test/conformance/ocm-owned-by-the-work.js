@@ -17,6 +17,7 @@ export default async function (run) {
     const left = await managed.get(manifest);
     if (owned) return assert.equal(left, undefined);
     assert.deepEqual([left.metadata.uid, left.metadata.deletionTimestamp], [uid, undefined]);
-    await until("the orphan is released", async () => !(await managed.get(manifest)).metadata.annotations);
+    const keys = async () => Object.keys((await managed.get(manifest)).metadata.annotations ?? {});
+    await until("the orphan is released", async () => (await keys()).join() === "owner.reconcilium.dev/released");
   });
 }

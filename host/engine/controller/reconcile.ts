@@ -3,6 +3,7 @@ import type { PluginContext } from "../context/plugin-context.js";
 import type { ReconcilerContext } from "../context/reconciler-context.js";
 import type { ChangeSet, Result } from "../diff/change-set.js";
 import { retention } from "../diff/child.js";
+import { isContainer } from "../diff/containers.js";
 import { changeOf, diff } from "../diff/diff.js";
 import { SentRequests } from "../endpoints/requests.js";
 import { checksFor } from "../execute/checks.js";
@@ -159,9 +160,13 @@ async function carryOut(
   state.applied?.remember(results);
   trackObstacles(plugin, state, planned, results);
   if (planned.departed) state.mayHaveFinalizer = results.some(({ error }) => error);
+  const containerWaits = results.some(
+    ({ change, error }) => error && change.step === "prune" && isContainer(change.ref),
+  );
   for (const { change, live, sent, error } of results) {
-    // The watch's word of a child's delete is only an echo, but it may be listed too, or its container be waiting.
-    if (change.intent?.step === "delete" && sent && !error && change.intent.live!.ownedBy(change.intent.owner.id))
+    // The watch's word of a delete is only an echo, but a child may be listed too, or a container be waiting.
+    const deleted = change.intent?.step === "delete" && sent && !error ? change.intent : undefined;
+    if (deleted && (containerWaits || deleted.live!.ownedBy(deleted.owner.id)))
       state.enqueue({ type: "child", object: change.ref, change: "deleted", depth: writer.options.depth + 1 });
     if (change.intent?.step !== "child") continue;
     const mark = live?.ownedBy(change.intent.owner.id);

@@ -40,7 +40,7 @@ export function problemOf({ problem, errors, redactor }: Finished): Waiting | un
 /** The host's own Warnings: at most one for each reason. */
 function warningsOf(
   plugin: string,
-  { result, message, problem, plan, errors, outcomes, results, redactor }: Finished,
+  { result, message, problem, plan, set, errors, outcomes, results, redactor }: Finished,
   { slowedMs }: Timing,
 ): Event[] {
   const warnings: Event[] = [];
@@ -68,6 +68,8 @@ function warningsOf(
     const wayOut = "such a key stays until it is removed by hand, or the Secret is planned with `onRemoval: delete`";
     warn("ChildKept", `the plan leaves out the ${keys} of ${describe(ref)}; ${wayOut}`);
   }
+  const unpruned = set?.unpruned && describe(set.unpruned);
+  if (unpruned) warn("ChildKept", `nothing is pruned, such as ${unpruned}, while a child's name or kind is unclear`);
   if (slowedMs)
     warn(
       "WriteLoop",

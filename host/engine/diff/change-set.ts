@@ -155,6 +155,8 @@ export interface ChangeSet {
   /** The UIDs of the owner's children of which it says nothing, or only `keep`. `true`: there may be any. */
   undecided?: string[] | true;
   hasErrors?: boolean;
+  /** A child that it does not list, where one that it does list is unclear and could mean any. */
+  unpruned?: ObjectRef;
   /** The plan names no child, and warns: it may have returned early. */
   onlyWarns?: boolean;
   /** The plan's `prune`. */

@@ -25,7 +25,7 @@ import { contentHash } from "./fields/create-only-paths.js";
 import { normalize } from "./fields/normalize.js";
 import { withLiveKeys } from "./generate.js";
 import { release, restorersOf, writeMark } from "./ownership-patches.js";
-import { decideContent, withOwnership } from "./update-child.js";
+import { decideContent, withoutOwner, withOwnership } from "./update-child.js";
 
 // No object that exists has this version, so an apply that names it can only create. The server honours that atomically.
 const CREATE_ONLY_VERSION = "1";
@@ -122,7 +122,7 @@ function plannedBy({ value: before }: Mark, { value }: Mark): Partial<MarkValue>
 
 function create(intent: ChildIntent, printed: Printed, hash: string | undefined): Write {
   const mark = markFor(intent, undefined, undefined, hash);
-  const body = withOwnership(normalize(intent.child.object), intent.owner, mark);
+  const body = withOwnership(withoutOwner(normalize(intent.child.object), intent.owner, mark), intent.owner, mark);
   body.metadata.resourceVersion = CREATE_ONLY_VERSION;
   return {
     action: "create",

@@ -149,7 +149,9 @@ export function diff(resolved: Snapshot): ChangeSet {
   const unchecked = snapshot.others.flatMap(({ identity }) => (named?.has(identity) ? identity : []));
   const kept = snapshot.children.flatMap((it) => ("child" in it && it.child.keep && it.live ? it.live.uid : []));
   const undecided = plan.children ? kept : !snapshot.seesAllChildren || snapshot.others.map(({ live }) => live.uid);
-  return { changes, requests, state, executor, undecided, hasErrors, onlyWarns, insists, unchecked, complete, doubts };
+  const unpruned = plan.children && !snapshot.named ? snapshot.others[0]?.ref : undefined;
+  const terms = { undecided, hasErrors, unpruned, onlyWarns, insists, unchecked, complete };
+  return { changes, requests, state, executor, doubts, ...terms };
 }
 
 function isOrphaned(entry: ChildIntent | Rejected, { keep, onRemoval }: PlannedChild): boolean {

@@ -19,6 +19,17 @@ export function recreateHint(fault: string): string {
   return `${fault}; delete the object, or give the child the option \`recreate\`, to have it created anew`;
 }
 
+/** The mark alone says whether the garbage collector may have a child, whatever references its plan gives it. */
+export function withoutOwner(object: KubeObject, owner: Owner, { value }: Mark): KubeObject {
+  const planned = object.metadata.ownerReferences;
+  const kept = planned?.filter(
+    (it) => !sameOwner(it, owner.reference) || (!it.controller && value.onRemoval === "delete"),
+  );
+  return kept?.length === planned?.length
+    ? object
+    : { ...object, metadata: { ...object.metadata, ownerReferences: kept!.length > 0 ? kept : undefined } };
+}
+
 /** The object with the owner's mark and reference. */
 export function withOwnership(object: KubeObject, owner: Owner, mark: Mark): KubeObject {
   const { metadata } = object;
@@ -45,7 +56,7 @@ export function decideContent(
   const manager = childManager(wanted);
   const entries = live.managedFields;
   const fields = LiveField.of(live.object, entries ?? [], manager);
-  const content = withLiveValues(child, normalize(child.object, fields), fields);
+  const content = withoutOwner(withLiveValues(child, normalize(child.object, fields), fields), owner, wanted);
   // The mark and the reference are judged by value: a patch may have changed them since the apply, and taken their fields.
   if (markIsRight && stillHolds(fields, content)) return undefined;
   const permanent = droppedPermanent(content, fields);

@@ -93,7 +93,8 @@ function effectsIn({ set, self }: Planned, progress: Progress): Effect[] {
       return { change: { id: live!.uid, action: "delete", target }, after: after(), source };
     const effect: Effect = { change: { id: `${action} ${identityOf(target)}`, action, target }, source };
     const marks = intent.step === "prune" ? live!.marks : [];
-    return { ...effect, isShared: marks.length > 1 && marks.some(({ value }) => value.onRemoval === "delete") };
+    const isShared = marks.length > 1 && marks.some(({ value }) => value.onRemoval === "delete");
+    return isShared ? { ...effect, isShared, after: after() } : effect;
   });
   const sent = requests.flatMap(({ request, change }, index): Effect | [] => {
     if (request.method !== "DELETE") return { change, content: digestOf(request) };
@@ -111,9 +112,12 @@ function unprotected(calls: (Finished | undefined)[]): Effect[] {
     (call?.set?.changes ?? []).flatMap((source): Effect | [] => {
       const { intent, ref: target } = source;
       if (intent?.step === "child" && intent.child.onRemoval === "delete") doomed.add(intent.live?.uid);
-      if (intent?.step !== "prune" || !doomed.has(intent.live.uid) || !call!.conclusive || intent.live.marks.length > 1)
-        return [];
-      return { change: { id: intent.live.uid, action: "delete", target }, after: [`child ${intent.identity}`], source };
+      if (intent?.step !== "prune" || !doomed.has(intent.live.uid) || !call!.conclusive) return [];
+      const isShared = intent.live.marks.length > 1;
+      const change = isShared
+        ? { id: `release ${intent.identity}`, action: "release" as const }
+        : { id: intent.live.uid, action: "delete" as const };
+      return { change: { ...change, target }, after: [`child ${intent.identity}`], isShared, source };
     }),
   );
 }
@@ -160,9 +164,9 @@ export async function effectsOf(
   const failures = later.flatMap(({ effects }) => effects.filter(({ change }) => change.action === "fail"));
   // The deletes of every round would be sent.
   const earlier = [
-    ...unprotected([...rounds, ...later].map((it) => it.finished)),
     ...later.flatMap(({ effects }) => effects.map((it) => ({ ...it, after: [...(it.after ?? []), "status"] }))),
     ...rounds.slice(0, -1).flatMap(({ effects }) => effects),
+    ...unprotected([...rounds, ...later].map((it) => it.finished)),
   ].filter(({ change, isShared }) => isShared || isDeletion(change));
   const effects = [
     ...new Map([...earlier, ...last.effects].map((it) => [it.change.id + it.source?.tier, it])).values(),

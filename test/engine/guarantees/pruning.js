@@ -135,7 +135,10 @@ export default (test) => {
     await t.plan("w", { children: [] });
     await run.settled();
     const { data, metadata } = await t.get(CONFIG_MAP, "a");
-    assert.equal([data, metadata.annotations, metadata.ownerReferences], [{ of: "a" }, undefined, undefined]);
+    assert.equal(
+      [data, Object.keys(metadata.annotations), metadata.ownerReferences],
+      [{ of: "a" }, ["owner.reconcilium.dev/released"], undefined],
+    );
   });
 
   for (const [what, plan, cause] of [

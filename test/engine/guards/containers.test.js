@@ -294,4 +294,39 @@ test("a Namespace goes once the claim in it has been deleted by name", async () 
   assert.equal([site.names(NAMESPACE), site.names(CLAIM)], [[], []]);
 });
 
+for (const inside of [false, true])
+  test(`a finalizer comes off where the cleanup deletes a non-child ${inside ? "in" : "outside"} a spared Namespace`, async () => {
+    const target = { ...CONFIG_MAP, namespace: inside ? "team" : "default", name: "lock" };
+    const plan = ({ metadata }) =>
+      metadata.deletionTimestamp
+        ? { children: [], deletes: [{ target }] }
+        : { children: [space, claim("data", "team")] };
+    const site = await siteOf(
+      { for: TENANT, owns: [NAMESPACE, CLAIM], deletes: [CONFIG_MAP], finalizer: "example.com/tidy" },
+      plan,
+    );
+    await site.put("a", {}, TENANT);
+    site.server.create(cm("lock", target.namespace).object);
+    target.uid = site.server.get(cm("lock", target.namespace).object).metadata.uid;
+    site.server.delete({ ...TENANT, name: "a" });
+    await site.wait(3_600_000);
+    assert.equal(site.names(CONFIG_MAP), [], "set-up");
+    assert.equal(site.names(TENANT), []);
+  });
+
+test("a dropped Namespace is released after a living owner's delete by uid in it", async () => {
+  const site = await siteOf({ for: TENANT, owns: [NAMESPACE, CLAIM], deletes: [CONFIG_MAP] }, obey);
+  await site.put("a", { children: [space, claim("data", "team")] }, TENANT);
+  site.server.create(cm("lock", "team").object);
+  const { uid } = site.server.get(cm("lock", "team").object).metadata;
+  await site.put(
+    "a",
+    { children: [], deletes: [{ target: { ...CONFIG_MAP, namespace: "team", name: "lock", uid } }] },
+    TENANT,
+  );
+  await site.wait(3_600_000);
+  assert.equal(site.names(CONFIG_MAP), [], "set-up");
+  assert.equal(Object.keys(site.server.get(space.object).metadata.annotations ?? {}), []);
+});
+
 test.run();

@@ -97,4 +97,46 @@ test("an upgrade says which children it stops watching", async () => {
   );
 });
 
+test("a claim stays where its plan gives it the owner's controller reference", async () => {
+  const plan = ({ apiVersion, kind, metadata: { name, uid } }) => {
+    const data = claim("data", "default");
+    data.object.metadata.ownerReferences = [{ apiVersion, kind, name, uid, controller: true }];
+    return { children: [data] };
+  };
+  const site = await siteOf({ owns: [CLAIM] }, plan);
+  await site.put("a", {});
+  await site.wait(5000);
+  assert.equal(site.names(CLAIM), ["data"], "set-up");
+  site.server.delete({ ...WIDGET, namespace: "default", name: "a" });
+  await site.wait(5000);
+  assert.equal(site.names(CLAIM), ["data"]);
+});
+
+test("a released claim stays where its plan gave it a controller reference and was called again", async () => {
+  const plan = ({ apiVersion, kind, spec, metadata: { name, uid } }) => {
+    const data = claim("data", "default");
+    data.object.metadata.ownerReferences = [{ apiVersion, kind, name, uid, controller: true }];
+    return { children: obey({ spec }).drop ? [] : [data] };
+  };
+  const site = await siteOf({ owns: [CLAIM] }, plan);
+  await site.put("a", {});
+  await site.put("a", { n: 1 });
+  await site.wait(5000);
+  await site.put("a", { drop: true });
+  assert.ok(site.server.list(CLAIM)[0].metadata.annotations["owner.reconcilium.dev/released"], "set-up");
+  site.server.delete({ ...WIDGET, namespace: "default", name: "a" });
+  await site.wait(5000);
+  assert.equal(site.names(CLAIM), ["data"]);
+});
+
+test("a Warning names a dropped child that stays because a kind is not served", async () => {
+  const MONITOR = { apiVersion: "monitoring.coreos.com/v1", kind: "ServiceMonitor" };
+  const monitor = { object: { ...MONITOR, metadata: { name: "m" } } };
+  const site = await siteOf({ owns: [CONFIG_MAP, MONITOR] }, obey);
+  await site.put("a", { children: [cm("x"), cm("y"), monitor] });
+  await site.put("a", { children: [cm("x"), monitor] });
+  assert.equal(site.names(CONFIG_MAP), ["x", "y"]);
+  assert.match(site.run.logs.find(({ reason }) => reason === "ChildKept").message, "default/y");
+});
+
 test.run();

@@ -210,4 +210,47 @@ test("an upgrade is held that deletes a Pod whose eviction is refused under the 
   assert.equal([held?.deletions, site.names(POD)], [1, ["db"]]);
 });
 
+for (const shared of [false, true])
+  test(`an upgrade is held that drops a ${shared ? "shared" : "plain"} child which waits for its replacement`, async () => {
+    const x = { ...cm("x"), shared };
+    const site = await siteOf({ owns: [CONFIG_MAP] }, obey);
+    const owners = shared ? ["a", "b"] : ["a"];
+    for (const name of owners) await site.put(name, { children: [x] });
+    site.faults.failing = [{ resource: "configmaps", name: "y", code: 422 }];
+    for (const name of owners) await site.put(name, { children: [{ ...cm("y"), shared }] });
+    assert.equal(site.names(CONFIG_MAP), ["x"], "set-up");
+    const held = await site.upgrade(site.version(() => ({ children: [] })));
+    await site.wait(5000);
+    assert.equal([site.names(CONFIG_MAP), held?.deletions], [["x"], 1]);
+  });
+
+for (const [child, kind] of [
+  [claim("s"), CLAIM],
+  [{ ...secret, object: { ...SECRET, metadata: { name: "s" } } }, SECRET],
+])
+  test(`an upgrade is held that marks a shared ${kind.kind} for deletion, and drops it after its status`, async () => {
+    const it = { ...child, shared: true };
+    const site = await siteOf({ owns: [kind] }, () => ({ children: [it] }));
+    for (const name of ["a", "b"]) await site.put(name, {});
+    assert.equal([site.names(kind), site.run.last("b").errors], [["s"], []], "set-up");
+    const next = ({ status }) => ({
+      status: { migrated: true },
+      children: status?.migrated ? [] : [{ ...it, onRemoval: "delete" }],
+    });
+    const held = await site.upgrade(site.version(next));
+    await site.wait(5000);
+    assert.equal([site.names(kind), held?.deletions], [["s"], 1]);
+  });
+
+test("an upgrade is held where one owner's drop leaves a shared child to an owner that waits to drop it", async () => {
+  const x = { ...cm("x"), shared: true };
+  const site = await siteOf({ owns: [CONFIG_MAP] }, obey);
+  for (const name of ["a", "b"]) await site.put(name, { children: [x] });
+  site.faults.failing = [{ resource: "configmaps", name: "y", code: 422 }];
+  await site.put("b", { children: [cm("y")] });
+  const held = await site.upgrade(site.version(() => ({ children: [] })));
+  await site.wait(5000);
+  assert.equal([site.names(CONFIG_MAP), held?.deletions], [["x"], 1]);
+});
+
 test.run();

@@ -83,7 +83,8 @@ export default function (test) {
         left.map(({ metadata }) => metadata.name),
         expected.map((name) => `${prefix}-${name}`),
       );
-      for (const { metadata } of left) assert.equal(metadata.annotations, undefined);
+      for (const { metadata } of left)
+        assert.equal(Object.keys(metadata.annotations), ["owner.reconcilium.dev/released"]);
     }
   });
 
