@@ -13,11 +13,12 @@ import { LoopDetector } from "./loop-detector.js";
 import type { CacheEntry } from "./partial-object.js";
 import { TrackedInformer } from "./tracked-informer.js";
 
-/** The deletions that a watch told of, under one name. `orphans`: with `--cascade=orphan`. */
+/** The deletions that a watch told of, under one name. */
 export interface End {
   /** The latest first. */
   uids: string[];
-  orphans: boolean;
+  /** The latest that was with `--cascade=orphan`. */
+  orphanedBy?: string;
 }
 
 /** One cluster's informers. Plugins that watch the same selection share one. */

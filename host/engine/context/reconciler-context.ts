@@ -34,7 +34,7 @@ export const generationOf = (live: CachedObject): number | undefined =>
 function endOf(last: CacheEntry, before: End | undefined): End {
   const orphans = last instanceof CachedObject && last.terminating && last.finalizers.includes("orphan");
   const uids = [...new Set([last.uid, ...(before?.uids ?? [])])].slice(0, MOST_ENDS);
-  return { uids, orphans: orphans || before?.orphans === true };
+  return { uids, orphanedBy: orphans ? last.uid : before?.orphanedBy };
 }
 
 /** What all reconciles of one reconciler share. Hold its informer before the next await. */
@@ -97,7 +97,7 @@ export class ReconcilerContext {
     const identity = this.identityOf(last);
     const end = endOf(last, state?.ended ?? cache.ended.peek(identity));
     if (state) state.ended = end;
-    if (!isCertain && !end.orphans && !this.hasChildrenElsewhere) return;
+    if (!isCertain && !end.orphanedBy && !this.hasChildrenElsewhere) return;
     const share = (alive?: CachedObject): unknown => alive || cache.ended.set(identity, end);
     if (isCertain || !hasSelectors(this.definition.for) || (last as CachedObject).terminating) share();
     else cache.fetch(this.informer.resource!, last).then(share, () => this.forgetEnd(last, state));
@@ -106,8 +106,8 @@ export class ReconcilerContext {
   /** Call it once the object's successor has let go of all that was orphaned. */
   forgetOrphaning(state: ObjectState, identity: string): void {
     const { ended } = this.cluster.cache;
-    state.ended &&= { ...state.ended, orphans: false };
-    if (ended.peek(identity)?.orphans) ended.set(identity, { ...ended.peek(identity)!, orphans: false });
+    state.ended &&= { uids: state.ended.uids };
+    if (ended.peek(identity)?.orphanedBy) ended.set(identity, { uids: ended.peek(identity)!.uids });
   }
 
   /** An object comes back under its UID if it had only left `for`, or was restored with etcd. */
@@ -163,7 +163,8 @@ export class ReconcilerContext {
       clusterVersion: this.cluster.cache.version || undefined,
       rewinds,
       endedUids: end?.uids,
-      orphans: end?.orphans,
+      orphanedBy: end?.orphanedBy,
+      orphans: end?.orphanedBy !== undefined && end.orphanedBy === (live?.uid ?? end.uids[0]),
       formerUid,
       notes: this.plugin.inventory.notes,
       host: this.plugin.engine.host,

@@ -176,7 +176,7 @@ async function carryOut(
   const finished = finish(plugin, planned, results);
   const hasLetGo =
     finished.conclusive && planned.plan?.children && !results.some((it) => it.change.step === "prune" && it.error);
-  if (hasLetGo && set.state === "living" && planned.ownerOn(planned.self.ref.cluster).orphans)
+  if (hasLetGo && set.state === "living" && planned.ownerOn(planned.self.ref.cluster).orphanedBy)
     reconciler.forgetOrphaning(state, planned.self.identity);
   gate.close(results, finished.conclusive, {
     ownerUid: object?.uid ?? "",

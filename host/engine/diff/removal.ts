@@ -42,7 +42,8 @@ export function decideRemoval(
 ): Write | undefined {
   const { verdict, mark } = ownershipOf(live, owner, observed);
   if (verdict !== "owned") return undefined;
-  const wasOrphaned = owner.orphans && (owner.state !== "living" || observed?.uid !== live.uid);
+  const namedBy = (observed?.uid === live.uid && observed.ownerUid) || owner.orphanedBy;
+  const wasOrphaned = owner.orphanedBy !== undefined && (owner.orphans || namedBy === owner.orphanedBy);
   const isSpared = holds || orphans || wasOrphaned || whyReleased(live, mark, owner.state);
   // Even a mark without proof keeps the object: its owner may be about to take it back.
   if (isSpared || live.marks.some(({ id }) => id !== owner.id)) {

@@ -55,6 +55,8 @@ export class Gate implements DeleteGate {
   private rules: Rules | undefined;
   private doubts: HoldReason[] | undefined;
   private readonly held: HeldChange[] = [];
+  /** The UIDs of the children that the rules keep, and that no hold need list. */
+  private readonly kept = new Set<string>();
 
   constructor(
     private readonly set: ChangeSet,
@@ -68,6 +70,7 @@ export class Gate implements DeleteGate {
     const details = write.type !== "delete" && live.marks.length > 1 ? ["its last owner may delete it"] : undefined;
     const change = { id: live.uid, action: write.action, target: intent.ref, details };
     if (ruling?.action === "wait") this.putOff(change, doubtedOwner(intent, live));
+    if (ruling?.action === "keep") this.kept.add(live.uid);
     if (ruling && ruling.action !== "hold") return ruling.error;
     // A cleanup must neither wait for approval nor get round it, so the child's own mark decides once its owner has gone.
     const isUnapproved = this.holds.reasonFor(live.uid, this.asker) === "upgrade" && !this.holds.isApproved(live.uid);
@@ -95,13 +98,20 @@ export class Gate implements DeleteGate {
     const unfinished = results.flatMap(({ change: { step, intent }, error }) =>
       error && ["child", "prune", "delete"].includes(step) && intent?.live ? intent.live.uid : [],
     );
-    const written = results.findLast(({ sent, error, live }) => sent && !error && live?.uid === requests.ownerUid);
-    if (written?.live) this.holds.noteOwnWrite(this.asker, written.live);
     const unsent = requests.pending ? this.set.requests.map((it) => heldRequest(it, requests.ownerUid)) : [];
     for (const change of unsent.filter(isDeletion)) this.putOff(change);
     const undecided = undecidedIn(this.set);
-    const wanted = new Set([...unfinished, ...undecided, ...unsent.map(({ id }) => id)]);
-    this.holds.report(this.asker, this.held, conclusive ? wanted : undefined, undecided);
+    // An owner that is back is no longer missing, and an approval of its loss must not serve for the next.
+    const isOpen = (id: string): boolean =>
+      this.set.state !== "living" || this.holds.reasonFor(id, this.asker) !== "ownerMissing";
+    const ids = [...unfinished, ...undecided.filter(isOpen), ...unsent.map(({ id }) => id)];
+    // A rehearsal would also have made the call that follows a new status.
+    const isCalledAgain =
+      results.some(({ change, sent }) => sent && change.step === "status") && this.holds.isUnrehearsed(this.asker);
+    const wanted = conclusive && !isCalledAgain ? new Set(ids.filter((id) => !this.kept.has(id))) : undefined;
+    this.holds.report(this.asker, this.held, wanted, undecided);
+    const written = results.findLast(({ sent, error, live }) => sent && !error && live?.uid === requests.ownerUid);
+    if (written?.live) this.holds.noteOwnWrite(this.asker, written.live);
   }
 
   /** A delete that waits for something else is held now, since nothing may show the doubt by the time that it is due. */

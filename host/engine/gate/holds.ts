@@ -141,7 +141,7 @@ export class Holds {
   }
 
   /** Whether no rehearsal saw this plan. Once someone has edited the object, its plan is their doing. */
-  isUnrehearsed(asker: Asker, id: string): boolean {
+  isUnrehearsed(asker: Asker, id = ""): boolean {
     const [version, children] = this.record.unrehearsed?.[ownerText(asker)]?.split(";") ?? [];
     if (version === undefined || children?.includes(id) === false || asker.revision === this.record.outgoing)
       return false;

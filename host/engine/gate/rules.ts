@@ -1,4 +1,6 @@
 // Whether a delete or a release may go, by why it is planned. These rules are pure, so a rehearsal asks them too.
+import { NAMESPACES } from "../../kube/built-in-kinds.js";
+import { isOfKind } from "../../kube/kinds.js";
 import type { CachedObject } from "../cache/cached-object.js";
 import type { ChangeSet, DeleteIntent, Intent, RemovalIntent, Result, Step, Tie } from "../diff/change-set.js";
 import { isContainer, isInside } from "../diff/containers.js";
@@ -70,7 +72,7 @@ export function doubtedOwner(intent: Intent, live: CachedObject): Doubt | undefi
 
 /** Rules on the deletes of one change set. It reads `progress` when it is asked, which is after the earlier phases. */
 export class Rules {
-  private refusedNewChildren: { any?: ObjectRef; byPlace: Map<string, ObjectRef> } | undefined;
+  private refusedNewChildren: { any?: ObjectRef; namespace?: ObjectRef; byPlace: Map<string, ObjectRef> } | undefined;
   private deletesMustWait: boolean | undefined;
 
   constructor(
@@ -100,7 +102,8 @@ export class Rules {
       return keep("the plan names no child and has a Warning; if it is meant to revoke, it must set `prune`");
     const refused = insists ? undefined : (this.refusedNewChildren ??= this.findRefusedNewChildren());
     // Nothing is revoked by a release, so that can wait for any new child.
-    const replacement = refused?.byPlace.get(placeOf(ref)) ?? (onRemoval === "orphan" && refused?.any);
+    const replacement =
+      refused?.byPlace.get(placeOf(ref)) ?? refused?.namespace ?? (onRemoval === "orphan" && refused?.any);
     if (replacement)
       return wait(`it waits for ${describe(replacement)}, which may be its replacement, and was refused`);
     return this.waitForContents(intent) ?? hold(doubtedOwner(intent, live));
@@ -138,7 +141,9 @@ export class Rules {
     const existing = new Set([...(this.set.unchecked ?? []), ...owned]);
     const refused = children.filter(({ change, error }) => error && !existing.has(identityOf(change.ref)));
     const refs = refused.flatMap(({ change, error }) => (error!.cause === "quota" ? [] : change.ref));
-    return { any: refused[0]?.change.ref, byPlace: new Map(refs.map((ref) => [placeOf(ref), ref])) };
+    // The replacement of any child may have been meant for a Namespace that is refused.
+    const namespace = refs.find((ref) => isOfKind(ref, NAMESPACES));
+    return { any: refused[0]?.change.ref, namespace, byPlace: new Map(refs.map((ref) => [placeOf(ref), ref])) };
   }
 
   /** A plan's `deletes` wait for its other writes, since one of those may be the copy of what is to be deleted. */

@@ -34,8 +34,10 @@ export interface Owner extends Incarnation {
   server?: string;
   /** Those of the last objects of this name whose deletion this host saw begin or end. */
   endedUids?: string[];
-  /** It was seen to be deleted with `--cascade=orphan`; or if it lives, the one before it was. */
+  /** It was seen to be deleted with `--cascade=orphan`. */
   orphans?: boolean;
+  /** Its own UID then, or that of an earlier object of its name whose children may not all be released yet. */
+  orphanedBy?: string;
   /** How often this host has seen the plugin's clusters, other than the children's, go back in time. */
   rewinds?: number;
   /** The UID of the object that had this name before, where this host reconciled one. */

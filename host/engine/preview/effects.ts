@@ -7,7 +7,6 @@ import { finish, type Finished } from "../controller/outcomes.js";
 import type { Given, Planned } from "../controller/plan-object.js";
 import { executorFor } from "../controller/reconcile.js";
 import { type Change, type Intent, undecidedIn } from "../diff/change-set.js";
-import { isInside } from "../diff/containers.js";
 import { LiveField } from "../diff/fields/live-field.js";
 import { applyPatch, isPatched } from "../diff/patches.js";
 import { digestOf } from "../endpoints/operation.js";
@@ -18,7 +17,7 @@ import { assumedProgress, dryRunGate, heldRequest, isRemoval } from "../gate/gat
 import { type HeldChange, isDeletion, type OwnerKey } from "../gate/hold-record.js";
 import { type Progress, Rules } from "../gate/rules.js";
 import { writeError } from "../model/errors.js";
-import { identityOf } from "../model/scopes.js";
+import { describe, identityOf } from "../model/scopes.js";
 import { digest } from "../ownership/marks.js";
 import type { Rehearsal } from "./rehearsal.js";
 
@@ -86,11 +85,11 @@ function effectsIn({ set, self }: Planned, progress: Progress): Effect[] {
     if (ruling && ruling.action !== "wait") return [];
     const after = (): string[] => [...waitsOf(intent), ...(action === "evict" ? ["disruption budget"] : [])];
     if (write.type === "delete") return { change: { id: live!.uid, action, target }, after: after(), source };
-    // A container is spared only until what it holds has been deleted by name.
-    const empties = ({ step, write, ref }: Change): unknown =>
-      step === "delete" && write && isInside(ref, target, live!.object);
-    if (intent.step === "prune" && intent.holds && set!.changes.some(empties))
-      return { change: { id: live!.uid, action: "delete", target }, after: after(), source };
+    // A container is spared only while what it holds must stay, which this version may be about to change.
+    if (intent.step === "prune" && intent.holds) {
+      const details = [`unless ${describe(intent.holds)} in it still must stay`];
+      return { change: { id: live!.uid, action: "delete", target, details }, after: after(), source };
+    }
     const effect: Effect = { change: { id: `${action} ${identityOf(target)}`, action, target }, source };
     const marks = intent.step === "prune" ? live!.marks : [];
     const isShared = marks.length > 1 && marks.some(({ value }) => value.onRemoval === "delete");

@@ -145,4 +145,17 @@ test(`--cascade=orphan leaves a child whose release fails until the owner has be
   assert.is(there(), 1);
 });
 
+test("a plain delete removes children, after an earlier owner's --cascade=orphan, where the plan has errors", async () => {
+  const site = await siteOf({ owns: [CONFIG_MAP] }, obey);
+  site.server.create(children[0].object);
+  await site.put("a", { children: [cm("first", "team")] });
+  site.server.delete(A, { propagationPolicy: "Orphan" });
+  await site.wait(5_000);
+  await site.put("a", { children: [cm("second", "team")], errors: ["one entry is bad"] });
+  assert.equal(site.names(CONFIG_MAP), ["first", "second"], "set-up");
+  site.server.delete(A);
+  await site.wait(60_000);
+  assert.equal(site.names(CONFIG_MAP), ["first"]);
+});
+
 test.run();

@@ -329,4 +329,32 @@ test("a dropped Namespace is released after a living owner's delete by uid in it
   assert.equal(Object.keys(site.server.get(space.object).metadata.annotations ?? {}), []);
 });
 
+test("a claim outlasts a refused typing error in its Namespace's name", async () => {
+  const site = await siteOf({ owns: [NAMESPACE, CLAIM] }, obey);
+  const plan = (name) => ({
+    children: [
+      { ...space, object: { ...NAMESPACE, metadata: { name } } },
+      { ...claim("data", name), onRemoval: "delete" },
+    ],
+  });
+  await site.put("a", plan("team"));
+  await site.put("a", plan("Team_"));
+  assert.equal([site.names(NAMESPACE), site.names(CLAIM)], [["team"], ["data"]]);
+});
+
+test("an upgrade is held that drops a Namespace and marks another owner's claim, where a release fails once", async () => {
+  const v1 = ({ metadata }) => ({ children: metadata.name === "t" ? [space] : [claim("data", "team")] });
+  const v2 = ({ metadata }) => ({
+    children: metadata.name === "t" ? [] : [{ ...claim("data", "team"), onRemoval: "delete" }],
+  });
+  const site = await siteOf({ owns: [NAMESPACE, CLAIM] }, v1);
+  await site.put("t", {});
+  await site.put("a", {});
+  site.faults.denied = [{ verb: "patch", resource: "namespaces" }];
+  await site.upgrade(site.version(v2));
+  site.faults.denied = [];
+  await site.wait(120_000);
+  assert.equal([site.names(NAMESPACE), site.names(CLAIM)], [["team"], ["data"]]);
+});
+
 test.run();

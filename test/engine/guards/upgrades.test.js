@@ -253,4 +253,20 @@ test("an upgrade is held where one owner's drop leaves a shared child to an owne
   assert.equal([site.names(CONFIG_MAP), held?.deletions], [["x"], 1]);
 });
 
+test("an unrehearsed upgrade is held that drops a child once it has written its status", async () => {
+  let down = false;
+  const site = await siteOf({ owns: [CONFIG_MAP] }, () => ({ children: [cm("x"), cm("y")] }));
+  await site.put("a", {});
+  down = true;
+  const v2 = ({ status }) =>
+    down
+      ? { errors: ["down"], requeueAfter: 10 }
+      : { children: status?.v ? [cm("x")] : [cm("x"), cm("y")], status: { v: 2 } };
+  assert.is(await site.upgrade(site.version(v2)), undefined, "set-up");
+  down = false;
+  await site.wait(120_000);
+  assert.ok(site.server.list(WIDGET)[0].status, "set-up");
+  assert.equal(site.names(CONFIG_MAP), ["x", "y"]);
+});
+
 test.run();
