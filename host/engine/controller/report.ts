@@ -193,6 +193,8 @@ export function report(
 
   // A dropped call will be made again, and will say the same again.
   if (trace.result !== "waiting") plugin.pluginLog.write(trace.logs, log, object);
+  for (const { action, target, refusal } of trace.writes)
+    if (action === "release" && !refusal) log.info(`${describe(target)} is released, and stays`, { object });
   for (const { reason, message } of own) log.warn(message, { object, reason });
   log.debug(trace.message ?? trace.result, { object, writes: trace.writes.length });
   plugin.engine.notify((observer) => observer.call?.(trace));

@@ -78,6 +78,7 @@ export function whyNotRecreate(
   if (child?.shared || live.marks.length > 1) return "it is shared";
   if (holds) return `it holds ${describe(holds)}, which must stay`;
   if (!mark) return "it was not made or adopted by this owner";
+  if (mark.retain && child && child.onRemoval !== "delete") return "no plan could bring its content back";
   if (child && (child.onRemoval ?? defaultRemoval(live)) === "orphan") return "it is to be orphaned";
   if (decideRemoval({ owner }, live)?.type !== "delete") return "this owner may not delete it";
   // The new one would differ from the plan just as this one does, and be deleted in its turn.

@@ -109,7 +109,8 @@ export class Gate implements DeleteGate {
     const isCalledAgain =
       results.some(({ change, sent }) => sent && change.step === "status") && this.holds.isUnrehearsed(this.asker);
     const wanted = conclusive && !isCalledAgain ? new Set(ids.filter((id) => !this.kept.has(id))) : undefined;
-    this.holds.report(this.asker, this.held, wanted, undecided);
+    // No plan has spoken of a missing owner's children.
+    this.holds.report(this.asker, this.held, wanted, this.set.state === "gone" ? ids : undecided);
     const written = results.findLast(({ sent, error, live }) => sent && !error && live?.uid === requests.ownerUid);
     if (written?.live) this.holds.noteOwnWrite(this.asker, written.live);
   }

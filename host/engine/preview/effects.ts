@@ -182,7 +182,10 @@ export async function effectsOf(
   }
   // A plugin that has no children may well warn of an object, and delete it by name when that is due.
   const onlyWarns = finished.set?.onlyWarns && finished.set.complete && !finished.plan?.children;
-  const isWhole = (finished.conclusive || onlyWarns) && undecidedIn(finished.set!).length === 0;
+  const isWhole =
+    (finished.conclusive || onlyWarns) &&
+    undecidedIn(finished.set!).length === 0 &&
+    later.every(({ result }) => result === "planned");
   const result = failures.length > 0 ? "failed" : !finished.set ? "unknown" : isWhole ? "planned" : "unsure";
   return { result, effects: [...effects, ...failures], finished, reconciler };
 }

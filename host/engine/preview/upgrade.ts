@@ -18,6 +18,7 @@ import {
   ownerText,
   versionOf,
 } from "../gate/hold-record.js";
+import { doubtedOwner } from "../gate/rules.js";
 import type { Findings } from "../gate/upgrade-hold.js";
 import type { CallTrace, WriteTrace } from "../model/observer.js";
 import type { Approval } from "../model/plugin.js";
@@ -63,6 +64,13 @@ function beyond(next: Effects, running: Effects | undefined, isFirst: boolean): 
     const byOmission = source?.step === "prune";
     return !isDeletion(change) || (next.finished!.set!.state === "living" && (byOmission || !isFirst));
   });
+}
+
+/** An owner that is missing from another cluster may be restored, and is planned only then. */
+function mayComeBack(last: Finished | undefined): boolean {
+  return (
+    last?.set?.state === "gone" && last.set.changes.some(({ intent }) => intent && doubtedOwner(intent, intent.live!))
+  );
 }
 
 /** A shared child is deleted if all its owners drop it, as one that could not be rehearsed may. */
@@ -138,7 +146,7 @@ export async function rehearseUpgrade(
   const unrehearsed: Findings["unrehearsed"] = {};
   const putOff = (owner: OwnerKey, last?: Finished): void => {
     const object = next.objectOf(owner) ?? running?.objectOf(owner) ?? last?.departed;
-    if (approval === "Never" || (!object && next.sees(owner) && !last?.mayHaveDeparted)) return;
+    if (approval === "Never" || (!object && next.sees(owner) && !last?.mayHaveDeparted && !mayComeBack(last))) return;
     unrehearsed[ownerText(owner)] = object ? versionOf(object) : ANY_VERSION;
   };
   const differences: [OwnerKey, Effect][] = [];
@@ -152,7 +160,8 @@ export async function rehearseUpgrade(
   ];
   await inParallel(owners, MAX_CONCURRENT_RECONCILES, async (owner) => {
     const first = await effectsOf(next, owner, given, limit !== undefined);
-    if (first.result !== "planned" && first.finished?.self.live?.terminating !== true) putOff(owner, first.finished);
+    if ((first.result !== "planned" || mayComeBack(first.finished)) && first.finished?.self.live?.terminating !== true)
+      putOff(owner, first.finished);
     if (first.finished?.result === "waiting") unknown.push(first.finished.message!);
     if (first.effects.length > 0) writing.push(owner);
     const counted = first.effects.filter(

@@ -139,4 +139,12 @@ test("a Warning names a dropped child that stays because a kind is not served", 
   assert.match(site.run.logs.find(({ reason }) => reason === "ChildKept").message, "default/y");
 });
 
+test("the log says when a claim is released", async () => {
+  const site = await siteOf({ owns }, obey);
+  await site.put("a", { children: [claim("data")] });
+  await site.put("a", { children: [] });
+  const said = site.run.logs.filter(({ level }) => level === "info").map(({ message }) => message);
+  assert.ok(said.includes("PersistentVolumeClaim (v1) default/data is released, and stays"));
+});
+
 test.run();

@@ -156,4 +156,19 @@ for (const omits of [false, true])
     assert.is(site.server.list(SECRET)[0].data.password, password);
   });
 
+test("a Secret's createOnlyPaths value outlasts recreate", async () => {
+  const site = await siteOf({ owns: [SECRET] }, obey);
+  const s = (key, type) => ({
+    object: { ...SECRET, metadata: { name: "s" }, type, stringData: { key } },
+    createOnlyPaths: [".data.key"],
+    recreate: true,
+  });
+  await site.put("a", { children: [s("first", "Opaque")] });
+  const { key } = site.server.list(SECRET)[0].data;
+  await site.put("a", { children: [s("second", "Opaque")] });
+  assert.is(site.server.list(SECRET)[0].data.key, key, "set-up: the value is made once");
+  await site.put("a", { children: [s("second", "example.com/t")] });
+  assert.is(site.server.list(SECRET)[0].data.key, key);
+});
+
 test.run();
