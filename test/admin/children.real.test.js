@@ -120,10 +120,7 @@ Deployment gone/web       ConfigMap gone/app   Owned
 
   await run(["--release", "--yes"]);
   const released = await cluster.get(child("away", "precious").object);
-  assert.equal(
-    [Object.keys(released.metadata.annotations), await states("gone")],
-    [["owner.reconcilium.dev/released"], {}],
-  );
+  assert.equal([Object.keys(released.metadata.annotations), await states("gone")], [["reconcilium.dev/released"], {}]);
 });
 
 test("--delete keeps what is restored, shared with a living owner, orphaned on purpose, or holds any of those", async () => {

@@ -18,7 +18,7 @@ export default async function (run) {
     if (owned) return assert.equal(left, undefined);
     assert.deepEqual([left.metadata.uid, left.metadata.deletionTimestamp], [uid, undefined]);
     const keys = async () => Object.keys((await managed.get(manifest)).metadata.annotations ?? {});
-    const remains = manifest.kind === "Namespace" ? "" : "owner.reconcilium.dev/released";
+    const remains = manifest.kind === "Namespace" ? "" : "reconcilium.dev/released";
     await until("the orphan is released", async () => (await keys()).join() === remains);
   });
 }

@@ -83,6 +83,7 @@ test("whatever owners and strangers do, the planner settles, and touches only wh
   const property = fc.asyncProperty(fc.array(step, { minLength: 5, maxLength: 20 }), async (steps) => {
     const server = new MemoryApiServer({ collectsGarbage: false });
     const look = () => server.get(REF) && new CachedObject(structuredClone(server.get(REF)));
+    let lastOwner;
     for (const { who, drops, data, options } of steps) {
       if (who === "stranger") {
         if (server.get(REF)) server.patch(REF, { data });
@@ -107,7 +108,9 @@ test("whatever owners and strangers do, the planner settles, and touches only wh
       const others = (live) => live?.owners.filter(({ id }) => id !== owner.id) ?? [];
       assert.equal(others(after), others(before), "other owners keep their hold");
       assert.ok(after === undefined || after.owners.length < 2 || after.owners.every(({ value }) => value.shared));
-      if (before && !before.ownedBy(owner.id) && (drops || options.keep || !(options.adopt || options.shared))) {
+      const takes = options.adopt || options.shared || (before?.owners.length === 0 && lastOwner === who);
+      if (!after || before?.ownedBy(owner.id)) lastOwner = after && who;
+      if (before && !before.ownedBy(owner.id) && (drops || options.keep || !takes)) {
         assert.is(after.resourceVersion, before.resourceVersion, "what is not ours is untouched");
       }
       if (before && after && (drops || options.keep || options.createOnly)) {

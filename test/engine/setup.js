@@ -10,7 +10,7 @@ export const SECRET = { apiVersion: "v1", kind: "Secret" };
 
 export const configMap = (name, data, metadata) => ({ ...CONFIG_MAP, metadata: { name, ...metadata }, data });
 export const marksOf = (object) =>
-  Object.keys(object.metadata.annotations ?? {}).filter((key) => /^owner\.reconcilium\.dev\/(?!released$)/.test(key));
+  Object.keys(object.metadata.annotations ?? {}).filter((key) => key.startsWith("owner.reconcilium.dev/"));
 
 /** A plugin whose objects carry their own plan, as JSON text so that the server leaves it as it is. */
 export const obedient = (object) => object.spec.plan;

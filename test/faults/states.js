@@ -1,6 +1,6 @@
 // What two runs that should agree are compared by.
 const UID = /[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/g;
-const MARK = /^owner\.reconcilium\.dev\/(?!released$)/;
+const MARK = /^owner\.reconcilium\.dev\//;
 const TIME = /\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ/g;
 
 /** A MemoryApiServer lists every namespace. */

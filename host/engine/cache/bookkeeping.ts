@@ -1,11 +1,11 @@
 // What plugins are not shown of an object, and may not write: managedFields and the ownership marks.
 import { isObject, type Json, member, setMember } from "../../base/json.js";
 import type { KubeObject, ObjectMeta } from "../../kube/objects.js";
-import { MANAGER_PREFIX, MARK_PREFIX } from "../ownership/marks.js";
+import { MANAGER_PREFIX, MARK_PREFIX, RELEASED } from "../ownership/marks.js";
 
 export type Bookkeeping = Pick<ObjectMeta, "labels" | "annotations" | "managedFields">;
 
-const isMark = (key: string): boolean => key.startsWith(MARK_PREFIX);
+const isMark = (key: string): boolean => key.startsWith(MARK_PREFIX) || key === RELEASED;
 
 // It runs for every version of every object, so it makes no list of the keys.
 function markAmong(map: Json | undefined): string | undefined {

@@ -40,8 +40,7 @@ export class CachedObject implements Entry, MarkedObject {
   readonly labels: Record<string, string> | undefined;
   readonly finalizers: readonly string[];
   readonly writtenByHost: boolean;
-  /** See RELEASED. */
-  readonly wasReleased: boolean;
+  readonly releasedBy: string | undefined;
   /** Every ownership mark that it has. */
   readonly marks: readonly Mark[];
   /** Those of its marks that are proof. */
@@ -65,7 +64,7 @@ export class CachedObject implements Entry, MarkedObject {
     this.marks = annotations ? Object.entries(annotations).flatMap(([key, text]) => parseMark(key, text) ?? []) : NONE;
     const owners = this.marks.filter((mark) => isProof(mark, metadata, managedFields));
     this.owners = owners.length === this.marks.length ? this.marks : owners;
-    this.wasReleased = annotations?.[RELEASED] !== undefined && this.marks.length === 0;
+    this.releasedBy = this.marks.length === 0 ? annotations?.[RELEASED] : undefined;
     const worthKeeping = this.writtenByHost || managedFields.length === 0;
     this.managerNames = worthKeeping ? undefined : managedFields.map(({ manager }) => manager).join("\n");
     this.apiVersion = object.apiVersion;

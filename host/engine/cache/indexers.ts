@@ -26,7 +26,7 @@ export const BY_OWNER: Indexer = { name: "owner", keysOf: ({ owners }) => owners
 
 export const MARKED: Indexer = {
   name: "marked",
-  keysOf: (it) => (it.marks.length > 0 || (it instanceof CachedObject && it.wasReleased) ? [it.namespace] : []),
+  keysOf: (it) => (it.marks.length > 0 || (it instanceof CachedObject && it.releasedBy) ? [it.namespace] : []),
 };
 
 export function byLabel(key: string): Indexer {

@@ -143,9 +143,9 @@ export class ReconcilerContext {
     const ownerName = this.ownerName(objectKey(namespace, name), cluster);
     const id = ownerId(ownerName);
     const { apiVersion, kind } = this.definition.for;
-    // Removing a Plugin leaves its children, so a singleton's are not given to the garbage collector.
     const elsewhere = this.plugin.informers.clusters.filter((name) => name !== cluster);
     const rewinds = elsewhere.reduce((sum, name) => sum + this.plugin.cluster(name).cache.rewinds, 0);
+    // Removing a Plugin leaves its children, so a singleton's are not given to the garbage collector.
     const referable = live && cluster === this.cluster.name && !this.definition.singleton;
     return {
       id,

@@ -6,8 +6,7 @@ import type { ObjectRef, PlannedChild, PlannedDelete, PlannedPatch, PlannedReque
 import type { WriteError } from "../model/errors.js";
 import type { WriteTrace } from "../model/observer.js";
 import type { Scope, ServiceAccount } from "../model/plugin.js";
-import type { MarkValue } from "../ownership/marks.js";
-import type { LastObserved, Owner, OwnerState } from "../ownership/owner.js";
+import type { LastObserved, Owner, OwnerState, Protection } from "../ownership/owner.js";
 
 /** A body that was sent, and what it left. A server that rewrites values would otherwise be sent it again and again. */
 export interface LastApplied {
@@ -52,13 +51,9 @@ export interface ChildIntent extends Subject, Tie, Contents {
 }
 
 /** `prune` deletes or releases a child, `orphan` only records that it is to be released, and `recreate` deletes it. */
-export interface RemovalIntent extends Subject, Tie, Contents {
+export interface RemovalIntent extends Subject, Tie, Contents, Protection {
   step: "prune" | "orphan" | "recreate";
   live: CachedObject;
-  /** Its plan says to orphan it, whatever its mark says yet. */
-  orphans?: boolean;
-  /** Likewise for a Secret that is to be retained. */
-  retain?: MarkValue["retain"];
 }
 
 export interface StatusIntent extends Subject {

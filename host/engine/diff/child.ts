@@ -9,6 +9,7 @@ import { type Claim, claimFor } from "../ownership/claim.js";
 import {
   childManager,
   incarnationIn,
+  isStripped,
   isSuccessor,
   type Mark,
   type MarkValue,
@@ -152,7 +153,7 @@ export function decideChild(planned: ChildIntent, live: CachedObject | undefined
   if ((child.keep || ending) && (!inherited || live.terminating)) return undefined;
   if (live.terminating) return writeError("Conflict", "it is being deleted");
   if (isWriteError(claim)) return claim;
-  if (ending && inherited?.value.referenced && !referenceOf(live, inherited)) return release(live, inherited);
+  if (ending && isStripped(live, inherited)) return release(live, inherited!);
   // An owner that a restore has brought back only to end must not take its successor's child along.
   if (ending && isSuccessor(owner, incarnationIn(inherited!.value))) return undefined;
 
@@ -183,5 +184,5 @@ export function decideChild(planned: ChildIntent, live: CachedObject | undefined
 export function lostReference({ owner, observed }: ChildIntent, live: CachedObject | undefined): boolean {
   if (!live) return observed?.mark.value.referenced === true;
   const ownership = ownershipOf(live, owner, observed);
-  return isProved(ownership) && ownership.mark.value.referenced === true && !referenceOf(live, ownership.mark);
+  return isProved(ownership) && isStripped(live, ownership.mark);
 }

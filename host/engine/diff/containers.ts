@@ -30,6 +30,6 @@ export function mustStay(live: CachedObject, owner?: Owner): boolean {
   };
   const own = owner && live.ownedBy(owner.id);
   return (
-    !live.terminating && (live.wasReleased || live.marks.some((it) => it !== own && keeps(it) && !isCopy(live, it)))
+    !live.terminating && (!!live.releasedBy || live.marks.some((it) => it !== own && keeps(it) && !isCopy(live, it)))
   );
 }

@@ -215,6 +215,8 @@ function toOrphan(children: Change[], { plan, others, self }: Snapshot): Removal
       .filter(({ identity }) => identities.includes(identity))
       .map((it) => ({ ...it, step: "orphan", orphans }));
   });
-  const unlisted = others.filter((it) => it.holds && !listed.some(({ identity }) => identity === it.identity));
+  const unlisted = others.filter(
+    (it) => (it.holds || it.orphans || it.retain) && !listed.some(({ identity }) => identity === it.identity),
+  );
   return [...listed, ...unlisted.map((it): RemovalIntent => ({ ...it, step: "orphan" }))];
 }

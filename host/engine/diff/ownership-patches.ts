@@ -13,6 +13,7 @@ import {
   referenceOf,
   RELEASED,
 } from "../ownership/marks.js";
+import { type Owner, releaserOf } from "../ownership/owner.js";
 import { holdsMark } from "../ownership/proof.js";
 import type { FinalizerIntent, Write } from "./change-set.js";
 import { isContainer } from "./containers.js";
@@ -53,15 +54,16 @@ function handedOver(live: CachedObject, managers: string[], heir: string): Manag
   return applied && !appliedFields(live, heir) ? [...rest, { ...applied, manager: heir }] : rest;
 }
 
-/** Takes one owner's mark, manager and reference off the object. */
-export function release(live: CachedObject, mark: Mark): Write {
+/** Takes one owner's mark, manager and reference off the object. An `owner` that lives can take it back. */
+export function release(live: CachedObject, mark: Mark, owner?: Owner): Write {
+  const releaser = owner?.state === "living" ? releaserOf(owner) : isContainer(live) ? null : mark.value.plugin;
   const manager = childManager(mark);
   const reference = referenceOf(live, mark);
   const { managedFields } = live.bookkeeping();
   return metadataPatch("release", live, manager, {
     annotations: {
       [MARK_PREFIX + mark.id]: null,
-      [RELEASED]: live.marks.length === 1 && !isContainer(live) ? mark.value.plugin : undefined,
+      [RELEASED]: live.marks.length === 1 ? releaser : undefined,
     },
     ownerReferences: reference && orNull(live.references.filter(({ uid }) => uid !== reference.uid)),
     managedFields: managedFields && orReset(managedFields.filter((entry) => entry.manager !== manager)),

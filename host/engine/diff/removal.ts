@@ -2,8 +2,8 @@
 import type { CachedObject } from "../cache/cached-object.js";
 import type { PlannedChild, PlannedDelete } from "../model/abi.js";
 import { describe } from "../model/scopes.js";
-import { type Mark, referenceOf } from "../ownership/marks.js";
-import type { OwnerState } from "../ownership/owner.js";
+import { isStripped, type Mark, referenceOf } from "../ownership/marks.js";
+import type { OwnerState, Protection } from "../ownership/owner.js";
 import { isProved, ownerKindOf, ownershipOf } from "../ownership/verdict.js";
 import type { Contents, RemovalIntent, Tie, Write } from "./change-set.js";
 import { defaultRemoval, printChild } from "./content.js";
@@ -24,9 +24,6 @@ export function deleteOf(
   };
 }
 
-export const isStripped = (live: CachedObject, mark: Mark | undefined): boolean =>
-  mark?.value.referenced === true && !referenceOf(live, mark);
-
 /** Why an object is to be released where its owner lets go of it, and not deleted, if so. */
 export function whyReleased(live: CachedObject, mark: Mark, state: OwnerState): string | undefined {
   if (mark.value.onRemoval === "orphan") return "its plan said that it is never to be deleted";
@@ -37,7 +34,7 @@ export function whyReleased(live: CachedObject, mark: Mark, state: OwnerState): 
 
 /** The write that deletes or releases a child, if it is the owner's and nothing else is removing it. */
 export function decideRemoval(
-  { owner, observed, holds, orphans }: Tie & Contents & Pick<RemovalIntent, "orphans">,
+  { owner, observed, holds, orphans }: Tie & Contents & Protection,
   live: CachedObject,
 ): Write | undefined {
   const { verdict, mark } = ownershipOf(live, owner, observed);
@@ -47,7 +44,7 @@ export function decideRemoval(
   const isSpared = holds || orphans || wasOrphaned || whyReleased(live, mark, owner.state);
   // Even a mark without proof keeps the object: its owner may be about to take it back.
   if (isSpared || live.marks.some(({ id }) => id !== owner.id)) {
-    return live.marks.some(({ id }) => id === owner.id) ? release(live, mark) : undefined;
+    return live.marks.some(({ id }) => id === owner.id) ? release(live, mark, owner) : undefined;
   }
   // The garbage collector is at work on it already.
   if (live.terminating || (owner.state === "gone" && referenceOf(live, mark))) return undefined;

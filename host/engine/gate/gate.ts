@@ -5,7 +5,7 @@ import { type ChangeSet, type Intent, type Result, type Target, undecidedIn, typ
 import type { PlannedRequest } from "../model/abi.js";
 import { type WriteError, writeError } from "../model/errors.js";
 import { digest } from "../ownership/marks.js";
-import { explain, type HeldChange, type HoldReason, isDeletion } from "./hold-record.js";
+import { explain, type HeldChange, type HoldReason, isDeletion, onlyReleases } from "./hold-record.js";
 import type { Asker, Holds } from "./holds.js";
 import type { DeletionLimit } from "./limit.js";
 import { doubtedOwner, type Progress, Rules } from "./rules.js";
@@ -43,7 +43,9 @@ export function heldRequest({ name, endpoint, method, path, pod }: PlannedReques
 
 const causeOf = (why: HoldReason): "ownerReplaced" | undefined => (why === "ownerReplaced" ? why : undefined);
 
-type Asked = Pick<HeldChange, "id" | "action" | "target" | "request" | "details">;
+type Asked = Pick<HeldChange, "id" | "action" | "target" | "request" | "details" | "shared">;
+
+const SHARED = { shared: true, details: ["its last owner may delete it"] };
 
 /**
  * The gate for one reconcile.
@@ -67,8 +69,8 @@ export class Gate implements DeleteGate {
 
   async admit(intent: Intent, live: CachedObject, write: Write, progress: Progress): Promise<Admission> {
     const ruling = (this.rules ??= new Rules(this.set, progress)).ruleOn(intent, live);
-    const details = write.type !== "delete" && live.marks.length > 1 ? ["its last owner may delete it"] : undefined;
-    const change = { id: live.uid, action: write.action, target: intent.ref, details };
+    const isShared = write.type !== "delete" && live.marks.length > 1;
+    const change = { id: live.uid, action: write.action, target: intent.ref, ...(isShared && SHARED) };
     if (ruling?.action === "wait") this.putOff(change, doubtedOwner(intent, live));
     if (ruling?.action === "keep") this.kept.add(live.uid);
     if (ruling && ruling.action !== "hold") return ruling.error;
@@ -138,7 +140,7 @@ export class Gate implements DeleteGate {
 
   private async ask(change: Asked, doubt: HoldReason | undefined): Promise<WriteError | undefined> {
     const { holds } = this;
-    if (holds.isApproved(change.id)) return undefined;
+    if (holds.isApproved(change.id, onlyReleases(change))) return undefined;
     const { limit } = holds.settings;
     if (!doubt) {
       const granted = limit === undefined || (await this.limit.take(change.id, limit, holds.hasReachedLimit));

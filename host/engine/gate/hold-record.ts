@@ -31,6 +31,8 @@ export interface HeldChange extends OwnerKey {
   request?: string;
   /** The fields that a write changes, or the message of a failure. */
   details?: string[];
+  /** Of a release: the child's last owner may then delete it. */
+  shared?: boolean;
   why: HoldReason;
   limit?: number;
   /** The serial of the first token that stands for it. */
@@ -58,11 +60,16 @@ export interface HoldRecord {
   upgrade?: Hold & { revision: string; others: HeldChange[]; unlisted: number };
   /** The deletes of the version that runs. */
   deletes?: Hold;
-  /**
-   * By `ownerText`, the objects that the last rehearsal could not plan, each with the version that it had then. Where
-   * only some children are still undecided, their UIDs follow a semicolon.
-   */
-  unrehearsed?: Record<string, string>;
+  /** By `ownerText`. */
+  unrehearsed?: Record<string, Unrehearsed>;
+}
+
+/** An object that the last rehearsal could not plan. */
+export interface Unrehearsed {
+  /** Its `versionOf` then. */
+  version: string;
+  /** The UIDs of the children that are still undecided, where that is not all of them. */
+  children?: string[];
 }
 
 /** In `unrehearsed`, for an owner that only its children showed. */
@@ -77,6 +84,9 @@ const MOST_BYTES = 64 * 2 ** 20;
 export const ownerText = ({ reconciler, key }: OwnerKey): string => `${reconciler} ${key}`;
 export const isDeletion = ({ action }: Pick<HeldChange, "action">): boolean =>
   action === "delete" || action === "evict";
+/** An approval of this does not cover a delete of the same object. */
+export const onlyReleases = ({ action, shared }: Pick<HeldChange, "action" | "shared">): boolean =>
+  action === "release" && !shared;
 export const subjectOf = ({ target, request, key }: HeldChange): string =>
   target ? describe(target) : `${request} for ${key}`;
 const distinct = (changes: HeldChange[]): HeldChange[] => [...new Map(changes.map((it) => [it.id, it])).values()];
@@ -105,14 +115,15 @@ export function revise(
   salt: (string | number | undefined)[],
 ): Hold | undefined {
   if (changes.length === 0) return undefined;
-  const known = new Map(hold?.changes.filter((it) => !it.approved).map(({ id, since }) => [id, since]));
+  const keyOf = (it: HeldChange): string => (onlyReleases(it) ? `release ${it.id}` : it.id);
+  const known = new Map(hold?.changes.filter((it) => !it.approved).map((it) => [keyOf(it), it.since]));
   const serial = (hold?.tokens.at(-1)?.serial ?? 0) + 1;
-  const open = distinct(changes.filter(({ approved }) => !approved)).map(({ id }) => id);
+  const open = [...new Set(changes.filter(({ approved }) => !approved).map(keyOf))];
   const token = digest([...salt.filter(Boolean), ...open.sort()].join(" "));
   const tokens = [...(hold?.tokens ?? []), ...(open.some((id) => !known.has(id)) ? [{ serial, token }] : [])];
   return {
     tokens: tokens.slice(-MOST_TOKENS),
-    changes: changes.map((it) => ({ ...it, since: known.get(it.id) ?? serial })),
+    changes: changes.map((it) => ({ ...it, since: known.get(keyOf(it)) ?? serial })),
   };
 }
 
@@ -155,7 +166,7 @@ const content = openRecord(
     pin: openRecord({ spec: text, digest: shape.matching(/^sha256:[0-9a-f]{64}$/, "a digest") }),
     upgrade: openRecord({ ...hold, revision: text, others: listOf(change), unlisted: count }),
     deletes: openRecord(hold),
-    unrehearsed: mapOf(text),
+    unrehearsed: mapOf(openRecord({ version: text }, { children: listOf(text) })),
   },
 );
 

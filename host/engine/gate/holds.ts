@@ -15,6 +15,7 @@ import {
   type HoldRecord,
   HOLDS_PREFIX,
   holdStore,
+  onlyReleases,
   type OwnerKey,
   ownerText,
   subjectOf,
@@ -55,7 +56,6 @@ export class Holds {
   private view!: {
     byId: Map<string, HeldChange>;
     owners: Set<string>;
-
     open: HeldChange[];
     serial: number;
     limit: number;
@@ -129,9 +129,10 @@ export class Holds {
     this.index();
   }
 
-  isApproved(id: string): boolean {
+  isApproved(id: string, toRelease = false): boolean {
     const change = this.view.byId.get(id);
-    return change !== undefined && (change.approved || change.since! <= this.view.serial);
+    if (!change || (onlyReleases(change) && !toRelease)) return false;
+    return change.approved || change.since! <= this.view.serial;
   }
 
   /** Why this delete is in the hold, other than for the limit. */
@@ -141,9 +142,9 @@ export class Holds {
   }
 
   /** Whether no rehearsal saw this plan. Once someone has edited the object, its plan is their doing. */
-  isUnrehearsed(asker: Asker, id = ""): boolean {
-    const [version, children] = this.record.unrehearsed?.[ownerText(asker)]?.split(";") ?? [];
-    if (version === undefined || children?.includes(id) === false || asker.revision === this.record.outgoing)
+  isUnrehearsed(asker: Asker, child?: string): boolean {
+    const { version, children } = this.record.unrehearsed?.[ownerText(asker)] ?? {};
+    if (!version || (child && children?.includes(child) === false) || asker.revision === this.record.outgoing)
       return false;
     return version === ANY_VERSION || (asker.object !== undefined && version === versionOf(asker.object));
   }
@@ -151,12 +152,12 @@ export class Holds {
   /** The plugin's own write may raise an object's generation, and is nobody's edit. */
   noteOwnWrite(asker: Asker, after: CachedObject): void {
     const [owner, was, is] = [ownerText(asker), versionOf(asker.object!), versionOf(after)];
-    const isAtThat = ({ unrehearsed }: HoldRecord): boolean => unrehearsed?.[owner]?.split(";")[0] === was;
+    const isAtThat = ({ unrehearsed }: HoldRecord): boolean => unrehearsed?.[owner]?.version === was;
     if (was === is || !isAtThat(this.record)) return;
     this.edit((record) => {
       const { unrehearsed } = record;
       return isAtThat(record)
-        ? { ...record, unrehearsed: { ...unrehearsed, [owner]: unrehearsed![owner]!.replace(was, is) } }
+        ? { ...record, unrehearsed: { ...unrehearsed, [owner]: { ...unrehearsed![owner], version: is } } }
         : record;
     });
   }
@@ -207,9 +208,8 @@ export class Holds {
         ...[...reports.values()].flatMap(({ held }) => [...held.values()]),
       ];
       const unrehearsed = Object.entries(record.unrehearsed ?? {}).flatMap(([owner, entry]) => {
-        const [version, children] = entry.split(";");
-        const left = reports.get(owner)?.undecided?.filter((id) => children?.includes(id) ?? true);
-        return !left ? [[owner, entry]] : left.length > 0 ? [[owner, `${version};${left.join()}`]] : [];
+        const left = reports.get(owner)?.undecided?.filter((id) => entry.children?.includes(id) ?? true);
+        return left?.length === 0 ? [] : [[owner, left ? { ...entry, children: left } : entry]];
       });
       return withDeletes(
         { ...record, unrehearsed: unrehearsed.length > 0 ? Object.fromEntries(unrehearsed) : undefined },

@@ -94,7 +94,8 @@ export class Rules {
   private ruleOnPruning(intent: RemovalIntent): Ruling {
     const { state, onlyWarns, insists } = this.set;
     const { live, owner, observed, ref } = intent;
-    const { retain, onRemoval } = ownershipOf(live, owner, observed).mark!.value;
+    const stored = ownershipOf(live, owner, observed).mark!.value;
+    const [retain, onRemoval] = [intent.retain ?? stored.retain, intent.orphans ? "orphan" : stored.onRemoval];
     if (state !== "living") return hold(doubtedOwner(intent, live)) ?? this.waitForContents(intent);
     if (retain && onRemoval !== "orphan" && !(retain === true && insists))
       return keep("no plan could bring its content back; it goes with its owner, or when a plan's `deletes` names it");

@@ -8,6 +8,7 @@ import {
   isDeletion,
   revise,
   unapproved,
+  type Unrehearsed,
   withDeletes,
 } from "./hold-record.js";
 import type { Holds } from "./holds.js";
@@ -18,7 +19,7 @@ export interface Findings {
   changes: HeldChange[];
   /** Its other writes, for the record. */
   others: HeldChange[];
-  unrehearsed: Record<string, string>;
+  unrehearsed: Record<string, Unrehearsed>;
 }
 
 // A ConfigMap holds about 20,000 changes, and those that need approval must fit.

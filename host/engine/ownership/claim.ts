@@ -4,7 +4,7 @@ import { type WriteError, writeError } from "../model/errors.js";
 import { splitKey } from "../model/scopes.js";
 import { type Mark, type MarkedObject, referenceOf, sameOwner } from "./marks.js";
 import { migrateMark } from "./migrations.js";
-import { allowedReference, isAbandoned, type Owner } from "./owner.js";
+import { allowedReference, isAbandoned, type Owner, releaserOf } from "./owner.js";
 import { ownerSeenAt } from "./proof.js";
 import { isProved, ownerKindOf, type Ownership } from "./verdict.js";
 
@@ -80,6 +80,7 @@ export function claimFor(
   if (controller && !namesUs && !cameWithMark && !others.some(({ id }) => live.ownedBy(id))) {
     return writeError("NotOwned", `it is controlled by ${controller.kind} ${controller.name}`);
   }
-  if (inherited || namesUs || child.adopt || others.length > 0) return { inherited, superseded };
+  const takesBack = live.releasedBy === releaserOf(owner);
+  if (inherited || namesUs || takesBack || child.adopt || others.length > 0) return { inherited, superseded };
   return writeError("NotOwned", "it exists and is not ours; `adopt` would take it over");
 }

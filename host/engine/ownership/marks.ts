@@ -5,12 +5,12 @@ import { groupOf, type ManagedFieldsEntry, type ObjectMeta, type OwnerReference 
 import type { OnRemoval } from "../model/abi.js";
 
 export const MARK_PREFIX = "owner.reconcilium.dev/";
-/** What a released child keeps, so that no plugin deletes the Namespace or the CRD around it. */
-export const RELEASED = `${MARK_PREFIX}released`;
+/** What a released child keeps, so that its owner can take it back, and no plugin deletes the Namespace or CRD around it. */
+export const RELEASED = "reconcilium.dev/released";
 export const MANAGER_PREFIX = "reconcilium:";
 
 export const markKeysOf = ({ annotations }: ObjectMeta): string[] =>
-  Object.keys(annotations ?? {}).filter((key) => key.startsWith(MARK_PREFIX) && key !== RELEASED);
+  Object.keys(annotations ?? {}).filter((key) => key.startsWith(MARK_PREFIX));
 
 export interface OwnerName {
   plugin: string;
@@ -70,6 +70,8 @@ export interface MarkedObject {
   marks: readonly Mark[];
   /** Those of its marks that are proof. */
   owners: readonly Mark[];
+  /** The value of RELEASED, while it has no mark. */
+  releasedBy: string | undefined;
   references: readonly OwnerReference[];
   managedFields: ManagedFieldsEntry[] | undefined;
   ownedBy(id: string): Mark | undefined;
@@ -108,6 +110,9 @@ export function referenceOf(live: MarkedObject, mark: Mark): OwnerReference | un
   const name = mark.value.object.slice(mark.value.object.lastIndexOf("/") + 1);
   return live.references.find((reference) => reference.controller && reference.name === name);
 }
+
+export const isStripped = (live: MarkedObject, mark: Mark | undefined): boolean =>
+  mark?.value.referenced === true && !referenceOf(live, mark);
 
 /** Whether both name the same object, perhaps made again since. */
 export function sameOwner(left: OwnerReference, right: OwnerReference | undefined): boolean {

@@ -1,7 +1,7 @@
 // An owner, and the host that acts for it, as plain values.
 import type { OwnerReference } from "../../kube/objects.js";
 import type { ObjectRef } from "../model/abi.js";
-import { type Incarnation, isSuccessor, type Mark, type OwnerName } from "./marks.js";
+import { digest, type Incarnation, isSuccessor, type Mark, type MarkValue, type OwnerName } from "./marks.js";
 import type { Notes } from "./migrations.js";
 
 /** What a host knows of its own plugins. */
@@ -46,6 +46,12 @@ export interface Owner extends Incarnation {
   host: HostView;
 }
 
+/** What a plan has asked for to keep a child from being lost, whatever its mark says yet. */
+export interface Protection {
+  orphans?: boolean;
+  retain?: MarkValue["retain"];
+}
+
 /** What this host last saw of a child that its owner's plan named. */
 export interface LastObserved {
   ref: ObjectRef;
@@ -59,10 +65,15 @@ export interface LastObserved {
   appliedVersion?: string;
   /** Its removal was held or failed. Whoever takes the mark off it now means to keep it. */
   dropped?: true;
+  /** It could not be written to the mark. */
+  unwritten?: Protection;
 }
 
 /** Where it is not known which object is meant, any of that name counts. */
 export const wasSeenToEnd = ({ endedUids = [] }: Owner, uid = endedUids[0]): boolean => endedUids.includes(uid!);
+
+/** How a released child names this very object. A later one of its name may be someone else's. */
+export const releaserOf = ({ id, name, uid }: Owner): string => `${name.plugin}/${digest(id + uid)}`;
 
 /** Whether the owner, or its cluster, was restored since its plan last named this child. */
 export function hasGoneBack(owner: Owner, { generation, rewinds, mark }: LastObserved): boolean {

@@ -147,7 +147,7 @@ export async function rehearseUpgrade(
   const putOff = (owner: OwnerKey, last?: Finished): void => {
     const object = next.objectOf(owner) ?? running?.objectOf(owner) ?? last?.departed;
     if (approval === "Never" || (!object && next.sees(owner) && !last?.mayHaveDeparted && !mayComeBack(last))) return;
-    unrehearsed[ownerText(owner)] = object ? versionOf(object) : ANY_VERSION;
+    unrehearsed[ownerText(owner)] = { version: object ? versionOf(object) : ANY_VERSION };
   };
   const differences: [OwnerKey, Effect][] = [];
   const deletes: [OwnerKey, Effect][] = [];

@@ -134,8 +134,9 @@ export function otherChildren(
     const ref = refTo(informer.cluster, live);
     const identity = identityOf(ref);
     const tie = { owner: ownerOn(informer.cluster), observed: observed?.get(identity) };
+    const unwritten = tie.observed?.uid === live.uid && tie.observed.unwritten;
     if (!others.has(identity))
-      others.set(identity, { step: "prune", ref, identity, resource: informer.resource!, live, ...tie });
+      others.set(identity, { step: "prune", ref, identity, resource: informer.resource!, live, ...tie, ...unwritten });
   }
   return [...others.values()].map((it) => withContents(it, informers));
 }

@@ -5,7 +5,7 @@ import type { End } from "../cache/cluster-cache.js";
 import { Dependencies, type Reader, type Trigger } from "../cache/dependencies.js";
 import { LoopThrottle } from "../cache/loop-detector.js";
 import type { CacheChange, TrackedInformer } from "../cache/tracked-informer.js";
-import type { ChildIntent, LastApplied, Result } from "../diff/change-set.js";
+import type { ChildIntent, LastApplied, RemovalIntent, Result } from "../diff/change-set.js";
 import { lastAppliedBy, lastAppliedOf, patchKey } from "../diff/patches.js";
 import type { SentRequests } from "../endpoints/requests.js";
 import type { OutcomesReply } from "../model/abi.js";
@@ -55,9 +55,8 @@ export class AppliedState {
     for (const { change, live, error, sent } of results) {
       const { intent } = change;
       if (intent?.step === "child") this.rememberChild(intent, live, error);
-      else if (intent?.step === "orphan" && intent.observed) {
-        intent.observed.mark = live?.ownedBy(intent.owner.id) ?? intent.observed.mark;
-      } else if (intent?.step === "prune" || intent?.step === "delete") {
+      else if (intent?.step === "orphan") this.rememberProtection(intent, live, error);
+      else if (intent?.step === "prune" || intent?.step === "delete") {
         if (error && intent.observed) intent.observed.dropped = true;
         if (!error && intent.live && !live?.ownedBy(intent.owner.id)) this.children.delete(intent.identity);
       } else if (intent?.step === "status" && sent) {
@@ -83,8 +82,29 @@ export class AppliedState {
       const earlier = observed?.uid === live.uid ? observed : undefined;
       const { generation, rewinds } = ((error || child.keep) && earlier) || owner;
       const ownerUid = error || child.keep ? earlier?.ownerUid : owner.uid;
-      this.children.set(identity, { ref, uid: live.uid, mark, ownerUid, generation, rewinds, appliedVersion });
+      const unwritten = child.keep && !child.onRemoval ? earlier?.unwritten : undefined;
+      this.children.set(identity, {
+        ref,
+        uid: live.uid,
+        mark,
+        ownerUid,
+        generation,
+        rewinds,
+        appliedVersion,
+        unwritten,
+      });
     } else if (!error || !live || !isProved(ownershipOf(live, owner, observed))) this.children.delete(identity);
+  }
+
+  private rememberProtection(
+    { identity, owner, orphans, retain }: RemovalIntent,
+    live: CachedObject | undefined,
+    error?: WriteError,
+  ): void {
+    const observed = this.children.get(identity);
+    if (!observed) return;
+    observed.mark = live?.ownedBy(owner.id) ?? observed.mark;
+    observed.unwritten = error && { orphans, retain };
   }
 }
 

@@ -137,7 +137,7 @@ export default (test) => {
     const { data, metadata } = await t.get(CONFIG_MAP, "a");
     assert.equal(
       [data, Object.keys(metadata.annotations), metadata.ownerReferences],
-      [{ of: "a" }, ["owner.reconcilium.dev/released"], undefined],
+      [{ of: "a" }, ["reconcilium.dev/released"], undefined],
     );
   });
 

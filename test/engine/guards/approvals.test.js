@@ -2,7 +2,7 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { MemoryApiServer } from "#host/testenv/memory/server.js";
-import { cm, CONFIG_MAP, obey, SECRET, siteOf, stopAll, WIDGET } from "./site.js";
+import { CLAIM, claim, cm, CONFIG_MAP, obey, SECRET, siteOf, stopAll, WIDGET } from "./site.js";
 
 test.after.each(stopAll);
 const onHub = { for: { ...WIDGET, cluster: "hub" }, owns: [CONFIG_MAP, SECRET] };
@@ -52,5 +52,20 @@ for (const [how, plan] of Object.entries(PLANS)) {
     assert.equal([site.names(SECRET), site.names(CONFIG_MAP)], [["s"], ["x"]]);
   });
 }
+
+test("a token that was shown for a release does not approve a delete", async () => {
+  const site = await siteOf({ ...onHub, owns: [CLAIM] }, obey, { hub: true });
+  await site.put("a", { children: [claim("data", "default")] });
+  await loseHub(site, "second");
+  const { token, deletions } = site.run.engine.health("p").held;
+  assert.is(deletions, 0, "set-up");
+  await site.put("a", { children: [], deletes: [{ target: { ...CLAIM, namespace: "default", name: "data" } }] });
+  await site.wait(30_000);
+  site.run.engine.holds("p").configure({ approvals: [token] });
+  await site.wait(30_000);
+  assert.equal([site.names(CLAIM), site.run.engine.health("p").held?.deletions], [["data"], 1]);
+  await approve(site);
+  assert.equal(site.names(CLAIM), []);
+});
 
 test.run();

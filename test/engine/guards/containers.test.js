@@ -2,7 +2,20 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { MemoryApiServer } from "#host/testenv/memory/server.js";
 import { definitionOf } from "../../support/engine.js";
-import { CLAIM, claim, cm, CONFIG_MAP, NAMESPACE, obey, SECRET, siteOf, stopAll, TENANT, WIDGET } from "./site.js";
+import {
+  CLAIM,
+  claim,
+  cm,
+  CONFIG_MAP,
+  NAMESPACE,
+  obey,
+  RELEASED,
+  SECRET,
+  siteOf,
+  stopAll,
+  TENANT,
+  WIDGET,
+} from "./site.js";
 
 test.after.each(stopAll);
 const space = { object: { ...NAMESPACE, metadata: { name: "team" } }, onRemoval: "delete" };
@@ -74,7 +87,7 @@ for (const kind of [WIDGET, TENANT])
         else await site.put("a", nothing, kind);
         await site.wait(1000);
         assert.equal(site.names(child.object), ["data"]);
-        assert.equal(site.server.get(space.object).metadata.annotations ?? {}, {}, "the Namespace is released");
+        assert.equal(site.annotationsOf(space), ends ? [] : [RELEASED], "the Namespace is released");
         assert.ok(site.run.logs.some(({ reason, message }) => reason === "ChildKept" && /team\/data/.test(message)));
       });
 
@@ -114,7 +127,7 @@ for (const ends of [false, true])
     assert.equal(site.names(CLAIM), ["data"]);
     site.faults.denied = [];
     await site.wait(60_000);
-    assert.equal([site.names(CLAIM), site.server.get(space.object).metadata.annotations ?? {}], [["data"], {}]);
+    assert.equal([site.names(CLAIM), site.annotationsOf(space)], [["data"], ends ? [] : [RELEASED]]);
   });
 
 const A = { ...WIDGET, namespace: "default", name: "a" };
@@ -196,7 +209,7 @@ test("a Namespace goes once the claim that was released in it has gone", async (
   const site = await siteOf({ owns }, obey);
   await site.put("a", { children: [space, data] });
   await site.put("a", { children: [space] });
-  assert.equal(site.server.get(data.object).metadata.annotations, { "owner.reconcilium.dev/released": "p" });
+  assert.equal(site.annotationsOf(data), [RELEASED]);
   site.server.delete(data.object);
   await site.put("a", nothing);
   assert.equal(site.names(NAMESPACE), []);
@@ -326,7 +339,7 @@ test("a dropped Namespace is released after a living owner's delete by uid in it
   );
   await site.wait(3_600_000);
   assert.equal(site.names(CONFIG_MAP), [], "set-up");
-  assert.equal(Object.keys(site.server.get(space.object).metadata.annotations ?? {}), []);
+  assert.equal(site.annotationsOf(space), [RELEASED]);
 });
 
 test("a claim outlasts a refused typing error in its Namespace's name", async () => {

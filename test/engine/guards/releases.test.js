@@ -1,7 +1,8 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { MemoryApiServer } from "#host/testenv/memory/server.js";
-import { CLAIM, claim, cm, CONFIG_MAP, obey, SECRET, siteOf, stopAll, WARNS, WIDGET } from "./site.js";
+import { marksOf } from "../setup.js";
+import { CLAIM, claim, cm, CONFIG_MAP, NAMESPACE, obey, SECRET, siteOf, stopAll, WARNS, WIDGET } from "./site.js";
 
 test.after.each(stopAll);
 const owns = [CLAIM, CONFIG_MAP, SECRET];
@@ -123,7 +124,7 @@ test("a released claim stays where its plan gave it a controller reference and w
   await site.put("a", { n: 1 });
   await site.wait(5000);
   await site.put("a", { drop: true });
-  assert.ok(site.server.list(CLAIM)[0].metadata.annotations["owner.reconcilium.dev/released"], "set-up");
+  assert.ok(site.server.list(CLAIM)[0].metadata.annotations["reconcilium.dev/released"], "set-up");
   site.server.delete({ ...WIDGET, namespace: "default", name: "a" });
   await site.wait(5000);
   assert.equal(site.names(CLAIM), ["data"]);
@@ -146,5 +147,50 @@ test("the log says when a claim is released", async () => {
   const said = site.run.logs.filter(({ level }) => level === "info").map(({ message }) => message);
   assert.ok(said.includes("PersistentVolumeClaim (v1) default/data is released, and stays"));
 });
+
+const tenancy = { children: [{ object: { ...NAMESPACE, metadata: { name: "shop" } } }, claim("data", "shop")] };
+for (const by of ["an edit", "an upgrade"])
+  test(`an owner gets back what ${by} made it release, once that is undone`, async () => {
+    const site = await siteOf({ owns: [NAMESPACE, CLAIM] }, obey);
+    const owned = () => [NAMESPACE, CLAIM].map((kind) => site.server.list(kind).flatMap(marksOf).length);
+    await site.put("a", tenancy);
+    if (by === "an edit") await site.put("a", { children: [] });
+    else assert.is(await site.upgrade(site.version(() => ({ children: [] }))), undefined, "set-up");
+    assert.equal(owned(), [0, 0], "set-up");
+    await site.run.stop();
+    await site.start();
+    if (by === "an edit") await site.put("a", tenancy);
+    else await site.upgrade(site.version(obey));
+    assert.equal([owned(), refusals(site)], [[1, 1], []]);
+  });
+
+test("a released claim is not another owner's to take, even under the same name", async () => {
+  const site = await siteOf({ owns }, obey);
+  const wanted = { children: [claim("data")] };
+  for (const plan of [wanted, { children: [] }]) await site.put("a", plan);
+  site.server.delete({ ...WIDGET, namespace: "default", name: "a" });
+  for (const name of ["a", "b"]) {
+    await site.put(name, wanted);
+    assert.is(site.run.last(name).outcomes[0].reason, "NotOwned");
+  }
+});
+
+const generated = { object: { ...SECRET, metadata: { name: "s" } }, generate: { password: {} } };
+for (const [kind, child] of [
+  [CLAIM, claim("data")],
+  [SECRET, generated],
+])
+  for (const between of [[], [{ ...child, keep: true }]])
+    test(`a ${kind.kind} stays although the write that would spare it failed${between.length ? ", and it was then kept" : ""}`, async () => {
+      const site = await siteOf({ owns }, obey);
+      await site.put("a", { children: [{ ...child, onRemoval: "delete" }] });
+      site.faults.failing = [{ verb: "update", name: child.object.metadata.name }];
+      for (const children of [[child], between, []]) await site.put("a", { children });
+      site.faults.failing = [];
+      await site.wait(60_000);
+      await site.run.stop();
+      await site.start();
+      assert.equal(site.names(kind), [child.object.metadata.name]);
+    });
 
 test.run();

@@ -19,6 +19,7 @@ export const claim = (name, namespace) => ({
     spec: { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } },
   },
 });
+export const RELEASED = "reconcilium.dev/released";
 export const obey = ({ spec }) => JSON.parse(spec.plan);
 const sites = [];
 export const stopAll = () => Promise.all(sites.splice(0).map((site) => site.run.stop().catch(() => {})));
@@ -71,6 +72,7 @@ export async function siteOf(scopes, reconcile, options = {}) {
         .flatMap(({ metadata }) =>
           /^kube-/.test(metadata.namespace ?? metadata.name) || metadata.name === "default" ? [] : metadata.name,
         ),
+    annotationsOf: ({ object }) => Object.keys(server.get(object).metadata.annotations ?? {}),
     held: () => site.run.engine.health("p").held?.examples,
     wait: (ms) => pass(clock, ms).then(site.run.settled),
     async upgrade(next, running = site.current) {

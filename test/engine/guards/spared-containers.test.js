@@ -1,7 +1,19 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { MemoryApiServer } from "#host/testenv/memory/server.js";
-import { CLAIM, claim, CONFIG_MAP, NAMESPACE, obey, SECRET, siteOf, stopAll, TENANT, WIDGET } from "./site.js";
+import {
+  CLAIM,
+  claim,
+  CONFIG_MAP,
+  NAMESPACE,
+  obey,
+  RELEASED,
+  SECRET,
+  siteOf,
+  stopAll,
+  TENANT,
+  WIDGET,
+} from "./site.js";
 
 test.after.each(stopAll);
 const space = { object: { ...NAMESPACE, metadata: { name: "team" } }, onRemoval: "delete" };
@@ -33,9 +45,9 @@ test("a Namespace is spared for a claim that the last plan of a deleted owner dr
   assert.equal([site.server.list(WIDGET), left(site)], [[], [["team"], ["data"]]]);
 });
 
-for (const [what, drop] of [
-  ["an edit drops both", (site) => edit(site, { children: [] })],
-  ["the owner is deleted", (site) => site.server.delete(A)],
+for (const [what, drop, annotations] of [
+  ["an edit drops both", (site) => edit(site, { children: [] }), [RELEASED]],
+  ["the owner is deleted", (site) => site.server.delete(A), []],
 ])
   for (const fails of [false, true])
     test(`a Namespace is spared where ${what}, and its release ${fails ? "fails at first" : "succeeds"}`, async () => {
@@ -51,7 +63,7 @@ for (const [what, drop] of [
       drop(site);
       for (let i = 0; i < 5; i++) await site.wait(5_000);
       assert.equal(left(site), [["team"], ["data"]]);
-      assert.equal(site.server.get(space.object).metadata.annotations ?? {}, {}, "it is released in the end");
+      assert.equal(site.annotationsOf(space), annotations, "it is released in the end");
     });
 
 test("a restored owner's finalizer comes off, where its claim is in the earlier owner's Namespace", async () => {

@@ -84,7 +84,7 @@ export default function (test) {
         expected.map((name) => `${prefix}-${name}`),
       );
       for (const { metadata } of left)
-        assert.deepEqual(Object.keys(metadata.annotations), ["owner.reconcilium.dev/released"]);
+        assert.deepEqual(Object.keys(metadata.annotations), ["reconcilium.dev/released"]);
     }
   });
 
