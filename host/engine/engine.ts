@@ -184,7 +184,8 @@ export class Engine {
       ...options,
       limit: holds.settings.limit,
       // An upgrade that was approved may be tried again, as after a crash.
-      isApproved: (id: string) => holds.isApproved(id),
+      isApproved: (id: string) =>
+        holds.record.revision === revisionOf(next) && holds.isApproved({ id, action: "delete" }),
       traced: this.context.tracesObjects ? (trace: CallTrace) => void traces.push(trace) : undefined,
     };
     const against = (baseline?: Rehearsal): Promise<Findings> =>

@@ -24,6 +24,7 @@ import { finalizerUse } from "./state/inventory-format.js";
 
 // How soon one shard's held deletes show in the status that another replica writes.
 const SHARD_POLL_MS = 5_000;
+const WANTS_NOTHING = { held: [], wanted: new Set<string>(), undecided: [], unconfirmed: [] };
 
 /**
  * One version of one plugin: its informers, a controller for each reconciler, and its health.
@@ -58,7 +59,7 @@ export class RunningPlugin {
       childChanged: (informer, change) => this.handlers.forEach((it) => it.childChanged(informer, change)),
       childrenSynced: (informer) => this.enqueueOwners(informer, "source"),
       stateChanged: refresh,
-      rewound: () => this.controllers.forEach((controller) => controller.forgetVersions()),
+      rewound: (cluster) => this.controllers.forEach((controller) => controller.rewound(cluster)),
     });
     this.stopping = this.context.stopping;
     this.hooks = hooks.start(this.context, refresh);
@@ -124,7 +125,7 @@ export class RunningPlugin {
       if (controller) controller.stateOf(namespace, name)?.enqueue({ type: "retry" });
       // Nothing will ask again for the deletes of a reconciler that has gone.
       else if (this.engine.isLeader())
-        holds.report({ ...owner, revision: revisionOf(definition), object: undefined }, [], new Set());
+        holds.report({ ...owner, revision: revisionOf(definition), object: undefined }, WANTS_NOTHING);
     }
     this.updateHealth();
   }

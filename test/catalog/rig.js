@@ -62,7 +62,7 @@ export function setUp(lastGood, context) {
     uids: new Map(),
     async rehearseUpgrade(next, running, options) {
       rig.rehearsals.push({ against: running?.digest, ...options });
-      const changes = (await rig.plan()).filter(({ id }) => !holds.isApproved(id));
+      const changes = (await rig.plan()).filter((it) => !holds.isApproved(it));
       return { changes, others: [], unrehearsed: {} };
     },
   };

@@ -59,7 +59,7 @@ test("objects that come during a hold do not void its token, and only their dele
   assert.is.not(tokenOf(rig), token);
   rig.catalog.approve("p", [token]);
   await rig.pass(0);
-  const approved = deleting(5)().map(({ id }) => rig.holds.isApproved(id));
+  const approved = deleting(5)().map((it) => rig.holds.isApproved(it));
   assert.equal([runs(rig), approved, rig.holds.problem.held.deletions], ["two", [true, true, true, false, false], 2]);
 });
 

@@ -170,7 +170,7 @@ for (const [what, putOff] of [
 test("a version for a kind that is not served yet has its objects put off too", async () => {
   const site = await running(childrenNamed("x"));
   await site.upgrade(site.version(childrenNamed(), { for: GADGET }));
-  assert.equal(Object.keys(site.run.engine.holds("p").record.unrehearsed), ["main default/a", "main default/b"]);
+  assert.equal(Object.keys(site.run.engine.holds("p").record.unconfirmed), ["main default/a", "main default/b"]);
 });
 
 test("Node warns of nothing while many objects of a rehearsal wait for a new read", async () => {

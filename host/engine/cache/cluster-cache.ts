@@ -27,9 +27,8 @@ export class ClusterCache {
   readonly loops: LoopDetector;
   /** By the owner's identity. It serves a replica, or a version, that takes over. */
   readonly ended = new LRUCache<string, End>({ maxSize: 10_000, sizeCalculation: () => 1 });
-  /** The latest resourceVersion that any list or watch has shown, and how often that has fallen. */
+  /** The latest resourceVersion that any list or watch has shown. */
   version = 0;
-  rewinds = 0;
   readonly onRewind = new Set<() => void>();
   private readonly tracked = new Map<Informer<CacheEntry>, TrackedInformer>();
 
@@ -112,9 +111,7 @@ export class ClusterCache {
     if (!wentBack && (!surprise || this.api.name === HOME || source.state.phase === "loading")) return;
     for (const informer of this.tracked.keys())
       if (informer !== source && informer.state.phase === "ready") informer.reload();
-    if (!wentBack) return;
-    this.rewinds++;
-    for (const listener of this.onRewind) listener();
+    if (wentBack) for (const listener of this.onRewind) listener();
   }
 
   /** Only its watch may say that an owner was deleted: a 404 can come from a cluster that was rebuilt at this address. */

@@ -15,7 +15,8 @@ export interface ChildHandler {
   /** Changes to these children may have been missed. */
   childrenSynced(informer: TrackedInformer): void;
   stateChanged(): void;
-  rewound(): void;
+  /** With a `cluster`: all of that has gone back in time. */
+  rewound(cluster?: string): void;
 }
 
 export interface FoundChild {
@@ -41,8 +42,9 @@ export class PluginInformers {
   ) {
     const { reconcilers, reads, owns, patches } = definition;
     this.clusters = [...new Set([HOME, ...scopesOf(definition).map(({ cluster = HOME }) => cluster)])];
-    const rewound = (): void => handler?.rewound();
-    for (const { onRewind } of this.clusters.map((name) => cacheOf(name))) {
+    for (const name of this.clusters) {
+      const { onRewind } = cacheOf(name);
+      const rewound = (): void => handler?.rewound(name);
       onRewind.add(rewound);
       this.releases.push(() => onRewind.delete(rewound));
     }

@@ -143,8 +143,6 @@ export class ReconcilerContext {
     const ownerName = this.ownerName(objectKey(namespace, name), cluster);
     const id = ownerId(ownerName);
     const { apiVersion, kind } = this.definition.for;
-    const elsewhere = this.plugin.informers.clusters.filter((name) => name !== cluster);
-    const rewinds = elsewhere.reduce((sum, name) => sum + this.plugin.cluster(name).cache.rewinds, 0);
     // Removing a Plugin leaves its children, so a singleton's are not given to the garbage collector.
     const referable = live && cluster === this.cluster.name && !this.definition.singleton;
     return {
@@ -161,7 +159,6 @@ export class ReconcilerContext {
       uid: live?.uid,
       generation: live && generationOf(live),
       clusterVersion: this.cluster.cache.version || undefined,
-      rewinds,
       endedUids: end?.uids,
       orphanedBy: end?.orphanedBy,
       orphans: end?.orphanedBy !== undefined && end.orphanedBy === (live?.uid ?? end.uids[0]),

@@ -5,7 +5,7 @@ import type { ReconcilerContext } from "../context/reconciler-context.js";
 import { Writer } from "../execute/writer.js";
 import { Cancelled } from "../model/errors.js";
 import type { CallTrace, Cause, Gauge, Staleness } from "../model/observer.js";
-import type { PluginHealth, Waiting } from "../model/plugin.js";
+import { HOME, type PluginHealth, type Waiting } from "../model/plugin.js";
 import { describe, needlessNamespace, splitKey } from "../model/scopes.js";
 import { Redactor } from "../report/redactor.js";
 import { type DeferredEvent, ObjectState } from "../state/object-state.js";
@@ -148,14 +148,20 @@ export class Controller {
     for (const state of this.objects.values()) if (concerned(state)) state.enqueue(trigger);
   }
 
-  /** After etcd is restored, the same resourceVersion can name other content, and the inventory may be an older one. */
-  forgetVersions(): void {
-    this.context.plugin.inventory.forget();
+  /**
+   * After etcd is restored, the same resourceVersion can name other content, and the inventory may be an older one.
+   * Children that did not go back with `cluster` may be newer than what their plans are now made from.
+   */
+  rewound(cluster?: string): void {
+    const { plugin, definition } = this.context;
+    const isAhead = cluster !== undefined && plugin.definition.owns.some((it) => (it.cluster ?? HOME) !== cluster);
+    plugin.inventory.forget();
     for (const state of this.objects.values()) {
-      if (!state.applied) continue;
-      state.applied.forgetVersions();
-      state.enqueue({ type: "source" });
+      if (isAhead) plugin.holds.noteRestore({ reconciler: definition.name, key: state.key });
+      state.applied?.forgetVersions();
+      if (isAhead || state.applied) state.enqueue({ type: "source" });
     }
+    this.reconciled();
   }
 
   /** Resolves when no reconcile is in progress for an object that this replica has lost. */

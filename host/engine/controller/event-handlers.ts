@@ -20,7 +20,7 @@ export class EventHandlers {
     this.context = controller.context;
     this.stop = this.context.informer.hold({
       changed: (change) => this.objectChanged(change),
-      rewound: () => controller.forgetVersions(),
+      rewound: () => controller.rewound(),
       stateChanged: () => {
         // Objects may have gone while the informer was not ready.
         if (this.context.informer.ready) controller.enqueueKnown({ type: "source" });

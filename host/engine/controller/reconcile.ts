@@ -10,6 +10,7 @@ import { checksFor } from "../execute/checks.js";
 import { execute, type Executor } from "../execute/execute.js";
 import type { Writer } from "../execute/writer.js";
 import { type DeleteGate, Gate } from "../gate/gate.js";
+import type { Asker } from "../gate/holds.js";
 import type { Plan, RequestOutcome } from "../model/abi.js";
 import { revisionOf } from "../model/plugin.js";
 import { isWildcard } from "../model/scopes.js";
@@ -132,13 +133,17 @@ function trackObstacles(
   }
 }
 
+function askerOf({ plugin, definition }: ReconcilerContext, { key }: ObjectState, { self }: Planned): Asker {
+  return { reconciler: definition.name, key, revision: revisionOf(plugin.definition), object: self.live };
+}
+
 async function carryOut(
   reconciler: ReconcilerContext,
   state: ObjectState,
   planned: Planned,
-  { writer, now }: { writer: Writer; now: number },
+  { writer, now, told }: { writer: Writer; now: number; told: RequestOutcome[] },
 ): Promise<Finished> {
-  const { plugin, finalizer, definition } = reconciler;
+  const { plugin, finalizer } = reconciler;
   let set = planned.set!;
   for (const { ref, doubt } of set.doubts) plugin.noteOrphan(ref, doubt);
   if (
@@ -150,9 +155,8 @@ async function carryOut(
     state.mayHaveFinalizer ||= finalizer !== undefined;
   }
 
-  const { live: object } = planned.self;
-  const asker = { reconciler: definition.name, key: state.key, revision: revisionOf(plugin.definition), object };
-  const gate = new Gate(set, asker, plugin.holds, plugin.limit);
+  const gate = new Gate(set, askerOf(reconciler, state, planned), plugin.holds, plugin.limit);
+  await gate.open();
   const executor = executorFor(reconciler, planned, writer, gate);
   if (planned.plan) executor.sendRequests = () => sendRequests(reconciler, state, planned, { writer, now, gate });
   const results = await execute(set, executor);
@@ -178,10 +182,12 @@ async function carryOut(
     finished.conclusive && planned.plan?.children && !results.some((it) => it.change.step === "prune" && it.error);
   if (hasLetGo && set.state === "living" && planned.ownerOn(planned.self.ref.cluster).orphanedBy)
     reconciler.forgetOrphaning(state, planned.self.identity);
-  gate.close(results, finished.conclusive, {
-    ownerUid: object?.uid ?? "",
-    pending: !state.applied?.requests?.allSucceeded,
-  });
+  const { applied } = state;
+  const again = planned.plan && applied && updateOutcomes(applied, finished);
+  if (again) state.enqueue({ type: "outcomes", depth: writer.options.depth + 1 });
+  const { conclusive } = finished;
+  gate.close(results, { conclusive, isCalledAgain: state.enqueued, requestsPending: !applied?.requests?.allSucceeded });
+  if (planned.plan && applied?.requests) finishRequests(applied.requests, finished, told, Boolean(again));
   return finished;
 }
 
@@ -203,9 +209,10 @@ export async function reconcile(
   if (planned.result === "gone" && !planned.departed && planned.set)
     void plugin.requestRecord?.remove(reconciler.recordKey(state.key));
   if (!planned.set && planned.self.live && (planned.result === "failed" || planned.problem)) {
-    // What keeps a child from being lost cannot wait for the plugin to be mended.
+    // What keeps a child from being lost cannot wait for the plugin to be mended, and nor can the end of an approval.
     const set = diff(snapshotWithoutPlan(planned, plugin.informers, state.applied));
-    if (set.changes.some(({ write }) => write)) planned.set = set;
+    if (set.changes.some(({ write }) => write) || plugin.holds.concerns(askerOf(reconciler, state, planned)))
+      planned.set = set;
   }
   if (!planned.set) return finish(plugin, planned, []);
   let finished: Finished | undefined;
@@ -215,7 +222,7 @@ export async function reconcile(
     verdict = await races.admit(planned.set, lists, since);
     if (plugin.engine.sharded && !reconciler.definition.serial) races.warnUnderShards(state.key, planned.set, lists);
     if (verdict.lostOn) return finish(plugin, dropped(planned, verdict.lostOn), []);
-    finished = await carryOut(reconciler, state, planned, { writer, now });
+    return (finished = await carryOut(reconciler, state, planned, { writer, now, told }));
   } catch (thrown) {
     // Any of its writes may have landed.
     state.applied?.forgetVersions();
@@ -223,10 +230,4 @@ export async function reconcile(
   } finally {
     if (!verdict?.lostOn) verdict?.end(finished?.results ?? []);
   }
-  const { applied } = state;
-  if (!planned.plan || !applied) return finished;
-  const again = updateOutcomes(applied, finished);
-  if (again) state.enqueue({ type: "outcomes", depth: writer.options.depth + 1 });
-  if (applied.requests) finishRequests(applied.requests, finished, told, again);
-  return finished;
 }

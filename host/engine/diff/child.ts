@@ -17,7 +17,7 @@ import {
   sameOwner,
   sameTerms,
 } from "../ownership/marks.js";
-import { allowedReference, hasGoneBack, type Owner, wasSeenToEnd } from "../ownership/owner.js";
+import { allowedReference, hasGoneBack, type Owner } from "../ownership/owner.js";
 import { isProved, ownershipOf } from "../ownership/verdict.js";
 import type { ChildIntent, Decision, Write } from "./change-set.js";
 import { isContainer } from "./containers.js";
@@ -159,8 +159,6 @@ export function decideChild(planned: ChildIntent, live: CachedObject | undefined
 
   const { superseded } = claim;
   const mark = markFor(intent, live, inherited, hash);
-  if (child.keep && !wasSeenToEnd(owner, inherited!.value.ownerUid ?? ""))
-    Object.assign(mark.value, plannedBy(inherited!, mark));
   const coOwner = live.owners.find((other) => other.id !== owner.id && !superseded.includes(other));
   if (coOwner && !mark.value.shared) return writeError("Conflict", `it is shared with ${coOwner.value.object}`);
 

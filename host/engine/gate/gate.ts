@@ -5,10 +5,11 @@ import { type ChangeSet, type Intent, type Result, type Target, undecidedIn, typ
 import type { PlannedRequest } from "../model/abi.js";
 import { type WriteError, writeError } from "../model/errors.js";
 import { digest } from "../ownership/marks.js";
-import { explain, type HeldChange, type HoldReason, isDeletion, onlyReleases } from "./hold-record.js";
+import { explain, type HeldChange, type HoldReason, isDeletion } from "./hold-record.js";
 import type { Asker, Holds } from "./holds.js";
 import type { DeletionLimit } from "./limit.js";
-import { doubtedOwner, type Progress, Rules } from "./rules.js";
+import { versionOf } from "./owner-record.js";
+import { doubtedChildren, doubtedOwner, type Progress, Rules } from "./rules.js";
 
 export interface DeleteGate {
   /** Says why this removal may not go now. For a delete that may, it gives the request. */
@@ -47,11 +48,20 @@ type Asked = Pick<HeldChange, "id" | "action" | "target" | "request" | "details"
 
 const SHARED = { shared: true, details: ["its last owner may delete it"] };
 
+/** How a reconcile ended. */
+interface Ending {
+  /** The owner wants no removal other than those of its change set. */
+  conclusive: boolean;
+  /** Another call is due, as after a new status. A rehearsal would have made that one too. */
+  isCalledAgain: boolean;
+  requestsPending: boolean;
+}
+
 /**
  * The gate for one reconcile.
  *
  * It guarantees that a delete or a release goes only if the rules let it and it is in no hold that lacks approval, and a
- * delete only once the limit has counted it, or it is approved. It assumes that `close` is called with the results.
+ * delete only once the limit has counted it, or it is approved. It assumes that `open` and `close` are called.
  */
 export class Gate implements DeleteGate {
   private rules: Rules | undefined;
@@ -67,6 +77,15 @@ export class Gate implements DeleteGate {
     private readonly limit: DeletionLimit,
   ) {}
 
+  /** Call it before anything is sent. Gives a promise only where it has something to store first. */
+  open(): Promise<void> | undefined {
+    const { holds, asker } = this;
+    const doubted = doubtedChildren(this.set, (id) => holds.reasonFor({ id, action: "delete" }, asker) !== undefined);
+    if (doubted !== true && doubted.length === 0) return undefined;
+    holds.noteRestore(asker, doubted === true ? undefined : doubted);
+    return holds.flush();
+  }
+
   async admit(intent: Intent, live: CachedObject, write: Write, progress: Progress): Promise<Admission> {
     const ruling = (this.rules ??= new Rules(this.set, progress)).ruleOn(intent, live);
     const isShared = write.type !== "delete" && live.marks.length > 1;
@@ -75,12 +94,10 @@ export class Gate implements DeleteGate {
     if (ruling?.action === "keep") this.kept.add(live.uid);
     if (ruling && ruling.action !== "hold") return ruling.error;
     // A cleanup must neither wait for approval nor get round it, so the child's own mark decides once its owner has gone.
-    const isUnapproved = this.holds.reasonFor(live.uid, this.asker) === "upgrade" && !this.holds.isApproved(live.uid);
+    const isUnapproved = this.holds.reasonFor(change, this.asker) === "upgrade" && !this.holds.isApproved(change);
     if (intent.step === "delete" && this.set.state !== "living" && isUnapproved)
       return writeError("Kept", explain("upgrade"));
-    // A recreation loses nothing that a rehearsal would have counted.
-    const why =
-      ruling?.why ?? (intent.step === "recreate" ? this.holds.reasonFor(change.id, this.asker) : this.doubt(change));
+    const why = ruling?.why ?? this.doubt(change, intent.step === "recreate");
     if (write.type === "delete") return (await this.ask(change, why)) ?? deleteRequest(intent, write);
     const doubt = why ?? this.doubtAboutDeletes;
     return doubt && this.ask(change, doubt);
@@ -94,53 +111,52 @@ export class Gate implements DeleteGate {
     return this.ask(change, this.doubt(change));
   }
 
-  /** `conclusive`: the owner wants no removal other than those of this change set. */
-  close(results: Result[], conclusive: boolean, requests: { ownerUid: string; pending: boolean }): void {
-    if (this.held.length === 0 && !this.holds.concerns(this.asker)) return;
-    const unfinished = results.flatMap(({ change: { step, intent }, error }) =>
-      error && ["child", "prune", "delete"].includes(step) && intent?.live ? intent.live.uid : [],
-    );
-    const unsent = requests.pending ? this.set.requests.map((it) => heldRequest(it, requests.ownerUid)) : [];
-    for (const change of unsent.filter(isDeletion)) this.putOff(change);
-    const undecided = undecidedIn(this.set);
-    // An owner that is back is no longer missing, and an approval of its loss must not serve for the next.
-    const isOpen = (id: string): boolean =>
-      this.set.state !== "living" || this.holds.reasonFor(id, this.asker) !== "ownerMissing";
-    const ids = [...unfinished, ...undecided.filter(isOpen), ...unsent.map(({ id }) => id)];
-    // A rehearsal would also have made the call that follows a new status.
-    const isCalledAgain =
-      results.some(({ change, sent }) => sent && change.step === "status") && this.holds.isUnrehearsed(this.asker);
-    const wanted = conclusive && !isCalledAgain ? new Set(ids.filter((id) => !this.kept.has(id))) : undefined;
-    // No plan has spoken of a missing owner's children.
-    this.holds.report(this.asker, this.held, wanted, this.set.state === "gone" ? ids : undecided);
-    const written = results.findLast(({ sent, error, live }) => sent && !error && live?.uid === requests.ownerUid);
-    if (written?.live) this.holds.noteOwnWrite(this.asker, written.live);
+  close(results: Result[], { conclusive, isCalledAgain, requestsPending }: Ending): void {
+    const { set, asker, holds } = this;
+    if (this.held.length === 0 && !holds.concerns(asker)) return;
+    const { object } = asker;
+    const unsent = requestsPending ? set.requests.map((it) => heldRequest(it, object!.uid)).filter(isDeletion) : [];
+    for (const change of unsent) this.putOff(change);
+    const unfinished = unfinishedIn(set, results).filter(({ live }) => !this.kept.has(live!.uid));
+    const wanted = new Set([...unfinished.map(({ live }) => live!.uid), ...unsent.map(({ id }) => id)]);
+    const undecided = conclusive ? undecidedIn(set) : undefined;
+    // No plan has spoken of a missing owner's children, and one that could not be written may yet be replaced.
+    const unseen = unfinished.filter((it) => set.state === "gone" || (it.step === "child" && it.child.recreate));
+    const unconfirmed =
+      undecided && !isCalledAgain ? [...undecided, ...unseen.map(({ live }) => live!.uid)] : undefined;
+    const written = results.findLast(({ sent, error, live }) => sent && !error && live?.uid === object?.uid)?.live;
+    const versions = object && ([versionOf(object), versionOf(written ?? object)] as [string, string]);
+    holds.report(asker, { held: this.held, wanted, undecided, unconfirmed, versions });
   }
 
   /** A delete that waits for something else is held now, since nothing may show the doubt by the time that it is due. */
   private putOff(change: Asked, why = this.doubt(change)): void {
     const { reconciler, key } = this.asker;
-    if (why && !this.holds.reasonFor(change.id, this.asker)) this.held.push({ ...change, reconciler, key, why });
+    if (why && !this.holds.isApproved({ ...change, why })) this.held.push({ ...change, reconciler, key, why });
   }
 
   /** Why some delete of this change set needs an approval that it lacks, if so. Its releases then need that too. */
   private get doubtAboutDeletes(): HoldReason | undefined {
     this.doubts ??= this.set.changes.flatMap(({ write, intent }) => {
-      const id = write?.type === "delete" && intent!.live!.uid;
-      return (id && !this.holds.isApproved(id) && this.doubt({ id })) || [];
+      const change = write?.type === "delete" && { id: intent!.live!.uid, action: write.action };
+      const why = change && this.doubt(change);
+      return why && !this.holds.isApproved({ ...change, why }) ? why : [];
     });
     return this.doubts[0];
   }
 
-  /** What made a living owner's delete need approval goes on doing so, and so does a plan that no rehearsal saw. */
-  private doubt({ id }: Pick<Asked, "id">): HoldReason | undefined {
+  /** Why a living owner's removal needs approval: a restore, whatever made it need that before, or an upgrade. */
+  private doubt(change: Asked, recreates = false): HoldReason | undefined {
     if (this.set.state !== "living") return undefined;
-    return this.holds.reasonFor(id, this.asker) ?? (this.holds.isUnrehearsed(this.asker, id) ? "upgrade" : undefined);
+    const unconfirmed = this.holds.unconfirmed(this.asker, change.id);
+    if (unconfirmed === "ownerReplaced") return unconfirmed;
+    // A recreation loses nothing that a rehearsal would have counted.
+    return this.holds.reasonFor(change, this.asker) ?? (recreates ? undefined : unconfirmed);
   }
 
   private async ask(change: Asked, doubt: HoldReason | undefined): Promise<WriteError | undefined> {
     const { holds } = this;
-    if (holds.isApproved(change.id, onlyReleases(change))) return undefined;
+    if (holds.isApproved({ ...change, why: doubt })) return undefined;
     const { limit } = holds.settings;
     if (!doubt) {
       const granted = limit === undefined || (await this.limit.take(change.id, limit, holds.hasReachedLimit));
@@ -153,6 +169,16 @@ export class Gate implements DeleteGate {
     const message = `${explain(why, limit)}; ${holds.howToApprove}`;
     return writeError("DeletionsHeld", message, causeOf(why));
   }
+}
+
+/** The intents whose objects may yet be removed: those that failed, and the removals that never had their turn. */
+function unfinishedIn({ changes }: ChangeSet, results: Result[]): Intent[] {
+  const errors = new Map(results.map(({ change, error }) => [change, error]));
+  return changes.flatMap((change) => {
+    const removes = change.step === "prune" || change.step === "delete";
+    const isOpen = errors.has(change) ? errors.get(change) && (removes || change.step === "child") : removes;
+    return isOpen && change.intent?.live ? change.intent : [];
+  });
 }
 
 /** A dry run shows the deletes that would follow once its other writes succeed, and those that need approval. */

@@ -1,10 +1,7 @@
 // What waits for approval, as it is stored in the ConfigMap `reconcilium.holds.PLUGIN`. Keys may be added.
 import { gunzipSync, gzipSync } from "node:zlib";
-import { member, stringifyJson } from "../../base/json.js";
+import { member } from "../../base/json.js";
 import * as shape from "../../base/shape.js";
-import { SECRETS } from "../../kube/built-in-kinds.js";
-import { isOfKind } from "../../kube/kinds.js";
-import type { CachedObject } from "../cache/cached-object.js";
 import type { ObjectRef } from "../model/abi.js";
 import type { WriteTrace } from "../model/observer.js";
 import type { Held } from "../model/plugin.js";
@@ -61,19 +58,17 @@ export interface HoldRecord {
   /** The deletes of the version that runs. */
   deletes?: Hold;
   /** By `ownerText`. */
-  unrehearsed?: Record<string, Unrehearsed>;
+  unconfirmed?: Record<string, Unconfirmed>;
 }
 
-/** An object that the last rehearsal could not plan. */
-export interface Unrehearsed {
-  /** Its `versionOf` then. */
-  version: string;
-  /** The UIDs of the children that are still undecided, where that is not all of them. */
+/** After a restore, or an upgrade that could not be rehearsed on it, the deletes in an owner's next whole plan are held. */
+export interface Unconfirmed {
+  why: "upgrade" | "ownerReplaced";
+  /** The owner's `versionOf`. Once someone has edited it, its plan is their doing. Absent: no edit ends the doubt. */
+  version?: string;
+  /** The UIDs of the children that are in doubt, where that is not all of them. */
   children?: string[];
 }
-
-/** In `unrehearsed`, for an owner that only its children showed. */
-export const ANY_VERSION = "*";
 
 export const HOLDS_PREFIX = "reconcilium.holds.";
 const DATA_KEY = "holds.json.gz";
@@ -82,22 +77,29 @@ const MOST_EXAMPLES = 5;
 const MOST_BYTES = 64 * 2 ** 20;
 
 export const ownerText = ({ reconciler, key }: OwnerKey): string => `${reconciler} ${key}`;
+export function ownerKey(text: string): OwnerKey {
+  const at = text.indexOf(" ");
+  return { reconciler: text.slice(0, at), key: text.slice(at + 1) };
+}
 export const isDeletion = ({ action }: Pick<HeldChange, "action">): boolean =>
   action === "delete" || action === "evict";
-/** An approval of this does not cover a delete of the same object. */
-export const onlyReleases = ({ action, shared }: Pick<HeldChange, "action" | "shared">): boolean =>
-  action === "release" && !shared;
+export const isRestore = (why: HoldReason | undefined): boolean => why === "ownerMissing" || why === "ownerReplaced";
 export const subjectOf = ({ target, request, key }: HeldChange): string =>
   target ? describe(target) : `${request} for ${key}`;
 const distinct = (changes: HeldChange[]): HeldChange[] => [...new Map(changes.map((it) => [it.id, it])).values()];
 
-/** It changes when someone edits the object's spec or data. A resourceVersion would change with any controller's write. */
-export function versionOf(live: CachedObject): string {
-  // A digest of a Secret would let those who can read the record guess at its values.
-  if (live.generation !== undefined || isOfKind(live, SECRETS)) return `${live.uid} ${live.generation}`;
-  const { apiVersion, kind, metadata, status, ...content } = live.object;
-  return `${live.uid} ${digest(stringifyJson(content))}`;
+export type Removal = Pick<HeldChange, "id" | "action" | "shared"> & { why?: HoldReason };
+
+const onlyReleases = ({ action, shared }: Removal): boolean => action === "release" && !shared;
+
+/** An approval of a release is none of a delete, and a later restore is another question. */
+export function covers(approved: Removal, asked: Removal): boolean {
+  return (onlyReleases(asked) || !onlyReleases(approved)) && (!isRestore(asked.why) || approved.why === asked.why);
 }
+
+/** What a token stands for, of one change. */
+const keyOf = (it: HeldChange): string =>
+  [it.id, onlyReleases(it) && it.action, isRestore(it.why) && it.why].filter(Boolean).join(":");
 
 export function explain(why: HoldReason, limit?: number): string {
   return {
@@ -115,7 +117,6 @@ export function revise(
   salt: (string | number | undefined)[],
 ): Hold | undefined {
   if (changes.length === 0) return undefined;
-  const keyOf = (it: HeldChange): string => (onlyReleases(it) ? `release ${it.id}` : it.id);
   const known = new Map(hold?.changes.filter((it) => !it.approved).map((it) => [keyOf(it), it.since]));
   const serial = (hold?.tokens.at(-1)?.serial ?? 0) + 1;
   const open = [...new Set(changes.filter(({ approved }) => !approved).map(keyOf))];
@@ -127,10 +128,8 @@ export function revise(
   };
 }
 
-/** Of several entries for one owner and object, the last counts. */
 export function withDeletes(record: HoldRecord, changes: HeldChange[]): HoldRecord {
-  const latest = new Map(changes.map((it) => [`${it.id} ${ownerText(it)}`, it]));
-  const deletes = revise(record.deletes, [...latest.values()], [record.ended]);
+  const deletes = revise(record.deletes, changes, [record.ended]);
   return { ...record, deletes, ended: record.ended + Number(record.deletes !== undefined && !deletes) };
 }
 
@@ -166,7 +165,7 @@ const content = openRecord(
     pin: openRecord({ spec: text, digest: shape.matching(/^sha256:[0-9a-f]{64}$/, "a digest") }),
     upgrade: openRecord({ ...hold, revision: text, others: listOf(change), unlisted: count }),
     deletes: openRecord(hold),
-    unrehearsed: mapOf(openRecord({ version: text }, { children: listOf(text) })),
+    unconfirmed: mapOf(openRecord({ why: text }, { version: text, children: listOf(text) })),
   },
 );
 

@@ -1,3 +1,4 @@
+import { groupBy } from "../../base/collections.js";
 import { Failure, messageOf } from "../../base/errors.js";
 import type { Logger } from "../../base/log.js";
 import { hasCode } from "../../kube/errors.js";
@@ -6,8 +7,8 @@ import type { Held, HoldSettings, Waiting } from "../model/plugin.js";
 import type { ConfigMapStore } from "../state/config-map-store.js";
 import type { InventoryLocation } from "../state/inventory.js";
 import {
-  ANY_VERSION,
   approvedSerial,
+  covers,
   explain,
   type HeldChange,
   type Hold,
@@ -15,15 +16,25 @@ import {
   type HoldRecord,
   HOLDS_PREFIX,
   holdStore,
-  onlyReleases,
   type OwnerKey,
+  ownerKey,
   ownerText,
+  type Removal,
   subjectOf,
   summarize,
   unapproved,
-  versionOf,
-  withDeletes,
+  type Unconfirmed,
 } from "./hold-record.js";
+import {
+  afterReconcile,
+  NO_RECORD,
+  type OwnerRecord,
+  ownersIn,
+  type Report,
+  versionOf,
+  withDoubt,
+  withOwners,
+} from "./owner-record.js";
 
 /** The reconcile that asks for a delete. */
 export interface Asker extends OwnerKey {
@@ -33,6 +44,12 @@ export interface Asker extends OwnerKey {
 }
 
 type Edit = (record: HoldRecord) => HoldRecord;
+type OwnerEdit = [owner: string, edit: (record: OwnerRecord) => OwnerRecord];
+
+function applied(edits: OwnerEdit[], owners: Map<string, OwnerRecord>): Map<string, OwnerRecord> {
+  for (const [owner, edit] of edits) owners.set(owner, edit(owners.get(owner) ?? NO_RECORD));
+  return owners;
+}
 
 /**
  * What one plugin has waiting for approval, over all its versions and replicas.
@@ -49,13 +66,15 @@ export class Holds {
   private unsaved: Edit[] = [];
   /** The last write was forbidden, so the store's content is ahead of the ConfigMap. */
   private isRefused = false;
-  /** By owner, what its reconciles have said since the last `publish`. With `wanted`, it wants no other delete. */
-  private reports = new Map<string, { held: Map<string, HeldChange>; wanted?: Set<string>; undecided?: string[] }>();
+  /** What reconciles have shown since the last `publish`. */
+  private reports: OwnerEdit[] = [];
+  private nextFlush: Promise<void> | undefined;
   /** Set from the first delete that the limit holds, before that is published. */
   private reachedLimit = -1;
   private view!: {
-    byId: Map<string, HeldChange>;
-    owners: Set<string>;
+    byId: Map<string, HeldChange[]>;
+    /** With the reports. */
+    byOwner: Map<string, OwnerRecord>;
     open: HeldChange[];
     serial: number;
     limit: number;
@@ -78,7 +97,7 @@ export class Holds {
   }
 
   get hasUnsaved(): boolean {
-    return this.reports.size + this.unsaved.length > 0;
+    return this.reports.length + this.unsaved.length > 0;
   }
 
   get howToApprove(): string {
@@ -103,9 +122,9 @@ export class Holds {
     };
   }
 
-  /** The owners that have held deletes. */
+  /** The owners that the record names. */
   get owners(): OwnerKey[] {
-    return this.record.deletes?.changes ?? [];
+    return [...this.view.byOwner.keys()].map(ownerKey);
   }
 
   /** Raising the limit is a decision, and so ends what it held. */
@@ -129,62 +148,44 @@ export class Holds {
     this.index();
   }
 
-  isApproved(id: string, toRelease = false): boolean {
-    const change = this.view.byId.get(id);
-    if (!change || (onlyReleases(change) && !toRelease)) return false;
-    return change.approved || change.since! <= this.view.serial;
+  isApproved(asked: Removal): boolean {
+    return this.view.byId.get(asked.id)?.some((it) => this.hasApproval(it) && covers(it, asked)) ?? false;
   }
 
-  /** Why this delete is in the hold, other than for the limit. */
-  reasonFor(id: string, owner: OwnerKey): HoldReason | undefined {
-    const why = (this.view.byId.get(id) ?? this.reports.get(ownerText(owner))?.held.get(id))?.why;
-    return why === "limit" ? undefined : why;
+  /** Why this removal is in the hold, other than for the limit. A delete is, also where another owner asked for it. */
+  reasonFor({ id, action }: Removal, owner: OwnerKey): HoldReason | undefined {
+    const others = action === "release" ? [] : (this.view.byId.get(id) ?? []);
+    const change = this.of(owner).held.get(id) ?? others.find((it) => ownerText(it) !== ownerText(owner));
+    return change?.why === "limit" ? undefined : change?.why;
   }
 
-  /** Whether no rehearsal saw this plan. Once someone has edited the object, its plan is their doing. */
-  isUnrehearsed(asker: Asker, child?: string): boolean {
-    const { version, children } = this.record.unrehearsed?.[ownerText(asker)] ?? {};
-    if (!version || (child && children?.includes(child) === false) || asker.revision === this.record.outgoing)
-      return false;
-    return version === ANY_VERSION || (asker.object !== undefined && version === versionOf(asker.object));
-  }
-
-  /** The plugin's own write may raise an object's generation, and is nobody's edit. */
-  noteOwnWrite(asker: Asker, after: CachedObject): void {
-    const [owner, was, is] = [ownerText(asker), versionOf(asker.object!), versionOf(after)];
-    const isAtThat = ({ unrehearsed }: HoldRecord): boolean => unrehearsed?.[owner]?.version === was;
-    if (was === is || !isAtThat(this.record)) return;
-    this.edit((record) => {
-      const { unrehearsed } = record;
-      return isAtThat(record)
-        ? { ...record, unrehearsed: { ...unrehearsed, [owner]: { ...unrehearsed![owner], version: is } } }
-        : record;
-    });
+  /** Why the owner's plan is not to be trusted with this child yet, if so. */
+  unconfirmed(asker: Asker, child: string): Unconfirmed["why"] | undefined {
+    const { why, version, children } = this.of(asker).unconfirmed ?? {};
+    const isEdited = version && (!asker.object || version !== versionOf(asker.object));
+    const isOutgoing = why === "upgrade" && asker.revision === this.record.outgoing;
+    return isEdited || isOutgoing || children?.includes(child) === false ? undefined : why;
   }
 
   concerns(owner: OwnerKey): boolean {
-    const { unrehearsed, deletes } = this.record;
-    if (!unrehearsed && !deletes && this.reports.size === 0) return false;
-    const text = ownerText(owner);
-    return this.view.owners.has(text) || this.reports.has(text) || unrehearsed?.[text] !== undefined;
+    return this.view.byOwner.size > 0 && this.view.byOwner.has(ownerText(owner));
   }
 
   reachLimit(limit: number): void {
     this.reachedLimit = limit;
   }
 
-  /** With `wanted`, its plan stands in for a rehearsal, but for the children that it leaves `undecided`. */
-  report(asker: Asker, held: HeldChange[], wanted?: Set<string>, undecided: string[] = []): void {
-    const before = this.reports.get(ownerText(asker));
-    const earlier = [...(before?.held.values() ?? [])].filter(({ id }) => wanted?.has(id) ?? true);
+  /** The owner, or what it reads, has gone back in time. */
+  noteRestore(owner: OwnerKey, children?: string[]): void {
+    this.note(owner, (record) => withDoubt(record, { why: "ownerReplaced", children }));
+  }
+
+  report(asker: Asker, report: Report): void {
     // The version that is being replaced does not know what the next one wants.
-    const decides = asker.revision !== this.record.outgoing;
-    this.reports.set(ownerText(asker), {
-      held: new Map([...earlier, ...held].map((it) => [it.id, it])),
-      undecided:
-        decides && wanted ? undecided.filter((id) => before?.undecided?.includes(id) ?? true) : before?.undecided,
-      wanted: decides ? (wanted ?? before?.wanted) : undefined,
-    });
+    const shown =
+      asker.revision === this.record.outgoing ? { ...report, undecided: undefined, unconfirmed: undefined } : report;
+    const approved = new Set([...this.of(asker).held.values()].flatMap((it) => (this.hasApproval(it) ? it.id : [])));
+    this.note(asker, (record) => afterReconcile(record, shown, approved));
   }
 
   /** A host that may not read ConfigMaps has no record. Rejects for any other failure. */
@@ -199,23 +200,18 @@ export class Holds {
   /** Puts what reconciles have reported in the record. */
   publish(): void {
     const { reports } = this;
-    if (reports.size === 0) return;
-    [this.reports, this.reachedLimit] = [new Map(), -1];
-    this.edit((record) => {
-      const stays = (change: HeldChange): boolean => reports.get(ownerText(change))?.wanted?.has(change.id) ?? true;
-      const all = [
-        ...(record.deletes?.changes.filter(stays) ?? []),
-        ...[...reports.values()].flatMap(({ held }) => [...held.values()]),
-      ];
-      const unrehearsed = Object.entries(record.unrehearsed ?? {}).flatMap(([owner, entry]) => {
-        const left = reports.get(owner)?.undecided?.filter((id) => entry.children?.includes(id) ?? true);
-        return left?.length === 0 ? [] : [[owner, left ? { ...entry, children: left } : entry]];
-      });
-      return withDeletes(
-        { ...record, unrehearsed: unrehearsed.length > 0 ? Object.fromEntries(unrehearsed) : undefined },
-        all,
-      );
-    });
+    if (reports.length === 0) return;
+    [this.reports, this.reachedLimit] = [[], -1];
+    this.edit((record) => withOwners(record, applied(reports, ownersIn(record))));
+  }
+
+  /** Stores what has been reported. Those who ask together share one write, and a failure is left to the next `save`. */
+  flush(): Promise<void> {
+    return (this.nextFlush ??= this.store.idle.then(() => {
+      this.nextFlush = undefined;
+      this.publish();
+      return this.save().catch(() => {});
+    }));
   }
 
   /** Rejects where it should be tried again. */
@@ -230,8 +226,8 @@ export class Holds {
       this.isRefused &&= this.store.content === before;
     } catch (error) {
       if (!hasCode(error, 403)) throw error;
-      const { upgrade, deletes, unrehearsed } = (this.store.content = edit(this.store.content));
-      this.isRefused = Boolean(upgrade ?? deletes ?? unrehearsed);
+      const { upgrade, deletes, unconfirmed } = (this.store.content = edit(this.store.content));
+      this.isRefused = Boolean(upgrade ?? deletes ?? unconfirmed);
       const message = `cannot write ${this.description}, so they last only until a restart: ${messageOf(error)}`;
       if (this.isRefused) this.log.warn(message, { plugin: this.plugin });
       saved();
@@ -253,6 +249,19 @@ export class Holds {
     return summarize(tokens.at(-1)!.token, changes, `${this.location.namespace}/${HOLDS_PREFIX}${this.plugin}`);
   }
 
+  private of(owner: OwnerKey): OwnerRecord {
+    return this.view.byOwner.get(ownerText(owner)) ?? NO_RECORD;
+  }
+
+  private hasApproval({ approved, since }: HeldChange): boolean {
+    return approved || since! <= this.view.serial;
+  }
+
+  private note(owner: OwnerKey, edit: OwnerEdit[1]): void {
+    this.reports.push([ownerText(owner), edit]);
+    applied(this.reports.slice(-1), this.view.byOwner);
+  }
+
   private index(): void {
     const { approvals, limit = Infinity } = this.settings;
     const wasOpen = new Set(this.view?.open.map(({ id }) => id));
@@ -263,8 +272,8 @@ export class Holds {
     const isOpen = new Set(open.map(({ id }) => id));
 
     this.view = {
-      byId: new Map(changes.map((it) => [it.id, it])),
-      owners: new Set(changes.map(ownerText)),
+      byId: groupBy(changes, ({ id }) => id),
+      byOwner: applied(this.reports, ownersIn(this.record)),
       open,
       serial: approvedSerial(deletes, approvals),
       limit: open.reduce((most, it) => Math.max(most, it.limit ?? -1), -1),

@@ -39,7 +39,8 @@ const PENDING: OutcomeReason[] = ["Unavailable", "Forbidden", "DisruptionBudget"
 function isPending(step: Step, { reason, cause }: WriteError): boolean {
   // A child and a status are about to go, so only a missing permission makes a refused update worth waiting for.
   const isMoot = (step === "child" || step === "status") && reason === "Forbidden" && cause !== "rbac";
-  return PENDING.includes(reason) && !isMoot;
+  // What an earlier owner left stays held when this one has gone.
+  return PENDING.includes(reason) && !isMoot && cause !== "ownerReplaced";
 }
 
 const keep = (message: string): Ruling => ({ action: "keep", error: writeError("Kept", message) });
@@ -59,15 +60,31 @@ export function doubtedOwner(intent: Intent, live: CachedObject): Doubt | undefi
   const { owner, observed } = intent as RemovalIntent | DeleteIntent;
   const { mark } = ownershipOf(live, owner, observed);
   const seen = observed?.uid === live.uid ? observed : undefined;
-  // An owner beside its child can only have been misled by what it reads from another cluster.
-  if (!mark?.value.cluster)
-    return seen && seen.rewinds !== owner.rewinds && owner.state === "living" ? "ownerReplaced" : undefined;
+  if (!mark?.value.cluster) return undefined;
   // The owner that last had this child as it wanted it.
   const before = { ...incarnationIn(mark.value), uid: mark.value.ownerUid ?? seen?.ownerUid ?? owner.formerUid };
   const isYounger = !before.uid && (owner.createdAt ?? 0) > ownerSeenAt(live, mark);
   if (wasSeenToEnd(owner, before.uid) && !isYounger) return undefined;
   if (owner.state === "gone") return "ownerMissing";
   return isYounger || isSuccessor(owner, before) || (seen && hasGoneBack(owner, seen)) ? "ownerReplaced" : undefined;
+}
+
+/**
+ * The children that are in doubt where a mark shows a restore, and will no longer once this set has been sent. `true`:
+ * the owner has gone back in time, which the marks of children that were written earlier cannot show.
+ */
+export function doubtedChildren({ state, changes }: ChangeSet, isHeld: (uid: string) => boolean): string[] | true {
+  const kept: string[] = [];
+  for (const { intent, write } of state === "living" ? changes : []) {
+    if (!write || (intent?.step !== "child" && intent?.step !== "prune") || !intent.owner.name.cluster) continue;
+    const { live, owner, observed } = intent;
+    if (!live || !doubtedOwner(intent, live)) continue;
+    const { ownerUid, retain } = ownershipOf(live, owner, observed).mark!.value;
+    // A dropped child that stays would show the same again and again.
+    if (ownerUid === owner.uid && (intent.step === "child" || !(retain || isHeld(live.uid)))) return true;
+    if (intent.step === "child" && intent.child.keep) kept.push(live.uid);
+  }
+  return kept;
 }
 
 /** Rules on the deletes of one change set. It reads `progress` when it is asked, which is after the earlier phases. */

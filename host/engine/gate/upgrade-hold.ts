@@ -1,4 +1,5 @@
 // Whether a new version may take over, by what its rehearsal found and what has been approved.
+import { groupBy } from "../../base/collections.js";
 import type { Held } from "../model/plugin.js";
 import {
   approvedSerial,
@@ -6,12 +7,12 @@ import {
   type Hold,
   type HoldRecord,
   isDeletion,
+  ownerText,
   revise,
   unapproved,
-  type Unrehearsed,
-  withDeletes,
 } from "./hold-record.js";
 import type { Holds } from "./holds.js";
+import { NO_RECORD, ownersIn, withDoubt, withOwners } from "./owner-record.js";
 
 /** What a rehearsal found that the running version would not do. */
 export interface Findings {
@@ -19,7 +20,8 @@ export interface Findings {
   changes: HeldChange[];
   /** Its other writes, for the record. */
   others: HeldChange[];
-  unrehearsed: Record<string, Unrehearsed>;
+  /** By `ownerText`, the objects that it could not plan, each with its `versionOf` if it exists. */
+  unrehearsed: Record<string, string | undefined>;
 }
 
 // A ConfigMap holds about 20,000 changes, and those that need approval must fit.
@@ -53,14 +55,18 @@ export function judgeUpgrade(
     .flatMap((it): HeldChange[] => (!late.has(it.id) ? [{ ...it, approved: true }] : it.why === "limit" ? [] : [it]));
   holds.edit((record) => {
     const ended = record.ended + Number(Boolean(hold ?? record.upgrade));
-    const unplanned =
-      Object.keys(unrehearsed).length > 0 ? { ...record.unrehearsed, ...unrehearsed } : record.unrehearsed;
-    // What an earlier upgrade was approved for does not carry over.
-    const earlier = record.deletes?.changes.filter((it) => !it.approved || record.revision === revision) ?? [];
-    return withDeletes({ ...record, ended, revision, outgoing, upgrade: undefined, unrehearsed: unplanned }, [
-      ...earlier,
-      ...deletes,
-    ]);
+    const owners = ownersIn(record);
+    // What an earlier version was approved for does not carry over.
+    const isOpen = new Set(unapproved(record.deletes, approvals));
+    for (const { held } of record.revision === revision ? [] : owners.values())
+      for (const [id, change] of held) if (!isOpen.has(change)) held.delete(id);
+    for (const [owner, changes] of groupBy(deletes, ownerText)) {
+      const { held, unconfirmed } = owners.get(owner) ?? NO_RECORD;
+      owners.set(owner, { held: new Map([...held, ...changes.map((it) => [it.id, it] as const)]), unconfirmed });
+    }
+    for (const [owner, version] of Object.entries(unrehearsed))
+      owners.set(owner, withDoubt(owners.get(owner) ?? NO_RECORD, { why: "upgrade", version }));
+    return withOwners({ ...record, ended, revision, outgoing, upgrade: undefined }, owners);
   });
   return undefined;
 }

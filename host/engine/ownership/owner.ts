@@ -38,8 +38,6 @@ export interface Owner extends Incarnation {
   orphans?: boolean;
   /** Its own UID then, or that of an earlier object of its name whose children may not all be released yet. */
   orphanedBy?: string;
-  /** How often this host has seen the plugin's clusters, other than the children's, go back in time. */
-  rewinds?: number;
   /** The UID of the object that had this name before, where this host reconciled one. */
   formerUid?: string;
   notes?: Notes;
@@ -60,7 +58,6 @@ export interface LastObserved {
   /** The owner's, when it last had the child as it wanted it. */
   ownerUid?: string;
   generation?: number;
-  rewinds?: number;
   /** The version that was found or made to be as `mark` says. */
   appliedVersion?: string;
   /** Its removal was held or failed. Whoever takes the mark off it now means to keep it. */
@@ -76,8 +73,8 @@ export const wasSeenToEnd = ({ endedUids = [] }: Owner, uid = endedUids[0]): boo
 export const releaserOf = ({ id, name, uid }: Owner): string => `${name.plugin}/${digest(id + uid)}`;
 
 /** Whether the owner, or its cluster, was restored since its plan last named this child. */
-export function hasGoneBack(owner: Owner, { generation, rewinds, mark }: LastObserved): boolean {
-  return rewinds !== owner.rewinds || isSuccessor(owner, { generation, clusterVersion: mark.value.clusterVersion });
+export function hasGoneBack(owner: Owner, { generation, mark }: LastObserved): boolean {
+  return isSuccessor(owner, { generation, clusterVersion: mark.value.clusterVersion });
 }
 
 /** The owner's reference, where Kubernetes allows this child one. */

@@ -13,7 +13,7 @@ import { type Given, type Planned, planObject } from "../controller/plan-object.
 import type { OwnerKey } from "../gate/hold-record.js";
 import { Blocked } from "../model/errors.js";
 import type { PluginDefinition, Random } from "../model/plugin.js";
-import { describe, isWildcard, splitKey } from "../model/scopes.js";
+import { describe, hasSelectors, isWildcard, splitKey } from "../model/scopes.js";
 import { sharedKeys } from "../read/new-keys.js";
 import { ObjectState } from "../state/object-state.js";
 
@@ -107,6 +107,8 @@ export class Rehearsal {
     let wake = (): void => {};
     const state = new ObjectState(splitKey(key).namespace, splitKey(key).name, () => wake());
     state.assumed = assumed;
+    // So that the server is asked whether a missing object has only left `for`.
+    state.mayHaveFinalizer = hasSelectors(reconciler.definition.for);
     const rounds: T[] = [];
     try {
       for (let again = true; again && rounds.length < MOST_ROUNDS;) {

@@ -9,15 +9,8 @@ import type { Finished } from "../controller/outcomes.js";
 import { traceOf } from "../controller/report.js";
 import type { Tie } from "../diff/change-set.js";
 import { traceOfRequest } from "../endpoints/requests.js";
-import {
-  ANY_VERSION,
-  type HeldChange,
-  type HoldReason,
-  isDeletion,
-  type OwnerKey,
-  ownerText,
-  versionOf,
-} from "../gate/hold-record.js";
+import { type HeldChange, type HoldReason, isDeletion, type OwnerKey, ownerText } from "../gate/hold-record.js";
+import { versionOf } from "../gate/owner-record.js";
 import { doubtedOwner } from "../gate/rules.js";
 import type { Findings } from "../gate/upgrade-hold.js";
 import type { CallTrace, WriteTrace } from "../model/observer.js";
@@ -146,8 +139,8 @@ export async function rehearseUpgrade(
   const unrehearsed: Findings["unrehearsed"] = {};
   const putOff = (owner: OwnerKey, last?: Finished): void => {
     const object = next.objectOf(owner) ?? running?.objectOf(owner) ?? last?.departed;
-    if (approval === "Never" || (!object && next.sees(owner) && !last?.mayHaveDeparted && !mayComeBack(last))) return;
-    unrehearsed[ownerText(owner)] = { version: object ? versionOf(object) : ANY_VERSION };
+    if (approval === "Never" || (!object && next.sees(owner) && !mayComeBack(last))) return;
+    unrehearsed[ownerText(owner)] = object && versionOf(object);
   };
   const differences: [OwnerKey, Effect][] = [];
   const deletes: [OwnerKey, Effect][] = [];

@@ -80,6 +80,11 @@ export class ConfigMapStore<T> {
     return this.stored && (this.stored.labels ?? {});
   }
 
+  /** Resolves once the reads and edits so far have ended. */
+  get idle(): Promise<unknown> {
+    return this.last;
+  }
+
   /** Waits for the edits in progress, whose content is newer than what a read beside them would give. */
   load(): Promise<void> {
     return this.inOrder(() => this.read());

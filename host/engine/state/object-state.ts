@@ -78,10 +78,10 @@ export class AppliedState {
     const mark = live?.ownedBy(owner.id);
     if (live && mark) {
       const appliedVersion = error || child.keep || child.createOnly ? undefined : live.resourceVersion;
-      // A child that is only kept, or could not be written, is still as the owner of that time wanted it.
       const earlier = observed?.uid === live.uid ? observed : undefined;
-      const { generation, rewinds } = ((error || child.keep) && earlier) || owner;
-      const ownerUid = error || child.keep ? earlier?.ownerUid : owner.uid;
+      // A child that could not be written is still as the owner of that time wanted it.
+      const { generation } = (error && earlier) || owner;
+      const ownerUid = error ? earlier?.ownerUid : owner.uid;
       const unwritten = child.keep && !child.onRemoval ? earlier?.unwritten : undefined;
       this.children.set(identity, {
         ref,
@@ -89,7 +89,6 @@ export class AppliedState {
         mark,
         ownerUid,
         generation,
-        rewinds,
         appliedVersion,
         unwritten,
       });

@@ -1,17 +1,14 @@
 // An approval of one loss of a hub must not serve for the next.
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { MemoryApiServer } from "#host/testenv/memory/server.js";
 import { CLAIM, claim, cm, CONFIG_MAP, obey, SECRET, siteOf, stopAll, WIDGET } from "./site.js";
 
 test.after.each(stopAll);
 const onHub = { for: { ...WIDGET, cluster: "hub" }, owns: [CONFIG_MAP, SECRET] };
 const secret = { object: { ...SECRET, metadata: { name: "s", namespace: "default" } }, generate: { password: {} } };
 const x = cm("x", "default");
-async function loseHub(site, name) {
-  const before = site.hub;
-  site.hub = new MemoryApiServer({ name, clock: site.clock, kinds: [{ ...WIDGET, namespaced: true, status: true }] });
-  before.endWatches();
+async function loseHub(site) {
+  site.replaceHub();
   await site.wait(30_000);
 }
 async function approve(site) {
@@ -31,7 +28,7 @@ for (const [how, plan] of Object.entries(PLANS)) {
     await site.put("a", plan);
     await site.put("b", { children: [cm("y", "default")] });
     assert.equal([site.names(SECRET), site.held()], [["s"], undefined], "set-up");
-    await loseHub(site, "second");
+    await loseHub(site);
     assert.is(site.held().length, 3, "set-up");
     await site.put("a", plan);
     await site.wait(30_000);
@@ -48,7 +45,7 @@ for (const [how, plan] of Object.entries(PLANS)) {
     await approve(site);
     await site.wait(600_000);
     assert.equal([site.names(SECRET), site.names(CONFIG_MAP), site.held()], [["s"], ["x"], undefined], "set-up");
-    await loseHub(site, "third");
+    await loseHub(site);
     assert.equal([site.names(SECRET), site.names(CONFIG_MAP)], [["s"], ["x"]]);
   });
 }
@@ -56,7 +53,7 @@ for (const [how, plan] of Object.entries(PLANS)) {
 test("a token that was shown for a release does not approve a delete", async () => {
   const site = await siteOf({ ...onHub, owns: [CLAIM] }, obey, { hub: true });
   await site.put("a", { children: [claim("data", "default")] });
-  await loseHub(site, "second");
+  await loseHub(site);
   const { token, deletions } = site.run.engine.health("p").held;
   assert.is(deletions, 0, "set-up");
   await site.put("a", { children: [], deletes: [{ target: { ...CLAIM, namespace: "default", name: "data" } }] });

@@ -5,18 +5,11 @@ import { FaultyTransport } from "#host/testenv/memory/faults.js";
 import { MemoryApiServer } from "#host/testenv/memory/server.js";
 import { definitionOf, startEngine } from "../../support/engine.js";
 import { pass } from "../../support/time.js";
-import { cm, CONFIG_MAP, configMap, obey, SECRET, siteOf, stopAll, WIDGET } from "./site.js";
+import { A, cm, CONFIG_MAP, configMap, obey, SECRET, siteOf, stopAll, WIDGET } from "./site.js";
 
 test.after.each(stopAll);
-const A = { ...WIDGET, metadata: { namespace: "default", name: "a" } };
 const hubWidgets = { ...WIDGET, cluster: "hub" };
 const label = (server, labels) => server.patch(A, { metadata: { labels } });
-function replaceHub(site, objects = []) {
-  const before = site.hub;
-  site.hub = new MemoryApiServer({ name: "second", clock: site.clock, kinds: [{ ...WIDGET, namespaced: true }] });
-  for (const object of objects) site.hub.create(object);
-  before.endWatches();
-}
 
 for (const leaves of [false, true])
   test(`a rebuilt hub is held, where the owner ${leaves ? "left" : "is in"} another plugin's selector`, async () => {
@@ -27,7 +20,7 @@ for (const leaves of [false, true])
     label(site.hub, leaves ? { paused: "yes" } : { other: "yes" });
     await site.wait(600_000);
     assert.equal(site.names(CONFIG_MAP), ["x"], "set-up");
-    replaceHub(site);
+    site.replaceHub();
     await site.wait(60_000);
     assert.equal([site.names(CONFIG_MAP), site.held()], [["x"], ["ConfigMap (v1) default/x"]]);
   });
@@ -62,7 +55,7 @@ for (const leaves of [false, true])
     await site.put("a", { children: [cm("x", "default")] });
     if (leaves) label(site.hub, { paused: "yes" });
     await site.wait(60_000);
-    replaceHub(site);
+    site.replaceHub();
     await site.wait(60_000);
     await site.wait(60_000);
     assert.equal([site.names(CONFIG_MAP), site.held()], [["x"], ["ConfigMap (v1) default/x"]], "set-up");
@@ -139,7 +132,7 @@ for (const fails of [false, true])
     site.hub.patch(A, { metadata: { labels: { paused: "yes" } } });
     for (let i = 0; i < 30; i++) await pass(site.clock, 1000);
     assert.equal(site.names(CONFIG_MAP), ["x"], "set-up");
-    replaceHub(site);
+    site.replaceHub();
     for (let i = 0; i < 30; i++) await pass(site.clock, 20_000);
     assert.equal([site.names(CONFIG_MAP), site.held()], [["x"], ["ConfigMap (v1) default/x"]]);
   });
@@ -201,7 +194,7 @@ for (const extra of [0, 50])
     await site.wait(60_000);
     assert.equal(site.names(CONFIG_MAP), ["x", "y"], "set-up");
     const firstUid = site.hub.get(A).metadata.uid;
-    replaceHub(site, [withPlan({}), ...others(extra)]);
+    site.replaceHub([withPlan({}), ...others(extra)]);
     assert.is.not(site.hub.get(A).metadata.uid, firstUid, "set-up");
     await site.wait(30_000);
     await site.wait(30_000);

@@ -2,7 +2,7 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { MemoryApiServer } from "#host/testenv/memory/server.js";
-import { CLAIM, claim, cm, CONFIG_MAP, configMap, obey, SECRET, siteOf, stopAll, WIDGET } from "./site.js";
+import { A, CLAIM, claim, cm, CONFIG_MAP, configMap, obey, SECRET, siteOf, stopAll, WIDGET } from "./site.js";
 
 test.after.each(stopAll);
 const onHub = {
@@ -10,17 +10,7 @@ const onHub = {
   reads: [{ ...CONFIG_MAP, cluster: "hub" }],
   owns: [CONFIG_MAP, CLAIM, SECRET],
 };
-const A = { ...WIDGET, metadata: { namespace: "default", name: "a" } };
 const withPlan = (plan) => ({ ...A, spec: { plan: JSON.stringify(plan) } });
-
-function replaceHub(site, objects, uid) {
-  const before = site.hub;
-  const kinds = [{ ...WIDGET, namespaced: true, status: true }];
-  site.hub = new MemoryApiServer({ name: "second", clock: site.clock, kinds });
-  if (uid) site.hub.pin(A, { uid, creationTimestamp: before.get(A).metadata.creationTimestamp });
-  for (const object of objects) site.hub.create(object);
-  before.endWatches();
-}
 
 /** It wants "x", and "y" too where its status or a ConfigMap on the hub says so. */
 function follows({ status }, { read }) {
@@ -54,7 +44,7 @@ for (const [cause, { give, take }] of Object.entries(CAUSES)) {
     test(`a child is held where a restore takes back ${cause}, and the host is ${isDown ? "down" : "up"}`, async () => {
       const site = await withBoth();
       if (isDown) await site.run.stop();
-      replaceHub(site, [withPlan({})], site.hub.get(A).metadata.uid);
+      site.replaceHub([withPlan({})], site.hub.get(A).metadata.uid);
       if (isDown) await site.start();
       await site.wait(30_000);
       assert.equal([site.names(CONFIG_MAP), site.held()], [["x", "y"], ["ConfigMap (v1) default/y"]]);
@@ -82,7 +72,7 @@ test("a host that saw the hub go back holds a child, though the hub has passed t
   await site.wait(5_000);
   for (const other of others(20)) site.hub.create(other);
   await site.wait(5_000);
-  replaceHub(site, [withPlan({}), ...others(10)], site.hub.get(A).metadata.uid);
+  site.replaceHub([withPlan({}), ...others(10)], site.hub.get(A).metadata.uid);
   await site.wait(30_000);
   assert.equal([site.names(CONFIG_MAP), site.held()], [["x", "y"], ["ConfigMap (v1) default/y"]]);
 });
@@ -92,7 +82,7 @@ test("a rebuilt hub replaces no child until that is approved", async () => {
   const site = await siteOf(onHub, obey, { hub: true });
   await site.put("a", frozen("new"));
   await site.run.stop();
-  replaceHub(site, [withPlan(frozen("old"))]);
+  site.replaceHub([withPlan(frozen("old"))]);
   await site.start();
   site.hub.patch(A, { metadata: { labels: { again: "yes" } } });
   await site.wait(60_000);
@@ -120,7 +110,7 @@ async function restoredBeforeMore(plan) {
   await churn(site, 10);
   site.hub.create(more);
   await site.wait(5_000);
-  replaceHub(site, [withPlan({})], site.hub.get(A).metadata.uid);
+  site.replaceHub([withPlan({})], site.hub.get(A).metadata.uid);
   await site.wait(30_000);
   return site;
 }
@@ -172,7 +162,7 @@ test("a rebuilt hub's plan does not delete a generated Secret by name", async ()
   await site.put("a", { children: [cm("x", "default"), cm("y", "default"), secret] });
   assert.equal(site.names(SECRET), ["s"], "set-up");
   await site.run.stop();
-  replaceHub(site, [withPlan(off)]);
+  site.replaceHub([withPlan(off)]);
   await site.start();
   assert.ok(site.held().includes("ConfigMap (v1) default/y"), "set-up: the restore is recognised");
   assert.equal(site.names(SECRET), ["s"]);
@@ -185,7 +175,7 @@ test("a rebuilt hub that the host can identify replaces no child", async () => {
   await site.wait(60_000);
   assert.equal(live().data, { a: "new" }, "set-up");
   await site.run.stop();
-  replaceHub(site, [withPlan(frozen("old"))]);
+  site.replaceHub([withPlan(frozen("old"))]);
   await site.start();
   await site.wait(5_000);
   assert.equal([live().data, site.held()], [{ a: "new" }, ["ConfigMap (v1) default/x"]]);
@@ -197,7 +187,7 @@ test("the log names the children that a hub with a new identity does not claim",
   await site.put("b", { children: [cm("z", "default")] });
   await site.wait(60_000);
   await site.run.stop();
-  replaceHub(site, [withPlan({ children: [cm("x", "default")] })]);
+  site.replaceHub([withPlan({ children: [cm("x", "default")] })]);
   await site.start();
   await site.wait(600_000);
   assert.equal([site.names(CONFIG_MAP), site.run.last("a").errors], [["x", "y", "z"], []], "set-up");
@@ -210,7 +200,7 @@ test("a hub owner that left `for` is held when the hub is rebuilt", async () => 
   await site.put("a", { children: [cm("x", "default")] });
   site.hub.patch(A, { metadata: { labels: { paused: "yes" } } });
   await site.wait(60_000);
-  replaceHub(site, []);
+  site.replaceHub([]);
   await site.wait(60_000);
   await site.wait(60_000);
   assert.equal(site.names(CONFIG_MAP), ["x"]);
@@ -233,7 +223,7 @@ test("a child beside its owner is held where the hub that the owner reads goes b
   site.hub.create(more);
   await site.wait(5_000);
   assert.equal(site.names(CONFIG_MAP), ["x", "y"], "set-up");
-  replaceHub(site, []);
+  site.replaceHub([]);
   await site.wait(30_000);
   assert.equal([site.names(CONFIG_MAP), site.held()], [["x", "y"], ["ConfigMap (v1) default/y"]]);
 });
@@ -253,7 +243,7 @@ for (const how of ["says no more", "writes its status", "reads its outcomes", "m
     const data = () => site.server.get(cm("x", "default").object).data;
     assert.equal(data(), { a: "new" }, "set-up");
     if (how === "meets one 500") site.faults.failing = [{ resource: "configmaps", name: "x", times: 1 }];
-    replaceHub(site, []);
+    site.replaceHub([]);
     await site.wait(30_000);
     await site.wait(30_000);
     assert.equal([data(), site.held()], [{ a: "new" }, ["ConfigMap (v1) default/x"]]);
@@ -266,7 +256,7 @@ test("an edit long after a hub's restore is ordinary work, for an owner that nev
   site.server.apply(withPlan({ children: [cm("x"), cm("y")] }));
   site.server.apply({ ...withPlan({}), metadata: { namespace: "default", name: "b" } });
   await site.wait(5_000);
-  replaceHub(site, []);
+  site.replaceHub([]);
   await site.wait(30_000);
   await site.wait(3_600_000);
   assert.equal([site.names(CONFIG_MAP), site.held()], [["x", "y"], undefined], "set-up");
@@ -290,7 +280,7 @@ test("replacements are held after the hub goes back, for 100 owners that write t
   await site.wait(5_000);
   const intact = () => site.server.list(CONFIG_MAP).filter(({ data }) => data?.a === "new").length;
   assert.is(intact(), count, "set-up");
-  replaceHub(site, []);
+  site.replaceHub([]);
   await site.wait(30_000);
   assert.is(intact(), count);
 });
@@ -317,7 +307,7 @@ for (const how of [
     const x = () => site.server.list(CONFIG_MAP).find(({ metadata }) => metadata.name === "x");
     uid = x().metadata.uid;
     await site.run.stop();
-    replaceHub(site, []);
+    site.replaceHub([]);
     for (let i = 0; i < 50; i++) site.hub.create(configMap(`c${i}`, {}, { namespace: "default" }));
     site.hub.create(withPlan("old"));
     await site.start();
@@ -344,7 +334,7 @@ for (const last of ["drops them", "lists them"])
     await site.wait(60_000);
     assert.equal(site.names(CONFIG_MAP), ["x"], "set-up");
     await site.run.stop();
-    replaceHub(site, []);
+    site.replaceHub([]);
     site.hub.pin(A, { uid, creationTimestamp });
     site.hub.create({ ...withPlan({}), metadata: { ...A.metadata, finalizers } });
     site.hub.delete(A);

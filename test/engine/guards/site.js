@@ -21,7 +21,9 @@ export const claim = (name, namespace) => ({
 });
 export const RELEASED = "reconcilium.dev/released";
 export const obey = ({ spec }) => JSON.parse(spec.plan);
+export const A = { ...WIDGET, metadata: { namespace: "default", name: "a" } };
 const sites = [];
+let hubs = 0;
 export const stopAll = () => Promise.all(sites.splice(0).map((site) => site.run.stop().catch(() => {})));
 
 export async function siteOf(scopes, reconcile, options = {}) {
@@ -74,6 +76,15 @@ export async function siteOf(scopes, reconcile, options = {}) {
         ),
     annotationsOf: ({ object }) => Object.keys(server.get(object).metadata.annotations ?? {}),
     held: () => site.run.engine.health("p").held?.examples,
+    /** Leads the hub's address to a new server with these objects. With `uid`, A is as after a restore of etcd. */
+    replaceHub(objects = [], uid) {
+      const before = site.hub;
+      site.hub = new MemoryApiServer({ name: `hub${++hubs}`, clock, kinds });
+      if (uid) site.hub.pin(A, { uid, creationTimestamp: before.get(A).metadata.creationTimestamp });
+      for (const object of objects) site.hub.create(object);
+      before.endWatches();
+      return before;
+    },
     wait: (ms) => pass(clock, ms).then(site.run.settled),
     async upgrade(next, running = site.current) {
       const held = await site.run.upgrade(next, running ?? undefined);

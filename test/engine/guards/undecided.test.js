@@ -1,22 +1,14 @@
 // A delete is in doubt, and the plans that follow keep its child, share it, or wait for another.
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { MemoryApiServer } from "#host/testenv/memory/server.js";
-import { cm, CONFIG_MAP, configMap, obey, SECRET, siteOf, stopAll, WIDGET } from "./site.js";
+import { A, cm, CONFIG_MAP, configMap, obey, SECRET, siteOf, stopAll, WIDGET } from "./site.js";
 
 test.after.each(stopAll);
-const A = { ...WIDGET, metadata: { namespace: "default", name: "a" } };
 const hubWidgets = { ...WIDGET, cluster: "hub" };
 const withPlan = (plan) => ({ ...A, spec: { plan: JSON.stringify(plan) } });
 const flag = (name) => ({ ...SECRET, metadata: { namespace: "kube-system", name } });
 const isUp = (read, name) => read({ ...SECRET, namespace: "kube-system", name }).items.length > 0;
 const onHub = { for: hubWidgets, reads: [{ ...CONFIG_MAP, cluster: "hub" }], owns: [CONFIG_MAP] };
-function replaceHub(site, objects = []) {
-  const before = site.hub;
-  site.hub = new MemoryApiServer({ name: "second", clock: site.clock, kinds: [{ ...WIDGET, namespaced: true }] });
-  for (const object of objects) site.hub.create(object);
-  before.endWatches();
-}
 
 for (const first of ["b", "a"])
   test(`an unrehearsed upgrade does not delete a shared child, where ${first} is planned first`, async () => {
@@ -71,7 +63,7 @@ for (const meanwhile of ["errors", "keep"]) {
     await site.put("a", {});
     assert.equal(data(), { a: "new" }, "set-up");
     await site.run.stop();
-    replaceHub(site, [withPlan({})]);
+    site.replaceHub([withPlan({})]);
     await site.start();
     site.hub.create(source("old"));
     await site.wait(5_000);
@@ -106,7 +98,7 @@ test("a shared child of owners that a hub has all lost is held", async () => {
   const site = await siteOf(onHub, obey, { hub: true });
   for (const name of ["a", "b"]) await site.put(name, { children: [{ ...cm("x", "default"), shared: true }] });
   await site.wait(60_000);
-  replaceHub(site);
+  site.replaceHub();
   await site.wait(60_000);
   await site.wait(600_000);
   assert.equal([site.names(CONFIG_MAP), site.held()], [["x"], ["ConfigMap (v1) default/x"]]);
