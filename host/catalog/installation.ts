@@ -1,6 +1,7 @@
 // The life cycle of one plugin, wherever its spec is read from.
 import type { Cancel } from "../base/clock.js";
 import { Failure, messageOf } from "../base/errors.js";
+import { jsonEqual } from "../base/json.js";
 import type { Logger } from "../base/log.js";
 import { type Next, Task } from "../base/task.js";
 import { cancelUpgrade, confirmVersion } from "../engine/gate/upgrade-hold.js";
@@ -50,6 +51,8 @@ interface Attempt {
   stopped?: boolean;
   /** Its last step ended in a hold, or could not tell. */
   isHeld?: boolean;
+  /** The versions that had taken over, and that were held, when its module first ran. */
+  replaced?: { revision?: string; held?: string };
   unwatch?: Cancel;
 }
 
@@ -292,6 +295,7 @@ export class Installation {
   private admitted(current: Current, message: string): void {
     current.admitted = true;
     this.attempt.stopped = false;
+    this.attempt.replaced = undefined;
     this.configureHolds();
     this.context.installed?.(current.loaded);
     this.log.info(message, { digest: current.loaded.definition.digest });
@@ -317,17 +321,23 @@ export class Installation {
   }
 
   /** Makes the stores hold what runs. A version that merely failed to be restored stays there. */
-  private async save({ desired, aborter: { signal }, stopped, isHeld }: Attempt): Promise<Next> {
+  private async save(attempt: Attempt): Promise<Next> {
     const { engine, lastGood, isLeader, readOnly } = this.context;
+    const { desired, stopped, isHeld } = attempt;
+    const { signal } = attempt.aborter;
     const { running } = this;
     if (!desired || readOnly) return "done";
     try {
       // The holds go first: other replicas take a version once it is the last good one.
       const holds = engine.holds(this.name);
-      if (isLeader() && !isHeld) {
+      if (!isHeld && (isLeader() || lastGood?.isLocal)) {
         await holds.load();
-        cancelUpgrade(holds);
-        if (running) confirmVersion(holds, running.definition.revision!);
+        const { revision, upgrade } = holds.record;
+        const known = { revision, held: upgrade?.revision };
+        // Under -f each replica has its own file, so what another has recorded since this one was read is newer.
+        const replaced = lastGood?.isLocal ? (attempt.replaced ??= known) : known;
+        if (isLeader() && replaced.held === known.held) cancelUpgrade(holds);
+        if (isLeader() && running && jsonEqual(replaced, known)) confirmVersion(holds, running.definition.revision!);
       }
       await holds.save();
       if (running || stopped) await lastGood?.write(this.name, running?.version, signal);

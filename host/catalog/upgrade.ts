@@ -12,6 +12,9 @@ export type History = "known" | "first" | "new";
 
 const count = (number: number, noun: string): string => `${number} ${noun}${number === 1 ? "" : "s"}`;
 
+const unavailable = (error: unknown): LoadError =>
+  new LoadError("UpgradePending", messageOf(error), { blocked: new Blocked("Unavailable", messageOf(error)) });
+
 function heldMessage(
   { deletions, failures = 0, changes = 0, examples }: Held,
   approval: Approval,
@@ -37,9 +40,7 @@ export async function historyOf(
   const follows = lastGood?.isWriter() === false;
   if (readOnly || (!follows && running?.definition.revision === definition.revision)) return "known";
   const holds = engine.holds(definition.name);
-  await holds.load().catch((error: unknown) => {
-    throw new LoadError("UpgradePending", messageOf(error), { blocked: new Blocked("Unavailable", messageOf(error)) });
-  });
+  await holds.load().catch((error: unknown) => Promise.reject(unavailable(error)));
   const { revision } = holds.record;
   if (revision === definition.revision) return "known";
   if (running && !follows) return "new";
@@ -51,7 +52,7 @@ export async function historyOf(
   return stored || revision ? "new" : "first";
 }
 
-/** Rejects with a LoadError where the version may not take over yet. What it records is for the caller to save. */
+/** Rejects with a LoadError where the version may not take over yet. */
 export async function admitVersion(
   { definition, version }: Loaded,
   running: Loaded | undefined,
@@ -85,6 +86,9 @@ export async function admitVersion(
   const isNotable = findings.changes.length + Object.keys(findings.unrehearsed).length > 0;
   if (follows && isNotable) throw refusal(heldUpgrade(holds, definition.revision!));
   if (!isNotable && !isLeader()) return;
-  const held = judgeUpgrade(holds, definition.revision!, findings, running?.definition.revision);
+  const commit = holds.begin();
+  const held = judgeUpgrade(holds, definition.revision!, findings);
   if (held) throw refusal(held);
+  // A version that ran unrecorded could be rolled back with no rehearsal, and its late deletes forgotten.
+  await commit().catch((error: unknown) => Promise.reject(unavailable(error)));
 }

@@ -96,6 +96,7 @@ export class Engine {
       log,
       assignment,
       sharded: options.sharded ?? false,
+      replicated: options.assignment !== undefined,
       isLeader: () => assignment.isAssigned(LEADER_KEY),
       inventories: { api: this.cluster(HOME).api, namespace, catalog },
       host: this.host,
@@ -325,7 +326,7 @@ export class Engine {
   private recordOf(name: string): PluginRecord {
     const changed = (freed: OwnerKey[]): void => this.running.get(name)?.enqueue(freed);
     const record = this.records.get(name) ?? {
-      holds: new Holds(name, this.context.inventories, changed, this.context.log),
+      holds: new Holds(name, this.context.inventories, changed),
     };
     this.records.set(name, record);
     return record;

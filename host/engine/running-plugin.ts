@@ -24,7 +24,7 @@ import { finalizerUse } from "./state/inventory-format.js";
 
 // How soon one shard's held deletes show in the status that another replica writes.
 const SHARD_POLL_MS = 5_000;
-const WANTS_NOTHING = { held: [], wanted: new Set<string>(), undecided: [], unconfirmed: [] };
+const WANTS_NOTHING = { held: [], wanted: new Set<string>(), undecided: [] };
 
 /**
  * One version of one plugin: its informers, a controller for each reconciler, and its health.
@@ -176,7 +176,7 @@ export class RunningPlugin {
 
   async drain(): Promise<void> {
     await Promise.all(this.controllers.map((controller) => controller.drain()));
-    await this.context.requestRecord?.flush();
+    await Promise.all([this.recordWriter.flush(), this.context.requestRecord?.flush()]);
   }
 
   async stop(): Promise<void> {
@@ -185,7 +185,7 @@ export class RunningPlugin {
     await Promise.all([...stopped, this.hooks.stop(), this.predecessorStopped]);
     for (const handlers of this.handlers) handlers.stop();
     this.context.close();
-    await this.context.requestRecord?.flush({ close: true });
+    await Promise.all([this.recordWriter.flush(), this.context.requestRecord?.flush({ close: true })]);
   }
 
   report(): EngineReport["plugins"][number] {

@@ -27,7 +27,6 @@ export function setUp(lastGood, context) {
     "p",
     { api: oneConfigMap(lastGood?.shared ?? {}), namespace: "ops", catalog: "cluster" },
     () => {},
-    { warn() {} },
   );
   const rig = {
     clock: new ManualClock(),

@@ -96,7 +96,7 @@ export async function startEngine(home, { clusters = {}, preview, ...options } =
     async upgrade(definition, running, approval = "Deletes") {
       const findings = await engine.rehearseUpgrade(definition, running, { approval, isFirst: false }, never());
       const holds = engine.holds(definition.name);
-      const held = judgeUpgrade(holds, revisionOf(definition), findings, running && revisionOf(running));
+      const held = judgeUpgrade(holds, revisionOf(definition), findings);
       await holds.save();
       if (!held) engine.install(definition);
       return held;

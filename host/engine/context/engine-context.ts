@@ -15,6 +15,8 @@ export interface EngineContext {
   clock: Clock;
   log: Logger;
   assignment: ShardAssignment;
+  /** There may be other replicas. */
+  replicated: boolean;
   /** Other replicas write at the same time. */
   sharded: boolean;
   /** Whether this replica does the work that one does for all. */

@@ -135,7 +135,9 @@ async function planGone(reconciler: ReconcilerContext, state: ObjectState, plann
   if (matchesSelectors(definition.for, alive.object)) return;
   planned.departed = alive;
   if (finalizer) planned.set.changes.push(...finalizerRemoval({ ...planned.self, ...finalizer, live: alive }).changes);
-  if (set.changes.length > 0) planned.requeueAfter = alive.terminating ? TERMINATING_POLL_SECONDS : POLL_SECONDS;
+  const isHeld = reconciler.plugin.holds.concerns({ reconciler: definition.name, key: state.key });
+  if (set.changes.length > 0 || isHeld)
+    planned.requeueAfter = alive.terminating ? TERMINATING_POLL_SECONDS : POLL_SECONDS;
 }
 
 /** Never rejects. The caller must end the call on `state.dependencies`. */

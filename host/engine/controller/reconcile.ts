@@ -90,7 +90,7 @@ async function sendRequests(
     cleanup: self.live!.terminating,
     gaveUp: gaveUp(plan!),
     beforeSend,
-    hold: (request) => (request.method === "DELETE" ? gate.admitRequest(request, applied.uid) : undefined),
+    hold: (request, wasSent) => (request.method === "DELETE" ? gate.admitRequest(request, wasSent) : undefined),
     reader: state,
     span,
     depth,
@@ -155,7 +155,8 @@ async function carryOut(
     state.mayHaveFinalizer ||= finalizer !== undefined;
   }
 
-  const gate = new Gate(set, askerOf(reconciler, state, planned), plugin.holds, plugin.limit);
+  const asker = askerOf(reconciler, state, planned);
+  const gate = new Gate(set, asker, plugin.holds, plugin.limit);
   await gate.open();
   const executor = executorFor(reconciler, planned, writer, gate);
   if (planned.plan) executor.sendRequests = () => sendRequests(reconciler, state, planned, { writer, now, gate });
@@ -185,8 +186,16 @@ async function carryOut(
   const { applied } = state;
   const again = planned.plan && applied && updateOutcomes(applied, finished);
   if (again) state.enqueue({ type: "outcomes", depth: writer.options.depth + 1 });
-  const { conclusive } = finished;
-  gate.close(results, { conclusive, isCalledAgain: state.enqueued, requestsPending: !applied?.requests?.allSucceeded });
+  const unsent = set.requests.filter((request) => !applied?.requests?.wasSent(request));
+  gate.close(results, { isLastWord: finished.conclusive && !state.enqueued, unsent });
+  const created = plugin.engine.replicated
+    ? results.filter(({ change, live }) => change.write?.action === "create" && live)
+    : [];
+  if (created.length > 0)
+    plugin.holds.noteCreated(
+      asker,
+      created.map(({ live }) => live!.uid),
+    );
   if (planned.plan && applied?.requests) finishRequests(applied.requests, finished, told, Boolean(again));
   return finished;
 }

@@ -154,6 +154,8 @@ export interface ChangeSet {
   unpruned?: ObjectRef;
   /** The plan names no child, and warns: it may have returned early. */
   onlyWarns?: boolean;
+  /** The plan names nothing to have, delete or send, and asks to be called again. */
+  onlyWaits?: boolean;
   /** The plan's `prune`. */
   insists?: boolean;
   /** The identities of the owner's children that the plan names, but that failed their checks. */

@@ -115,12 +115,6 @@ function isUnchanged({ child, owner, observed }: ChildIntent, live: CachedObject
   );
 }
 
-/** Until other content has been written, a mark still says who planned what is there, so that the gate can doubt that. */
-function plannedBy({ value: before }: Mark, { value }: Mark): Partial<MarkValue> {
-  const { generation, clusterVersion, ownerUid = before.cluster === value.cluster ? undefined : "" } = before;
-  return { ownerUid, generation, clusterVersion };
-}
-
 function create(intent: ChildIntent, printed: Printed, hash: string | undefined): Write {
   const mark = markFor(intent, undefined, undefined, hash);
   const body = withOwnership(withoutOwner(normalize(intent.child.object), intent.owner, mark), intent.owner, mark);
@@ -170,9 +164,7 @@ export function decideChild(planned: ChildIntent, live: CachedObject | undefined
   }
   // An apply can add our mark and our reference, but cannot take away those that someone else wrote.
   if (superseded.length > 0 || (references && (proved || live.references.length > 0))) {
-    const { hash: before } = inherited?.value ?? {};
-    const earlier = inherited && before !== hash && plannedBy(inherited, mark);
-    const beforeContent = { id: mark.id, value: { ...mark.value, ...earlier, hash: before } };
+    const beforeContent = { id: mark.id, value: { ...mark.value, hash: inherited?.value.hash } };
     return { ...writeMark(live, beforeContent, references, superseded), preparatory: true };
   }
   return decideContent(intent, live, mark, printed);

@@ -146,11 +146,12 @@ export function diff(resolved: Snapshot): ChangeSet {
   const { requests = [], executor, prune: insists } = plan;
   const saysNothing = plan.children ? plan.children.length === 0 : !plan.deletes?.length && requests.length === 0;
   const onlyWarns = saysNothing && plan.events?.some(({ type }) => type === "Warning");
+  const onlyWaits = saysNothing && !plan.children && plan.requeueAfter !== undefined;
   const unchecked = snapshot.others.flatMap(({ identity }) => (named?.has(identity) ? identity : []));
   const kept = snapshot.children.flatMap((it) => ("child" in it && it.child.keep && it.live ? it.live.uid : []));
   const undecided = plan.children ? kept : !snapshot.seesAllChildren || snapshot.others.map(({ live }) => live.uid);
   const unpruned = plan.children && !snapshot.named ? snapshot.others[0]?.ref : undefined;
-  const terms = { undecided, hasErrors, unpruned, onlyWarns, insists, unchecked, complete };
+  const terms = { undecided, hasErrors, unpruned, onlyWarns, onlyWaits, insists, unchecked, complete };
   return { changes, requests, state, executor, doubts, ...terms };
 }
 

@@ -65,8 +65,6 @@ export class Operation {
   cause: NoAnswer["kind"] | "invalid" | undefined;
   /** An attempt waits or is in flight. */
   queued = false;
-  /** The gate has let it through. */
-  admitted = false;
   /** Names the operation to the service. It is new after a definite answer. */
   private key: string | undefined;
   /** The service may have acted under `key`. */
@@ -104,6 +102,11 @@ export class Operation {
     return this.cause ? this.cause === "lost" : !this.pausedUntil;
   }
 
+  /** By this host or an earlier one. */
+  get wasSent(): boolean {
+    return this.result !== undefined || this.saved !== undefined;
+  }
+
   get recorded(): RecordedOperation | undefined {
     return this.saved;
   }
@@ -134,7 +137,6 @@ export class Operation {
     this.told = false;
     this.endedAt = this.clock.monotonic();
     this.failures = ok ? 0 : this.failures + 1;
-    if (ok) this.admitted = false;
     if (!status) return true;
     this.inDoubt = INCONCLUSIVE.includes(status) || (this.inDoubt && TURNED_AWAY.includes(status));
     if (!this.inDoubt) this.key = undefined;

@@ -32,8 +32,8 @@ export interface SendOptions {
   gaveUp: boolean;
   /** Runs just before each request. What it throws cancels that. */
   beforeSend(): void;
-  /** Says why a request that is due may not go yet, if so. Later ones wait behind it. A retry is not asked about. */
-  hold?(request: PlannedRequest, digest: string): Promise<WriteError | undefined> | undefined;
+  /** Says why a request that is due may not go yet, if so. Later ones wait behind it. */
+  hold?(request: PlannedRequest, wasSent: boolean): Promise<WriteError | undefined> | undefined;
   /** Whose reads of the endpoints are fetched again afterwards. */
   reader: Reader;
   span?: ReconcileSpan;
@@ -148,6 +148,11 @@ export class SentRequests {
     return [...this.byName.values()];
   }
 
+  wasSent(request: PlannedRequest): boolean {
+    const operation = this.byName.get(request.name);
+    return operation?.digest === digestOf(request) && operation.wasSent;
+  }
+
   /** Takes a plan's requests, and starts those that are due. */
   async send(planned: PlannedRequest[], options: SendOptions): Promise<void> {
     this.obstacles = [];
@@ -216,9 +221,9 @@ export class SentRequests {
 
   private async mayGo(operation: Operation, { hold }: SendOptions): Promise<boolean> {
     if (operation.queued || operation.dueAt > this.checkedAt) return false;
-    const held = operation.admitted ? undefined : await hold?.(operation.request, operation.digest);
+    const held = await hold?.(operation.request, operation.wasSent);
     if (held) this.obstacles.push(errorOf(operation.request, held.reason, held.message));
-    return (operation.admitted = !held);
+    return !held;
   }
 
   private async save(): Promise<void> {

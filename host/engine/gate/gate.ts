@@ -2,13 +2,14 @@
 import { asDryRun, type ClusterRequest } from "../../kube/request.js";
 import type { CachedObject } from "../cache/cached-object.js";
 import { type ChangeSet, type Intent, type Result, type Target, undecidedIn, type Write } from "../diff/change-set.js";
+import { digestOf } from "../endpoints/operation.js";
 import type { PlannedRequest } from "../model/abi.js";
 import { type WriteError, writeError } from "../model/errors.js";
 import { digest } from "../ownership/marks.js";
 import { explain, type HeldChange, type HoldReason, isDeletion } from "./hold-record.js";
 import type { Asker, Holds } from "./holds.js";
 import type { DeletionLimit } from "./limit.js";
-import { versionOf } from "./owner-record.js";
+import { type Report, versionOf } from "./owner-record.js";
 import { doubtedChildren, doubtedOwner, type Progress, Rules } from "./rules.js";
 
 export interface DeleteGate {
@@ -33,8 +34,9 @@ export function deleteRequest(
 }
 
 /** A request to an outside service, as a hold lists it. The path is left out of the list, since it may be sensitive. */
-export function heldRequest({ name, endpoint, method, path, pod }: PlannedRequest, ownerUid: string): Asked {
-  const id = digest(JSON.stringify([ownerUid, endpoint, method, path, pod]));
+export function heldRequest(request: PlannedRequest, ownerUid: string): Asked {
+  const { name, endpoint, method } = request;
+  const id = digest(ownerUid + digestOf(request));
   return {
     id,
     action: method === "DELETE" ? "delete" : "request",
@@ -50,11 +52,10 @@ const SHARED = { shared: true, details: ["its last owner may delete it"] };
 
 /** How a reconcile ended. */
 interface Ending {
-  /** The owner wants no removal other than those of its change set. */
-  conclusive: boolean;
-  /** Another call is due, as after a new status. A rehearsal would have made that one too. */
-  isCalledAgain: boolean;
-  requestsPending: boolean;
+  /** The owner wants no other removal, and no other call is due, as after a new status. A rehearsal makes that one too. */
+  isLastWord: boolean;
+  /** The plan's requests that no host has sent yet. */
+  unsent: PlannedRequest[];
 }
 
 /**
@@ -67,8 +68,8 @@ export class Gate implements DeleteGate {
   private rules: Rules | undefined;
   private doubts: HoldReason[] | undefined;
   private readonly held: HeldChange[] = [];
-  /** The UIDs of the children that the rules keep, and that no hold need list. */
-  private readonly kept = new Set<string>();
+  /** By the UID of each object that it was asked about: false where the rules keep that, so that no hold need list it. */
+  private readonly asked = new Map<string, boolean>();
 
   constructor(
     private readonly set: ChangeSet,
@@ -77,13 +78,17 @@ export class Gate implements DeleteGate {
     private readonly limit: DeletionLimit,
   ) {}
 
-  /** Call it before anything is sent. Gives a promise only where it has something to store first. */
-  open(): Promise<void> | undefined {
+  /** Call it before anything is sent, since a mark that is about to be rewritten may be the only sign of a restore. */
+  async open(): Promise<void> {
     const { holds, asker } = this;
-    const doubted = doubtedChildren(this.set, (id) => holds.reasonFor({ id, action: "delete" }, asker) !== undefined);
-    if (doubted !== true && doubted.length === 0) return undefined;
-    holds.noteRestore(asker, doubted === true ? undefined : doubted);
-    return holds.flush();
+    const doubted = doubtedChildren(this.set);
+    const uids = doubted.map(({ live }) => live!.uid);
+    // The first sign speaks for the whole owner, since the marks of children that were written earlier may show nothing.
+    const isFirstSign = !uids.every((uid) => holds.knowsRestore(asker, uid));
+    const listed = uids.filter((uid, at) => doubted[at]!.step === "child" && !holds.unconfirmed(asker, uid));
+    if (!isFirstSign && listed.length === 0) return;
+    holds.noteRestore(asker, isFirstSign ? undefined : listed);
+    await holds.flush();
   }
 
   async admit(intent: Intent, live: CachedObject, write: Write, progress: Progress): Promise<Admission> {
@@ -91,42 +96,50 @@ export class Gate implements DeleteGate {
     const isShared = write.type !== "delete" && live.marks.length > 1;
     const change = { id: live.uid, action: write.action, target: intent.ref, ...(isShared && SHARED) };
     if (ruling?.action === "wait") this.putOff(change, doubtedOwner(intent, live));
-    if (ruling?.action === "keep") this.kept.add(live.uid);
+    this.asked.set(live.uid, ruling?.action !== "keep");
     if (ruling && ruling.action !== "hold") return ruling.error;
     // A cleanup must neither wait for approval nor get round it, so the child's own mark decides once its owner has gone.
     const isUnapproved = this.holds.reasonFor(change, this.asker) === "upgrade" && !this.holds.isApproved(change);
     if (intent.step === "delete" && this.set.state !== "living" && isUnapproved)
       return writeError("Kept", explain("upgrade"));
     const why = ruling?.why ?? this.doubt(change, intent.step === "recreate");
-    if (write.type === "delete") return (await this.ask(change, why)) ?? deleteRequest(intent, write);
+    if (write.type === "delete")
+      return (await this.ask(change, why)) ?? ruling?.thereafter ?? deleteRequest(intent, write);
     const doubt = why ?? this.doubtAboutDeletes;
-    return doubt && this.ask(change, doubt);
+    return doubt && ((await this.ask(change, doubt)) ?? ruling?.thereafter);
   }
 
-  /** For a DELETE to an outside service that has yet to succeed. The cleanup of a terminating object is never held. */
-  async admitRequest(request: PlannedRequest, ownerUid: string): Promise<WriteError | undefined> {
+  /**
+   * For each attempt at a DELETE to an outside service. The cleanup of a terminating object is never held, and nor is a
+   * request that `wasSent` before, by this host or an earlier one.
+   */
+  async admitRequest(request: PlannedRequest, wasSent: boolean): Promise<WriteError | undefined> {
     if (this.set.state !== "living") return undefined;
     if (this.set.hasErrors) return writeError("Unavailable", "a plan that has errors deletes nothing");
-    const change = heldRequest(request, ownerUid);
-    return this.ask(change, this.doubt(change));
+    const change = heldRequest(request, this.asker.object!.uid);
+    return wasSent ? undefined : this.ask(change, this.doubt(change));
   }
 
-  close(results: Result[], { conclusive, isCalledAgain, requestsPending }: Ending): void {
+  close(results: Result[], { isLastWord, unsent }: Ending): void {
     const { set, asker, holds } = this;
     if (this.held.length === 0 && !holds.concerns(asker)) return;
     const { object } = asker;
-    const unsent = requestsPending ? set.requests.map((it) => heldRequest(it, object!.uid)).filter(isDeletion) : [];
-    for (const change of unsent) this.putOff(change);
-    const unfinished = unfinishedIn(set, results).filter(({ live }) => !this.kept.has(live!.uid));
-    const wanted = new Set([...unfinished.map(({ live }) => live!.uid), ...unsent.map(({ id }) => id)]);
-    const undecided = conclusive ? undecidedIn(set) : undefined;
-    // No plan has spoken of a missing owner's children, and one that could not be written may yet be replaced.
-    const unseen = unfinished.filter((it) => set.state === "gone" || (it.step === "child" && it.child.recreate));
-    const unconfirmed =
-      undecided && !isCalledAgain ? [...undecided, ...unseen.map(({ live }) => live!.uid)] : undefined;
-    const written = results.findLast(({ sent, error, live }) => sent && !error && live?.uid === object?.uid)?.live;
-    const versions = object && ([versionOf(object), versionOf(written ?? object)] as [string, string]);
-    holds.report(asker, { held: this.held, wanted, undecided, unconfirmed, versions });
+    const requests = unsent.map((it) => heldRequest(it, object!.uid)).filter(isDeletion);
+    for (const change of requests) this.putOff(change);
+    const wanted = new Set(requests.map(({ id }) => id));
+    const undecided = [...undecidedIn(set)];
+    for (const { step, live } of unfinishedIn(set, results)) {
+      if (this.asked.get(live!.uid) ?? step !== "child") wanted.add(live!.uid);
+      else if (step === "child") undecided.push(live!.uid);
+    }
+    const versions = object && versionsOf(object, results);
+    holds.report(asker, {
+      held: this.held,
+      wanted,
+      undecided: isLastWord ? undecided : undefined,
+      waits: set.onlyWaits,
+      versions,
+    });
   }
 
   /** A delete that waits for something else is held now, since nothing may show the doubt by the time that it is due. */
@@ -179,6 +192,13 @@ function unfinishedIn({ changes }: ChangeSet, results: Result[]): Intent[] {
     const isOpen = errors.has(change) ? errors.get(change) && (removes || change.step === "child") : removes;
     return isOpen && change.intent?.live ? change.intent : [];
   });
+}
+
+function versionsOf(owner: CachedObject, results: Result[]): Report["versions"] {
+  const own = results.filter(({ sent, live }) => sent && live?.uid === owner.uid);
+  // A patch that got no answer may have landed.
+  const isUnknown = own.some(({ change, error }) => change.step === "patch" && error?.reason === "Unavailable");
+  return [versionOf(owner), isUnknown ? undefined : versionOf(own.findLast(({ error }) => !error)?.live ?? owner)];
 }
 
 /** A dry run shows the deletes that would follow once its other writes succeed, and those that need approval. */

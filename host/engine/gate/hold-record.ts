@@ -36,6 +36,8 @@ export interface HeldChange extends OwnerKey {
   since?: number;
   /** It was approved with its upgrade, whose hold has ended. */
   approved?: true;
+  /** It was held under an earlier version. */
+  inherited?: true;
 }
 
 /** It gets a new token whenever changes join it. Each token stands for those that were there by then. */
@@ -48,9 +50,8 @@ export interface HoldRecord {
   version: 1;
   /** How many holds have ended. It is part of each token, so that none outlasts its hold. */
   ended: number;
-  /** Of the version that last took over, and of the one that it replaced. */
+  /** Of the version that last took over. */
   revision?: string;
-  outgoing?: string;
   /** The digest that a spec's tag was resolved to, by that spec's checksum. */
   pin?: { spec: string; digest: string };
   /** `others` are some of its writes that need no approval, and `unlisted` counts the rest. */
@@ -88,7 +89,7 @@ export const subjectOf = ({ target, request, key }: HeldChange): string =>
   target ? describe(target) : `${request} for ${key}`;
 const distinct = (changes: HeldChange[]): HeldChange[] => [...new Map(changes.map((it) => [it.id, it])).values()];
 
-export type Removal = Pick<HeldChange, "id" | "action" | "shared"> & { why?: HoldReason };
+export type Removal = Pick<HeldChange, "id" | "action" | "shared" | "request"> & { why?: HoldReason };
 
 const onlyReleases = ({ action, shared }: Removal): boolean => action === "release" && !shared;
 

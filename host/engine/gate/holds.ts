@@ -1,10 +1,6 @@
 import { groupBy } from "../../base/collections.js";
-import { Failure, messageOf } from "../../base/errors.js";
-import type { Logger } from "../../base/log.js";
-import { hasCode } from "../../kube/errors.js";
 import type { CachedObject } from "../cache/cached-object.js";
 import type { Held, HoldSettings, Waiting } from "../model/plugin.js";
-import type { ConfigMapStore } from "../state/config-map-store.js";
 import type { InventoryLocation } from "../state/inventory.js";
 import {
   approvedSerial,
@@ -13,9 +9,7 @@ import {
   type HeldChange,
   type Hold,
   type HoldReason,
-  type HoldRecord,
   HOLDS_PREFIX,
-  holdStore,
   type OwnerKey,
   ownerKey,
   ownerText,
@@ -35,6 +29,7 @@ import {
   withDoubt,
   withOwners,
 } from "./owner-record.js";
+import { StoredHolds } from "./stored-holds.js";
 
 /** The reconcile that asks for a delete. */
 export interface Asker extends OwnerKey {
@@ -43,31 +38,28 @@ export interface Asker extends OwnerKey {
   object: CachedObject | undefined;
 }
 
-type Edit = (record: HoldRecord) => HoldRecord;
-type OwnerEdit = [owner: string, edit: (record: OwnerRecord) => OwnerRecord];
+/** `revision` is that of the version which last took over, if the record has one. */
+type OwnerEdit = [owner: string, edit: (record: OwnerRecord, revision?: string) => OwnerRecord];
 
-function applied(edits: OwnerEdit[], owners: Map<string, OwnerRecord>): Map<string, OwnerRecord> {
-  for (const [owner, edit] of edits) owners.set(owner, edit(owners.get(owner) ?? NO_RECORD));
+function applied(edits: OwnerEdit[], owners: Map<string, OwnerRecord>, revision?: string): Map<string, OwnerRecord> {
+  for (const [owner, edit] of edits) owners.set(owner, edit(owners.get(owner) ?? NO_RECORD, revision));
   return owners;
 }
+
+/** Another version has taken over, and this one works on until it is stopped. */
+const isOutgoing = ({ revision }: Asker, latest = revision): boolean => revision !== latest;
 
 /**
  * What one plugin has waiting for approval, over all its versions and replicas.
  *
  * It guarantees that a token approves only the changes that its hold had when the token was made, and nothing once
  * that hold has ended. A held delete stays until its owner's reconcile has carried it out, or no longer wants it.
- * A record that cannot be stored holds all the same, on this replica.
  */
-export class Holds {
+export class Holds extends StoredHolds {
   settings: HoldSettings = { approvals: [] };
-  /** What is stored, with the edits that are yet to be. */
-  record: HoldRecord;
-  private readonly store: ConfigMapStore<HoldRecord>;
-  private unsaved: Edit[] = [];
-  /** The last write was forbidden, so the store's content is ahead of the ConfigMap. */
-  private isRefused = false;
   /** What reconciles have shown since the last `publish`. */
   private reports: OwnerEdit[] = [];
+  private hasCreated = false;
   private nextFlush: Promise<void> | undefined;
   /** Set from the first delete that the limit holds, before that is published. */
   private reachedLimit = -1;
@@ -85,15 +77,9 @@ export class Holds {
     private readonly location: InventoryLocation,
     /** Hears of every change, with the owners whose held deletes may now go. */
     private readonly changed: (freed: OwnerKey[]) => void,
-    private readonly log: Logger,
   ) {
-    this.store = holdStore(plugin, location);
-    this.record = this.store.content;
+    super(plugin, location);
     this.index();
-  }
-
-  get description(): string {
-    return `the plugin's holds, ${this.store.description}`;
   }
 
   get hasUnsaved(): boolean {
@@ -134,7 +120,7 @@ export class Holds {
 
   /** A file has no annotation to set, so its message names the token too. */
   waysOn({ token }: Held): string {
-    if (this.isRefused) return `to go on, annotate the Plugin with reconcilium.dev/approve=${token}`;
+    if (this.refusal) return `to go on, annotate the Plugin with reconcilium.dev/approve=${token}`;
     return (
       this.howToApprove +
       (this.location.catalog === "cluster"
@@ -152,10 +138,17 @@ export class Holds {
     return this.view.byId.get(asked.id)?.some((it) => this.hasApproval(it) && covers(it, asked)) ?? false;
   }
 
-  /** Why this removal is in the hold, other than for the limit. A delete is, also where another owner asked for it. */
-  reasonFor({ id, action }: Removal, owner: OwnerKey): HoldReason | undefined {
-    const others = action === "release" ? [] : (this.view.byId.get(id) ?? []);
-    const change = this.of(owner).held.get(id) ?? others.find((it) => ownerText(it) !== ownerText(owner));
+  /**
+   * Why this removal is in the hold, other than for the limit. A delete is, also where another owner asked for it; and a
+   * request, also where its content has changed.
+   */
+  reasonFor({ id, action, request }: Removal, owner: OwnerKey): HoldReason | undefined {
+    const { held } = this.of(owner);
+    const isAlike = (it: HeldChange): boolean =>
+      request
+        ? it.request === request && !this.hasApproval(it)
+        : action !== "release" && ownerText(it) !== ownerText(owner);
+    const change = held.get(id) ?? (request ? [...held.values()] : this.view.byId.get(id))?.find(isAlike);
     return change?.why === "limit" ? undefined : change?.why;
   }
 
@@ -163,8 +156,14 @@ export class Holds {
   unconfirmed(asker: Asker, child: string): Unconfirmed["why"] | undefined {
     const { why, version, children } = this.of(asker).unconfirmed ?? {};
     const isEdited = version && (!asker.object || version !== versionOf(asker.object));
-    const isOutgoing = why === "upgrade" && asker.revision === this.record.outgoing;
-    return isEdited || isOutgoing || children?.includes(child) === false ? undefined : why;
+    const isExempt = why === "upgrade" && isOutgoing(asker, this.record.revision);
+    return isEdited || isExempt || children?.includes(child) === false ? undefined : why;
+  }
+
+  /** Whether the record already has a restore's doubt about this very child, even one that an edit has ended. */
+  knowsRestore(owner: OwnerKey, child: string): boolean {
+    const { held, unconfirmed } = this.of(owner);
+    return held.has(child) || (unconfirmed?.why === "ownerReplaced" && unconfirmed.children?.includes(child) === true);
   }
 
   concerns(owner: OwnerKey): boolean {
@@ -180,69 +179,40 @@ export class Holds {
     this.note(owner, (record) => withDoubt(record, { why: "ownerReplaced", children }));
   }
 
+  /** Another replica may have rehearsed a new version before these children existed. */
+  noteCreated(asker: Asker, children: string[]): void {
+    this.note(asker, (record, revision) =>
+      isOutgoing(asker, revision)
+        ? withDoubt(record, { why: "upgrade", version: versionOf(asker.object!), children })
+        : record,
+    );
+    this.hasCreated = true;
+  }
+
   report(asker: Asker, report: Report): void {
-    // The version that is being replaced does not know what the next one wants.
-    const shown =
-      asker.revision === this.record.outgoing ? { ...report, undecided: undefined, unconfirmed: undefined } : report;
     const approved = new Set([...this.of(asker).held.values()].flatMap((it) => (this.hasApproval(it) ? it.id : [])));
-    this.note(asker, (record) => afterReconcile(record, shown, approved));
+    this.note(asker, (record, revision) => afterReconcile(record, report, approved, isOutgoing(asker, revision)));
   }
 
-  /** A host that may not read ConfigMaps has no record. Rejects for any other failure. */
-  async load(): Promise<void> {
-    if (this.isRefused) return;
-    await this.store.load().catch((error: unknown) => {
-      if (!hasCode(error, 403)) throw new Failure(`cannot read ${this.description}: ${messageOf(error)}`);
-    });
-    this.index();
-  }
-
-  /** Puts what reconciles have reported in the record. */
-  publish(): void {
+  /** Puts what reconciles have reported in the record, and stores that. */
+  async publish(): Promise<void> {
     const { reports } = this;
-    if (reports.length === 0) return;
-    [this.reports, this.reachedLimit] = [[], -1];
-    this.edit((record) => withOwners(record, applied(reports, ownersIn(record))));
+    if (reports.length > 0) {
+      [this.reports, this.reachedLimit] = [[], -1];
+      this.edit((record) => withOwners(record, applied(reports, ownersIn(record), record.revision)));
+      // Only the server knows which version has taken over.
+      if (this.hasCreated) this.store.distrust();
+      this.hasCreated = false;
+    }
+    await this.save();
   }
 
-  /** Stores what has been reported. Those who ask together share one write, and a failure is left to the next `save`. */
+  /** Like `publish`. Those who ask together share one write, and a failure is left to the next. */
   flush(): Promise<void> {
     return (this.nextFlush ??= this.store.idle.then(() => {
       this.nextFlush = undefined;
-      this.publish();
-      return this.save().catch(() => {});
+      return this.publish().catch(() => {});
     }));
-  }
-
-  /** Rejects where it should be tried again. */
-  async save(beforeSend?: () => void): Promise<void> {
-    const edits = [...this.unsaved];
-    const edit: Edit = (stored) =>
-      edits.filter((it) => this.unsaved.includes(it)).reduce((record, next) => next(record), stored);
-    const saved = (): void => void (this.unsaved = this.unsaved.filter((it) => !edits.includes(it)));
-    try {
-      const before = this.store.content;
-      await this.store.update(edit, beforeSend, saved);
-      this.isRefused &&= this.store.content === before;
-    } catch (error) {
-      if (!hasCode(error, 403)) throw error;
-      const { upgrade, deletes, unconfirmed } = (this.store.content = edit(this.store.content));
-      this.isRefused = Boolean(upgrade ?? deletes ?? unconfirmed);
-      const message = `cannot write ${this.description}, so they last only until a restart: ${messageOf(error)}`;
-      if (this.isRefused) this.log.warn(message, { plugin: this.plugin });
-      saved();
-    }
-    this.index();
-  }
-
-  edit(edit: Edit): void {
-    this.unsaved.push(edit);
-    this.index();
-  }
-
-  async delete(beforeSend: () => void): Promise<void> {
-    await this.load();
-    await this.store.delete(beforeSend);
   }
 
   summarize({ tokens }: Hold, changes: HeldChange[]): Held {
@@ -259,21 +229,21 @@ export class Holds {
 
   private note(owner: OwnerKey, edit: OwnerEdit[1]): void {
     this.reports.push([ownerText(owner), edit]);
-    applied(this.reports.slice(-1), this.view.byOwner);
+    applied(this.reports.slice(-1), this.view.byOwner, this.record.revision);
   }
 
-  private index(): void {
+  protected index(): void {
     const { approvals, limit = Infinity } = this.settings;
     const wasOpen = new Set(this.view?.open.map(({ id }) => id));
     const wasKnown = this.view?.byId;
-    const { deletes } = (this.record = this.unsaved.reduce((record, edit) => edit(record), this.store.content));
+    const { deletes, revision } = this.record;
     const changes = deletes?.changes ?? [];
     const open = unapproved(deletes, approvals).filter((it) => it.why !== "limit" || it.limit! >= limit);
     const isOpen = new Set(open.map(({ id }) => id));
 
     this.view = {
       byId: groupBy(changes, ({ id }) => id),
-      byOwner: applied(this.reports, ownersIn(this.record)),
+      byOwner: applied(this.reports, ownersIn(this.record), revision),
       open,
       serial: approvedSerial(deletes, approvals),
       limit: open.reduce((most, it) => Math.max(most, it.limit ?? -1), -1),

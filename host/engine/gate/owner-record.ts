@@ -24,12 +24,12 @@ export interface Report {
   held: HeldChange[];
   /** The removals that it wants and that have not happened. */
   wanted: Set<string>;
-  /** Set for a whole plan, which wants no other removal: the children of which it says nothing, or only `keep`. */
+  /** Set for a whole plan that no other call follows from: the children that it has neither dropped nor written. */
   undecided?: string[];
-  /** Set where the plan is also the last word: the children that it has not confirmed. */
-  unconfirmed?: string[];
-  /** The owner's `versionOf`, before and after the reconcile's own writes. Absent once it is gone. */
-  versions?: [string, string];
+  /** The plan only asks to be called again, so it may yet want what it has asked for by name. */
+  waits?: boolean;
+  /** The owner's `versionOf`, before and, if that is known, after the reconcile's own writes. Absent once it is gone. */
+  versions?: [string, string?];
 }
 
 export const NO_RECORD: OwnerRecord = { held: new Map() };
@@ -68,14 +68,23 @@ export function withDoubt(record: OwnerRecord, later: Unconfirmed): OwnerRecord 
   return { ...record, unconfirmed };
 }
 
-/** `approved` has the ids of the held changes that were approved when the reconcile ended. */
-export function afterReconcile(before: OwnerRecord, report: Report, approved: Set<string>): OwnerRecord {
-  const { wanted, versions } = report;
+/**
+ * `approved` has the ids of the held changes that were approved when the reconcile ended. A version that `isOutgoing`
+ * does not know what the next one wants.
+ */
+export function afterReconcile(
+  before: OwnerRecord,
+  report: Report,
+  approved: Set<string>,
+  isOutgoing: boolean,
+): OwnerRecord {
+  const { wanted, waits, versions } = report;
   const undecided = report.undecided && new Set(report.undecided);
   const held = new Map(before.held);
   const stillDoubted: string[] = [];
-  for (const { id, why } of before.held.values()) {
-    if (wanted.has(id)) continue;
+  for (const { id, why, inherited, ...change } of before.held.values()) {
+    const isOfUpgrade = why === "upgrade" || change.approved;
+    if (wanted.has(id) || (isOfUpgrade && (isOutgoing || (waits && !inherited)))) continue;
     // An approval that was not needed must not serve for the next restore.
     if (undecided?.has(id) === false || (isRestore(why) && approved.has(id))) held.delete(id);
     else if (undecided && versions && isRestore(why)) {
@@ -85,15 +94,22 @@ export function afterReconcile(before: OwnerRecord, report: Report, approved: Se
     }
   }
   for (const change of report.held) held.set(change.id, change);
-  const record = stillDoubted.length > 0 ? withDoubt(before, { why: "ownerReplaced", children: stillDoubted }) : before;
-  return { held, unconfirmed: record.unconfirmed && remainderOf(record.unconfirmed, report) };
+  const { unconfirmed } =
+    stillDoubted.length > 0 ? withDoubt(before, { why: "ownerReplaced", children: stillDoubted }) : before;
+  const isOpen = isOutgoing && unconfirmed?.why === "upgrade";
+  return {
+    held,
+    unconfirmed: unconfirmed && remainderOf(unconfirmed, isOpen ? { ...report, undecided: undefined } : report),
+  };
 }
 
-function remainderOf(doubt: Unconfirmed, { unconfirmed, versions }: Report): Unconfirmed | undefined {
+function remainderOf(doubt: Unconfirmed, { undecided, wanted, versions }: Report): Unconfirmed | undefined {
   // The plugin's own write may raise an object's generation, and is nobody's edit.
   const [was, is] = versions ?? [];
   const version = doubt.version && doubt.version === was ? is : doubt.version;
-  if (!unconfirmed) return { ...doubt, version };
+  if (!undecided) return { ...doubt, version };
+  // No plan has spoken of a missing owner's children.
+  const unconfirmed = versions ? undecided : [...undecided, ...wanted];
   const children = unconfirmed.filter((uid) => doubt.children?.includes(uid) ?? true);
   return children.length > 0 ? { why: doubt.why, version: version ?? is, children } : undefined;
 }

@@ -2,7 +2,7 @@
 import { NAMESPACES } from "../../kube/built-in-kinds.js";
 import { isOfKind } from "../../kube/kinds.js";
 import type { CachedObject } from "../cache/cached-object.js";
-import type { ChangeSet, DeleteIntent, Intent, RemovalIntent, Result, Step, Tie } from "../diff/change-set.js";
+import type { ChangeSet, DeleteIntent, Intent, RemovalIntent, Result, Step } from "../diff/change-set.js";
 import { isContainer, isInside } from "../diff/containers.js";
 import { LAST_PRUNES } from "../diff/diff.js";
 import { decideRemoval } from "../diff/removal.js";
@@ -10,20 +10,22 @@ import type { ObjectRef, OutcomeReason } from "../model/abi.js";
 import { type WriteError, writeError } from "../model/errors.js";
 import { describe, identityOf } from "../model/scopes.js";
 import { incarnationIn, isSuccessor } from "../ownership/marks.js";
-import { hasGoneBack, wasSeenToEnd } from "../ownership/owner.js";
+import { hasGoneBack, isFromOtherHub, wasSeenToEnd } from "../ownership/owner.js";
 import { ownerSeenAt } from "../ownership/proof.js";
 import { ownershipOf } from "../ownership/verdict.js";
 
 type Doubt = "ownerMissing" | "ownerReplaced";
 
+/** It goes once other changes have succeeded. */
+type Wait = { action: "wait"; error: WriteError };
+
 /** Undefined lets the delete go, unless a hold or the deletion limit has it. */
 export type Ruling =
   /** It stays for as long as the plan is like this one. */
   | { action: "keep"; error: WriteError }
-  /** It goes once other changes have succeeded. */
-  | { action: "wait"; error: WriteError }
-  /** It needs approval. */
-  | { action: "hold"; why: Doubt }
+  | Wait
+  /** It needs approval, and may then still have to wait. */
+  | { action: "hold"; why: Doubt; thereafter?: WriteError }
   | undefined;
 
 /** What has come of a change set so far. */
@@ -44,14 +46,17 @@ function isPending(step: Step, { reason, cause }: WriteError): boolean {
 }
 
 const keep = (message: string): Ruling => ({ action: "keep", error: writeError("Kept", message) });
-const wait = (message: string): Ruling => ({ action: "wait", error: writeError("Kept", message) });
+const wait = (message: string): Wait => ({ action: "wait", error: writeError("Kept", message) });
 
-const UNSEEN_CONTENTS: Ruling = {
+const UNSEEN_CONTENTS: Wait = {
   action: "wait",
   error: writeError("Unavailable", "it waits until the host can list the children that may be in it"),
 };
 
 const hold = (why: Doubt | undefined): Ruling => why && { action: "hold", why };
+
+const deletesContainer = (intent: RemovalIntent): boolean =>
+  isContainer(intent.ref) && decideRemoval(intent, intent.live)?.type === "delete";
 
 const placeOf = (ref: ObjectRef): string => identityOf({ ...ref, name: "" });
 
@@ -69,22 +74,16 @@ export function doubtedOwner(intent: Intent, live: CachedObject): Doubt | undefi
   return isYounger || isSuccessor(owner, before) || (seen && hasGoneBack(owner, seen)) ? "ownerReplaced" : undefined;
 }
 
-/**
- * The children that are in doubt where a mark shows a restore, and will no longer once this set has been sent. `true`:
- * the owner has gone back in time, which the marks of children that were written earlier cannot show.
- */
-export function doubtedChildren({ state, changes }: ChangeSet, isHeld: (uid: string) => boolean): string[] | true {
-  const kept: string[] = [];
-  for (const { intent, write } of state === "living" ? changes : []) {
-    if (!write || (intent?.step !== "child" && intent?.step !== "prune") || !intent.owner.name.cluster) continue;
+/** The children whose marks show a restore, and that this set is about to write or remove. */
+export function doubtedChildren({ state, changes }: ChangeSet): Intent[] {
+  return (state === "living" ? changes : []).flatMap(({ intent, write }) => {
+    if (!write || (intent?.step !== "child" && intent?.step !== "prune") || !intent.owner.name.cluster) return [];
     const { live, owner, observed } = intent;
-    if (!live || !doubtedOwner(intent, live)) continue;
-    const { ownerUid, retain } = ownershipOf(live, owner, observed).mark!.value;
-    // A dropped child that stays would show the same again and again.
-    if (ownerUid === owner.uid && (intent.step === "child" || !(retain || isHeld(live.uid)))) return true;
-    if (intent.step === "child" && intent.child.keep) kept.push(live.uid);
-  }
-  return kept;
+    if (live?.marks.some((mark) => isFromOtherHub(mark, owner))) return intent.step === "child" ? intent : [];
+    if (!live || !doubtedOwner(intent, live)) return [];
+    // A dropped Secret that stays would show the same for ever.
+    return intent.step === "prune" && ownershipOf(live, owner, observed).mark!.value.retain ? [] : intent;
+  });
 }
 
 /** Rules on the deletes of one change set. It reads `progress` when it is asked, which is after the earlier phases. */
@@ -113,7 +112,12 @@ export class Rules {
     const { live, owner, observed, ref } = intent;
     const stored = ownershipOf(live, owner, observed).mark!.value;
     const [retain, onRemoval] = [intent.retain ?? stored.retain, intent.orphans ? "orphan" : stored.onRemoval];
-    if (state !== "living") return hold(doubtedOwner(intent, live)) ?? this.waitForContents(intent);
+    if (state !== "living") {
+      const waiting = this.waitForContents(intent);
+      // The hold of what a container holds has no end but approval, so the container joins that.
+      const why = doubtedOwner(intent, live) ?? this.doubtAboutContents(intent);
+      return why ? { action: "hold", why, thereafter: waiting?.error } : waiting;
+    }
     if (retain && onRemoval !== "orphan" && !(retain === true && insists))
       return keep("no plan could bring its content back; it goes with its owner, or when a plan's `deletes` names it");
     if (onlyWarns && !insists)
@@ -128,33 +132,42 @@ export class Rules {
   }
 
   /** A container must not take along what could not be deleted by itself just now. */
-  private waitForContents(intent: RemovalIntent): Ruling {
-    const { ref, live, holds, mayHoldMore } = intent;
-    const deletes = isContainer(ref) && decideRemoval(intent, live)?.type === "delete";
-    if (!deletes && !holds) return undefined;
+  private waitForContents(intent: RemovalIntent): Wait | undefined {
+    const deletes = deletesContainer(intent);
+    if (!deletes && !intent.holds) return undefined;
     const living = this.set.state === "living";
-    const container = live.object;
-    for (const { change, error } of this.progress.results) {
-      if (!isInside(change.ref, ref, container)) continue;
-      const { step, intent: inner } = change;
-      const removes = deletes && (step === "prune" || step === "delete");
-      const ruling = removes && inner?.live ? this.ruleOn(inner, inner.live) : undefined;
-      // Its hold has no end but approval, so the container joins that.
-      if (ruling?.action === "hold" && !living) return ruling;
-      const failed = error && (living || isPending(step, error));
+    const blocks = ({ change: { step, intent: inner }, error }: Result): boolean => {
+      if (step !== "prune" && step !== "delete") return step === "child" && living;
+      const failed = error !== undefined && (living || isPending(step, error));
       // Whether it must stay is known only once what was to stay in it has been deleted by name.
-      const isGoing = step === "delete" && inner?.live && holds && (!error || failed);
-      if ((removes && (failed || (ruling && ruling.action !== "hold"))) || isGoing || (step === "child" && living))
-        return wait(`it holds ${describe(change.ref)}, which must go first`);
-    }
-    return deletes && mayHoldMore ? UNSEEN_CONTENTS : undefined;
+      if (!deletes) return step === "delete" && inner?.live !== undefined && (!error || failed);
+      const ruling = inner?.live && this.ruleOn(inner, inner.live);
+      return failed || error?.reason === "DeletionsHeld" || (ruling !== undefined && ruling.action !== "hold");
+    };
+    const inTheWay = this.contentsOf(intent).find(blocks)?.change.ref;
+    if (inTheWay) return wait(`it holds ${describe(inTheWay)}, which must go first`);
+    return deletes && intent.mayHoldMore ? UNSEEN_CONTENTS : undefined;
+  }
+
+  private doubtAboutContents(intent: RemovalIntent): Doubt | undefined {
+    const doubtOf = ({ change: { step, intent: inner } }: Result): Doubt | undefined =>
+      (step === "prune" || step === "delete") && inner?.live ? doubtedOwner(inner, inner.live) : undefined;
+    return deletesContainer(intent) ? this.contentsOf(intent).map(doubtOf).find(Boolean) : undefined;
+  }
+
+  private contentsOf({ ref, live }: RemovalIntent): Result[] {
+    const container = live.object;
+    return this.progress.results.filter(({ change }) => isInside(change.ref, ref, container));
   }
 
   /** A place is a kind in a namespace. A child that a quota refuses may need the room of the one that it replaces. */
   private findRefusedNewChildren(): NonNullable<Rules["refusedNewChildren"]> {
     const children = this.progress.results.filter(({ change }) => change.step === "child");
-    const isOwned = ({ change, live }: Result): unknown =>
-      change.intent && !live?.terminating && live?.ownedBy((change.intent as Tie).owner.id);
+    const isOwned = ({ change: { intent }, live }: Result): boolean => {
+      const mark = intent?.step === "child" && !live?.terminating && live?.ownedBy(intent.owner.id)?.value;
+      // An adoption can write its mark, and then have its content refused.
+      return Boolean(mark && (!mark.adopted || mark.hash || intent.child.keep || intent.child.createOnly));
+    };
     const owned = children.filter(isOwned).map(({ change }) => change.intent!.identity);
     const existing = new Set([...(this.set.unchecked ?? []), ...owned]);
     const refused = children.filter(({ change, error }) => error && !existing.has(identityOf(change.ref)));

@@ -27,12 +27,11 @@ export interface Findings {
 // A ConfigMap holds about 20,000 changes, and those that need approval must fit.
 const MOST_OTHERS = 2_000;
 
-/** Gives what a new version waits for. Without that it has taken over, and `outgoing` is the one that it replaces. */
+/** Gives what a new version waits for. Without that it has taken over. */
 export function judgeUpgrade(
   holds: Holds,
   revision: string,
   { changes, others, unrehearsed }: Findings,
-  outgoing?: string,
 ): Held | undefined {
   const upgradeIn = ({ upgrade, ended }: HoldRecord): Hold | undefined =>
     revise(upgrade?.revision === revision ? upgrade : undefined, changes, [ended, revision]);
@@ -53,20 +52,26 @@ export function judgeUpgrade(
   const deletes = changes
     .filter(isDeletion)
     .flatMap((it): HeldChange[] => (!late.has(it.id) ? [{ ...it, approved: true }] : it.why === "limit" ? [] : [it]));
+  const replaced = holds.record.revision;
   holds.edit((record) => {
     const ended = record.ended + Number(Boolean(hold ?? record.upgrade));
     const owners = ownersIn(record);
     // What an earlier version was approved for does not carry over.
     const isOpen = new Set(unapproved(record.deletes, approvals));
     for (const { held } of record.revision === revision ? [] : owners.values())
-      for (const [id, change] of held) if (!isOpen.has(change)) held.delete(id);
+      for (const [id, change] of held) {
+        if (isOpen.has(change)) held.set(id, { ...change, inherited: true });
+        else held.delete(id);
+      }
     for (const [owner, changes] of groupBy(deletes, ownerText)) {
       const { held, unconfirmed } = owners.get(owner) ?? NO_RECORD;
       owners.set(owner, { held: new Map([...held, ...changes.map((it) => [it.id, it] as const)]), unconfirmed });
     }
     for (const [owner, version] of Object.entries(unrehearsed))
       owners.set(owner, withDoubt(owners.get(owner) ?? NO_RECORD, { why: "upgrade", version }));
-    return withOwners({ ...record, ended, revision, outgoing, upgrade: undefined }, owners);
+    // A later version may have taken over while this edit could not be stored.
+    const latest = (record.revision ?? replaced) === replaced ? revision : record.revision;
+    return withOwners({ ...record, ended, revision: latest, upgrade: undefined }, owners);
   });
   return undefined;
 }
@@ -87,6 +92,5 @@ export function cancelUpgrade(holds: Holds): void {
 
 /** Notes the version that runs, where no rehearsal had anything to record. */
 export function confirmVersion(holds: Holds, revision: string): void {
-  if (holds.record.revision !== revision)
-    judgeUpgrade(holds, revision, { changes: [], others: [], unrehearsed: {} }, holds.record.revision);
+  if (holds.record.revision !== revision) judgeUpgrade(holds, revision, { changes: [], others: [], unrehearsed: {} });
 }

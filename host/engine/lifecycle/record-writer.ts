@@ -1,4 +1,4 @@
-import type { Cancel } from "../../base/clock.js";
+import { type Cancel, settlesWithin } from "../../base/clock.js";
 import { messageOf } from "../../base/errors.js";
 import { Task } from "../../base/task.js";
 import type { PluginContext } from "../context/plugin-context.js";
@@ -38,21 +38,23 @@ export class RecordWriter {
     await this.task.close();
   }
 
+  /** For whoever takes over. It does not wait for an API server that is down. */
+  async flush(): Promise<void> {
+    const { holds, clock } = this.plugin;
+    if (holds.hasUnsaved) await settlesWithin(clock, LONGEST_WAIT_MS, holds.flush());
+  }
+
   private async write(): Promise<"done" | "retry"> {
     const { inventory, holds, log } = this.plugin;
     this.cancelTimer?.();
     this.cancelTimer = undefined;
-    holds.publish();
-    const holdsAtLimit = holds.record.deletes?.changes.some(({ why }) => why === "limit") ?? false;
-    const error = await holds.save().then(
-      async () => {
-        const { edit, saved } = inventory.notes.toSave(holdsAtLimit);
-        const failure = await inventory.tryUpdate(edit);
-        if (!failure) saved();
-        return failure?.message;
-      },
-      (cause: unknown) => `cannot write ${holds.description}: ${messageOf(cause)}`,
-    );
+    const error = await holds.publish().then(async () => {
+      const holdsAtLimit = holds.record.deletes?.changes.some(({ why }) => why === "limit") ?? false;
+      const { edit, saved } = inventory.notes.toSave(holdsAtLimit);
+      const failure = await inventory.tryUpdate(edit);
+      if (!failure) saved();
+      return holds.refusal ?? failure?.message;
+    }, messageOf);
     if (error && error !== this.lastError) log.warn(error);
     this.lastError = error;
     return holds.hasUnsaved && error ? "retry" : "done";

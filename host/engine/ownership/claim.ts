@@ -1,10 +1,10 @@
 // Whether an owner may have an object that its plan names, and from whom it takes it.
 import type { PlannedChild } from "../model/abi.js";
 import { type WriteError, writeError } from "../model/errors.js";
-import { splitKey } from "../model/scopes.js";
+import { isSecret, splitKey } from "../model/scopes.js";
 import { type Mark, type MarkedObject, referenceOf, sameOwner } from "./marks.js";
 import { migrateMark } from "./migrations.js";
-import { allowedReference, isAbandoned, type Owner, releaserOf } from "./owner.js";
+import { allowedReference, isAbandoned, isFromOtherHub, type Owner, releaserOf } from "./owner.js";
 import { ownerSeenAt } from "./proof.js";
 import { isProved, ownerKindOf, type Ownership } from "./verdict.js";
 
@@ -30,9 +30,8 @@ function isPredecessor(mark: Mark, live: MarkedObject, owner: Owner): boolean {
   if (mark.id === id || (ownerKindOf(live, mark) ?? kind) !== kind) return false;
   const sameReconciler = value.plugin === name.plugin && value.reconciler === name.reconciler;
   // A shared child may have gained our new mark already, so this holds beside that too.
-  if (sameReconciler && value.cluster !== name.cluster) {
-    return value.object === name.object && value.host === host.name && isFromBeforeRebuild(mark, live, owner);
-  }
+  if (sameReconciler && value.cluster !== name.cluster)
+    return isFromOtherHub(mark, owner) && isFromBeforeRebuild(mark, live, owner);
   // Any other mark beside our own is a co-owner's.
   if (live.marks.some((other) => other.id === id)) return false;
   if (!sameReconciler) {
@@ -80,7 +79,8 @@ export function claimFor(
   if (controller && !namesUs && !cameWithMark && !others.some(({ id }) => live.ownedBy(id))) {
     return writeError("NotOwned", `it is controlled by ${controller.kind} ${controller.name}`);
   }
-  const takesBack = live.releasedBy === releaserOf(owner);
+  // With its mark went all word of which of a Secret's keys were generated.
+  const takesBack = live.releasedBy === releaserOf(owner) && (!isSecret(live) || child.onRemoval === "orphan");
   if (inherited || namesUs || takesBack || child.adopt || others.length > 0) return { inherited, superseded };
   return writeError("NotOwned", "it exists and is not ours; `adopt` would take it over");
 }

@@ -77,6 +77,13 @@ export function hasGoneBack(owner: Owner, { generation, mark }: LastObserved): b
   return isSuccessor(owner, { generation, clusterVersion: mark.value.clusterVersion });
 }
 
+/** Whether the mark names an owner like this one, on a cluster that may since have been rebuilt as this one's. */
+export function isFromOtherHub({ value }: Mark, { name, host }: Owner): boolean {
+  const isNamesake =
+    value.plugin === name.plugin && value.reconciler === name.reconciler && value.object === name.object;
+  return isNamesake && value.cluster !== name.cluster && value.host === host.name;
+}
+
 /** The owner's reference, where Kubernetes allows this child one. */
 export function allowedReference(owner: Owner, childNamespace: string | undefined): OwnerReference | undefined {
   return owner.namespace === "" || owner.namespace === childNamespace ? owner.reference : undefined;

@@ -156,10 +156,9 @@ export async function effectsOf(
   const last = rounds.at(-1);
   if (!last) return { result: "planned", effects: [] };
   const { finished, reconciler } = last;
-  // Its new status would have it called again.
-  const status = !owner.assumed && last.effects.find(({ source }) => source?.step === "status")?.source;
-  const after = status && objectAfter(status);
-  const later = after ? [await effectsOf(rehearsal, { ...owner, assumed: new CachedObject(after) }, given)] : [];
+  // A write to the object itself, such as a new status, would have it called again.
+  const after = owner.assumed ? undefined : ownerAfter(finished);
+  const later = after ? [await effectsOf(rehearsal, { ...owner, assumed: after }, given)] : [];
   const failures = later.flatMap(({ effects }) => effects.filter(({ change }) => change.action === "fail"));
   // The deletes of every round would be sent.
   const earlier = [
@@ -188,6 +187,18 @@ export async function effectsOf(
     later.every(({ result }) => result === "planned");
   const result = failures.length > 0 ? "failed" : !finished.set ? "unknown" : isWhole ? "planned" : "unsure";
   return { result, effects: [...effects, ...failures], finished, reconciler };
+}
+
+function ownerAfter({ self, set }: Finished): CachedObject | undefined {
+  let after: CachedObject | undefined;
+  for (const change of set?.changes ?? []) {
+    const { intent, write } = change;
+    const isOwn = intent?.step === "status" || (intent?.step === "patch" && !intent.view);
+    if (!write || !isOwn || intent.identity !== self.identity) continue;
+    const object = objectAfter({ ...change, intent: { ...intent, live: after ?? intent.live } });
+    if (object) after = new CachedObject(object);
+  }
+  return after;
 }
 
 /** The object after a write, as far as that can be told without the server. */

@@ -9,11 +9,15 @@ import type { Reconciled, ReconcilerContext } from "../context/reconciler-contex
 import type { Change, ChangeSet, RemovalIntent, Subject } from "../diff/change-set.js";
 import { diff } from "../diff/diff.js";
 import { HOME } from "../model/plugin.js";
+import { isStripped } from "../ownership/marks.js";
 import { wasSeenToEnd } from "../ownership/owner.js";
 import { ownerSeenAt, secondsOf } from "../ownership/proof.js";
 import { ownershipOf } from "../ownership/verdict.js";
 import type { ObjectState } from "../state/object-state.js";
 import { snapshotWithoutPlan } from "./snapshot.js";
+
+// In place of the UID of an owner that went while no host watched.
+const UNSEEN = "unseen";
 
 /** When the kind's CRD was made, in seconds. Undefined where it has none, or the host may not read it. */
 async function definedAt(api: Cluster, resource: Resource): Promise<number | undefined> {
@@ -61,9 +65,16 @@ export async function resolveGone(
   // Any children are the garbage collector's, and only their going shows that the owner has not just left `for`.
   const children = whole.changes.map(({ intent }) => intent as RemovalIntent);
   const undecided = children.flatMap(({ live, owner }) => (live.ownedBy(owner.id) ? live.uid : []));
-  if (set.changes.length === 0 && !state.mayHaveFinalizer) return { set: { ...set, undecided }, unasked: true };
+  const isHeld = reconciler.plugin.holds.concerns({ reconciler: reconciler.definition.name, key: state.key });
+  if (set.changes.length === 0 && !state.mayHaveFinalizer && !isHeld)
+    return { set: { ...set, undecided }, unasked: true };
   const alive = await reconciler.cluster.cache.fetch(reconciled.self.resource, reconciled.self.ref);
   const owner = reconciled.ownerOn(HOME);
   if (alive || wasSeenToEnd(owner, owner.formerUid)) return { set, alive };
+  // The garbage collector took one child's reference away, which shows how the owner was deleted.
+  if (!state.ended && children.some(({ live, owner }) => isStripped(live, live.ownedBy(owner.id)))) {
+    state.ended = { uids: [UNSEEN], orphanedBy: UNSEEN };
+    return resolveGone(reconciler, reconciler.reconciled(state), state);
+  }
   return { set: await withoutUnproven(set, reconciler, reconciled.self, state) };
 }

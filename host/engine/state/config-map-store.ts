@@ -2,9 +2,10 @@ import { Failure, InputError } from "../../base/errors.js";
 import { isObject, jsonEqual, type JsonObject, parseJson } from "../../base/json.js";
 import * as shape from "../../base/shape.js";
 import type { Cluster } from "../../kube/cluster.js";
-import { hasCode, ignoreNotFound } from "../../kube/errors.js";
+import { ApiError, hasCode, ignoreNotFound } from "../../kube/errors.js";
 import type { ObjectMeta } from "../../kube/objects.js";
 import type { RequestTarget } from "../../kube/request.js";
+import { Cancelled } from "../model/errors.js";
 
 export const CONFIG_MAPS = { apiVersion: "v1", plural: "configmaps" };
 const CONFLICT_RETRIES = 5;
@@ -62,6 +63,7 @@ export class ConfigMapStore<T> {
   content: T;
   private stored: ObjectMeta | undefined;
   private last: Promise<unknown> = Promise.resolve();
+  private mustRead = false;
 
   constructor(
     private readonly api: Cluster,
@@ -95,15 +97,22 @@ export class ConfigMapStore<T> {
     [this.content, this.stored] = [this.format.empty, undefined];
   }
 
+  /** The next edit reads first, even if it would then change nothing. */
+  distrust(): void {
+    this.mustRead = true;
+  }
+
   /** `edit` runs on the latest content, and again after a conflict. `done` runs before the next edit does. */
   update(edit: (content: T) => T, beforeSend?: () => void, done?: () => void): Promise<void> {
     const attempt = async (retries: number): Promise<void> => {
+      if (this.mustRead) await this.read().catch((error: unknown) => hasCode(error, 403) || Promise.reject(error));
       const content = edit(this.content);
       if (content === this.content || jsonEqual(content, this.content)) return done?.();
       try {
         await this.write(content, beforeSend);
         done?.();
       } catch (error) {
+        if (await this.hasLanded(content, error)) return done?.();
         if (!hasCode(error, 404, 409) || retries === 0) throw error;
         await this.read();
         return attempt(retries - 1);
@@ -128,10 +137,21 @@ export class ConfigMapStore<T> {
     return done;
   }
 
+  /** A write whose answer was lost must not be made twice. */
+  private async hasLanded(content: T, error: unknown): Promise<boolean> {
+    if (error instanceof Cancelled || (error instanceof ApiError && error.code >= 400 && error.code < 500))
+      return false;
+    return this.read().then(
+      () => jsonEqual(content, this.content),
+      () => false,
+    );
+  }
+
   private async read(): Promise<void> {
     const stored = await this.api.request({ method: "GET", ...this.target }).catch(ignoreNotFound);
     this.content = stored ? this.format.decode(stored) : this.format.empty;
     this.stored = stored?.metadata;
+    this.mustRead = false;
   }
 
   private async write(content: T, beforeSend?: () => void): Promise<void> {
