@@ -84,11 +84,14 @@ class Expectations {
     for (const [uid, known] of this.#known) {
       const { name } = known.child.metadata;
       const owner = owners.find(({ metadata }) => metadata.name === ownerNameOf(known.child));
-      known.approved ||= approved.includes(uid);
+      known.approved = approved.includes(uid);
+      known.held &&= !known.approved;
+      // An approval lasts while its delete waits, and is spent where the plan keeps the child.
+      known.mayBeApproved ||= known.approved;
       known.doubted ||= isUpheaval;
       const fate = wanted.has(name) ? "stays" : this.#fateOf(known, owner, ended, isUpheaval);
       const live = children.find(({ metadata }) => metadata.uid === uid);
-      if (fate === "stays")
+      if (fate === "stays" && (wanted.has(name) || !known.mayBeApproved))
         assert.deepEqual(live && { data: live.data }, { data: known.child.data }, `${name} was lost`);
       if (fate === "goes") assert.ok(!live, `${name} should have gone`);
       if (!live) this.#known.delete(uid);

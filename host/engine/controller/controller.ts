@@ -5,7 +5,7 @@ import type { ReconcilerContext } from "../context/reconciler-context.js";
 import { Writer } from "../execute/writer.js";
 import { Cancelled } from "../model/errors.js";
 import type { CallTrace, Cause, Gauge, Staleness } from "../model/observer.js";
-import { HOME, type PluginHealth, type Waiting } from "../model/plugin.js";
+import { HOME, type PluginDefinition, type PluginHealth, type Waiting } from "../model/plugin.js";
 import { describe, needlessNamespace, splitKey } from "../model/scopes.js";
 import { Redactor } from "../report/redactor.js";
 import { type DeferredEvent, ObjectState } from "../state/object-state.js";
@@ -28,6 +28,11 @@ function priorityOf({ failures }: ObjectState, { type, depth, urgent }: Trigger)
   if (urgent) return "urgent";
   if (type === "object" && !depth) return "edit";
   return failures > 0 || BACKGROUND_CAUSES.includes(type) ? "background" : "fresh";
+}
+
+function deletesOutside({ owns, deletes = [], endpoints = [] }: PluginDefinition, cluster: string): boolean {
+  const isElsewhere = [...owns, ...deletes].some((scope) => (scope.cluster ?? HOME) !== cluster);
+  return isElsewhere || endpoints.some(({ methods }) => methods.includes("DELETE"));
 }
 
 /**
@@ -150,11 +155,11 @@ export class Controller {
 
   /**
    * After etcd is restored, the same resourceVersion can name other content, and the inventory may be an older one.
-   * Children that did not go back with `cluster` may be newer than what their plans are now made from.
+   * What did not go back with `cluster` may be newer than what the plans are now made from.
    */
   rewound(cluster?: string): void {
     const { plugin, definition } = this.context;
-    const isAhead = cluster !== undefined && plugin.definition.owns.some((it) => (it.cluster ?? HOME) !== cluster);
+    const isAhead = cluster !== undefined && deletesOutside(plugin.definition, cluster);
     plugin.inventory.forget();
     for (const state of this.objects.values()) {
       if (isAhead) plugin.holds.noteRestore({ reconciler: definition.name, key: state.key });

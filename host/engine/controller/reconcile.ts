@@ -157,8 +157,9 @@ async function carryOut(
 
   const asker = askerOf(reconciler, state, planned);
   const gate = new Gate(set, asker, plugin.holds, plugin.limit);
-  await gate.open();
+  const unstored = await gate.open();
   const executor = executorFor(reconciler, planned, writer, gate);
+  if (unstored) executor.check = async () => unstored;
   if (planned.plan) executor.sendRequests = () => sendRequests(reconciler, state, planned, { writer, now, gate });
   const results = await execute(set, executor);
 
@@ -187,7 +188,8 @@ async function carryOut(
   const again = planned.plan && applied && updateOutcomes(applied, finished);
   if (again) state.enqueue({ type: "outcomes", depth: writer.options.depth + 1 });
   const unsent = set.requests.filter((request) => !applied?.requests?.wasSent(request));
-  gate.close(results, { isLastWord: finished.conclusive && !state.enqueued, unsent });
+  const mayReturn = applied !== undefined && !state.ended?.uids.includes(applied.uid);
+  gate.close(results, { isLastWord: finished.conclusive && !state.enqueued, mayReturn, unsent });
   const created = plugin.engine.replicated
     ? results.filter(({ change, live }) => change.write?.action === "create" && live)
     : [];

@@ -6,7 +6,7 @@ import { digestOf } from "../endpoints/operation.js";
 import type { PlannedRequest } from "../model/abi.js";
 import { type WriteError, writeError } from "../model/errors.js";
 import { digest } from "../ownership/marks.js";
-import { explain, type HeldChange, type HoldReason, isDeletion } from "./hold-record.js";
+import { explain, type HeldChange, type HoldReason, isDeletion, isRestore } from "./hold-record.js";
 import type { Asker, Holds } from "./holds.js";
 import type { DeletionLimit } from "./limit.js";
 import { type Report, versionOf } from "./owner-record.js";
@@ -54,6 +54,8 @@ const SHARED = { shared: true, details: ["its last owner may delete it"] };
 interface Ending {
   /** The owner wants no other removal, and no other call is due, as after a new status. A rehearsal makes that one too. */
   isLastWord: boolean;
+  /** The owner is missing, and this host saw it before and did not see it deleted. */
+  mayReturn: boolean;
   /** The plan's requests that no host has sent yet. */
   unsent: PlannedRequest[];
 }
@@ -78,17 +80,18 @@ export class Gate implements DeleteGate {
     private readonly limit: DeletionLimit,
   ) {}
 
-  /** Call it before anything is sent, since a mark that is about to be rewritten may be the only sign of a restore. */
-  async open(): Promise<void> {
+  /** Stores the doubt where a mark shows a restore, since that is about to be rewritten. With an error, none may be. */
+  async open(): Promise<WriteError | undefined> {
     const { holds, asker } = this;
     const doubted = doubtedChildren(this.set);
-    const uids = doubted.map(({ live }) => live!.uid);
-    // The first sign speaks for the whole owner, since the marks of children that were written earlier may show nothing.
-    const isFirstSign = !uids.every((uid) => holds.knowsRestore(asker, uid));
-    const listed = uids.filter((uid, at) => doubted[at]!.step === "child" && !holds.unconfirmed(asker, uid));
-    if (!isFirstSign && listed.length === 0) return;
-    holds.noteRestore(asker, isFirstSign ? undefined : listed);
-    await holds.flush();
+    // An owner that has gone back in time shows that only in the marks of the children that were written last.
+    const hasGoneBack = doubted.some(({ uid, isSameOwner }) => isSameOwner && !holds.knowsRestore(asker, uid));
+    const listed = doubted.flatMap(({ uid, isListed }) =>
+      isListed && holds.unconfirmed(asker, uid) !== "ownerReplaced" ? uid : [],
+    );
+    if (hasGoneBack || listed.length > 0) holds.noteRestore(asker, hasGoneBack ? undefined : listed);
+    const failure = doubted.length > 0 && holds.hasUnsaved && (await holds.flush());
+    return failure ? writeError("Unavailable", failure, "inventory") : undefined;
   }
 
   async admit(intent: Intent, live: CachedObject, write: Write, progress: Progress): Promise<Admission> {
@@ -120,7 +123,7 @@ export class Gate implements DeleteGate {
     return wasSent ? undefined : this.ask(change, this.doubt(change));
   }
 
-  close(results: Result[], { isLastWord, unsent }: Ending): void {
+  close(results: Result[], { isLastWord, mayReturn, unsent }: Ending): void {
     const { set, asker, holds } = this;
     if (this.held.length === 0 && !holds.concerns(asker)) return;
     const { object } = asker;
@@ -130,22 +133,26 @@ export class Gate implements DeleteGate {
     const undecided = [...undecidedIn(set)];
     for (const { step, live } of unfinishedIn(set, results)) {
       if (this.asked.get(live!.uid) ?? step !== "child") wanted.add(live!.uid);
-      else if (step === "child") undecided.push(live!.uid);
+      else if (live!.owners.length > 0) undecided.push(live!.uid);
     }
     const versions = object && versionsOf(object, results);
     holds.report(asker, {
       held: this.held,
       wanted,
       undecided: isLastWord ? undecided : undefined,
-      waits: set.onlyWaits,
+      isSilent: object ? set.onlyWaits : mayReturn || wanted.size > 0,
       versions,
     });
   }
 
   /** A delete that waits for something else is held now, since nothing may show the doubt by the time that it is due. */
   private putOff(change: Asked, why = this.doubt(change)): void {
-    const { reconciler, key } = this.asker;
-    if (why && !this.holds.isApproved({ ...change, why })) this.held.push({ ...change, reconciler, key, why });
+    if (why && !this.holds.isApproved(this.entry(change, why))) this.held.push(this.entry(change, why));
+  }
+
+  private entry(change: Asked, why: HoldReason): HeldChange {
+    const { reconciler, key, object } = this.asker;
+    return { ...change, reconciler, key, why, ownerUid: isRestore(why) ? object?.uid : undefined };
   }
 
   /** Why some delete of this change set needs an approval that it lacks, if so. Its releases then need that too. */
@@ -153,7 +160,7 @@ export class Gate implements DeleteGate {
     this.doubts ??= this.set.changes.flatMap(({ write, intent }) => {
       const change = write?.type === "delete" && { id: intent!.live!.uid, action: write.action };
       const why = change && this.doubt(change);
-      return why && !this.holds.isApproved({ ...change, why }) ? why : [];
+      return why && !this.holds.isApproved(this.entry(change, why)) ? why : [];
     });
     return this.doubts[0];
   }
@@ -169,16 +176,15 @@ export class Gate implements DeleteGate {
 
   private async ask(change: Asked, doubt: HoldReason | undefined): Promise<WriteError | undefined> {
     const { holds } = this;
-    if (holds.isApproved({ ...change, why: doubt })) return undefined;
+    const why = doubt ?? "limit";
+    if (holds.isApproved(this.entry(change, why))) return undefined;
     const { limit } = holds.settings;
     if (!doubt) {
       const granted = limit === undefined || (await this.limit.take(change.id, limit, holds.hasReachedLimit));
       if (granted !== false) return granted === true ? undefined : granted;
       holds.reachLimit(limit!);
     }
-    const why = doubt ?? "limit";
-    const { reconciler, key } = this.asker;
-    this.held.push({ ...change, reconciler, key, why, limit: doubt ? undefined : limit });
+    this.held.push({ ...this.entry(change, why), limit: doubt ? undefined : limit });
     const message = `${explain(why, limit)}; ${holds.howToApprove}`;
     return writeError("DeletionsHeld", message, causeOf(why));
   }

@@ -32,12 +32,12 @@ export interface HeldChange extends OwnerKey {
   shared?: boolean;
   why: HoldReason;
   limit?: number;
+  /** After a restore: the UID of the owner that asks, if there is one. */
+  ownerUid?: string;
   /** The serial of the first token that stands for it. */
   since?: number;
   /** It was approved with its upgrade, whose hold has ended. */
   approved?: true;
-  /** It was held under an earlier version. */
-  inherited?: true;
 }
 
 /** It gets a new token whenever changes join it. Each token stands for those that were there by then. */
@@ -62,13 +62,15 @@ export interface HoldRecord {
   unconfirmed?: Record<string, Unconfirmed>;
 }
 
-/** After a restore, or an upgrade that could not be rehearsed on it, the deletes in an owner's next whole plan are held. */
+/** After a restore, or an upgrade whose rehearsal left something open, the deletes in an owner's next whole plan are held. */
 export interface Unconfirmed {
   why: "upgrade" | "ownerReplaced";
   /** The owner's `versionOf`. Once someone has edited it, its plan is their doing. Absent: no edit ends the doubt. */
   version?: string;
   /** The UIDs of the children that are in doubt, where that is not all of them. */
   children?: string[];
+  /** The deletes that a rehearsal saw both versions make. */
+  except?: string[];
 }
 
 export const HOLDS_PREFIX = "reconcilium.holds.";
@@ -89,18 +91,22 @@ export const subjectOf = ({ target, request, key }: HeldChange): string =>
   target ? describe(target) : `${request} for ${key}`;
 const distinct = (changes: HeldChange[]): HeldChange[] => [...new Map(changes.map((it) => [it.id, it])).values()];
 
-export type Removal = Pick<HeldChange, "id" | "action" | "shared" | "request"> & { why?: HoldReason };
+export type Removal = Pick<HeldChange, "id" | "action" | "shared" | "request" | "ownerUid"> & { why?: HoldReason };
 
 const onlyReleases = ({ action, shared }: Removal): boolean => action === "release" && !shared;
 
+const restoreOf = ({ why, ownerUid = "" }: Removal): string | undefined =>
+  isRestore(why) ? why + ownerUid : undefined;
+
 /** An approval of a release is none of a delete, and a later restore is another question. */
 export function covers(approved: Removal, asked: Removal): boolean {
-  return (onlyReleases(asked) || !onlyReleases(approved)) && (!isRestore(asked.why) || approved.why === asked.why);
+  const isSameRestore = !restoreOf(asked) || restoreOf(asked) === restoreOf(approved);
+  return isSameRestore && (onlyReleases(asked) || !onlyReleases(approved));
 }
 
 /** What a token stands for, of one change. */
 const keyOf = (it: HeldChange): string =>
-  [it.id, onlyReleases(it) && it.action, isRestore(it.why) && it.why].filter(Boolean).join(":");
+  [it.id, onlyReleases(it) && it.action, restoreOf(it)].filter(Boolean).join(":");
 
 export function explain(why: HoldReason, limit?: number): string {
   return {
@@ -121,7 +127,9 @@ export function revise(
   const known = new Map(hold?.changes.filter((it) => !it.approved).map((it) => [keyOf(it), it.since]));
   const serial = (hold?.tokens.at(-1)?.serial ?? 0) + 1;
   const open = [...new Set(changes.filter(({ approved }) => !approved).map(keyOf))];
-  const token = digest([...salt.filter(Boolean), ...open.sort()].join(" "));
+  const plain = digest([...salt.filter(Boolean), ...open.sort()].join(" "));
+  // Changes may leave a hold and come back, and the token that they had may have been approved meanwhile.
+  const token = hold?.tokens.some((it) => it.token === plain) ? digest(plain + serial) : plain;
   const tokens = [...(hold?.tokens ?? []), ...(open.some((id) => !known.has(id)) ? [{ serial, token }] : [])];
   return {
     tokens: tokens.slice(-MOST_TOKENS),
@@ -166,7 +174,7 @@ const content = openRecord(
     pin: openRecord({ spec: text, digest: shape.matching(/^sha256:[0-9a-f]{64}$/, "a digest") }),
     upgrade: openRecord({ ...hold, revision: text, others: listOf(change), unlisted: count }),
     deletes: openRecord(hold),
-    unconfirmed: mapOf(openRecord({ why: text }, { version: text, children: listOf(text) })),
+    unconfirmed: mapOf(openRecord({ why: text }, { version: text, children: listOf(text), except: listOf(text) })),
   },
 );
 

@@ -1,4 +1,5 @@
 import { groupBy } from "../../base/collections.js";
+import { messageOf } from "../../base/errors.js";
 import type { CachedObject } from "../cache/cached-object.js";
 import type { Held, HoldSettings, Waiting } from "../model/plugin.js";
 import type { InventoryLocation } from "../state/inventory.js";
@@ -21,6 +22,7 @@ import {
 } from "./hold-record.js";
 import {
   afterReconcile,
+  isAbout,
   NO_RECORD,
   type OwnerRecord,
   ownersIn,
@@ -60,7 +62,7 @@ export class Holds extends StoredHolds {
   /** What reconciles have shown since the last `publish`. */
   private reports: OwnerEdit[] = [];
   private hasCreated = false;
-  private nextFlush: Promise<void> | undefined;
+  private nextFlush: Promise<string | void> | undefined;
   /** Set from the first delete that the limit holds, before that is published. */
   private reachedLimit = -1;
   private view!: {
@@ -135,7 +137,8 @@ export class Holds extends StoredHolds {
   }
 
   isApproved(asked: Removal): boolean {
-    return this.view.byId.get(asked.id)?.some((it) => this.hasApproval(it) && covers(it, asked)) ?? false;
+    const isLeft = (it: HeldChange): boolean => this.of(it).held.has(it.id);
+    return this.view.byId.get(asked.id)?.some((it) => this.hasApproval(it) && covers(it, asked) && isLeft(it)) ?? false;
   }
 
   /**
@@ -154,10 +157,11 @@ export class Holds extends StoredHolds {
 
   /** Why the owner's plan is not to be trusted with this child yet, if so. */
   unconfirmed(asker: Asker, child: string): Unconfirmed["why"] | undefined {
-    const { why, version, children } = this.of(asker).unconfirmed ?? {};
-    const isEdited = version && (!asker.object || version !== versionOf(asker.object));
-    const isExempt = why === "upgrade" && isOutgoing(asker, this.record.revision);
-    return isEdited || isExempt || children?.includes(child) === false ? undefined : why;
+    const doubt = this.of(asker).unconfirmed;
+    if (!doubt || !isAbout(doubt, child)) return undefined;
+    const isEdited = doubt.version && (!asker.object || doubt.version !== versionOf(asker.object));
+    const isExempt = doubt.why === "upgrade" && isOutgoing(asker, this.record.revision);
+    return isEdited || isExempt ? undefined : doubt.why;
   }
 
   /** Whether the record already has a restore's doubt about this very child, even one that an edit has ended. */
@@ -175,8 +179,14 @@ export class Holds extends StoredHolds {
   }
 
   /** The owner, or what it reads, has gone back in time. */
-  noteRestore(owner: OwnerKey, children?: string[]): void {
-    this.note(owner, (record) => withDoubt(record, { why: "ownerReplaced", children }));
+  noteRestore(owner: OwnerKey & Partial<Asker>, children?: string[]): void {
+    const current = owner.object && versionOf(owner.object);
+    // What was approved before the owner went back was not approved for this.
+    const spent = children ? new Set() : this.approvedFor(owner);
+    this.note(owner, ({ held, unconfirmed }) => {
+      const open = new Map([...held].filter(([id]) => !spent.has(id)));
+      return withDoubt({ held: open, unconfirmed }, { why: "ownerReplaced", children }, current);
+    });
   }
 
   /** Another replica may have rehearsed a new version before these children existed. */
@@ -190,7 +200,7 @@ export class Holds extends StoredHolds {
   }
 
   report(asker: Asker, report: Report): void {
-    const approved = new Set([...this.of(asker).held.values()].flatMap((it) => (this.hasApproval(it) ? it.id : [])));
+    const approved = this.approvedFor(asker);
     this.note(asker, (record, revision) => afterReconcile(record, report, approved, isOutgoing(asker, revision)));
   }
 
@@ -207,11 +217,11 @@ export class Holds extends StoredHolds {
     await this.save();
   }
 
-  /** Like `publish`. Those who ask together share one write, and a failure is left to the next. */
-  flush(): Promise<void> {
+  /** Like `publish`, and those who ask together share one write. Says why that failed, if it did. */
+  flush(): Promise<string | void> {
     return (this.nextFlush ??= this.store.idle.then(() => {
       this.nextFlush = undefined;
-      return this.publish().catch(() => {});
+      return this.publish().catch(messageOf);
     }));
   }
 
@@ -225,6 +235,10 @@ export class Holds extends StoredHolds {
 
   private hasApproval({ approved, since }: HeldChange): boolean {
     return approved || since! <= this.view.serial;
+  }
+
+  private approvedFor(owner: OwnerKey): Set<string> {
+    return new Set([...this.of(owner).held.values()].flatMap((it) => (this.hasApproval(it) ? it.id : [])));
   }
 
   private note(owner: OwnerKey, edit: OwnerEdit[1]): void {

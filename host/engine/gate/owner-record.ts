@@ -24,10 +24,10 @@ export interface Report {
   held: HeldChange[];
   /** The removals that it wants and that have not happened. */
   wanted: Set<string>;
-  /** Set for a whole plan that no other call follows from: the children that it has neither dropped nor written. */
+  /** Set for a whole plan that no other call follows from: the children that it has neither removed nor written. */
   undecided?: string[];
-  /** The plan only asks to be called again, so it may yet want what it has asked for by name. */
-  waits?: boolean;
+  /** Its plan only asks to be called again, or it is missing and may be restored. So it may yet want any removal. */
+  isSilent?: boolean;
   /** The owner's `versionOf`, before and, if that is known, after the reconcile's own writes. Absent once it is gone. */
   versions?: [string, string?];
 }
@@ -57,13 +57,19 @@ export function versionOf(live: CachedObject): string {
   return `${live.uid} ${digest(stringifyJson(content))}`;
 }
 
-/** Adds a doubt, and narrows none. */
-export function withDoubt(record: OwnerRecord, later: Unconfirmed): OwnerRecord {
-  const earlier = record.unconfirmed ?? later;
+export const isAbout = ({ children, except }: Unconfirmed, id: string): boolean =>
+  (children?.includes(id) ?? true) && !except?.includes(id);
+
+/** Adds a doubt, and narrows none that still applies to the owner's `current` version. */
+export function withDoubt(record: OwnerRecord, later: Unconfirmed, current = later.version): OwnerRecord {
+  const { version } = record.unconfirmed ?? {};
+  const hasEnded = version && current && version !== current;
+  const earlier = (!hasEnded && record.unconfirmed) || later;
   const unconfirmed = {
     why: earlier.why === "upgrade" ? later.why : earlier.why,
     version: earlier.version && later.version,
     children: earlier.children && later.children && [...new Set([...earlier.children, ...later.children])],
+    except: earlier === later ? later.except : undefined,
   };
   return { ...record, unconfirmed };
 }
@@ -78,38 +84,40 @@ export function afterReconcile(
   approved: Set<string>,
   isOutgoing: boolean,
 ): OwnerRecord {
-  const { wanted, waits, versions } = report;
+  const { wanted, isSilent, versions } = report;
   const undecided = report.undecided && new Set(report.undecided);
   const held = new Map(before.held);
-  const stillDoubted: string[] = [];
-  for (const { id, why, inherited, ...change } of before.held.values()) {
-    const isOfUpgrade = why === "upgrade" || change.approved;
-    if (wanted.has(id) || (isOfUpgrade && (isOutgoing || (waits && !inherited)))) continue;
+  const open = { upgrade: [] as string[], ownerReplaced: [] as string[] };
+  for (const { id, why, approved: isOfUpgrade = why === "upgrade" } of before.held.values()) {
+    if (wanted.has(id) || (isOfUpgrade && isOutgoing)) continue;
     // An approval that was not needed must not serve for the next restore.
-    if (undecided?.has(id) === false || (isRestore(why) && approved.has(id))) held.delete(id);
-    else if (undecided && versions && isRestore(why)) {
-      // The owner is back and lets the child be, so there is nothing to approve until it drops it again.
+    if (isRestore(why) && approved.has(id)) held.delete(id);
+    else if (undecided && !isSilent && !undecided.has(id)) held.delete(id);
+    else if (undecided && !approved.has(id)) {
+      // There is nothing to approve until it is asked for again, and then it must be held again.
       held.delete(id);
-      if (why === "ownerReplaced") stillDoubted.push(id);
+      if (why !== "limit") open[why === "upgrade" ? why : "ownerReplaced"].push(id);
     }
   }
   for (const change of report.held) held.set(change.id, change);
-  const { unconfirmed } =
-    stillDoubted.length > 0 ? withDoubt(before, { why: "ownerReplaced", children: stillDoubted }) : before;
-  const isOpen = isOutgoing && unconfirmed?.why === "upgrade";
-  return {
-    held,
-    unconfirmed: unconfirmed && remainderOf(unconfirmed, isOpen ? { ...report, undecided: undefined } : report),
-  };
+  let record = before;
+  for (const why of ["upgrade", "ownerReplaced"] as const)
+    if (open[why].length > 0) record = withDoubt(record, { why, children: open[why] }, versions?.[0]);
+  return { held, unconfirmed: record.unconfirmed && remainderOf(record.unconfirmed, report, isOutgoing) };
 }
 
-function remainderOf(doubt: Unconfirmed, { undecided, wanted, versions }: Report): Unconfirmed | undefined {
+function remainderOf(
+  doubt: Unconfirmed,
+  { undecided, isSilent, versions }: Report,
+  isOutgoing: boolean,
+): Unconfirmed | undefined {
   // The plugin's own write may raise an object's generation, and is nobody's edit.
   const [was, is] = versions ?? [];
   const version = doubt.version && doubt.version === was ? is : doubt.version;
-  if (!undecided) return { ...doubt, version };
-  // No plan has spoken of a missing owner's children.
-  const unconfirmed = versions ? undecided : [...undecided, ...wanted];
-  const children = unconfirmed.filter((uid) => doubt.children?.includes(uid) ?? true);
+  if (!undecided || (isOutgoing && doubt.why === "upgrade")) return { ...doubt, version };
+  // A janitor has no children, and only waits until its object is due. That is no outage.
+  const isJanitor = versions && doubt.why === "upgrade" && !doubt.children && undecided.length === 0;
+  if ((isSilent && !isJanitor) || (!versions && undecided.length > 0)) return { ...doubt, version: version ?? is };
+  const children = undecided.filter((uid) => isAbout(doubt, uid));
   return children.length > 0 ? { why: doubt.why, version: version ?? is, children } : undefined;
 }

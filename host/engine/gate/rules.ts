@@ -75,14 +75,19 @@ export function doubtedOwner(intent: Intent, live: CachedObject): Doubt | undefi
 }
 
 /** The children whose marks show a restore, and that this set is about to write or remove. */
-export function doubtedChildren({ state, changes }: ChangeSet): Intent[] {
+export function doubtedChildren({
+  state,
+  changes,
+}: ChangeSet): { uid: string; isListed: boolean; isSameOwner: boolean }[] {
   return (state === "living" ? changes : []).flatMap(({ intent, write }) => {
     if (!write || (intent?.step !== "child" && intent?.step !== "prune") || !intent.owner.name.cluster) return [];
-    const { live, owner, observed } = intent;
-    if (live?.marks.some((mark) => isFromOtherHub(mark, owner))) return intent.step === "child" ? intent : [];
-    if (!live || !doubtedOwner(intent, live)) return [];
-    // A dropped Secret that stays would show the same for ever.
-    return intent.step === "prune" && ownershipOf(live, owner, observed).mark!.value.retain ? [] : intent;
+    const { live, owner, step } = intent;
+    if (!live || !(doubtedOwner(intent, live) || live.marks.some((mark) => isFromOtherHub(mark, owner)))) return [];
+    return {
+      uid: live.uid,
+      isListed: step === "child",
+      isSameOwner: live.ownedBy(owner.id)?.value.ownerUid === owner.uid,
+    };
   });
 }
 
@@ -170,7 +175,9 @@ export class Rules {
     };
     const owned = children.filter(isOwned).map(({ change }) => change.intent!.identity);
     const existing = new Set([...(this.set.unchecked ?? []), ...owned]);
-    const refused = children.filter(({ change, error }) => error && !existing.has(identityOf(change.ref)));
+    const refused = children.filter(
+      ({ change, error }) => error && (error.cause === "duplicate" || !existing.has(identityOf(change.ref))),
+    );
     const refs = refused.flatMap(({ change, error }) => (error!.cause === "quota" ? [] : change.ref));
     // The replacement of any child may have been meant for a Namespace that is refused.
     const namespace = refs.find((ref) => isOfKind(ref, NAMESPACES));

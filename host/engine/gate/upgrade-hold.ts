@@ -10,6 +10,7 @@ import {
   ownerText,
   revise,
   unapproved,
+  type Unconfirmed,
 } from "./hold-record.js";
 import type { Holds } from "./holds.js";
 import { NO_RECORD, ownersIn, withDoubt, withOwners } from "./owner-record.js";
@@ -20,8 +21,8 @@ export interface Findings {
   changes: HeldChange[];
   /** Its other writes, for the record. */
   others: HeldChange[];
-  /** By `ownerText`, the objects that it could not plan, each with its `versionOf` if it exists. */
-  unrehearsed: Record<string, string | undefined>;
+  /** By `ownerText`, the objects whose last word it could not get. */
+  unrehearsed: Record<string, Pick<Unconfirmed, "version" | "except">>;
 }
 
 // A ConfigMap holds about 20,000 changes, and those that need approval must fit.
@@ -59,16 +60,13 @@ export function judgeUpgrade(
     // What an earlier version was approved for does not carry over.
     const isOpen = new Set(unapproved(record.deletes, approvals));
     for (const { held } of record.revision === revision ? [] : owners.values())
-      for (const [id, change] of held) {
-        if (isOpen.has(change)) held.set(id, { ...change, inherited: true });
-        else held.delete(id);
-      }
+      for (const [id, change] of held) if (!isOpen.has(change)) held.delete(id);
     for (const [owner, changes] of groupBy(deletes, ownerText)) {
       const { held, unconfirmed } = owners.get(owner) ?? NO_RECORD;
       owners.set(owner, { held: new Map([...held, ...changes.map((it) => [it.id, it] as const)]), unconfirmed });
     }
-    for (const [owner, version] of Object.entries(unrehearsed))
-      owners.set(owner, withDoubt(owners.get(owner) ?? NO_RECORD, { why: "upgrade", version }));
+    for (const [owner, doubt] of Object.entries(unrehearsed))
+      owners.set(owner, withDoubt(owners.get(owner) ?? NO_RECORD, { why: "upgrade", ...doubt }));
     // A later version may have taken over while this edit could not be stored.
     const latest = (record.revision ?? replaced) === replaced ? revision : record.revision;
     return withOwners({ ...record, ended, revision: latest, upgrade: undefined }, owners);

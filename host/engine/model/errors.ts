@@ -12,6 +12,8 @@ export interface WriteError {
     | "inventory"
     /** The update was refused only because a field cannot change. */
     | "immutable"
+    /** The plan names the child twice, so one of them may be another whose name was mistyped. */
+    | "duplicate"
     /** A ResourceQuota has no room for it. */
     | "quota"
     /** The delete is held because its owner may be a restored or rebuilt cluster's. */

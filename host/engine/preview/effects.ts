@@ -57,10 +57,12 @@ export function idOfWrite({ change, source, content = "" }: Effect): string {
   return digest(`${identityOf(source.ref)} ${source.write!.subresource} ${body.replace(versions, "")}`);
 }
 
+/** Whether it is a write, other than a removal, that is yet to succeed. */
+export const isDue = ({ step, write, refusal }: Change): boolean =>
+  Boolean(write ?? refusal) && step !== "prune" && step !== "delete";
+
 function effectsIn({ set, self }: Planned, progress: Progress): Effect[] {
   const rules = new Rules(set!, progress);
-  const isDue = ({ step, write, refusal }: Change): boolean =>
-    Boolean(write ?? refusal) && step !== "prune" && step !== "delete";
   const atWorst = new Rules(set!, {
     ...progress,
     results: progress.results.map((it) => (isDue(it.change) ? { ...it, error: REFUSED } : it)),
@@ -153,6 +155,10 @@ export async function effectsOf(
     if (planned.set && withRecreations) effects.push(...(await recreations(planned, reconciler)));
     return { finished: finish(rehearsal.plugin, planned, progress.results), effects, reconciler };
   });
+  // A later round's deletes depend on how the writes fare.
+  const first = new Set(rounds[0]?.effects.map(({ change }) => change.id));
+  for (const effect of rounds.flatMap(({ effects }) => effects))
+    if (!first.has(effect.change.id) && effect.after) effect.after.push("outcomes");
   const last = rounds.at(-1);
   if (!last) return { result: "planned", effects: [] };
   const { finished, reconciler } = last;

@@ -16,7 +16,7 @@ import type { Findings } from "../gate/upgrade-hold.js";
 import type { CallTrace, WriteTrace } from "../model/observer.js";
 import type { Approval } from "../model/plugin.js";
 import type { Mark } from "../ownership/marks.js";
-import { type Effect, type Effects, effectsOf, idOfWrite, objectAfter } from "./effects.js";
+import { type Effect, type Effects, effectsOf, idOfWrite, isDue, objectAfter } from "./effects.js";
 import { type Rehearsal, sameForAll } from "./rehearsal.js";
 
 export interface UpgradeOptions {
@@ -66,8 +66,11 @@ function mayComeBack(last: Finished | undefined): boolean {
   );
 }
 
+const mayLeadOn = (last: Finished | undefined): boolean =>
+  last?.set?.state === "living" && last.set.changes.some(isDue);
+
 /** A shared child is deleted if all its owners drop it, as one that could not be rehearsed may. */
-function withSharedDeleted(found: [OwnerKey, Effect][], unrehearsed: Findings["unrehearsed"]): [OwnerKey, Effect][] {
+function withSharedDeleted(found: [OwnerKey, Effect][], unplanned: Set<string>): [OwnerKey, Effect][] {
   const dropping = new Set(
     found.map(([owner, { isShared, change }]) => isShared && `${ownerText(owner)} ${change.id}`),
   );
@@ -75,7 +78,7 @@ function withSharedDeleted(found: [OwnerKey, Effect][], unrehearsed: Findings["u
     const { isShared, change, source } = effect;
     const mayDrop = ({ value: { plugin, reconciler, object: key } }: Mark): boolean =>
       plugin === (source!.intent as Tie).owner.name.plugin &&
-      (dropping.has(`${ownerText({ reconciler, key })} ${change.id}`) || ownerText({ reconciler, key }) in unrehearsed);
+      (dropping.has(`${ownerText({ reconciler, key })} ${change.id}`) || unplanned.has(ownerText({ reconciler, key })));
     if (!isShared || !source!.intent!.live!.marks.every(mayDrop)) return [owner, effect];
     return [owner, { change: { id: source!.intent!.live!.uid, action: "delete", target: change.target } }];
   });
@@ -122,13 +125,13 @@ export async function rehearseUpgrade(
     (approval === "Changes" ||
       (approval === "Deletes" && (isDeletion(change) || change.action === "fail" || isShared === true)));
   /** The caches move on meanwhile, so a difference counts only if the new version has it before and after the other. */
-  const compare = async (owner: OwnerKey, first: Effects): Promise<{ last: Effects; effects: Effect[] }> => {
+  const compare = async (owner: OwnerKey, first: Effects): Promise<{ suspects: Effect[]; effects: Effect[] }> => {
     const baseline = running && (await effectsOf(running, owner, given));
-    const effects = beyond(first, baseline, isFirst);
-    if (!baseline || effects.length === 0) return { last: first, effects };
+    const suspects = beyond(first, baseline, isFirst);
+    if (!baseline || suspects.length === 0) return { suspects, effects: suspects };
+    const ids = new Set(suspects.map(({ change }) => change.id));
     const last = await effectsOf(next, owner, given);
-    const ids = new Set(effects.map(({ change }) => change.id));
-    return { last, effects: beyond(last, baseline, isFirst).filter(({ change }) => ids.has(change.id)) };
+    return { suspects, effects: beyond(last, baseline, isFirst).filter(({ change }) => ids.has(change.id)) };
   };
 
   const listOwners = (): OwnerKey[] => {
@@ -137,15 +140,16 @@ export async function rehearseUpgrade(
   };
   const owners = listOwners();
   const unrehearsed: Findings["unrehearsed"] = {};
-  const putOff = (owner: OwnerKey, last?: Finished): void => {
+  const putOff = (owner: OwnerKey, last?: Finished, except?: string[]): void => {
     const object = next.objectOf(owner) ?? running?.objectOf(owner) ?? last?.departed;
     if (approval === "Never" || (!object && next.sees(owner) && !mayComeBack(last))) return;
-    unrehearsed[ownerText(owner)] = object && versionOf(object);
+    unrehearsed[ownerText(owner)] = { version: object && versionOf(object), except };
   };
   const differences: [OwnerKey, Effect][] = [];
   const deletes: [OwnerKey, Effect][] = [];
   const writing: OwnerKey[] = [];
   const unknown: string[] = [];
+  const unplanned = new Set<string>();
   // What is kept of an effect must not hold on to its plan.
   const brief = (owner: OwnerKey, { source, ...effect }: Effect): [OwnerKey, Effect] => [
     owner,
@@ -153,8 +157,6 @@ export async function rehearseUpgrade(
   ];
   await inParallel(owners, MAX_CONCURRENT_RECONCILES, async (owner) => {
     const first = await effectsOf(next, owner, given, limit !== undefined);
-    if ((first.result !== "planned" || mayComeBack(first.finished)) && first.finished?.self.live?.terminating !== true)
-      putOff(owner, first.finished);
     if (first.finished?.result === "waiting") unknown.push(first.finished.message!);
     if (first.effects.length > 0) writing.push(owner);
     const counted = first.effects.filter(
@@ -162,9 +164,18 @@ export async function rehearseUpgrade(
         (isDeletion(change) && (change.target || first.finished!.set!.state === "living")) || isShared,
     );
     if (limit !== undefined) deletes.push(...counted.map((effect) => brief(owner, effect)));
-    if (!first.effects.some(matters)) return;
-    const { effects } = await compare(owner, { ...first, effects: first.effects.filter(matters) });
+    const weighty = first.effects.filter(matters);
+    const { suspects = [], effects = [] } =
+      weighty.length > 0 ? await compare(owner, { ...first, effects: weighty }) : {};
     differences.push(...effects.map((effect) => brief(owner, effect)));
+    if (first.result !== "planned" || mayComeBack(first.finished)) unplanned.add(ownerText(owner));
+    // What follows from its writes is known only once they have been sent.
+    const isOpen = unplanned.has(ownerText(owner)) || mayLeadOn(first.finished) || effects.length < suspects.length;
+    const common = weighty
+      .filter((it) => isDeletion(it.change) && !suspects.includes(it))
+      .map(({ change }) => change.id);
+    if (isOpen && !first.finished?.self.live?.terminating)
+      putOff(owner, first.finished, common.length > 0 ? common : undefined);
   });
   // A version that can plan nothing at all should not replace one that can.
   if (
@@ -177,7 +188,7 @@ export async function rehearseUpgrade(
   }
 
   const held = (found: [OwnerKey, Effect][], why: HoldReason): HeldChange[] =>
-    withSharedDeleted(found, unrehearsed)
+    withSharedDeleted(found, unplanned)
       .filter(
         ([, effect]) =>
           !isApproved(effect.change.id) &&

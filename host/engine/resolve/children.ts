@@ -62,7 +62,8 @@ function verbsFor(child: PlannedChild): string[] {
 /** Adds the child's identity to `named`. Throws if it breaks a rule that fails the whole plan. */
 function check(planned: PlannedChild, target: ScopedTarget, named: Set<string>): PlacedChild | Rejected {
   const { ref, identity, resource, scopes } = target;
-  const fault = named.has(identity) ? "the plan names it twice" : malformation(planned);
+  if (named.has(identity)) return { ref, error: writeError("Invalid", "the plan names it twice", "duplicate") };
+  const fault = malformation(planned);
   named.add(identity);
   if (fault) return { ref, error: writeError("Invalid", fault) };
   const child = { ...planned, object: childContent(planned.object, resource, ref.namespace) };
