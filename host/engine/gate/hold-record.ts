@@ -71,6 +71,8 @@ export interface Unconfirmed {
   children?: string[];
   /** The deletes that a rehearsal saw both versions make. */
   except?: string[];
+  /** Its next call was rehearsed, so the doubt starts with the one after. */
+  followUp?: true;
 }
 
 export const HOLDS_PREFIX = "reconcilium.holds.";

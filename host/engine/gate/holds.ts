@@ -158,7 +158,7 @@ export class Holds extends StoredHolds {
   /** Why the owner's plan is not to be trusted with this child yet, if so. */
   unconfirmed(asker: Asker, child: string): Unconfirmed["why"] | undefined {
     const doubt = this.of(asker).unconfirmed;
-    if (!doubt || !isAbout(doubt, child)) return undefined;
+    if (!doubt || doubt.followUp || !isAbout(doubt, child)) return undefined;
     const isEdited = doubt.version && (!asker.object || doubt.version !== versionOf(asker.object));
     const isExempt = doubt.why === "upgrade" && isOutgoing(asker, this.record.revision);
     return isEdited || isExempt ? undefined : doubt.why;

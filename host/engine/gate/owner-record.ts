@@ -64,12 +64,12 @@ export const isAbout = ({ children, except }: Unconfirmed, id: string): boolean 
 export function withDoubt(record: OwnerRecord, later: Unconfirmed, current = later.version): OwnerRecord {
   const { version } = record.unconfirmed ?? {};
   const hasEnded = version && current && version !== current;
-  const earlier = (!hasEnded && record.unconfirmed) || later;
+  const earlier = record.unconfirmed;
+  if (!earlier || hasEnded) return { ...record, unconfirmed: later };
   const unconfirmed = {
     why: earlier.why === "upgrade" ? later.why : earlier.why,
     version: earlier.version && later.version,
     children: earlier.children && later.children && [...new Set([...earlier.children, ...later.children])],
-    except: earlier === later ? later.except : undefined,
   };
   return { ...record, unconfirmed };
 }
@@ -114,7 +114,9 @@ function remainderOf(
   // The plugin's own write may raise an object's generation, and is nobody's edit.
   const [was, is] = versions ?? [];
   const version = doubt.version && doubt.version === was ? is : doubt.version;
-  if (!undecided || (isOutgoing && doubt.why === "upgrade")) return { ...doubt, version };
+  if (isOutgoing && doubt.why === "upgrade") return { ...doubt, version };
+  if (!undecided) return { ...doubt, version, followUp: undefined };
+  if (doubt.followUp) return undefined;
   // A janitor has no children, and only waits until its object is due. That is no outage.
   const isJanitor = versions && doubt.why === "upgrade" && !doubt.children && undecided.length === 0;
   if ((isSilent && !isJanitor) || (!versions && undecided.length > 0)) return { ...doubt, version: version ?? is };

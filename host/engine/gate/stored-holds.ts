@@ -16,7 +16,7 @@ const MOST_REFUSED_EDITS = 50;
  */
 export abstract class StoredHolds {
   record: HoldRecord;
-  /** Why the last write was forbidden, if it was. */
+  /** Why the last write was refused, if it was. */
   refusal: string | undefined;
   protected readonly store: ConfigMapStore<HoldRecord>;
   protected unsaved: Edit[] = [];
@@ -43,7 +43,7 @@ export abstract class StoredHolds {
     this.update();
   }
 
-  /** A host that may not write the record goes on without, so only other failures reject. */
+  /** Where the record is forbidden or too large, the host goes on without, so only other failures reject. */
   async save(): Promise<void> {
     const edits = [...this.unsaved];
     const edit: Edit = (stored) =>
@@ -53,7 +53,7 @@ export abstract class StoredHolds {
       this.refusal = undefined;
     } catch (error) {
       const message = `cannot write ${this.description}`;
-      if (!hasCode(error, 403)) throw new Failure(`${message}: ${messageOf(error)}`);
+      if (!hasCode(error, 403, 413, 422)) throw new Failure(`${message}: ${messageOf(error)}`);
       this.refusal = `${message}, so they last only until a restart: ${messageOf(error)}`;
       const { record } = this;
       if (this.unsaved.length > MOST_REFUSED_EDITS) this.unsaved = [() => record];

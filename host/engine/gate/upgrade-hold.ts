@@ -22,7 +22,7 @@ export interface Findings {
   /** Its other writes, for the record. */
   others: HeldChange[];
   /** By `ownerText`, the objects whose last word it could not get. */
-  unrehearsed: Record<string, Pick<Unconfirmed, "version" | "except">>;
+  unrehearsed: Record<string, Omit<Unconfirmed, "why">>;
 }
 
 // A ConfigMap holds about 20,000 changes, and those that need approval must fit.

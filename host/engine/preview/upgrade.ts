@@ -9,7 +9,14 @@ import type { Finished } from "../controller/outcomes.js";
 import { traceOf } from "../controller/report.js";
 import type { Tie } from "../diff/change-set.js";
 import { traceOfRequest } from "../endpoints/requests.js";
-import { type HeldChange, type HoldReason, isDeletion, type OwnerKey, ownerText } from "../gate/hold-record.js";
+import {
+  type HeldChange,
+  type HoldReason,
+  isDeletion,
+  type OwnerKey,
+  ownerText,
+  type Unconfirmed,
+} from "../gate/hold-record.js";
 import { versionOf } from "../gate/owner-record.js";
 import { doubtedOwner } from "../gate/rules.js";
 import type { Findings } from "../gate/upgrade-hold.js";
@@ -140,10 +147,10 @@ export async function rehearseUpgrade(
   };
   const owners = listOwners();
   const unrehearsed: Findings["unrehearsed"] = {};
-  const putOff = (owner: OwnerKey, last?: Finished, except?: string[]): void => {
+  const putOff = (owner: OwnerKey, last?: Finished, terms?: Pick<Unconfirmed, "except" | "followUp">): void => {
     const object = next.objectOf(owner) ?? running?.objectOf(owner) ?? last?.departed;
     if (approval === "Never" || (!object && next.sees(owner) && !mayComeBack(last))) return;
-    unrehearsed[ownerText(owner)] = { version: object && versionOf(object), except };
+    unrehearsed[ownerText(owner)] = { version: object && versionOf(object), ...terms };
   };
   const differences: [OwnerKey, Effect][] = [];
   const deletes: [OwnerKey, Effect][] = [];
@@ -168,14 +175,17 @@ export async function rehearseUpgrade(
     const { suspects = [], effects = [] } =
       weighty.length > 0 ? await compare(owner, { ...first, effects: weighty }) : {};
     differences.push(...effects.map((effect) => brief(owner, effect)));
-    if (first.result !== "planned" || mayComeBack(first.finished)) unplanned.add(ownerText(owner));
+    const { finished } = first;
+    if (first.result !== "planned" || mayComeBack(finished) || effects.length < suspects.length)
+      unplanned.add(ownerText(owner));
     // What follows from its writes is known only once they have been sent.
-    const isOpen = unplanned.has(ownerText(owner)) || mayLeadOn(first.finished) || effects.length < suspects.length;
-    const common = weighty
-      .filter((it) => isDeletion(it.change) && !suspects.includes(it))
-      .map(({ change }) => change.id);
-    if (isOpen && !first.finished?.self.live?.terminating)
-      putOff(owner, first.finished, common.length > 0 ? common : undefined);
+    const followUp = !unplanned.has(ownerText(owner)) || undefined;
+    if (finished?.self.live?.terminating || (followUp && !mayLeadOn(finished))) return;
+    const common = weighty.filter((it) => isDeletion(it.change) && !suspects.includes(it));
+    putOff(owner, finished, {
+      followUp,
+      except: common.length > 0 ? common.map(({ change }) => change.id) : undefined,
+    });
   });
   // A version that can plan nothing at all should not replace one that can.
   if (

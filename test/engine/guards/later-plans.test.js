@@ -278,4 +278,26 @@ both("an unrehearsed upgrade's DELETE is held, where the plan meets an outage by
   assert.equal(site.sent, []);
 });
 
+test("ordinary work goes on while an upgrade rewrites every child", async () => {
+  const version =
+    (a) =>
+    (_, { read }) => ({
+      children: [{ object: { ...x.object, data: { a } } }, ...(isUp(read, "less") ? [] : [y])],
+    });
+  const site = await siteOf({ owns: [CONFIG_MAP], reads: [SECRET] }, version("1"));
+  await site.put("a", {});
+  const { engine } = site.run;
+  const install = engine.install.bind(engine);
+  engine.install = (next) =>
+    install(
+      next,
+      Promise.resolve(site.server.create(flag("less"))).then(() => engine.catchUp()),
+    );
+  await site.upgrade(site.version(version("2")));
+  assert.equal(
+    [site.names(CONFIG_MAP), site.held(), engine.holds("p").record.unconfirmed],
+    [["x"], undefined, undefined],
+  );
+});
+
 test.run();

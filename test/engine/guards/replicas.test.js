@@ -151,6 +151,12 @@ for (const code of [500, 403])
     assert.equal([site.names(), host.state().reason], [["a-x", "a-y"], "UpgradeHeld"]);
   });
 
+test("a record that is too large for a ConfigMap does not stop an approved upgrade", async () => {
+  const site = fleet(DROPS_Y);
+  await withLate(site, await site.replica(ALL, "v1", {}, [{ ...RECORD, code: 422 }]));
+  assert.equal(site.names(), ["a-x", "late-x", "late-y"]);
+});
+
 test("a version does not take over until that is in the record", async () => {
   const site = fleet(ADDS_Y);
   const host = await site.replica(ALL, "v1");
