@@ -7,7 +7,7 @@ import { ClusterContext } from "./context/cluster-context.js";
 import type { EngineContext } from "./context/engine-context.js";
 import { noteUnwatched } from "./controller/orphans.js";
 import { sendOverNetwork } from "./endpoints/network.js";
-import type { OwnerKey } from "./gate/hold-record.js";
+import type { OwnerKey, Removal } from "./gate/hold-record.js";
 import { Holds } from "./gate/holds.js";
 import type { Findings } from "./gate/upgrade-hold.js";
 import { Hooks } from "./hooks/hooks.js";
@@ -185,8 +185,7 @@ export class Engine {
       ...options,
       limit: holds.settings.limit,
       // An upgrade that was approved may be tried again, as after a crash.
-      isApproved: (id: string) =>
-        holds.record.revision === revisionOf(next) && holds.isApproved({ id, action: "delete" }),
+      isApproved: (change: Removal) => holds.record.revision === revisionOf(next) && holds.isApproved(change),
       traced: this.context.tracesObjects ? (trace: CallTrace) => void traces.push(trace) : undefined,
     };
     const against = (baseline?: Rehearsal): Promise<Findings> =>

@@ -7,14 +7,14 @@ import type { ChangeSet } from "../diff/change-set.js";
 import { diff, finalizerRemoval } from "../diff/diff.js";
 import { checkRequests } from "../endpoints/requests.js";
 import type { ObjectRef, Plan, PlannedPatch } from "../model/abi.js";
-import { Cancelled, PluginError } from "../model/errors.js";
+import { Cancelled, PluginError, StaleObject } from "../model/errors.js";
 import { formatRequest, formatTime } from "../model/format.js";
 import type { CallTrace } from "../model/observer.js";
 import { parsePlan } from "../model/parse.js";
 import { type KeySource, type Random, type Waiting, waiting } from "../model/plugin.js";
 import { hasSelectors, isSecret, type KindRef, matchesSelectors } from "../model/scopes.js";
 import { Redactor } from "../report/redactor.js";
-import { resolveGone } from "../resolve/gone-owner.js";
+import { noteUnseenOrphaning, resolveGone } from "../resolve/gone-owner.js";
 import { resolve } from "../resolve/snapshot.js";
 import type { ObjectState } from "../state/object-state.js";
 
@@ -114,7 +114,11 @@ async function planLiving(
   if (plan.requests) checkRequests(plan.requests, reconciler.plugin.endpoints, planned.redactor);
   const sources = { read: (ref: ObjectRef) => queries.shown(ref), random: given.random() };
   const memory = { dependencies: state.dependencies, applied: state.applied! };
-  planned.set = diff(await resolve(reconciler, planned, memory, plan, sources));
+  const snapshot = await resolve(reconciler, planned, memory, plan, sources);
+  const { children, others } = snapshot;
+  if (others.length > 0 && noteUnseenOrphaning(state, [...others, ...children.filter((it) => "owner" in it)]))
+    throw new StaleObject();
+  planned.set = diff(snapshot);
   planned.plan = plan;
   planned.requeueAfter = plan.requeueAfter;
 }

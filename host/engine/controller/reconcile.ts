@@ -11,6 +11,7 @@ import { execute, type Executor } from "../execute/execute.js";
 import type { Writer } from "../execute/writer.js";
 import { type DeleteGate, Gate } from "../gate/gate.js";
 import type { Asker } from "../gate/holds.js";
+import { signsOfRestore } from "../gate/rules.js";
 import type { Plan, RequestOutcome } from "../model/abi.js";
 import { revisionOf } from "../model/plugin.js";
 import { isWildcard } from "../model/scopes.js";
@@ -189,7 +190,11 @@ async function carryOut(
   if (again) state.enqueue({ type: "outcomes", depth: writer.options.depth + 1 });
   const unsent = set.requests.filter((request) => !applied?.requests?.wasSent(request));
   const mayReturn = applied !== undefined && !state.ended?.uids.includes(applied.uid);
-  gate.close(results, { isLastWord: finished.conclusive && !state.enqueued, mayReturn, unsent });
+  gate.close(results, {
+    isLastWord: finished.conclusive && !state.enqueued && !applied?.requests?.isSending,
+    mayReturn,
+    unsent,
+  });
   const created = plugin.engine.replicated
     ? results.filter(({ change, live }) => change.write?.action === "create" && live)
     : [];
@@ -220,10 +225,10 @@ export async function reconcile(
   if (planned.result === "gone" && !planned.departed && planned.set)
     void plugin.requestRecord?.remove(reconciler.recordKey(state.key));
   if (!planned.set && planned.self.live && (planned.result === "failed" || planned.problem)) {
-    // What keeps a child from being lost cannot wait for the plugin to be mended, and nor can the end of an approval.
+    // What keeps a child from being lost cannot wait for the plugin to be mended, and nor can what the gate must note.
     const set = diff(snapshotWithoutPlan(planned, plugin.informers, state.applied));
-    if (set.changes.some(({ write }) => write) || plugin.holds.concerns(askerOf(reconciler, state, planned)))
-      planned.set = set;
+    const concernsGate = plugin.holds.concerns(askerOf(reconciler, state, planned)) || signsOfRestore(set).length > 0;
+    if (concernsGate || set.changes.some(({ write }) => write)) planned.set = set;
   }
   if (!planned.set) return finish(plugin, planned, []);
   let finished: Finished | undefined;

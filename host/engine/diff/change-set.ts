@@ -149,12 +149,14 @@ export interface ChangeSet {
   executor?: ServiceAccount;
   /** The UIDs of the owner's children of which it says nothing, or only `keep`. `true`: there may be any. */
   undecided?: string[] | true;
+  /** The owner's children that it does not list, whether or not it removes them. */
+  unlisted?: RemovalIntent[];
   hasErrors?: boolean;
   /** A child that it does not list, where one that it does list is unclear and could mean any. */
   unpruned?: ObjectRef;
   /** The plan names no child, and warns: it may have returned early. */
   onlyWarns?: boolean;
-  /** The plan names nothing to have, delete or send, and asks to be called again. */
+  /** The plan names nothing to have, delete or send, and warns or asks to be called again. */
   onlyWaits?: boolean;
   /** The plan's `prune`. */
   insists?: boolean;

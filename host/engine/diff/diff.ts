@@ -145,14 +145,15 @@ export function diff(resolved: Snapshot): ChangeSet {
   if (letsGo) changes.push(changeOf("removeFinalizer", { ...self, ...finalizer!, step: "removeFinalizer" }));
   const { requests = [], executor, prune: insists } = plan;
   const saysNothing = plan.children ? plan.children.length === 0 : !plan.deletes?.length && requests.length === 0;
-  const onlyWarns = saysNothing && plan.events?.some(({ type }) => type === "Warning");
-  const onlyWaits = saysNothing && !plan.children && plan.requeueAfter !== undefined;
+  const warns = plan.events?.some(({ type }) => type === "Warning");
+  const onlyWarns = saysNothing && plan.children && warns;
+  const onlyWaits = saysNothing && !plan.children && (warns || plan.requeueAfter !== undefined);
   const unchecked = snapshot.others.flatMap(({ identity }) => (named?.has(identity) ? identity : []));
   const kept = snapshot.children.flatMap((it) => ("child" in it && it.child.keep && it.live ? it.live.uid : []));
   const undecided = plan.children ? kept : !snapshot.seesAllChildren || snapshot.others.map(({ live }) => live.uid);
   const unpruned = plan.children && !snapshot.named ? snapshot.others[0]?.ref : undefined;
   const terms = { undecided, hasErrors, unpruned, onlyWarns, onlyWaits, insists, unchecked, complete };
-  return { changes, requests, state, executor, doubts, ...terms };
+  return { changes, requests, state, executor, doubts, unlisted: snapshot.others, ...terms };
 }
 
 function isOrphaned(entry: ChildIntent | Rejected, { keep, onRemoval }: PlannedChild): boolean {

@@ -120,6 +120,10 @@ export class SentRequests {
     return this.byName.size > 0 ? this.operations.flatMap(({ outcome }) => outcome ?? []) : undefined;
   }
 
+  get isSending(): boolean {
+    return this.pending > 0;
+  }
+
   get allSucceeded(): boolean {
     return this.pending === 0 && this.obstacles.length === 0 && this.operations.every(({ outcome }) => outcome?.ok);
   }

@@ -10,7 +10,7 @@ import { explain, type HeldChange, type HoldReason, isDeletion, isRestore } from
 import type { Asker, Holds } from "./holds.js";
 import type { DeletionLimit } from "./limit.js";
 import { type Report, versionOf } from "./owner-record.js";
-import { doubtedChildren, doubtedOwner, type Progress, Rules } from "./rules.js";
+import { signsOfRestore, doubtedOwner, type Progress, Rules } from "./rules.js";
 
 export interface DeleteGate {
   /** Says why this removal may not go now. For a delete that may, it gives the request. */
@@ -83,14 +83,14 @@ export class Gate implements DeleteGate {
   /** Stores the doubt where a mark shows a restore, since that is about to be rewritten. With an error, none may be. */
   async open(): Promise<WriteError | undefined> {
     const { holds, asker } = this;
-    const doubted = doubtedChildren(this.set);
+    const doubted = signsOfRestore(this.set);
     // An owner that has gone back in time shows that only in the marks of the children that were written last.
     const hasGoneBack = doubted.some(({ uid, isSameOwner }) => isSameOwner && !holds.knowsRestore(asker, uid));
     const listed = doubted.flatMap(({ uid, isListed }) =>
       isListed && holds.unconfirmed(asker, uid) !== "ownerReplaced" ? uid : [],
     );
     if (hasGoneBack || listed.length > 0) holds.noteRestore(asker, hasGoneBack ? undefined : listed);
-    const failure = doubted.length > 0 && holds.hasUnsaved && (await holds.flush());
+    const failure = doubted.some(({ isListed }) => isListed) && holds.hasUnsaved && (await holds.flush());
     return failure ? writeError("Unavailable", failure, "inventory") : undefined;
   }
 

@@ -59,7 +59,7 @@ export interface HoldRecord {
   /** The deletes of the version that runs. */
   deletes?: Hold;
   /** By `ownerText`. */
-  unconfirmed?: Record<string, Unconfirmed>;
+  unconfirmed?: Record<string, Unconfirmed[]>;
 }
 
 /** After a restore, or an upgrade whose rehearsal left something open, the deletes in an owner's next whole plan are held. */
@@ -95,20 +95,22 @@ const distinct = (changes: HeldChange[]): HeldChange[] => [...new Map(changes.ma
 
 export type Removal = Pick<HeldChange, "id" | "action" | "shared" | "request" | "ownerUid"> & { why?: HoldReason };
 
-const onlyReleases = ({ action, shared }: Removal): boolean => action === "release" && !shared;
+/** Each does less than the next: an eviction respects a disruption budget. Any other change counts as a delete. */
+const MILDER = ["release", "evict"];
+const milderIn = ({ action, shared }: Removal): string | undefined => MILDER.find((it) => it === action && !shared);
+const rankOf = (removal: Removal): number => (milderIn(removal) ? MILDER.indexOf(removal.action) : MILDER.length);
 
 const restoreOf = ({ why, ownerUid = "" }: Removal): string | undefined =>
   isRestore(why) ? why + ownerUid : undefined;
 
-/** An approval of a release is none of a delete, and a later restore is another question. */
+/** An approval covers nothing harsher than was shown, and a later restore is another question. */
 export function covers(approved: Removal, asked: Removal): boolean {
   const isSameRestore = !restoreOf(asked) || restoreOf(asked) === restoreOf(approved);
-  return isSameRestore && (onlyReleases(asked) || !onlyReleases(approved));
+  return isSameRestore && rankOf(asked) <= rankOf(approved);
 }
 
 /** What a token stands for, of one change. */
-const keyOf = (it: HeldChange): string =>
-  [it.id, onlyReleases(it) && it.action, restoreOf(it)].filter(Boolean).join(":");
+const keyOf = (it: HeldChange): string => [it.id, milderIn(it), restoreOf(it)].filter(Boolean).join(":");
 
 export function explain(why: HoldReason, limit?: number): string {
   return {
@@ -176,7 +178,9 @@ const content = openRecord(
     pin: openRecord({ spec: text, digest: shape.matching(/^sha256:[0-9a-f]{64}$/, "a digest") }),
     upgrade: openRecord({ ...hold, revision: text, others: listOf(change), unlisted: count }),
     deletes: openRecord(hold),
-    unconfirmed: mapOf(openRecord({ why: text }, { version: text, children: listOf(text), except: listOf(text) })),
+    unconfirmed: mapOf(
+      listOf(openRecord({ why: text }, { version: text, children: listOf(text), except: listOf(text) })),
+    ),
   },
 );
 

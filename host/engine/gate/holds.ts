@@ -11,6 +11,7 @@ import {
   type Hold,
   type HoldReason,
   HOLDS_PREFIX,
+  isRestore,
   type OwnerKey,
   ownerKey,
   ownerText,
@@ -88,6 +89,10 @@ export class Holds extends StoredHolds {
     return this.reports.length + this.unsaved.length > 0;
   }
 
+  get hasReports(): boolean {
+    return this.reports.length > 0;
+  }
+
   get howToApprove(): string {
     const where = this.location.catalog === "cluster" ? "" : ` --namespace ${this.location.namespace}`;
     return `to see it all and go on, run \`reconcilium approve ${this.plugin}${where}\``;
@@ -157,17 +162,19 @@ export class Holds extends StoredHolds {
 
   /** Why the owner's plan is not to be trusted with this child yet, if so. */
   unconfirmed(asker: Asker, child: string): Unconfirmed["why"] | undefined {
-    const doubt = this.of(asker).unconfirmed;
-    if (!doubt || doubt.followUp || !isAbout(doubt, child)) return undefined;
-    const isEdited = doubt.version && (!asker.object || doubt.version !== versionOf(asker.object));
-    const isExempt = doubt.why === "upgrade" && isOutgoing(asker, this.record.revision);
-    return isEdited || isExempt ? undefined : doubt.why;
+    const applies = (doubt: Unconfirmed): boolean => {
+      if (doubt.followUp || !isAbout(doubt, child)) return false;
+      const isEdited = doubt.version && (!asker.object || doubt.version !== versionOf(asker.object));
+      return !isEdited && !(doubt.why === "upgrade" && isOutgoing(asker, this.record.revision));
+    };
+    const doubts = this.of(asker).unconfirmed.filter(applies);
+    return (doubts.find(({ why }) => isRestore(why)) ?? doubts[0])?.why;
   }
 
   /** Whether the record already has a restore's doubt about this very child, even one that an edit has ended. */
   knowsRestore(owner: OwnerKey, child: string): boolean {
     const { held, unconfirmed } = this.of(owner);
-    return held.has(child) || (unconfirmed?.why === "ownerReplaced" && unconfirmed.children?.includes(child) === true);
+    return held.has(child) || unconfirmed.some(({ why, children }) => isRestore(why) && children?.includes(child));
   }
 
   concerns(owner: OwnerKey): boolean {

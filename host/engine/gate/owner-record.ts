@@ -1,5 +1,5 @@
 // One owner's part of the hold record, and what each of its reconciles changes in that. All of it is pure.
-import { stringifyJson } from "../../base/json.js";
+import { jsonEqual, stringifyJson } from "../../base/json.js";
 import { SECRETS } from "../../kube/built-in-kinds.js";
 import { isOfKind } from "../../kube/kinds.js";
 import type { CachedObject } from "../cache/cached-object.js";
@@ -16,7 +16,7 @@ import {
 export interface OwnerRecord {
   /** By id. */
   held: Map<string, HeldChange>;
-  unconfirmed?: Unconfirmed;
+  unconfirmed: Unconfirmed[];
 }
 
 /** What a reconcile has shown. */
@@ -26,25 +26,28 @@ export interface Report {
   wanted: Set<string>;
   /** Set for a whole plan that no other call follows from: the children that it has neither removed nor written. */
   undecided?: string[];
-  /** Its plan only asks to be called again, or it is missing and may be restored. So it may yet want any removal. */
+  /** Its plan only warns or asks to be called again, or it is missing and may be restored. So it may yet want any removal. */
   isSilent?: boolean;
   /** The owner's `versionOf`, before and, if that is known, after the reconcile's own writes. Absent once it is gone. */
   versions?: [string, string?];
 }
 
-export const NO_RECORD: OwnerRecord = { held: new Map() };
+export const NO_RECORD: OwnerRecord = { held: new Map(), unconfirmed: [] };
 
 /** By `ownerText`. */
 export function ownersIn({ deletes, unconfirmed = {} }: HoldRecord): Map<string, OwnerRecord> {
   const owners = new Map<string, OwnerRecord>();
-  const of = (owner: string): OwnerRecord => owners.get(owner) ?? owners.set(owner, { held: new Map() }).get(owner)!;
+  const of = (owner: string): OwnerRecord =>
+    owners.get(owner) ?? owners.set(owner, { held: new Map(), unconfirmed: [] }).get(owner)!;
   for (const change of deletes?.changes ?? []) of(ownerText(change)).held.set(change.id, change);
-  for (const [owner, doubt] of Object.entries(unconfirmed)) of(owner).unconfirmed = doubt;
+  for (const [owner, doubts] of Object.entries(unconfirmed)) of(owner).unconfirmed = doubts;
   return owners;
 }
 
 export function withOwners(record: HoldRecord, owners: Map<string, OwnerRecord>): HoldRecord {
-  const doubts = [...owners].flatMap(([owner, { unconfirmed }]) => (unconfirmed ? [[owner, unconfirmed]] : []));
+  const doubts = [...owners].flatMap(([owner, { unconfirmed }]) =>
+    unconfirmed.length > 0 ? [[owner, unconfirmed]] : [],
+  );
   const changes = [...owners.values()].flatMap(({ held }) => [...held.values()]);
   return withDeletes({ ...record, unconfirmed: doubts.length > 0 ? Object.fromEntries(doubts) : undefined }, changes);
 }
@@ -60,18 +63,18 @@ export function versionOf(live: CachedObject): string {
 export const isAbout = ({ children, except }: Unconfirmed, id: string): boolean =>
   (children?.includes(id) ?? true) && !except?.includes(id);
 
-/** Adds a doubt, and narrows none that still applies to the owner's `current` version. */
-export function withDoubt(record: OwnerRecord, later: Unconfirmed, current = later.version): OwnerRecord {
-  const { version } = record.unconfirmed ?? {};
-  const hasEnded = version && current && version !== current;
-  const earlier = record.unconfirmed;
-  if (!earlier || hasEnded) return { ...record, unconfirmed: later };
-  const unconfirmed = {
-    why: earlier.why === "upgrade" ? later.why : earlier.why,
-    version: earlier.version && later.version,
-    children: earlier.children && later.children && [...new Set([...earlier.children, ...later.children])],
-  };
-  return { ...record, unconfirmed };
+const distinct = (doubts: Unconfirmed[]): Unconfirmed[] =>
+  doubts.filter((doubt, index) => doubts.findIndex((it) => jsonEqual({ ...it }, { ...doubt })) === index);
+
+/** Doubts of its kind that an edit has ended, by the owner's `current` version, make way. */
+export function withDoubt(
+  { held, unconfirmed }: OwnerRecord,
+  doubt: Unconfirmed,
+  current = doubt.version,
+): OwnerRecord {
+  const hasEnded = ({ why, version }: Unconfirmed): boolean =>
+    why === doubt.why && Boolean(version && current) && version !== current;
+  return { held, unconfirmed: distinct([...unconfirmed.filter((it) => !hasEnded(it)), doubt]) };
 }
 
 /**
@@ -103,7 +106,7 @@ export function afterReconcile(
   let record = before;
   for (const why of ["upgrade", "ownerReplaced"] as const)
     if (open[why].length > 0) record = withDoubt(record, { why, children: open[why] }, versions?.[0]);
-  return { held, unconfirmed: record.unconfirmed && remainderOf(record.unconfirmed, report, isOutgoing) };
+  return { held, unconfirmed: distinct(record.unconfirmed.flatMap((it) => remainderOf(it, report, isOutgoing) ?? [])) };
 }
 
 function remainderOf(

@@ -74,15 +74,21 @@ export function doubtedOwner(intent: Intent, live: CachedObject): Doubt | undefi
   return isYounger || isSuccessor(owner, before) || (seen && hasGoneBack(owner, seen)) ? "ownerReplaced" : undefined;
 }
 
-/** The children whose marks show a restore, and that this set is about to write or remove. */
-export function doubtedChildren({
-  state,
-  changes,
-}: ChangeSet): { uid: string; isListed: boolean; isSameOwner: boolean }[] {
-  return (state === "living" ? changes : []).flatMap(({ intent, write }) => {
-    if (!write || (intent?.step !== "child" && intent?.step !== "prune") || !intent.owner.name.cluster) return [];
+/** A child whose mark shows a restore. */
+interface Sign {
+  uid: string;
+  /** Its mark is about to be rewritten. */
+  isListed: boolean;
+  /** The owner itself has gone back, and is not another of its name. */
+  isSameOwner: boolean;
+}
+
+export function signsOfRestore({ state, changes, unlisted = [] }: ChangeSet): Sign[] {
+  const written = changes.flatMap(({ intent, write }) => (write && intent?.step === "child" ? intent : []));
+  return (state === "living" ? [...written, ...unlisted] : []).flatMap((intent) => {
     const { live, owner, step } = intent;
-    if (!live || !(doubtedOwner(intent, live) || live.marks.some((mark) => isFromOtherHub(mark, owner)))) return [];
+    if (!live || !owner.name.cluster) return [];
+    if (!doubtedOwner(intent, live) && !live.marks.some((mark) => isFromOtherHub(mark, owner))) return [];
     return {
       uid: live.uid,
       isListed: step === "child",

@@ -58,7 +58,7 @@ export function idOfWrite({ change, source, content = "" }: Effect): string {
 }
 
 /** Whether it is a write, other than a removal, that is yet to succeed. */
-export const isDue = ({ step, write, refusal }: Change): boolean =>
+const isDue = ({ step, write, refusal }: Change): boolean =>
   Boolean(write ?? refusal) && step !== "prune" && step !== "delete";
 
 function effectsIn({ set, self }: Planned, progress: Progress): Effect[] {
@@ -185,12 +185,8 @@ export async function effectsOf(
     };
     return { result: "failed", effects: [...earlier, { change }], finished, reconciler };
   }
-  // A plugin that has no children may well warn of an object, and delete it by name when that is due.
-  const onlyWarns = finished.set?.onlyWarns && finished.set.complete && !finished.plan?.children;
   const isWhole =
-    (finished.conclusive || onlyWarns) &&
-    undecidedIn(finished.set!).length === 0 &&
-    later.every(({ result }) => result === "planned");
+    finished.conclusive && undecidedIn(finished.set!).length === 0 && later.every(({ result }) => result === "planned");
   const result = failures.length > 0 ? "failed" : !finished.set ? "unknown" : isWhole ? "planned" : "unsure";
   return { result, effects: [...effects, ...failures], finished, reconciler };
 }
@@ -205,6 +201,22 @@ function ownerAfter({ self, set }: Finished): CachedObject | undefined {
     if (object) after = new CachedObject(object);
   }
   return after;
+}
+
+/** The other owners that these effects change, each as it would then be. */
+export function ownersWrittenBy(
+  rehearsal: Rehearsal,
+  { effects, finished }: Effects,
+): (OwnerKey & { assumed: CachedObject })[] {
+  return effects.flatMap(({ source }) => {
+    const intent = source?.intent;
+    const isEdit = intent?.step === "child" || (intent?.step === "patch" && !intent.view);
+    if (!isEdit || !intent.live || intent.identity === finished!.self.identity) return [];
+    return rehearsal.ownersAt(intent.live).flatMap((owner) => {
+      const after = objectAfter(source!);
+      return after ? { ...owner, assumed: new CachedObject(after) } : [];
+    });
+  });
 }
 
 /** The object after a write, as far as that can be told without the server. */

@@ -88,6 +88,13 @@ export class Rehearsal {
     return this.reconcilers.get(reconciler)?.informer.get(namespace, name);
   }
 
+  /** The reconcilers that have this very object. */
+  ownersAt({ namespace, name, uid }: CachedObject): OwnerKey[] {
+    return [...this.reconcilers].flatMap(([reconciler, { informer }]) =>
+      informer.entry(namespace, name)?.uid === uid ? { reconciler, key: objectKey(namespace, name) } : [],
+    );
+  }
+
   /** False where the version brings the CRD that it needs, or there is none. */
   sees({ reconciler }: OwnerKey): boolean {
     return this.reconcilers.get(reconciler)?.informer.notServed !== true;

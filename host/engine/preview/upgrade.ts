@@ -4,6 +4,7 @@ import { Failure } from "../../base/errors.js";
 import { stringifyJson } from "../../base/json.js";
 import { inParallel } from "../../base/promises.js";
 import { diffAsJsonPatch } from "../../kube/patches.js";
+import type { CachedObject } from "../cache/cached-object.js";
 import { MAX_CONCURRENT_RECONCILES } from "../controller/controller.js";
 import type { Finished } from "../controller/outcomes.js";
 import { traceOf } from "../controller/report.js";
@@ -15,6 +16,7 @@ import {
   isDeletion,
   type OwnerKey,
   ownerText,
+  type Removal,
   type Unconfirmed,
 } from "../gate/hold-record.js";
 import { versionOf } from "../gate/owner-record.js";
@@ -23,7 +25,7 @@ import type { Findings } from "../gate/upgrade-hold.js";
 import type { CallTrace, WriteTrace } from "../model/observer.js";
 import type { Approval } from "../model/plugin.js";
 import type { Mark } from "../ownership/marks.js";
-import { type Effect, type Effects, effectsOf, idOfWrite, isDue, objectAfter } from "./effects.js";
+import { type Effect, type Effects, effectsOf, idOfWrite, objectAfter, ownersWrittenBy } from "./effects.js";
 import { type Rehearsal, sameForAll } from "./rehearsal.js";
 
 export interface UpgradeOptions {
@@ -32,12 +34,13 @@ export interface UpgradeOptions {
   /** No version is known to have run. It may still find the children of an earlier Plugin of its name. */
   isFirst: boolean;
   /** The deletes that have been approved already. */
-  isApproved(id: string): boolean;
+  isApproved(change: Removal): boolean;
   /** Is shown each call whose writes are held. */
   traced?(trace: CallTrace): void;
 }
 
 const MOST_FIELDS = 20;
+const MOST_NESTING = 5;
 
 function fieldsOf({ source }: Effect): string[] | undefined {
   const [before, after] = [source?.intent?.live?.object, source && objectAfter(source)];
@@ -73,8 +76,10 @@ function mayComeBack(last: Finished | undefined): boolean {
   );
 }
 
-const mayLeadOn = (last: Finished | undefined): boolean =>
-  last?.set?.state === "living" && last.set.changes.some(isDue);
+function mayLeadOn(last: Finished | undefined): boolean {
+  const { state, changes = [], requests = [] } = last?.set ?? {};
+  return state === "living" && (requests.length > 0 || changes.some(({ write, refusal }) => write ?? refusal));
+}
 
 /** A shared child is deleted if all its owners drop it, as one that could not be rehearsed may. */
 function withSharedDeleted(found: [OwnerKey, Effect][], unplanned: Set<string>): [OwnerKey, Effect][] {
@@ -132,12 +137,16 @@ export async function rehearseUpgrade(
     (approval === "Changes" ||
       (approval === "Deletes" && (isDeletion(change) || change.action === "fail" || isShared === true)));
   /** The caches move on meanwhile, so a difference counts only if the new version has it before and after the other. */
-  const compare = async (owner: OwnerKey, first: Effects): Promise<{ suspects: Effect[]; effects: Effect[] }> => {
+  const compare = async (
+    owner: OwnerKey,
+    first: Effects,
+    assumed?: CachedObject,
+  ): Promise<{ suspects: Effect[]; effects: Effect[] }> => {
     const baseline = running && (await effectsOf(running, owner, given));
     const suspects = beyond(first, baseline, isFirst);
     if (!baseline || suspects.length === 0) return { suspects, effects: suspects };
     const ids = new Set(suspects.map(({ change }) => change.id));
-    const last = await effectsOf(next, owner, given);
+    const last = await effectsOf(next, { ...owner, assumed }, given);
     return { suspects, effects: beyond(last, baseline, isFirst).filter(({ change }) => ids.has(change.id)) };
   };
 
@@ -162,8 +171,19 @@ export async function rehearseUpgrade(
     owner,
     effect.isShared ? { ...effect, source } : effect,
   ];
+  /** One owner may be another's child, and drop its own children for what that one writes to it. */
+  const followWrites = async (from: Effects, depth: number): Promise<void> => {
+    for (const { assumed, ...owner } of depth < MOST_NESTING ? ownersWrittenBy(next, from) : []) {
+      const first = await effectsOf(next, { ...owner, assumed }, given);
+      const weighty = first.effects.filter((it) => matters(it) && (isDeletion(it.change) || it.isShared));
+      const found = weighty.length > 0 ? await compare(owner, { ...first, effects: weighty }, assumed) : undefined;
+      differences.push(...(found?.effects ?? []).map((effect) => brief(owner, effect)));
+      await followWrites(first, depth + 1);
+    }
+  };
   await inParallel(owners, MAX_CONCURRENT_RECONCILES, async (owner) => {
     const first = await effectsOf(next, owner, given, limit !== undefined);
+    await followWrites(first, 1);
     if (first.finished?.result === "waiting") unknown.push(first.finished.message!);
     if (first.effects.length > 0) writing.push(owner);
     const counted = first.effects.filter(
@@ -201,7 +221,7 @@ export async function rehearseUpgrade(
     withSharedDeleted(found, unplanned)
       .filter(
         ([, effect]) =>
-          !isApproved(effect.change.id) &&
+          !isApproved(effect.change) &&
           (isDeletion(effect.change) || (why === "upgrade" && matters({ change: effect.change }))),
       )
       .map(([owner, { change }]) => ({ ...change, ...owner, why }));

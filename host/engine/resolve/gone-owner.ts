@@ -6,7 +6,7 @@ import { collectionOf } from "../../kube/kinds.js";
 import type { Resource } from "../../kube/objects.js";
 import type { CachedObject } from "../cache/cached-object.js";
 import type { Reconciled, ReconcilerContext } from "../context/reconciler-context.js";
-import type { Change, ChangeSet, RemovalIntent, Subject } from "../diff/change-set.js";
+import type { Change, ChangeSet, RemovalIntent, Subject, Tie } from "../diff/change-set.js";
 import { diff } from "../diff/diff.js";
 import { HOME } from "../model/plugin.js";
 import { isStripped } from "../ownership/marks.js";
@@ -18,6 +18,17 @@ import { snapshotWithoutPlan } from "./snapshot.js";
 
 // In place of the UID of an owner that went while no host watched.
 const UNSEEN = "unseen";
+
+/** One child that has lost its reference shows how the last owner of this name was deleted. Says whether one has. */
+export function noteUnseenOrphaning(state: ObjectState, children: (Tie & Pick<Subject, "live">)[]): boolean {
+  const showsIt = ({ live, owner, observed }: (typeof children)[number]): boolean => {
+    const mark = (!observed || owner.state === "gone") && live?.ownedBy(owner.id);
+    return !!mark && isStripped(live!, mark) && (owner.createdAt ?? Infinity) >= ownerSeenAt(live!, mark);
+  };
+  if (state.ended || !children.some(showsIt)) return false;
+  state.ended = { uids: [UNSEEN], orphanedBy: UNSEEN };
+  return true;
+}
 
 /** When the kind's CRD was made, in seconds. Undefined where it has none, or the host may not read it. */
 async function definedAt(api: Cluster, resource: Resource): Promise<number | undefined> {
@@ -71,10 +82,6 @@ export async function resolveGone(
   const alive = await reconciler.cluster.cache.fetch(reconciled.self.resource, reconciled.self.ref);
   const owner = reconciled.ownerOn(HOME);
   if (alive || wasSeenToEnd(owner, owner.formerUid)) return { set, alive };
-  // The garbage collector took one child's reference away, which shows how the owner was deleted.
-  if (!state.ended && children.some(({ live, owner }) => isStripped(live, live.ownedBy(owner.id)))) {
-    state.ended = { uids: [UNSEEN], orphanedBy: UNSEEN };
-    return resolveGone(reconciler, reconciler.reconciled(state), state);
-  }
+  if (noteUnseenOrphaning(state, children)) return resolveGone(reconciler, reconciler.reconciled(state), state);
   return { set: await withoutUnproven(set, reconciler, reconciled.self, state) };
 }
