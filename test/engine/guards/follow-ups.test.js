@@ -172,16 +172,12 @@ test("--cascade=orphan while the host is down leaves a far child, where its sibl
 test("a hub owner's seen end outlasts an upgrade", async () => {
   const site = await siteOf(onHub, obey, { hub: true });
   await site.put("a", { children: [x] });
-  const send = site.server.send.bind(site.server);
-  site.server.send = async (request) =>
-    request.method === "DELETE"
-      ? { status: 500, headers: {}, body: '{"kind":"Status","code":500,"message":"webhook down"}' }
-      : send(request);
+  site.faults.failing = [{ verb: "delete" }];
   site.hub.delete(A);
   await site.wait(5_000);
   assert.equal([site.names(CONFIG_MAP), site.held()], [["x"], undefined], "set-up");
   assert.not(await site.upgrade(site.version(obey)));
-  site.server.send = send;
+  site.faults.failing = [];
   await site.wait(600_000);
   assert.equal([site.names(CONFIG_MAP), site.held()], [[], undefined]);
 });
