@@ -24,7 +24,7 @@ import { finalizerUse } from "./state/inventory-format.js";
 
 // How soon one shard's held deletes show in the status that another replica writes.
 const SHARD_POLL_MS = 5_000;
-const WANTS_NOTHING = { held: [], wanted: new Set<string>(), undecided: [] };
+const WANTS_NOTHING = { held: [], wanted: new Set<string>(), decided: new Set<string>(), undecided: [] };
 
 /**
  * One version of one plugin: its informers, a controller for each reconciler, and its health.
@@ -59,7 +59,7 @@ export class RunningPlugin {
       childChanged: (informer, change) => this.handlers.forEach((it) => it.childChanged(informer, change)),
       childrenSynced: (informer) => this.enqueueOwners(informer, "source"),
       stateChanged: refresh,
-      rewound: (cluster) => this.controllers.forEach((controller) => controller.rewound(cluster)),
+      rewound: (cluster) => this.rewound(cluster),
     });
     this.stopping = this.context.stopping;
     this.hooks = hooks.start(this.context, refresh);
@@ -110,6 +110,8 @@ export class RunningPlugin {
   /** Only once every object has had its turn is it known which children no plan takes back. */
   private afterWork(): void {
     this.recordWriter.schedule();
+    const { doubtedWrites } = this.context.holds;
+    if (!doubtedWrites.isEmpty && this.controllers.every(({ settled }) => settled)) doubtedWrites.clear();
     if (!this.orphansUntold || !this.controllers.every(({ settled }) => settled)) return;
     this.orphansUntold = this.context.informers.unsynced.length > 0;
     for (const ref of this.orphansUntold ? [] : findOrphans(this.context, this.controllers))
@@ -246,6 +248,12 @@ export class RunningPlugin {
     this.onAcquired();
     this.refresh();
     if (this.engine.sharded) await this.followOtherShards();
+  }
+
+  private rewound(cluster: string | undefined): void {
+    // An owner that has left `for` is known only by its children.
+    for (const informer of this.context.informers.ofChildren) if (informer.ready) this.enqueueOwners(informer, "start");
+    for (const controller of this.controllers) controller.rewound(cluster);
   }
 
   private enqueueOwners(informer: TrackedInformer, type: "start" | "source"): void {

@@ -6,7 +6,7 @@ import { Writer } from "../execute/writer.js";
 import { Cancelled } from "../model/errors.js";
 import type { CallTrace, Cause, Gauge, Staleness } from "../model/observer.js";
 import { HOME, type PluginDefinition, type PluginHealth, type Waiting } from "../model/plugin.js";
-import { describe, needlessNamespace, splitKey } from "../model/scopes.js";
+import { describe, identityOf, needlessNamespace, splitKey } from "../model/scopes.js";
 import { Redactor } from "../report/redactor.js";
 import { type DeferredEvent, ObjectState } from "../state/object-state.js";
 import { CircuitBreaker } from "./circuit-breaker.js";
@@ -197,8 +197,11 @@ export class Controller {
   private readonly schedule = (state: ObjectState, trigger: Trigger): void => {
     const { key } = state;
     if (this.objects.get(key) !== state) return;
+    const { plugin, definition } = this.context;
+    if (trigger.depth && trigger.object && !plugin.holds.doubtedWrites.isEmpty)
+      plugin.holds.noteCauses({ reconciler: definition.name, key }, [identityOf(trigger.object)]);
     if (trigger.type === "read" && trigger.object && this.turns.defers(key, trigger.object)) return;
-    const delayMs = state.loop.remainingMs(trigger.depth, this.context.plugin.clock);
+    const delayMs = state.loop.remainingMs(trigger.depth, plugin.clock);
     if (delayMs > 0) this.queue.addAfter(key, delayMs);
     else this.queue.add(key, priorityOf(state, trigger));
   };

@@ -157,6 +157,12 @@ async function carryOut(
   }
 
   const asker = askerOf(reconciler, state, planned);
+  // No trigger tells an object's first call of the writes that came before it.
+  if (!plugin.holds.doubtedWrites.isEmpty && planned.call && !state.applied?.outcomes)
+    plugin.holds.noteCauses(
+      asker,
+      [planned.self.live!, ...planned.call.queries.entries].map(({ uid }) => uid),
+    );
   const gate = new Gate(set, asker, plugin.holds, plugin.limit);
   const unstored = await gate.open();
   const executor = executorFor(reconciler, planned, writer, gate);

@@ -156,8 +156,8 @@ export interface ChangeSet {
   unpruned?: ObjectRef;
   /** The plan names no child, and warns: it may have returned early. */
   onlyWarns?: boolean;
-  /** The plan names nothing to have, delete or send, and warns or asks to be called again. */
-  onlyWaits?: boolean;
+  /** The plan deletes and sends nothing, and only keeps its children, warns or asks to be called again. */
+  returnsEarly?: boolean;
   /** The plan's `prune`. */
   insists?: boolean;
   /** The identities of the owner's children that the plan names, but that failed their checks. */

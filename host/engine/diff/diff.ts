@@ -144,15 +144,17 @@ export function diff(resolved: Snapshot): ChangeSet {
 
   if (letsGo) changes.push(changeOf("removeFinalizer", { ...self, ...finalizer!, step: "removeFinalizer" }));
   const { requests = [], executor, prune: insists } = plan;
-  const saysNothing = plan.children ? plan.children.length === 0 : !plan.deletes?.length && requests.length === 0;
   const warns = plan.events?.some(({ type }) => type === "Warning");
-  const onlyWarns = saysNothing && plan.children && warns;
-  const onlyWaits = saysNothing && !plan.children && (warns || plan.requeueAfter !== undefined);
+  const onlyWarns = plan.children?.length === 0 && warns;
   const unchecked = snapshot.others.flatMap(({ identity }) => (named?.has(identity) ? identity : []));
   const kept = snapshot.children.flatMap((it) => ("child" in it && it.child.keep && it.live ? it.live.uid : []));
   const undecided = plan.children ? kept : !snapshot.seesAllChildren || snapshot.others.map(({ live }) => live.uid);
+  const waits = plan.children
+    ? warns && kept.length > 0
+    : warns || plan.requeueAfter !== undefined || snapshot.others.length > 0;
+  const returnsEarly = waits && !plan.deletes?.length && requests.length === 0;
   const unpruned = plan.children && !snapshot.named ? snapshot.others[0]?.ref : undefined;
-  const terms = { undecided, hasErrors, unpruned, onlyWarns, onlyWaits, insists, unchecked, complete };
+  const terms = { undecided, hasErrors, unpruned, onlyWarns, returnsEarly, insists, unchecked, complete };
   return { changes, requests, state, executor, doubts, unlisted: snapshot.others, ...terms };
 }
 

@@ -2,9 +2,11 @@
 import { asDryRun, type ClusterRequest } from "../../kube/request.js";
 import type { CachedObject } from "../cache/cached-object.js";
 import { type ChangeSet, type Intent, type Result, type Target, undecidedIn, type Write } from "../diff/change-set.js";
+import { isContainer, isInside } from "../diff/containers.js";
 import { digestOf } from "../endpoints/operation.js";
 import type { PlannedRequest } from "../model/abi.js";
 import { type WriteError, writeError } from "../model/errors.js";
+import { describe } from "../model/scopes.js";
 import { digest } from "../ownership/marks.js";
 import { explain, type HeldChange, type HoldReason, isDeletion, isRestore } from "./hold-record.js";
 import type { Asker, Holds } from "./holds.js";
@@ -70,7 +72,7 @@ export class Gate implements DeleteGate {
   private rules: Rules | undefined;
   private doubts: HoldReason[] | undefined;
   private readonly held: HeldChange[] = [];
-  /** By the UID of each object that it was asked about: false where the rules keep that, so that no hold need list it. */
+  /** By the id of each removal that it was asked about: false where the rules keep the object, so that no hold need list it. */
   private readonly asked = new Map<string, boolean>();
 
   constructor(
@@ -90,6 +92,12 @@ export class Gate implements DeleteGate {
       isListed && holds.unconfirmed(asker, uid) !== "ownerReplaced" ? uid : [],
     );
     if (hasGoneBack || listed.length > 0) holds.noteRestore(asker, hasGoneBack ? undefined : listed);
+    const doubts = holds.concerns(asker) ? holds.doubtsAbout(asker) : [];
+    holds.doubtedWrites.note(
+      this.set,
+      asker,
+      doubts.find(({ children }) => !children),
+    );
     const failure = doubted.some(({ isListed }) => isListed) && holds.hasUnsaved && (await holds.flush());
     return failure ? writeError("Unavailable", failure, "inventory") : undefined;
   }
@@ -98,16 +106,21 @@ export class Gate implements DeleteGate {
     const ruling = (this.rules ??= new Rules(this.set, progress)).ruleOn(intent, live);
     const isShared = write.type !== "delete" && live.marks.length > 1;
     const change = { id: live.uid, action: write.action, target: intent.ref, ...(isShared && SHARED) };
-    if (ruling?.action === "wait") this.putOff(change, doubtedOwner(intent, live));
+    if (ruling?.action === "wait") this.putOff(change, doubtedOwner(intent, live) ?? this.doubt(change, live));
     this.asked.set(live.uid, ruling?.action !== "keep");
     if (ruling && ruling.action !== "hold") return ruling.error;
     // A cleanup must neither wait for approval nor get round it, so the child's own mark decides once its owner has gone.
     const isUnapproved = this.holds.reasonFor(change, this.asker) === "upgrade" && !this.holds.isApproved(change);
     if (intent.step === "delete" && this.set.state !== "living" && isUnapproved)
       return writeError("Kept", explain("upgrade"));
-    const why = ruling?.why ?? this.doubt(change, intent.step === "recreate");
+    const why = ruling?.why ?? this.doubt(change, live, intent.step === "recreate");
     if (write.type === "delete")
-      return (await this.ask(change, why)) ?? ruling?.thereafter ?? deleteRequest(intent, write);
+      return (
+        (await this.ask(change, why)) ??
+        ruling?.thereafter ??
+        this.heldInside(intent, live) ??
+        deleteRequest(intent, write)
+      );
     const doubt = why ?? this.doubtAboutDeletes;
     return doubt && ((await this.ask(change, doubt)) ?? ruling?.thereafter);
   }
@@ -120,6 +133,7 @@ export class Gate implements DeleteGate {
     if (this.set.state !== "living") return undefined;
     if (this.set.hasErrors) return writeError("Unavailable", "a plan that has errors deletes nothing");
     const change = heldRequest(request, this.asker.object!.uid);
+    this.asked.set(change.id, true);
     return wasSent ? undefined : this.ask(change, this.doubt(change));
   }
 
@@ -128,26 +142,38 @@ export class Gate implements DeleteGate {
     if (this.held.length === 0 && !holds.concerns(asker)) return;
     const { object } = asker;
     const requests = unsent.map((it) => heldRequest(it, object!.uid)).filter(isDeletion);
-    for (const change of requests) this.putOff(change);
+    for (const change of requests) this.putOff(change, this.doubt(change));
     const wanted = new Set(requests.map(({ id }) => id));
     const undecided = [...undecidedIn(set)];
     for (const { step, live } of unfinishedIn(set, results)) {
       if (this.asked.get(live!.uid) ?? step !== "child") wanted.add(live!.uid);
       else if (live!.owners.length > 0) undecided.push(live!.uid);
     }
+    const decided = new Set([...this.asked.keys(), ...requests.map(({ id }) => id)]);
+    for (const { change, live } of results) if (change.step === "child" && live) decided.add(live.uid);
+    for (const uid of undecided) decided.delete(uid);
     const versions = object && versionsOf(object, results);
     holds.report(asker, {
       held: this.held,
       wanted,
+      decided,
       undecided: isLastWord ? undecided : undefined,
-      isSilent: object ? set.onlyWaits : mayReturn || wanted.size > 0,
+      isSilent: object ? set.returnsEarly : mayReturn || wanted.size > 0,
       versions,
     });
   }
 
   /** A delete that waits for something else is held now, since nothing may show the doubt by the time that it is due. */
-  private putOff(change: Asked, why = this.doubt(change)): void {
+  private putOff(change: Asked, why: HoldReason | undefined): void {
     if (why && !this.holds.isApproved(this.entry(change, why))) this.held.push(this.entry(change, why));
+  }
+
+  /** A container must not take along what another owner may not delete yet. No finalizer waits for that. */
+  private heldInside({ ref }: Intent, live: CachedObject): WriteError | undefined {
+    if (this.set.state !== "living" || !isContainer(ref)) return undefined;
+    const container = live.object;
+    const inner = this.holds.unapproved.find(({ target }) => target && isInside(target, ref, container))?.target;
+    return inner && writeError("Unavailable", `it holds ${describe(inner)}, whose removal is held`);
   }
 
   private entry(change: Asked, why: HoldReason): HeldChange {
@@ -159,16 +185,16 @@ export class Gate implements DeleteGate {
   private get doubtAboutDeletes(): HoldReason | undefined {
     this.doubts ??= this.set.changes.flatMap(({ write, intent }) => {
       const change = write?.type === "delete" && { id: intent!.live!.uid, action: write.action };
-      const why = change && this.doubt(change);
+      const why = change && this.doubt(change, intent!.live);
       return why && !this.holds.isApproved(this.entry(change, why)) ? why : [];
     });
     return this.doubts[0];
   }
 
   /** Why a living owner's removal needs approval: a restore, whatever made it need that before, or an upgrade. */
-  private doubt(change: Asked, recreates = false): HoldReason | undefined {
+  private doubt(change: Asked, live?: CachedObject, recreates = false): HoldReason | undefined {
     if (this.set.state !== "living") return undefined;
-    const unconfirmed = this.holds.unconfirmed(this.asker, change.id);
+    const unconfirmed = this.holds.unconfirmed(this.asker, change.id, live?.createdAt);
     if (unconfirmed === "ownerReplaced") return unconfirmed;
     // A recreation loses nothing that a rehearsal would have counted.
     return this.holds.reasonFor(change, this.asker) ?? (recreates ? undefined : unconfirmed);

@@ -52,6 +52,8 @@ export interface HoldRecord {
   ended: number;
   /** Of the version that last took over. */
   revision?: string;
+  /** When that was rehearsed, in seconds. */
+  rehearsedAt?: number;
   /** The digest that a spec's tag was resolved to, by that spec's checksum. */
   pin?: { spec: string; digest: string };
   /** `others` are some of its writes that need no approval, and `unlisted` counts the rest. */
@@ -69,7 +71,7 @@ export interface Unconfirmed {
   version?: string;
   /** The UIDs of the children that are in doubt, where that is not all of them. */
   children?: string[];
-  /** The deletes that a rehearsal saw both versions make. */
+  /** The deletes that a rehearsal has judged: those of both versions, and those of nested owners. */
   except?: string[];
   /** Its next call was rehearsed, so the doubt starts with the one after. */
   followUp?: true;
@@ -175,6 +177,7 @@ const content = openRecord(
   { version: VERSION_1, ended: count },
   {
     revision: text,
+    rehearsedAt: count,
     pin: openRecord({ spec: text, digest: shape.matching(/^sha256:[0-9a-f]{64}$/, "a digest") }),
     upgrade: openRecord({ ...hold, revision: text, others: listOf(change), unlisted: count }),
     deletes: openRecord(hold),

@@ -3,6 +3,7 @@ import { messageOf } from "../../base/errors.js";
 import type { CachedObject } from "../cache/cached-object.js";
 import type { Held, HoldSettings, Waiting } from "../model/plugin.js";
 import type { InventoryLocation } from "../state/inventory.js";
+import { DoubtedWrites } from "./doubted-writes.js";
 import {
   approvedSerial,
   covers,
@@ -60,6 +61,7 @@ const isOutgoing = ({ revision }: Asker, latest = revision): boolean => revision
  */
 export class Holds extends StoredHolds {
   settings: HoldSettings = { approvals: [] };
+  readonly doubtedWrites = new DoubtedWrites();
   /** What reconciles have shown since the last `publish`. */
   private reports: OwnerEdit[] = [];
   private hasCreated = false;
@@ -115,6 +117,10 @@ export class Holds extends StoredHolds {
     };
   }
 
+  get unapproved(): HeldChange[] {
+    return this.view.open;
+  }
+
   /** The owners that the record names. */
   get owners(): OwnerKey[] {
     return [...this.view.byOwner.keys()].map(ownerKey);
@@ -160,15 +166,27 @@ export class Holds extends StoredHolds {
     return change?.why === "limit" ? undefined : change?.why;
   }
 
-  /** Why the owner's plan is not to be trusted with this child yet, if so. */
-  unconfirmed(asker: Asker, child: string): Unconfirmed["why"] | undefined {
-    const applies = (doubt: Unconfirmed): boolean => {
-      if (doubt.followUp || !isAbout(doubt, child)) return false;
-      const isEdited = doubt.version && (!asker.object || doubt.version !== versionOf(asker.object));
-      return !isEdited && !(doubt.why === "upgrade" && isOutgoing(asker, this.record.revision));
-    };
-    const doubts = this.of(asker).unconfirmed.filter(applies);
+  /** Why the owner's plan is not to be trusted with this object yet, if so. No upgrade is about one that came later. */
+  unconfirmed(asker: Asker, id: string, createdAt = 0): Unconfirmed["why"] | undefined {
+    const isLater = createdAt > (this.record.rehearsedAt ?? Infinity);
+    const doubts = this.doubtsAbout(asker).filter(
+      (it) => !it.followUp && isAbout(it, id) && !(isLater && it.why === "upgrade" && !it.children),
+    );
     return (doubts.find(({ why }) => isRestore(why)) ?? doubts[0])?.why;
+  }
+
+  /** Those that apply to this reconcile. */
+  doubtsAbout(asker: Asker): Unconfirmed[] {
+    return this.of(asker).unconfirmed.filter(({ why, version }) => {
+      const isEdited = version && (!asker.object || version !== versionOf(asker.object));
+      return !isEdited && !(why === "upgrade" && isOutgoing(asker, this.record.revision));
+    });
+  }
+
+  /** The owner's next plan follows from the host's writes to these objects, given by identity or UID. */
+  noteCauses(owner: OwnerKey, objects: string[]): void {
+    const doubt = this.doubtedWrites.doubtAbout(objects, owner);
+    if (doubt) this.note(owner, (record) => withDoubt(record, doubt));
   }
 
   /** Whether the record already has a restore's doubt about this very child, even one that an edit has ended. */

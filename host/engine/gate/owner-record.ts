@@ -26,7 +26,9 @@ export interface Report {
   wanted: Set<string>;
   /** Set for a whole plan that no other call follows from: the children that it has neither removed nor written. */
   undecided?: string[];
-  /** Its plan only warns or asks to be called again, or it is missing and may be restored. So it may yet want any removal. */
+  /** What it has written as a child, or asked the gate about. */
+  decided: Set<string>;
+  /** Its plan seems to have returned early, or it is missing and may be restored. So it may yet want any removal. */
   isSilent?: boolean;
   /** The owner's `versionOf`, before and, if that is known, after the reconcile's own writes. Absent once it is gone. */
   versions?: [string, string?];
@@ -87,19 +89,20 @@ export function afterReconcile(
   approved: Set<string>,
   isOutgoing: boolean,
 ): OwnerRecord {
-  const { wanted, isSilent, versions } = report;
-  const undecided = report.undecided && new Set(report.undecided);
+  const { wanted, decided, undecided, isSilent, versions } = report;
+  const isGone = !versions && !isSilent && undecided?.length === 0;
   const held = new Map(before.held);
   const open = { upgrade: [] as string[], ownerReplaced: [] as string[] };
   for (const { id, why, approved: isOfUpgrade = why === "upgrade" } of before.held.values()) {
     if (wanted.has(id) || (isOfUpgrade && isOutgoing)) continue;
     // An approval that was not needed must not serve for the next restore.
     if (isRestore(why) && approved.has(id)) held.delete(id);
-    else if (undecided && !isSilent && !undecided.has(id)) held.delete(id);
-    else if (undecided && !approved.has(id)) {
+    else if (!undecided || (approved.has(id) && (isSilent || undecided.includes(id)))) continue;
+    else {
       // There is nothing to approve until it is asked for again, and then it must be held again.
       held.delete(id);
-      if (why !== "limit") open[why === "upgrade" ? why : "ownerReplaced"].push(id);
+      if (why !== "limit" && !approved.has(id) && !decided.has(id) && !isGone)
+        open[why === "upgrade" ? why : "ownerReplaced"].push(id);
     }
   }
   for (const change of report.held) held.set(change.id, change);
@@ -111,7 +114,7 @@ export function afterReconcile(
 
 function remainderOf(
   doubt: Unconfirmed,
-  { undecided, isSilent, versions }: Report,
+  { decided, undecided, isSilent, versions }: Report,
   isOutgoing: boolean,
 ): Unconfirmed | undefined {
   // The plugin's own write may raise an object's generation, and is nobody's edit.
@@ -123,6 +126,9 @@ function remainderOf(
   // A janitor has no children, and only waits until its object is due. That is no outage.
   const isJanitor = versions && doubt.why === "upgrade" && !doubt.children && undecided.length === 0;
   if ((isSilent && !isJanitor) || (!versions && undecided.length > 0)) return { ...doubt, version: version ?? is };
-  const children = undecided.filter((uid) => isAbout(doubt, uid));
+  // What the plan does not mention, it may yet ask for.
+  const lasts = versions && (doubt.version ?? was) === was;
+  const unmentioned = (lasts && doubt.children?.filter((id) => !decided.has(id))) || [];
+  const children = [...new Set([...undecided.filter((uid) => isAbout(doubt, uid)), ...unmentioned])];
   return children.length > 0 ? { why: doubt.why, version: version ?? is, children } : undefined;
 }

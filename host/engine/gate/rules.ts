@@ -100,7 +100,7 @@ export function signsOfRestore({ state, changes, unlisted = [] }: ChangeSet): Si
 /** Rules on the deletes of one change set. It reads `progress` when it is asked, which is after the earlier phases. */
 export class Rules {
   private refusedNewChildren: { any?: ObjectRef; namespace?: ObjectRef; byPlace: Map<string, ObjectRef> } | undefined;
-  private deletesMustWait: boolean | undefined;
+  private failedWrites: Result[] | undefined;
 
   constructor(
     private readonly set: ChangeSet,
@@ -110,8 +110,7 @@ export class Rules {
   ruleOn(intent: Intent, live: CachedObject): Ruling {
     if (intent.step === "prune") return this.ruleOnPruning({ ...intent, live });
     if (intent.step === "recreate" && intent.mayHoldMore) return UNSEEN_CONTENTS;
-    if (intent.step !== "delete" || !(this.deletesMustWait ??= this.otherWritesFailed()))
-      return hold(doubtedOwner(intent, live));
+    if (intent.step !== "delete" || !this.mustWait(intent, live)) return hold(doubtedOwner(intent, live));
     return {
       action: "wait",
       error: writeError("Unavailable", "it waits for the plan's other writes to succeed", "waits"),
@@ -191,7 +190,14 @@ export class Rules {
   }
 
   /** A plan's `deletes` wait for its other writes, since one of those may be the copy of what is to be deleted. */
-  private otherWritesFailed(): boolean {
+  private mustWait({ owner }: DeleteIntent, live: CachedObject): boolean {
+    // A child waits for a replacement as it would if it were dropped.
+    const isExcused = ({ change, error }: Result): boolean =>
+      change.step === "child" && live.ownedBy(owner.id) !== undefined && (this.set.insists || error!.cause === "quota");
+    return this.progress.requestsPending || !(this.failedWrites ??= this.findFailedWrites()).every(isExcused);
+  }
+
+  private findFailedWrites(): Result[] {
     const { changes, state } = this.set;
     const targets = new Set(
       changes.flatMap(({ step, intent }) => (step === "delete" && intent?.live ? intent.identity : [])),
@@ -203,7 +209,7 @@ export class Rules {
       if (step === "child" && isInTheWay && targets.has(identityOf(ref))) return false;
       return state === "living" || isPending(step, error);
     };
-    return this.progress.requestsPending || this.progress.results.some(blocks);
+    return this.progress.results.filter(blocks);
   }
 }
 

@@ -17,6 +17,8 @@ import { NO_RECORD, ownersIn, withDoubt, withOwners } from "./owner-record.js";
 
 /** What a rehearsal found that the running version would not do. */
 export interface Findings {
+  /** When it ended, in seconds. */
+  at?: number;
   /** Each needs approval. */
   changes: HeldChange[];
   /** Its other writes, for the record. */
@@ -32,7 +34,7 @@ const MOST_OTHERS = 2_000;
 export function judgeUpgrade(
   holds: Holds,
   revision: string,
-  { changes, others, unrehearsed }: Findings,
+  { changes, others, unrehearsed, at }: Findings,
 ): Held | undefined {
   const upgradeIn = ({ upgrade, ended }: HoldRecord): Hold | undefined =>
     revise(upgrade?.revision === revision ? upgrade : undefined, changes, [ended, revision]);
@@ -69,7 +71,7 @@ export function judgeUpgrade(
       owners.set(owner, withDoubt(owners.get(owner) ?? NO_RECORD, { why: "upgrade", ...doubt }));
     // A later version may have taken over while this edit could not be stored.
     const latest = (record.revision ?? replaced) === replaced ? revision : record.revision;
-    return withOwners({ ...record, ended, revision: latest, upgrade: undefined }, owners);
+    return withOwners({ ...record, ended, revision: latest, rehearsedAt: at, upgrade: undefined }, owners);
   });
   return undefined;
 }

@@ -45,7 +45,7 @@ export function ownerKindOf(live: MarkedObject, mark: Mark): string | undefined 
 
 /** The mark that we saw on this object before it was wiped, as by `kubectl replace`, unless it has a new owner. */
 function wipedMark(live: MarkedObject, { mark, dropped }: LastObserved): Mark | undefined {
-  if (dropped && !live.marks.some(({ id }) => id === mark.id)) return undefined;
+  if ((dropped || live.releasedBy) && !live.marks.some(({ id }) => id === mark.id)) return undefined;
   const markedForOthers = !mark.value.shared && live.marks.some(({ id }) => id !== mark.id);
   const ours = referenceOf(live, mark);
   const controlledByOthers = live.references.some(({ controller, uid }) => controller && uid !== ours?.uid);

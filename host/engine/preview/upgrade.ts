@@ -172,18 +172,20 @@ export async function rehearseUpgrade(
     effect.isShared ? { ...effect, source } : effect,
   ];
   /** One owner may be another's child, and drop its own children for what that one writes to it. */
-  const followWrites = async (from: Effects, depth: number): Promise<void> => {
+  const followWrites = async (from: Effects, depth: number): Promise<Effect[]> => {
+    const seen: Effect[] = [];
     for (const { assumed, ...owner } of depth < MOST_NESTING ? ownersWrittenBy(next, from) : []) {
       const first = await effectsOf(next, { ...owner, assumed }, given);
       const weighty = first.effects.filter((it) => matters(it) && (isDeletion(it.change) || it.isShared));
       const found = weighty.length > 0 ? await compare(owner, { ...first, effects: weighty }, assumed) : undefined;
       differences.push(...(found?.effects ?? []).map((effect) => brief(owner, effect)));
-      await followWrites(first, depth + 1);
+      seen.push(...weighty, ...(await followWrites(first, depth + 1)));
     }
+    return seen;
   };
   await inParallel(owners, MAX_CONCURRENT_RECONCILES, async (owner) => {
     const first = await effectsOf(next, owner, given, limit !== undefined);
-    await followWrites(first, 1);
+    const nested = await followWrites(first, 1);
     if (first.finished?.result === "waiting") unknown.push(first.finished.message!);
     if (first.effects.length > 0) writing.push(owner);
     const counted = first.effects.filter(
@@ -201,7 +203,7 @@ export async function rehearseUpgrade(
     // What follows from its writes is known only once they have been sent.
     const followUp = !unplanned.has(ownerText(owner)) || undefined;
     if (finished?.self.live?.terminating || (followUp && !mayLeadOn(finished))) return;
-    const common = weighty.filter((it) => isDeletion(it.change) && !suspects.includes(it));
+    const common = [...weighty.filter((it) => isDeletion(it.change) && !suspects.includes(it)), ...nested];
     putOff(owner, finished, {
       followUp,
       except: common.length > 0 ? common.map(({ change }) => change.id) : undefined,
@@ -229,7 +231,8 @@ export async function rehearseUpgrade(
   const ids = new Set(unapproved.map(({ id }) => id));
   const overLimit = new Set(counted.map(({ id }) => id)).size > (limit ?? Infinity);
   const changes = [...unapproved, ...(overLimit ? counted.filter(({ id }) => !ids.has(id)) : [])];
-  if (changes.length === 0) return { changes, others: [], unrehearsed };
+  const endedAt = (): number => Math.ceil(next.plugin.clock.now() / 1000);
+  if (changes.length === 0) return { changes, others: [], unrehearsed, at: endedAt() };
 
   // Whoever approves should see all that the version would do.
   const byId = groupBy(changes, ({ id }) => id);
@@ -258,5 +261,5 @@ export async function rehearseUpgrade(
   for (const owner of listOwners()) if (!rehearsed.has(ownerText(owner))) putOff(owner);
   const inOrder = (list: HeldChange[]): HeldChange[] =>
     list.sort((a, b) => (a.id + ownerText(a) < b.id + ownerText(b) ? -1 : 1));
-  return { changes: inOrder(changes), others: inOrder(others), unrehearsed };
+  return { changes: inOrder(changes), others: inOrder(others), unrehearsed, at: endedAt() };
 }

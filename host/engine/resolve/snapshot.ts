@@ -49,7 +49,10 @@ export async function resolve(
     const { owner, observed } = tieOf(entry);
     // A plan with errors deletes nothing.
     const planned = plan.errors?.length ? { ...entry.child, recreate: false } : entry.child;
-    const keptKeys = omittedKeys(planned, live, { owner, observed });
+    const keptKeys = omittedKeys(plan.errors?.length ? { ...planned, onRemoval: undefined } : planned, live, {
+      owner,
+      observed,
+    });
     const child = withGenerated(planned, live, random, keptKeys);
     const intent = { step: "child" as const, ref, identity, resource, scopes, live, child, keptKeys, owner, observed };
     return withContents(intent, plugin.informers);
