@@ -186,7 +186,8 @@ export class Gate implements DeleteGate {
     this.doubts ??= this.set.changes.flatMap(({ write, intent }) => {
       const change = write?.type === "delete" && { id: intent!.live!.uid, action: write.action };
       const why = change && this.doubt(change, intent!.live);
-      return why && !this.holds.isApproved(this.entry(change, why)) ? why : [];
+      const isKept = why && this.rules!.ruleOn(intent!, intent!.live!)?.action === "keep";
+      return why && !isKept && !this.holds.isApproved(this.entry(change, why)) ? why : [];
     });
     return this.doubts[0];
   }

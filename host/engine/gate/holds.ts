@@ -212,6 +212,8 @@ export class Holds extends StoredHolds {
       const open = new Map([...held].filter(([id]) => !spent.has(id)));
       return withDoubt({ held: open, unconfirmed }, { why: "ownerReplaced", children }, current);
     });
+    // At once, so that what is held again gets a new token.
+    if (spent.size > 0) this.enterReports();
   }
 
   /** Another replica may have rehearsed a new version before these children existed. */
@@ -230,16 +232,9 @@ export class Holds extends StoredHolds {
   }
 
   /** Puts what reconciles have reported in the record, and stores that. */
-  async publish(): Promise<void> {
-    const { reports } = this;
-    if (reports.length > 0) {
-      [this.reports, this.reachedLimit] = [[], -1];
-      this.edit((record) => withOwners(record, applied(reports, ownersIn(record), record.revision)));
-      // Only the server knows which version has taken over.
-      if (this.hasCreated) this.store.distrust();
-      this.hasCreated = false;
-    }
-    await this.save();
+  publish(): Promise<void> {
+    this.enterReports();
+    return this.save();
   }
 
   /** Like `publish`, and those who ask together share one write. Says why that failed, if it did. */
@@ -252,6 +247,16 @@ export class Holds extends StoredHolds {
 
   summarize({ tokens }: Hold, changes: HeldChange[]): Held {
     return summarize(tokens.at(-1)!.token, changes, `${this.location.namespace}/${HOLDS_PREFIX}${this.plugin}`);
+  }
+
+  private enterReports(): void {
+    const { reports } = this;
+    if (reports.length === 0) return;
+    [this.reports, this.reachedLimit] = [[], -1];
+    this.edit((record) => withOwners(record, applied(reports, ownersIn(record), record.revision)));
+    // Only the server knows which version has taken over.
+    if (this.hasCreated) this.store.distrust();
+    this.hasCreated = false;
   }
 
   private of(owner: OwnerKey): OwnerRecord {

@@ -58,6 +58,8 @@ const hold = (why: Doubt | undefined): Ruling => why && { action: "hold", why };
 const deletesContainer = (intent: RemovalIntent): boolean =>
   isContainer(intent.ref) && decideRemoval(intent, intent.live)?.type === "delete";
 
+const isListed = ({ change }: Result): boolean => change.step === "child";
+
 const placeOf = (ref: ObjectRef): string => identityOf({ ...ref, name: "" });
 
 /** A rebuilt, restored or swapped cluster looks as if its owners had been deleted or edited. */
@@ -87,7 +89,7 @@ export function signsOfRestore({ state, changes, unlisted = [] }: ChangeSet): Si
   const written = changes.flatMap(({ intent, write }) => (write && intent?.step === "child" ? intent : []));
   return (state === "living" ? [...written, ...unlisted] : []).flatMap((intent) => {
     const { live, owner, step } = intent;
-    if (!live || !owner.name.cluster) return [];
+    if (!live || live.terminating || !owner.name.cluster) return [];
     if (!doubtedOwner(intent, live) && !live.marks.some((mark) => isFromOtherHub(mark, owner))) return [];
     return {
       uid: live.uid,
@@ -110,6 +112,10 @@ export class Rules {
   ruleOn(intent: Intent, live: CachedObject): Ruling {
     if (intent.step === "prune") return this.ruleOnPruning({ ...intent, live });
     if (intent.step === "recreate" && intent.mayHoldMore) return UNSEEN_CONTENTS;
+    const listed =
+      intent.step === "delete" && isContainer(intent.ref) && this.contentsOf({ ...intent, live }).find(isListed);
+    if (listed && this.set.state === "living")
+      return wait(`it holds ${describe(listed.change.ref)}, which the plan still lists`);
     if (intent.step !== "delete" || !this.mustWait(intent, live)) return hold(doubtedOwner(intent, live));
     return {
       action: "wait",
@@ -165,14 +171,14 @@ export class Rules {
     return deletesContainer(intent) ? this.contentsOf(intent).map(doubtOf).find(Boolean) : undefined;
   }
 
-  private contentsOf({ ref, live }: RemovalIntent): Result[] {
+  private contentsOf({ ref, live }: Pick<RemovalIntent, "ref" | "live">): Result[] {
     const container = live.object;
     return this.progress.results.filter(({ change }) => isInside(change.ref, ref, container));
   }
 
   /** A place is a kind in a namespace. A child that a quota refuses may need the room of the one that it replaces. */
   private findRefusedNewChildren(): NonNullable<Rules["refusedNewChildren"]> {
-    const children = this.progress.results.filter(({ change }) => change.step === "child");
+    const children = this.progress.results.filter(isListed);
     const isOwned = ({ change: { intent }, live }: Result): boolean => {
       const mark = intent?.step === "child" && !live?.terminating && live?.ownedBy(intent.owner.id)?.value;
       // An adoption can write its mark, and then have its content refused.
@@ -185,7 +191,8 @@ export class Rules {
     );
     const refs = refused.flatMap(({ change, error }) => (error!.cause === "quota" ? [] : change.ref));
     // The replacement of any child may have been meant for a Namespace that is refused.
-    const namespace = refs.find((ref) => isOfKind(ref, NAMESPACES));
+    const isMissing = ({ change, live }: Result): boolean => refs.includes(change.ref) && (!live || live.terminating);
+    const namespace = refused.find((it) => isOfKind(it.change.ref, NAMESPACES) && isMissing(it))?.change.ref;
     return { any: refused[0]?.change.ref, namespace, byPlace: new Map(refs.map((ref) => [placeOf(ref), ref])) };
   }
 

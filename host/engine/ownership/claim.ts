@@ -20,7 +20,9 @@ export interface Claim {
  * so only an owner that is younger than the mark takes over: two such hubs then cannot take a child back and forth.
  */
 function isFromBeforeRebuild(mark: Mark, live: MarkedObject, { server, createdAt = 0 }: Owner): boolean {
-  return !server || mark.value.cluster === server || ownerSeenAt(live, mark) <= createdAt;
+  const { cluster } = mark.value;
+  // With no cluster, the mark may be that of the other cluster's own host.
+  return !server || cluster === server || (cluster !== undefined && ownerSeenAt(live, mark) <= createdAt);
 }
 
 /** Whether the mark names this very owner as it was known before a rename, a restore or a rebuild. */

@@ -370,4 +370,38 @@ test("an upgrade is held that drops a Namespace and marks another owner's claim,
   assert.equal([site.names(NAMESPACE), site.names(CLAIM)], [["team"], ["data"]]);
 });
 
+test("a Namespace that `deletes` names waits while the plan lists a child in it", async () => {
+  const site = await siteOf({ owns }, obey);
+  await site.put("a", { children: [space, password] });
+  await site.put("a", { children: [password], deletes: [{ target: { ...NAMESPACE, name: "team" } }] });
+  await site.wait(5_000);
+  assert.equal([site.names(NAMESPACE), site.names(SECRET)], [["team"], ["data"]]);
+});
+
+test("a Namespace that exists and is someone else's holds up no other child's removal", async () => {
+  const site = await siteOf({ owns: [NAMESPACE, CONFIG_MAP] }, obey);
+  site.server.create(space.object);
+  await site.put("a", { children: [cm("x")] });
+  await site.put("a", { children: [space] });
+  assert.equal([site.run.last("a").outcomes[0].reason, site.names(CONFIG_MAP)], ["NotOwned", []]);
+});
+
+test("a finalizer comes off while what its cleanup deleted in a spared Namespace is still terminating", async () => {
+  const busy = { ...CONFIG_MAP, namespace: "team", name: "busy" };
+  const plan = (object, { read }) =>
+    object.metadata.deletionTimestamp
+      ? { children: [], deletes: read(busy).items.map(() => ({ target: busy })) }
+      : obey(object);
+  const scopes = { owns: [NAMESPACE, CLAIM], reads: [CONFIG_MAP], deletes: [CONFIG_MAP], finalizer: "example.com/f" };
+  const site = await siteOf(scopes, plan);
+  await site.put("a", { children: [space, data] });
+  site.server.create({
+    ...CONFIG_MAP,
+    metadata: { namespace: "team", name: "busy", finalizers: ["example.com/busy"] },
+  });
+  site.server.delete({ ...WIDGET, namespace: "default", name: "a" });
+  await site.wait(60_000);
+  assert.equal([site.names(WIDGET), site.names(CLAIM)], [[], ["data"]]);
+});
+
 test.run();

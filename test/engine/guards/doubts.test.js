@@ -10,6 +10,7 @@ import {
   configMap,
   NAMESPACE,
   obey,
+  RELEASED,
   SECRET,
   siteOf,
   stopAll,
@@ -197,5 +198,68 @@ for (const how of ["deletes", "edits"])
     await site.wait(30_000);
     assert.equal([site.names(CONFIG_MAP), site.held()], [how === "deletes" ? [] : ["x"], undefined]);
   });
+
+test("an approved delete goes on, and ordinary work too, while a child from before a restore is terminating", async () => {
+  const site = await siteOf(onHub, obey, { hub: true });
+  const z = cm("z", "default");
+  for (const it of filler(50)) site.hub.create(it);
+  await site.put("a", { children: [x, y, z] });
+  site.server.patch(x.object, { metadata: { finalizers: ["example.com/busy"] } });
+  site.replaceHub([withPlan({ children: [z] })], site.hub.get(A).metadata.uid);
+  await site.wait(30_000);
+  site.faults.failing = [{ verb: "delete", name: "y", code: 422, times: 3 }];
+  approve(site, tokenOf(site));
+  for (let i = 0; i < 5; i++) await site.wait(60_000);
+  assert.equal(site.names(CONFIG_MAP), ["x", "z"]);
+  await site.put("a", { children: [] });
+  assert.equal([site.names(CONFIG_MAP), site.held()], [["x"], undefined]);
+});
+
+test("an approval does not cover a delete that still waits when the hub goes back again", async () => {
+  const site = await siteOf(onHub, obey, { hub: true });
+  for (const it of filler(50)) site.hub.create(it);
+  await site.put("a", { children: [x, y] });
+  const { uid } = site.hub.get(A).metadata;
+  site.replaceHub([withPlan({ children: [x] }), ...filler(20)], uid);
+  await site.wait(30_000);
+  site.faults.failing = [{ verb: "delete", name: "y", code: 422 }];
+  approve(site, tokenOf(site));
+  await site.wait(30_000);
+  site.replaceHub([withPlan({ children: [x] })], uid);
+  await site.wait(30_000);
+  site.faults.failing = [];
+  await site.wait(600_000);
+  assert.equal([site.names(CONFIG_MAP), site.held()], [["x", "y"], ["ConfigMap (v1) default/y"]]);
+});
+
+test("a kept Secret holds up no release, long after an upgrade that met an outage", async () => {
+  const secret = { object: { ...SECRET, metadata: { name: "s" } }, generate: { password: {} } };
+  const plan = (object, { read }) =>
+    isUp(read, "outage") ? { errors: ["down"] } : isUp(read, "less") ? { children: [] } : obey(object);
+  const site = await siteOf({ owns: [SECRET, CLAIM], reads: [SECRET] }, plan);
+  for (const children of [[secret, claim("data")], [claim("data")]]) await site.put("a", { children });
+  site.server.create(flag("outage"));
+  await site.wait(5_000);
+  await site.upgrade(site.version(plan));
+  site.server.delete(flag("outage"));
+  await site.wait(60_000);
+  site.server.create(flag("less"));
+  await site.wait(60_000);
+  assert.equal([site.annotationsOf(claim("data", "default")), site.held()], [[RELEASED], undefined]);
+});
+
+test("a hub's owner does not take the child of a namesake that lives on the child's cluster", async () => {
+  const plan = { children: [cm("x", "default")] };
+  const elsewhere = [{ ...CONFIG_MAP, cluster: "hub" }];
+  const site = await siteOf({ for: hubWidgets, owns: elsewhere }, () => ({ children: [{ ...x, cluster: "hub" }] }), {
+    hub: true,
+  });
+  await site.put("a", plan);
+  await site.run.stop();
+  site.current = site.version(() => ({ children: [{ ...x, cluster: "hub" }] }), { for: WIDGET });
+  site.server.create(withPlan(plan));
+  await site.start();
+  assert.is(site.run.last("a").outcomes[0].reason, "NotOwned");
+});
 
 test.run();
