@@ -134,11 +134,17 @@ export class ReconcilerContext {
     const owners: Record<string, Owner> = Object.create(null);
     return {
       self,
-      ownerOn: (cluster = HOME) => (owners[cluster] ??= this.ownerOf(self, cluster, end, formerUid)),
+      ownerOn: (cluster = HOME) =>
+        (owners[cluster] ??= this.ownerOf(self, cluster, end, { formerUid, lastCreatedAt: seen.createdAt })),
     };
   }
 
-  private ownerOf({ ref, live }: Subject, cluster: string, end?: End, formerUid?: string): Owner {
+  private ownerOf(
+    { ref, live }: Subject,
+    cluster: string,
+    end: End | undefined,
+    { formerUid, lastCreatedAt }: Partial<Owner>,
+  ): Owner {
     const { namespace = "", name } = ref;
     const ownerName = this.ownerName(objectKey(namespace, name), cluster);
     const id = ownerId(ownerName);
@@ -163,6 +169,7 @@ export class ReconcilerContext {
       orphanedBy: end?.orphanedBy,
       orphans: end?.orphanedBy !== undefined && end.orphanedBy === (live?.uid ?? end.uids[0]),
       formerUid,
+      lastCreatedAt,
       notes: this.plugin.inventory.notes,
       host: this.plugin.engine.host,
     };

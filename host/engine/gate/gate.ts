@@ -89,7 +89,7 @@ export class Gate implements DeleteGate {
     // An owner that has gone back in time shows that only in the marks of the children that were written last.
     const hasGoneBack = doubted.some(({ uid, isSameOwner }) => isSameOwner && !holds.knowsRestore(asker, uid));
     const listed = doubted.flatMap(({ uid, isListed }) =>
-      isListed && holds.unconfirmed(asker, uid) !== "ownerReplaced" ? uid : [],
+      isListed && holds.unconfirmed(asker, { id: uid }) !== "ownerReplaced" ? uid : [],
     );
     if (hasGoneBack || listed.length > 0) holds.noteRestore(asker, hasGoneBack ? undefined : listed);
     const doubts = holds.concerns(asker) ? holds.doubtsAbout(asker) : [];
@@ -133,7 +133,7 @@ export class Gate implements DeleteGate {
     if (this.set.state !== "living") return undefined;
     if (this.set.hasErrors) return writeError("Unavailable", "a plan that has errors deletes nothing");
     const change = heldRequest(request, this.asker.object!.uid);
-    this.asked.set(change.id, true);
+    this.asked.set(change.id, true).set(change.request!, true);
     return wasSent ? undefined : this.ask(change, this.doubt(change));
   }
 
@@ -149,7 +149,7 @@ export class Gate implements DeleteGate {
       if (this.asked.get(live!.uid) ?? step !== "child") wanted.add(live!.uid);
       else if (live!.owners.length > 0) undecided.push(live!.uid);
     }
-    const decided = new Set([...this.asked.keys(), ...requests.map(({ id }) => id)]);
+    const decided = new Set([...this.asked.keys(), ...requests.flatMap(({ id, request }) => [id, request!])]);
     for (const { change, live } of results) if (change.step === "child" && live) decided.add(live.uid);
     for (const uid of undecided) decided.delete(uid);
     const versions = object && versionsOf(object, results);
@@ -170,7 +170,7 @@ export class Gate implements DeleteGate {
 
   /** A container must not take along what another owner may not delete yet. No finalizer waits for that. */
   private heldInside({ ref }: Intent, live: CachedObject): WriteError | undefined {
-    if (this.set.state !== "living" || !isContainer(ref)) return undefined;
+    if (this.set.state === "terminating" || !isContainer(ref)) return undefined;
     const container = live.object;
     const inner = this.holds.unapproved.find(({ target }) => target && isInside(target, ref, container))?.target;
     return inner && writeError("Unavailable", `it holds ${describe(inner)}, whose removal is held`);
@@ -195,7 +195,7 @@ export class Gate implements DeleteGate {
   /** Why a living owner's removal needs approval: a restore, whatever made it need that before, or an upgrade. */
   private doubt(change: Asked, live?: CachedObject, recreates = false): HoldReason | undefined {
     if (this.set.state !== "living") return undefined;
-    const unconfirmed = this.holds.unconfirmed(this.asker, change.id, live?.createdAt);
+    const unconfirmed = this.holds.unconfirmed(this.asker, change, live?.createdAt);
     if (unconfirmed === "ownerReplaced") return unconfirmed;
     // A recreation loses nothing that a rehearsal would have counted.
     return this.holds.reasonFor(change, this.asker) ?? (recreates ? undefined : unconfirmed);

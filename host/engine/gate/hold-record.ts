@@ -75,6 +75,8 @@ export interface Unconfirmed {
   except?: string[];
   /** Its next call was rehearsed, so the doubt starts with the one after. */
   followUp?: true;
+  /** These were in the hold, so no edit ends the doubt. A request is known by its description. */
+  wasHeld?: true;
 }
 
 export const HOLDS_PREFIX = "reconcilium.holds.";

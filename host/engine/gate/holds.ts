@@ -117,8 +117,11 @@ export class Holds extends StoredHolds {
     };
   }
 
+  /** With those that have only just been reported. */
   get unapproved(): HeldChange[] {
-    return this.view.open;
+    return [...this.view.byOwner.values()].flatMap(({ held }) =>
+      [...held.values()].filter((it) => !this.isApproved(it)),
+    );
   }
 
   /** The owners that the record names. */
@@ -167,10 +170,17 @@ export class Holds extends StoredHolds {
   }
 
   /** Why the owner's plan is not to be trusted with this object yet, if so. No upgrade is about one that came later. */
-  unconfirmed(asker: Asker, id: string, createdAt = 0): Unconfirmed["why"] | undefined {
+  unconfirmed(
+    asker: Asker,
+    { id, request }: Pick<Removal, "id" | "request">,
+    createdAt = 0,
+  ): Unconfirmed["why"] | undefined {
     const isLater = createdAt > (this.record.rehearsedAt ?? Infinity);
     const doubts = this.doubtsAbout(asker).filter(
-      (it) => !it.followUp && isAbout(it, id) && !(isLater && it.why === "upgrade" && !it.children),
+      (it) =>
+        !it.followUp &&
+        isAbout(it, (it.children && request) || id) &&
+        !(isLater && it.why === "upgrade" && !it.children),
     );
     return (doubts.find(({ why }) => isRestore(why)) ?? doubts[0])?.why;
   }

@@ -93,7 +93,7 @@ export function afterReconcile(
   const isGone = !versions && !isSilent && undecided?.length === 0;
   const held = new Map(before.held);
   const open = { upgrade: [] as string[], ownerReplaced: [] as string[] };
-  for (const { id, why, approved: isOfUpgrade = why === "upgrade" } of before.held.values()) {
+  for (const { id, request, why, approved: isOfUpgrade = why === "upgrade" } of before.held.values()) {
     if (wanted.has(id) || (isOfUpgrade && isOutgoing)) continue;
     // An approval that was not needed must not serve for the next restore.
     if (isRestore(why) && approved.has(id)) held.delete(id);
@@ -102,13 +102,14 @@ export function afterReconcile(
       // There is nothing to approve until it is asked for again, and then it must be held again.
       held.delete(id);
       if (why !== "limit" && !approved.has(id) && !decided.has(id) && !isGone)
-        open[why === "upgrade" ? why : "ownerReplaced"].push(id);
+        open[why === "upgrade" ? why : "ownerReplaced"].push(request ?? id);
     }
   }
   for (const change of report.held) held.set(change.id, change);
   let record = before;
   for (const why of ["upgrade", "ownerReplaced"] as const)
-    if (open[why].length > 0) record = withDoubt(record, { why, children: open[why] }, versions?.[0]);
+    if (open[why].length > 0)
+      record = withDoubt(record, { why, children: open[why], wasHeld: why === "upgrade" || undefined }, versions?.[0]);
   return { held, unconfirmed: distinct(record.unconfirmed.flatMap((it) => remainderOf(it, report, isOutgoing) ?? [])) };
 }
 
@@ -123,6 +124,10 @@ function remainderOf(
   if (isOutgoing && doubt.why === "upgrade") return { ...doubt, version };
   if (!undecided) return { ...doubt, version, followUp: undefined };
   if (doubt.followUp) return undefined;
+  if (doubt.wasHeld) {
+    const children = doubt.children!.filter((id) => !decided.has(id));
+    return children.length > 0 && (versions || isSilent || undecided.length > 0) ? { ...doubt, children } : undefined;
+  }
   // A janitor has no children, and only waits until its object is due. That is no outage.
   const isJanitor = versions && doubt.why === "upgrade" && !doubt.children && undecided.length === 0;
   if ((isSilent && !isJanitor) || (!versions && undecided.length > 0)) return { ...doubt, version: version ?? is };

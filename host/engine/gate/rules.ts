@@ -69,8 +69,11 @@ export function doubtedOwner(intent: Intent, live: CachedObject): Doubt | undefi
   const seen = observed?.uid === live.uid ? observed : undefined;
   if (!mark?.value.cluster) return undefined;
   // The owner that last had this child as it wanted it.
-  const before = { ...incarnationIn(mark.value), uid: mark.value.ownerUid ?? seen?.ownerUid ?? owner.formerUid };
-  const isYounger = !before.uid && (owner.createdAt ?? 0) > ownerSeenAt(live, mark);
+  const named = mark.value.ownerUid ?? seen?.ownerUid;
+  const before = { ...incarnationIn(mark.value), uid: named ?? owner.formerUid };
+  // Failing that, only its age tells it from a later one of its name.
+  const bornAt = owner.state === "gone" ? owner.lastCreatedAt : owner.formerUid ? undefined : owner.createdAt;
+  const isYounger = !named && (bornAt ?? 0) > ownerSeenAt(live, mark);
   if (wasSeenToEnd(owner, before.uid) && !isYounger) return undefined;
   if (owner.state === "gone") return "ownerMissing";
   return isYounger || isSuccessor(owner, before) || (seen && hasGoneBack(owner, seen)) ? "ownerReplaced" : undefined;

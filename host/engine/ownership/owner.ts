@@ -40,6 +40,8 @@ export interface Owner extends Incarnation {
   orphanedBy?: string;
   /** The UID of the object that had this name before, where this host reconciled one. */
   formerUid?: string;
+  /** For an owner that is gone: the `createdAt` of the last object of its name that this host saw. */
+  lastCreatedAt?: number;
   notes?: Notes;
   host: HostView;
 }

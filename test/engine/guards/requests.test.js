@@ -134,4 +134,19 @@ test("a held DELETE leaves the hold with its owner", async () => {
   assert.is(site.held(), undefined);
 });
 
+test("a held DELETE stays held when it comes back changed after a plan that only waits", async () => {
+  const site = await outside(() => ({}), { reads: [SECRET] });
+  await site.put("a", {});
+  let revision = 0;
+  const next = ({ metadata: { name } }, { read }) =>
+    read(flag).items.length ? { requeueAfter: 5 } : { requests: [del("doc", `/${name}?rev=${revision}`)] };
+  await site.upgradeWithLate(site.version(next), () => site.put("late", {}));
+  site.server.create(FLAG);
+  await site.wait(1000);
+  revision++;
+  site.server.delete(FLAG);
+  await site.wait(60_000);
+  assert.equal([site.service.sent.filter((it) => it.includes("late")), site.held().length], [[], 1]);
+});
+
 test.run();
