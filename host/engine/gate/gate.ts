@@ -12,7 +12,7 @@ import { explain, type HeldChange, type HoldReason, isDeletion, isRestore } from
 import type { Asker, Holds } from "./holds.js";
 import type { DeletionLimit } from "./limit.js";
 import { type Report, versionOf } from "./owner-record.js";
-import { signsOfRestore, doubtedOwner, type Progress, Rules } from "./rules.js";
+import { doubtedOwner, type Progress, Rules, signsOfRestore } from "./rules.js";
 
 export interface DeleteGate {
   /** Says why this removal may not go now. For a delete that may, it gives the request. */
@@ -21,7 +21,7 @@ export interface DeleteGate {
 
 type Admission = ClusterRequest | WriteError | undefined;
 
-/** A release cannot be undone either: no plan can take the child back without `adopt`. */
+/** A release may not be undone either: any later owner needs `adopt` to take the child back. */
 export const isRemoval = ({ step }: Intent, { type }: Write): boolean => type === "delete" || step === "prune";
 
 export function deleteRequest(
@@ -172,7 +172,7 @@ export class Gate implements DeleteGate {
   private heldInside({ ref }: Intent, live: CachedObject): WriteError | undefined {
     if (this.set.state === "terminating" || !isContainer(ref)) return undefined;
     const container = live.object;
-    const inner = this.holds.unapproved.find(({ target }) => target && isInside(target, ref, container))?.target;
+    const inner = this.holds.findUnapproved(({ target }) => !!target && isInside(target, ref, container))?.target;
     return inner && writeError("Unavailable", `it holds ${describe(inner)}, whose removal is held`);
   }
 

@@ -169,6 +169,12 @@ export function summarize(token: string, changes: HeldChange[], configMap: strin
   return { token, deletions: deletions.length, changes: writes.length, failures: failures.length, examples, configMap };
 }
 
+export function whatIsHeld({ deletions, changes: releases, examples: [example] }: Held, changes: HeldChange[]): string {
+  const [count, noun] = deletions > 0 ? [deletions, "delete"] : [releases, "release"];
+  const { why, limit } = changes.find((change) => subjectOf(change) === example)!;
+  return `${count} ${count === 1 ? `${noun} is` : `${noun}s are`} held, such as of ${example}: ${explain(why, limit)}`;
+}
+
 const { count, listOf, mapOf, text } = shape;
 const change = openRecord(
   { id: text, action: text, reconciler: text, key: text, why: text },

@@ -7,7 +7,6 @@ import { DoubtedWrites } from "./doubted-writes.js";
 import {
   approvedSerial,
   covers,
-  explain,
   type HeldChange,
   type Hold,
   type HoldReason,
@@ -17,17 +16,17 @@ import {
   ownerKey,
   ownerText,
   type Removal,
-  subjectOf,
   summarize,
   unapproved,
   type Unconfirmed,
+  whatIsHeld,
 } from "./hold-record.js";
 import {
   afterReconcile,
-  isAbout,
   NO_RECORD,
   type OwnerRecord,
   ownersIn,
+  reasonIn,
   type Report,
   versionOf,
   withDoubt,
@@ -106,22 +105,12 @@ export class Holds extends StoredHolds {
     if (open.length === 0) return undefined;
     const { changes, failures, ...summary } = this.summarize(this.record.deletes!, open);
     const held = changes ? { ...summary, changes } : summary;
-    const [count, noun] = held.deletions > 0 ? [held.deletions, "delete"] : [changes, "release"];
-    const subject = `${count} ${count === 1 ? `${noun} is` : `${noun}s are`} held, such as of ${held.examples[0]}`;
-    const example = open.find((change) => subjectOf(change) === held.examples[0])!;
     return {
       state: "Waiting",
       reason: "DeletionsHeld",
-      message: `${subject}: ${explain(example.why, example.limit)}; ${this.waysOn(held)}`,
+      message: `${whatIsHeld(held, open)}; ${this.waysOn(held)}`,
       held,
     };
-  }
-
-  /** With those that have only just been reported. */
-  get unapproved(): HeldChange[] {
-    return [...this.view.byOwner.values()].flatMap(({ held }) =>
-      [...held.values()].filter((it) => !this.isApproved(it)),
-    );
   }
 
   /** The owners that the record names. */
@@ -155,6 +144,13 @@ export class Holds extends StoredHolds {
     return this.view.byId.get(asked.id)?.some((it) => this.hasApproval(it) && covers(it, asked) && isLeft(it)) ?? false;
   }
 
+  /** It sees those that have only just been reported too. */
+  findUnapproved(matches: (change: HeldChange) => boolean): HeldChange | undefined {
+    for (const { held } of this.view.byOwner.values())
+      for (const change of held.values()) if (matches(change) && !this.isApproved(change)) return change;
+    return undefined;
+  }
+
   /**
    * Why this removal is in the hold, other than for the limit. A delete is, also where another owner asked for it; and a
    * request, also where its content has changed.
@@ -169,20 +165,9 @@ export class Holds extends StoredHolds {
     return change?.why === "limit" ? undefined : change?.why;
   }
 
-  /** Why the owner's plan is not to be trusted with this object yet, if so. No upgrade is about one that came later. */
-  unconfirmed(
-    asker: Asker,
-    { id, request }: Pick<Removal, "id" | "request">,
-    createdAt = 0,
-  ): Unconfirmed["why"] | undefined {
-    const isLater = createdAt > (this.record.rehearsedAt ?? Infinity);
-    const doubts = this.doubtsAbout(asker).filter(
-      (it) =>
-        !it.followUp &&
-        isAbout(it, (it.children && request) || id) &&
-        !(isLater && it.why === "upgrade" && !it.children),
-    );
-    return (doubts.find(({ why }) => isRestore(why)) ?? doubts[0])?.why;
+  /** Why the owner's plan is not to be trusted with this removal yet, if so. */
+  unconfirmed(asker: Asker, removal: Pick<Removal, "id" | "request">, createdAt = 0): Unconfirmed["why"] | undefined {
+    return reasonIn(this.doubtsAbout(asker), removal, createdAt - (this.record.rehearsedAt ?? Infinity));
   }
 
   /** Those that apply to this reconcile. */

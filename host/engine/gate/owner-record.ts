@@ -9,6 +9,7 @@ import {
   type HoldRecord,
   isRestore,
   ownerText,
+  type Removal,
   type Unconfirmed,
   withDeletes,
 } from "./hold-record.js";
@@ -33,6 +34,9 @@ export interface Report {
   /** The owner's `versionOf`, before and, if that is known, after the reconcile's own writes. Absent once it is gone. */
   versions?: [string, string?];
 }
+
+// The API server's clock dates an object, and the host's a rehearsal.
+const CLOCK_SKEW_SECONDS = 300;
 
 export const NO_RECORD: OwnerRecord = { held: new Map(), unconfirmed: [] };
 
@@ -62,8 +66,21 @@ export function versionOf(live: CachedObject): string {
   return `${live.uid} ${digest(stringifyJson(content))}`;
 }
 
-export const isAbout = ({ children, except }: Unconfirmed, id: string): boolean =>
+const isAbout = ({ children, except }: Unconfirmed, id: string): boolean =>
   (children?.includes(id) ?? true) && !except?.includes(id);
+
+/** The doubt that covers a removal, a restore's first. Its object was created so many seconds after the last rehearsal. */
+export function reasonIn(
+  doubts: Unconfirmed[],
+  { id, request }: Pick<Removal, "id" | "request">,
+  secondsLater: number,
+): Unconfirmed["why"] | undefined {
+  const covering = doubts.filter((doubt) => {
+    const isTooNew = doubt.why === "upgrade" && !doubt.children && secondsLater > CLOCK_SKEW_SECONDS;
+    return !doubt.followUp && !isTooNew && isAbout(doubt, (doubt.children && request) || id);
+  });
+  return (covering.find(({ why }) => isRestore(why)) ?? covering[0])?.why;
+}
 
 const distinct = (doubts: Unconfirmed[]): Unconfirmed[] =>
   doubts.filter((doubt, index) => doubts.findIndex((it) => jsonEqual({ ...it }, { ...doubt })) === index);

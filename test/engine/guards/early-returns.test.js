@@ -415,7 +415,7 @@ for (const first of ["[] (control)", "[] and a Warning"])
     const site = await siteOf({ owns: [CONFIG_MAP], reads: [CLAIM], deletes: [CLAIM] }, plan);
     await site.put("a", {});
     await site.upgrade(site.version(plan));
-    await site.wait(60_000);
+    await site.wait(600_000);
     site.server.create(claim("data", "default").object);
     await site.wait(5_000);
     assert.equal([site.names(CLAIM), site.held()], [[], undefined]);
@@ -435,7 +435,7 @@ for (const upgrades of [false, true])
     );
     await site.put("a", {});
     if (upgrades) assert.is(await site.upgrade(site.version(plan)), undefined, "set-up");
-    await site.wait(60_000);
+    await site.wait(600_000);
     site.server.create(flag("more"));
     await site.wait(60_000);
     assert.equal(site.names(CONFIG_MAP), ["x", "y"], "set-up");
@@ -451,7 +451,7 @@ for (const upgrades of [false, true])
     site.faults.failing = [{ resource: "widgets", name: "a", code: 422 }];
     await site.put("a", {});
     if (upgrades) assert.is(await site.upgrade(site.version(plan)), undefined, "set-up");
-    await site.wait(60_000);
+    await site.wait(600_000);
     site.server.create(flag("more"));
     await site.wait(60_000);
     site.server.delete(flag("more"));
