@@ -63,7 +63,7 @@ export class RunningPlugin {
     });
     this.stopping = this.context.stopping;
     this.hooks = hooks.start(this.context, refresh);
-    this.recordWriter = new RecordWriter(this.context, () => this.controllers.every(({ settled }) => settled));
+    this.recordWriter = new RecordWriter(this.context, () => this.settled);
     const reconciled = (): void => this.afterWork();
     const races = new Races(this.context);
     this.controllers = definition.reconcilers.map(
@@ -107,12 +107,16 @@ export class RunningPlugin {
     if (mayRun) this.afterWork();
   }
 
+  private get settled(): boolean {
+    return this.controllers.every(({ settled }) => settled);
+  }
+
   /** Only once every object has had its turn is it known which children no plan takes back. */
   private afterWork(): void {
     this.recordWriter.schedule();
     const { doubtedWrites } = this.context.holds;
-    if (!doubtedWrites.isEmpty && this.controllers.every(({ settled }) => settled)) doubtedWrites.clear();
-    if (!this.orphansUntold || !this.controllers.every(({ settled }) => settled)) return;
+    if (!doubtedWrites.isEmpty && this.settled) doubtedWrites.clear();
+    if (!this.orphansUntold || !this.settled) return;
     this.orphansUntold = this.context.informers.unsynced.length > 0;
     for (const ref of this.orphansUntold ? [] : findOrphans(this.context, this.controllers))
       this.context.noteOrphan(ref, "no owner claims it, as after a restore or a rebuild");

@@ -6,6 +6,7 @@ import type { CacheEntry } from "../cache/partial-object.js";
 import type { TrackedInformer } from "../cache/tracked-informer.js";
 import type { Subject } from "../diff/change-set.js";
 import type { Snapshot } from "../diff/diff.js";
+import type { OwnerKey } from "../gate/hold-record.js";
 import { HOME, type Reconciler, shardKeyOf, SINGLETON } from "../model/plugin.js";
 import { hasSelectors, identityOf, selectionFor, splitKey } from "../model/scopes.js";
 import { fieldManager, groupKindOf, type Mark, ownerId, type OwnerName } from "../ownership/marks.js";
@@ -79,6 +80,11 @@ export class ReconcilerContext {
   /** The key of an object in the record of sent requests. */
   recordKey(key: string): string {
     return `${this.definition.name}/${key.includes("/") ? key : `/${key}`}`;
+  }
+
+  /** The key of an object in the plugin's holds. */
+  ownerKey(key: string): OwnerKey {
+    return { reconciler: this.definition.name, key };
   }
 
   /** Whether this replica may reconcile the object with this key, at this moment. */

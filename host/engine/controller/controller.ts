@@ -158,11 +158,11 @@ export class Controller {
    * What did not go back with `cluster` may be newer than what the plans are now made from.
    */
   rewound(cluster?: string): void {
-    const { plugin, definition } = this.context;
+    const { plugin } = this.context;
     const isAhead = cluster !== undefined && deletesOutside(plugin.definition, cluster);
     plugin.inventory.forget();
     for (const state of this.objects.values()) {
-      if (isAhead) plugin.holds.noteRestore({ reconciler: definition.name, key: state.key });
+      if (isAhead) plugin.holds.noteRestore(this.context.ownerKey(state.key));
       state.applied?.forgetVersions();
       if (isAhead || state.applied) state.enqueue({ type: "source" });
     }
@@ -197,9 +197,9 @@ export class Controller {
   private readonly schedule = (state: ObjectState, trigger: Trigger): void => {
     const { key } = state;
     if (this.objects.get(key) !== state) return;
-    const { plugin, definition } = this.context;
+    const { plugin } = this.context;
     if (trigger.depth && trigger.object && !plugin.holds.doubtedWrites.isEmpty)
-      plugin.holds.noteCauses({ reconciler: definition.name, key }, [identityOf(trigger.object)]);
+      plugin.holds.noteCauses(this.context.ownerKey(key), [identityOf(trigger.object)]);
     if (trigger.type === "read" && trigger.object && this.turns.defers(key, trigger.object)) return;
     const delayMs = state.loop.remainingMs(trigger.depth, plugin.clock);
     if (delayMs > 0) this.queue.addAfter(key, delayMs);

@@ -139,7 +139,7 @@ async function planGone(reconciler: ReconcilerContext, state: ObjectState, plann
   if (matchesSelectors(definition.for, alive.object)) return;
   planned.departed = alive;
   if (finalizer) planned.set.changes.push(...finalizerRemoval({ ...planned.self, ...finalizer, live: alive }).changes);
-  const isHeld = reconciler.plugin.holds.concerns({ reconciler: definition.name, key: state.key });
+  const isHeld = reconciler.plugin.holds.concerns(reconciler.ownerKey(state.key));
   if (set.changes.length > 0 || isHeld)
     planned.requeueAfter = alive.terminating ? TERMINATING_POLL_SECONDS : POLL_SECONDS;
 }

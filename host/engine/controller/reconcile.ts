@@ -134,8 +134,18 @@ function trackObstacles(
   }
 }
 
-function askerOf({ plugin, definition }: ReconcilerContext, { key }: ObjectState, { self }: Planned): Asker {
-  return { reconciler: definition.name, key, revision: revisionOf(plugin.definition), object: self.live };
+/** Call it once any further call has been enqueued. */
+function closeGate(gate: Gate, { applied, ended, enqueued }: ObjectState, { results, conclusive }: Finished): void {
+  gate.close(results, {
+    isLastWord: conclusive && !enqueued && !applied?.requests?.isSending,
+    mayReturn: applied !== undefined && !ended?.uids.includes(applied.uid),
+    wasSent: (request) => applied?.requests?.wasSent(request) ?? false,
+  });
+}
+
+function noteCreated({ holds }: PluginContext, asker: Asker, results: Result[]): void {
+  const uids = results.flatMap(({ change, live }) => (change.write?.action === "create" && live ? live.uid : []));
+  if (uids.length > 0) holds.noteCreated(asker, uids);
 }
 
 async function carryOut(
@@ -156,7 +166,11 @@ async function carryOut(
     state.mayHaveFinalizer ||= finalizer !== undefined;
   }
 
-  const asker = askerOf(reconciler, state, planned);
+  const asker = {
+    ...reconciler.ownerKey(state.key),
+    revision: revisionOf(plugin.definition),
+    object: planned.self.live,
+  };
   // No trigger tells an object's first call of the writes that came before it.
   if (!plugin.holds.doubtedWrites.isEmpty && planned.call && !state.applied?.outcomes)
     plugin.holds.noteCauses(
@@ -194,21 +208,8 @@ async function carryOut(
   const { applied } = state;
   const again = planned.plan && applied && updateOutcomes(applied, finished);
   if (again) state.enqueue({ type: "outcomes", depth: writer.options.depth + 1 });
-  const unsent = set.requests.filter((request) => !applied?.requests?.wasSent(request));
-  const mayReturn = applied !== undefined && !state.ended?.uids.includes(applied.uid);
-  gate.close(results, {
-    isLastWord: finished.conclusive && !state.enqueued && !applied?.requests?.isSending,
-    mayReturn,
-    unsent,
-  });
-  const created = plugin.engine.replicated
-    ? results.filter(({ change, live }) => change.write?.action === "create" && live)
-    : [];
-  if (created.length > 0)
-    plugin.holds.noteCreated(
-      asker,
-      created.map(({ live }) => live!.uid),
-    );
+  closeGate(gate, state, finished);
+  if (plugin.engine.replicated) noteCreated(plugin, asker, results);
   if (planned.plan && applied?.requests) finishRequests(applied.requests, finished, told, Boolean(again));
   return finished;
 }
@@ -233,7 +234,7 @@ export async function reconcile(
   if (!planned.set && planned.self.live && (planned.result === "failed" || planned.problem)) {
     // What keeps a child from being lost cannot wait for the plugin to be mended, and nor can what the gate must note.
     const set = diff(snapshotWithoutPlan(planned, plugin.informers, state.applied));
-    const concernsGate = plugin.holds.concerns(askerOf(reconciler, state, planned)) || signsOfRestore(set).length > 0;
+    const concernsGate = plugin.holds.concerns(reconciler.ownerKey(state.key)) || signsOfRestore(set).length > 0;
     if (concernsGate || set.changes.some(({ write }) => write)) planned.set = set;
   }
   if (!planned.set) return finish(plugin, planned, []);

@@ -58,8 +58,8 @@ interface Ending {
   isLastWord: boolean;
   /** The owner is missing, and this host saw it before and did not see it deleted. */
   mayReturn: boolean;
-  /** The plan's requests that no host has sent yet. */
-  unsent: PlannedRequest[];
+  /** Whether any host has sent this request of the plan. */
+  wasSent(request: PlannedRequest): boolean;
 }
 
 /**
@@ -137,11 +137,11 @@ export class Gate implements DeleteGate {
     return wasSent ? undefined : this.ask(change, this.doubt(change));
   }
 
-  close(results: Result[], { isLastWord, mayReturn, unsent }: Ending): void {
+  close(results: Result[], { isLastWord, mayReturn, wasSent }: Ending): void {
     const { set, asker, holds } = this;
     if (this.held.length === 0 && !holds.concerns(asker)) return;
     const { object } = asker;
-    const requests = unsent.map((it) => heldRequest(it, object!.uid)).filter(isDeletion);
+    const requests = set.requests.flatMap((it) => (wasSent(it) ? [] : heldRequest(it, object!.uid))).filter(isDeletion);
     for (const change of requests) this.putOff(change, this.doubt(change));
     const wanted = new Set(requests.map(({ id }) => id));
     const undecided = [...undecidedIn(set)];

@@ -115,10 +115,9 @@ export class Rules {
   ruleOn(intent: Intent, live: CachedObject): Ruling {
     if (intent.step === "prune") return this.ruleOnPruning({ ...intent, live });
     if (intent.step === "recreate" && intent.mayHoldMore) return UNSEEN_CONTENTS;
-    const listed =
-      intent.step === "delete" && isContainer(intent.ref) && this.contentsOf({ ...intent, live }).find(isListed);
-    if (listed && this.set.state === "living")
-      return wait(`it holds ${describe(listed.change.ref)}, which the plan still lists`);
+    const mayHoldListed = intent.step === "delete" && this.set.state === "living" && isContainer(intent.ref);
+    const listed = mayHoldListed && this.contentsOf({ ref: intent.ref, live }).find(isListed);
+    if (listed) return wait(`it holds ${describe(listed.change.ref)}, which the plan still lists`);
     if (intent.step !== "delete" || !this.mustWait(intent, live)) return hold(doubtedOwner(intent, live));
     return {
       action: "wait",

@@ -76,7 +76,7 @@ export async function resolveGone(
   // Any children are the garbage collector's, and only their going shows that the owner has not just left `for`.
   const children = whole.changes.map(({ intent }) => intent as RemovalIntent);
   const undecided = children.flatMap(({ live, owner }) => (live.ownedBy(owner.id) ? live.uid : []));
-  const isHeld = reconciler.plugin.holds.concerns({ reconciler: reconciler.definition.name, key: state.key });
+  const isHeld = reconciler.plugin.holds.concerns(reconciler.ownerKey(state.key));
   if (set.changes.length === 0 && !state.mayHaveFinalizer && !isHeld)
     return { set: { ...set, undecided }, unasked: true };
   const alive = await reconciler.cluster.cache.fetch(reconciled.self.resource, reconciled.self.ref);

@@ -242,32 +242,11 @@ test("a rebuilt hub deletes nothing through a nested owner", async () => {
   assert.equal(site.names(CONFIG_MAP), ["x", "y"]);
 });
 
-test("an upgrade's delete by name is held, where the rehearsal meets an outage with a Warning", async () => {
-  const version =
-    (deletes) =>
-    (_, { read }) => {
-      if (!isUp(read, "up")) return { events: WARNING, requeueAfter: 30 };
-      const [found] = read({ ...CLAIM, namespace: "default", name: "data" }).items;
-      return {
-        children: [x],
-        deletes: deletes && found ? [{ target: { ...CLAIM, namespace: "default", name: "data" } }] : [],
-      };
-    };
-  const site = await siteOf({ owns: [CONFIG_MAP], reads: [SECRET, CLAIM], deletes: [CLAIM] }, version(false));
-  for (const it of [flag("up"), claim("data", "default").object]) site.server.create(it);
-  await site.put("a", {});
-  site.server.delete(flag("up"));
-  await site.wait(5_000);
-  await site.upgrade(site.version(version(true)));
-  site.server.create(flag("up"));
-  await site.wait(60_000);
-  assert.equal(site.names(CLAIM), ["data"]);
-});
-
 for (const [how, early] of Object.entries({
   "errors (control)": { errors: ["down"] },
   "only a status": { status: { phase: "Waiting" } },
   "keep and a Warning": { children: [{ ...x, keep: true }], events: WARNING },
+  "a Warning": { events: WARNING, requeueAfter: 30 },
 }))
   test(`an upgrade's delete by name is held, where the rehearsal meets an outage with ${how}`, async () => {
     const version =
