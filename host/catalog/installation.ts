@@ -1,10 +1,8 @@
 // The life cycle of one plugin, wherever its spec is read from.
 import type { Cancel } from "../base/clock.js";
 import { Failure, messageOf } from "../base/errors.js";
-import { jsonEqual } from "../base/json.js";
 import type { Logger } from "../base/log.js";
 import { type Next, Task } from "../base/task.js";
-import { cancelUpgrade, confirmVersion } from "../engine/gate/upgrade-hold.js";
 import type { PluginDefinition } from "../engine/model/plugin.js";
 import type { CatalogContext } from "./catalog-context.js";
 import { loadLastGood, usesWithdrawnGrant } from "./last-good/restore.js";
@@ -12,6 +10,7 @@ import { asLoadError, LoadError } from "./load-error.js";
 import type { Loaded } from "./loader.js";
 import { fetchPinned, pinOf, sharePin, withDigest } from "./pins.js";
 import { type PluginState, stateOf } from "./plugin-state.js";
+import { type Outcome, saveVersion } from "./save-version.js";
 import type { BadSpec, PluginSpec } from "./spec.js";
 import { admitVersion, historyOf } from "./upgrade.js";
 
@@ -40,19 +39,13 @@ type State =
   | { is: "suspended"; current?: undefined };
 
 /** What is known of one desired spec. A newer spec aborts it. */
-interface Attempt {
+interface Attempt extends Outcome {
   desired: DesiredSpec;
   aborter: AbortController;
   /** So that the same bad module is not compiled over and over. */
   rejected?: { fingerprint: string; failure: LoadError };
   /** What its tag was resolved to. */
   digest?: string;
-  /** It has stopped the plugin, so the stored version must go too. */
-  stopped?: boolean;
-  /** Its last step ended in a hold, or could not tell. */
-  isHeld?: boolean;
-  /** The versions that had taken over, and that were held, when its module first ran. */
-  replaced?: { revision?: string; held?: string };
   unwatch?: Cancel;
 }
 
@@ -320,27 +313,11 @@ export class Installation {
     }
   }
 
-  /** Makes the stores hold what runs. A version that merely failed to be restored stays there. */
   private async save(attempt: Attempt): Promise<Next> {
-    const { engine, lastGood, isLeader, readOnly } = this.context;
-    const { desired, stopped, isHeld } = attempt;
     const { signal } = attempt.aborter;
-    const { running } = this;
-    if (!desired || readOnly) return "done";
+    if (!attempt.desired || this.context.readOnly) return "done";
     try {
-      // The holds go first: other replicas take a version once it is the last good one.
-      const holds = engine.holds(this.name);
-      if (!isHeld && (isLeader() || lastGood?.isLocal)) {
-        await holds.load();
-        const { revision, upgrade } = holds.record;
-        const known = { revision, held: upgrade?.revision };
-        // Under -f each replica has its own file, so what another has recorded since this one was read is newer.
-        const replaced = lastGood?.isLocal ? (attempt.replaced ??= known) : known;
-        if (isLeader() && replaced.held === known.held) cancelUpgrade(holds);
-        if (isLeader() && running && jsonEqual(replaced, known)) confirmVersion(holds, running.definition.revision!);
-      }
-      await holds.save();
-      if (running || stopped) await lastGood?.write(this.name, running?.version, signal);
+      await saveVersion(this.name, this.running, attempt, this.context, signal);
       return "done";
     } catch (error) {
       if (signal.aborted) return "done";

@@ -26,6 +26,7 @@ import {
 } from "./model/plugin.js";
 import type { Tracer } from "./model/tracing.js";
 import type { HostView } from "./ownership/owner.js";
+import { PreviousVersion } from "./preview/previous-version.js";
 import { Rehearsal } from "./preview/rehearsal.js";
 import { rehearseUpgrade, type UpgradeOptions } from "./preview/upgrade.js";
 import { generateKey } from "./read/new-keys.js";
@@ -143,6 +144,7 @@ export class Engine {
     this.requireClusters(definition);
     this.finalizers.claim(definition);
     const earlier = this.running.get(name);
+    const previous = earlier && PreviousVersion.keep(this.context, earlier.definition, definition);
     void this.suspend(name);
     const record = Object.assign(this.recordOf(name), { installed: true });
     this.host.removed.delete(name);
@@ -153,6 +155,7 @@ export class Engine {
     );
     const { context, finalizers, hooks } = this;
     const plugin = new RunningPlugin(definition, context, finalizers, hooks, record.stopping, notBefore);
+    plugin.context.previous = previous;
     this.running.set(name, plugin);
     if (!earlier) return;
     plugin.context.endpoints.inherit(earlier.context.endpoints);

@@ -114,8 +114,9 @@ export class RunningPlugin {
   /** Only once every object has had its turn is it known which children no plan takes back. */
   private afterWork(): void {
     this.recordWriter.schedule();
-    const { doubtedWrites } = this.context.holds;
-    if (!doubtedWrites.isEmpty && this.settled) doubtedWrites.clear();
+    const { holds, previous } = this.context;
+    if (!holds.doubtedWrites.isEmpty && this.settled) holds.doubtedWrites.clear();
+    if (previous && this.settled && !holds.needs(previous.revision)) this.context.previous = void previous.close();
     if (!this.orphansUntold || !this.settled) return;
     this.orphansUntold = this.context.informers.unsynced.length > 0;
     for (const ref of this.orphansUntold ? [] : findOrphans(this.context, this.controllers))
@@ -187,6 +188,7 @@ export class RunningPlugin {
 
   async stop(): Promise<void> {
     this.stopping.abort();
+    this.context.previous?.close();
     const stopped = [this.recordWriter, ...this.controllers].map((part) => part.stop());
     await Promise.all([...stopped, this.hooks.stop(), this.predecessorStopped]);
     for (const handlers of this.handlers) handlers.stop();

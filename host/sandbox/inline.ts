@@ -2,7 +2,7 @@ import { runBatch } from "./batch.js";
 import { keepLongStacks } from "./instance.js";
 import { Job, notStarted } from "./job.js";
 import { compileProgram, type Program } from "./program.js";
-import type { Sandbox } from "./sandbox.js";
+import type { Guest, Sandbox } from "./sandbox.js";
 
 // No read begins after the time limit, and this lets one that has begun finish: cut off, it could leave the
 // caller's state half changed.
@@ -28,23 +28,22 @@ async function runToEnd({ executable }: Program, job: Job): Promise<void> {
 export function createInlineSandbox(): Sandbox {
   keepLongStacks();
   let closed = false;
-  return {
-    async load(bytes, limits) {
-      let program: Program | undefined = await compileProgram(bytes, limits);
-      return {
-        async call(call) {
-          // As on the pool, no read is made before `call` has returned.
-          await Promise.resolve();
-          const loaded = program;
-          if (!loaded || closed) return notStarted();
-          return new Promise((settle) => {
-            const job = new Job(loaded, call, settle);
-            runToEnd(loaded, job).catch((error: unknown) => job.lose(error, 0));
-          });
-        },
-        unload: () => void (program = undefined),
-      };
+  const guestOf = (program: Program | undefined): Guest => ({
+    async call(call) {
+      // As on the pool, no read is made before `call` has returned.
+      await Promise.resolve();
+      const loaded = program;
+      if (!loaded || closed) return notStarted();
+      return new Promise((settle) => {
+        const job = new Job(loaded, call, settle);
+        runToEnd(loaded, job).catch((error: unknown) => job.lose(error, 0));
+      });
     },
+    clone: () => guestOf(program),
+    unload: () => void (program = undefined),
+  });
+  return {
+    load: async (bytes, limits) => guestOf(await compileProgram(bytes, limits)),
     close: async () => void (closed = true),
   };
 }

@@ -45,12 +45,12 @@ class Pool implements Sandbox {
     await this.workers.close();
   }
 
-  private guestOf(loaded: PluginQueue): Guest {
-    if (!this.closed) this.loaded.add(loaded);
-    // Dropped on unload, since callers may keep the guest.
-    let queue: PluginQueue | undefined = loaded;
+  /** The queue is dropped on unload, since callers may keep the guest. */
+  private guestOf(queue: PluginQueue | undefined): Guest {
+    if (queue && !this.closed) this.loaded.add(queue);
     return {
       call: (call) => this.submit(queue, call),
+      clone: () => this.guestOf(queue && new PluginQueue(queue.program)),
       unload: () => {
         if (queue) this.unload(queue);
         queue = undefined;

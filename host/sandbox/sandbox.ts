@@ -40,6 +40,8 @@ export type CallResult = CallReport &
 export interface Guest {
   /** Never rejects: whatever the module does is a result. */
   call(call: Call): Promise<CallResult>;
+  /** The same module, which stays loaded when this guest is unloaded. */
+  clone(): Guest;
   /** Frees the module in every worker. Calls that have not begun end as `stopped`. */
   unload(): void;
 }

@@ -163,7 +163,7 @@ for (const [what, putOff] of [
     await site.put("edited", { by: "its user" });
     site.server.create(configMap("ready", {}, { namespace: "kube-system" }));
     await site.wait(1_000);
-    assert.equal([site.children(), site.held().deletions], [["a-x"], 1]);
+    assert.equal([site.children(), site.held().deletions], [["a-x", "edited-x"], 2]);
   });
 }
 

@@ -121,7 +121,7 @@ function withSortedRecord(object) {
 
 async function defineBundled({ name, spec }, sandbox) {
   const loaded = await definePlugin({ name, bytes: bundled(name), limits: { time: "20s" }, ...spec }, sandbox);
-  return { ...loaded, guest: { call: (call) => loaded.guest.call(call), unload() {} } };
+  return { ...loaded, guest: { ...loaded.guest, unload() {} } };
 }
 
 /** `environment()` gives `{ clusters: { home, hub }, connect(name), clock? }`, where `connect` gives a new transport. */

@@ -189,6 +189,15 @@ for (const [name, create] of Object.entries({ pool: createPool, inline: createIn
     assert.equal([(await waiting).end, (await call(guest)).end], ["stopped", "stopped"]);
   });
 
+  test("a clone outlasts its guest, until it is unloaded itself", async () => {
+    const guest = await load(echo);
+    const clone = guest.clone();
+    guest.unload();
+    assert.is((await call(clone, "1")).plan, "1");
+    clone.unload();
+    assert.equal([(await call(clone)).end, (await call(guest.clone())).end], ["stopped", "stopped"]);
+  });
+
   for (const [what, bytes, kind, message, overrides] of BAD_MODULES) {
     test(`${what} fails its own call, and no call of a healthy plugin`, async () => {
       const [bad, healthy] = [await load(bytes, overrides), await load(echo)];

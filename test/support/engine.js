@@ -26,6 +26,7 @@ class Dropped extends Error {}
 export function functionGuest(reconcile) {
   return {
     unload() {},
+    clone: () => functionGuest(reconcile),
     async call({ request, read }) {
       await nextTurn();
       const { object, ...rest } = parseJson(request);

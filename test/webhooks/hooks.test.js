@@ -62,7 +62,7 @@ test("an output that breaks a rule fails the call, with a message that names the
   const child = named({ annotations: { [MARK]: "{}" }, ownerReferences: [{ uid: "1" }] });
   const changing = (metadata) => (object) => ({ object: { ...object, metadata: { ...object.metadata, ...metadata } } });
   for (const [check, expected, options] of [
-    [changing({ labels: { [MARK]: "" } }), /set labels under owner.reconcilium.dev/],
+    [changing({ labels: { [MARK]: "" } }), /set owner.reconcilium.dev\/0123, which is the host's/],
     [changing({ ownerReferences: [] }), /changed metadata.ownerReferences/],
     [changing({ name: "b" }), /changed metadata.name/],
     [changing({ labels: { a: 1 } }), /output.object.metadata.labels.a: expected text/],
@@ -144,6 +144,7 @@ test("the next version answers the calls that an upgrade cut off", async () => {
   const stopped = { end: "stopped", logs: [], durationMs: 0 };
   const guest = {
     call: () => new Promise((end) => waiting.push(end)),
+    clone: () => ({ unload() {} }),
     unload: () => waiting.forEach((end) => end(stopped)),
   };
   const conversions = [{ name: "up", group: "a.b", kind: "C" }];

@@ -55,6 +55,7 @@ test("a token that an error has shown stops working, after a restart or after th
   const held = new Promise((resolve) => (release = resolve));
   const guest = {
     unload() {},
+    clone: () => guest,
     async call({ request }) {
       if (request.includes('"hang"')) {
         impatience.abort();

@@ -9,6 +9,7 @@ import type { Dependencies } from "../cache/dependencies.js";
 import { type ChildHandler, PluginInformers } from "../cache/plugin-informers.js";
 import type { NotSynced } from "../cache/tracked-informer.js";
 import { Endpoints } from "../endpoints/endpoints.js";
+import type { OwnerKey } from "../gate/hold-record.js";
 import type { Holds } from "../gate/holds.js";
 import { DeletionLimit } from "../gate/limit.js";
 import type { ObjectRef } from "../model/abi.js";
@@ -41,6 +42,8 @@ export class PluginContext {
   readonly gauges = new Gauges();
   /** Aborts when this version is told to stop. */
   readonly stopping = new AbortController();
+  /** The version before, while some object is yet to be compared with it. */
+  previous?: { revision: string; commonDeletes(owner: OwnerKey): Promise<string[]>; close(): void };
   private readonly doubtsLogged = new Set<string>();
 
   constructor(

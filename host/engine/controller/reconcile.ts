@@ -1,7 +1,7 @@
 // The half of a reconcile that writes: from a change set, through the gate and the executor, to its outcomes.
 import type { PluginContext } from "../context/plugin-context.js";
 import type { ReconcilerContext } from "../context/reconciler-context.js";
-import type { ChangeSet, Result } from "../diff/change-set.js";
+import { type ChangeSet, type Result, undecidedIn } from "../diff/change-set.js";
 import { retention } from "../diff/child.js";
 import { isContainer } from "../diff/containers.js";
 import { changeOf, diff } from "../diff/diff.js";
@@ -9,9 +9,9 @@ import { SentRequests } from "../endpoints/requests.js";
 import { checksFor } from "../execute/checks.js";
 import { execute, type Executor } from "../execute/execute.js";
 import type { Writer } from "../execute/writer.js";
-import { type DeleteGate, Gate } from "../gate/gate.js";
+import { type DeleteGate, Gate, isRemoval } from "../gate/gate.js";
 import type { Asker } from "../gate/holds.js";
-import { signsOfRestore } from "../gate/rules.js";
+import { decidesAll, signsOfRestore } from "../gate/rules.js";
 import type { Plan, RequestOutcome } from "../model/abi.js";
 import { revisionOf } from "../model/plugin.js";
 import { isWildcard } from "../model/scopes.js";
@@ -21,7 +21,7 @@ import { snapshotWithoutPlan } from "../resolve/snapshot.js";
 import { Targets } from "../resolve/targets.js";
 import { finalizerUse } from "../state/inventory-format.js";
 import type { ObjectState } from "../state/object-state.js";
-import { finish, type Finished, updateOutcomes } from "./outcomes.js";
+import { finish, type Finished, isHeld, updateOutcomes } from "./outcomes.js";
 import { type Planned, planObject } from "./plan-object.js";
 import type { Races, Verdict } from "./races.js";
 
@@ -139,6 +139,7 @@ function closeGate(gate: Gate, { applied, ended, enqueued }: ObjectState, { resu
   gate.close(results, {
     isLastWord: conclusive && !enqueued && !applied?.requests?.isSending,
     mayReturn: applied !== undefined && !ended?.uids.includes(applied.uid),
+    hasFailedRequests: Boolean(applied?.requests?.errors.some((error) => !isHeld(error))),
     wasSent: (request) => applied?.requests?.wasSent(request) ?? false,
   });
 }
@@ -146,6 +147,28 @@ function closeGate(gate: Gate, { applied, ended, enqueued }: ObjectState, { resu
 function noteCreated({ holds }: PluginContext, asker: Asker, results: Result[]): void {
   const uids = results.flatMap(({ change, live }) => (change.write?.action === "create" && live ? live.uid : []));
   if (uids.length > 0) holds.noteCreated(asker, uids);
+}
+
+function askerFor(reconciler: ReconcilerContext, { key }: ObjectState, { self }: Planned): Asker {
+  const { definition, previous } = reconciler.plugin;
+  return {
+    ...reconciler.ownerKey(key),
+    revision: revisionOf(definition),
+    previous: previous?.revision,
+    object: self.live,
+  };
+}
+
+/** Where an upgrade's rehearsal left a doubt about the object, what the version before would delete too is ordinary work. */
+async function compareWithPrevious({ previous, holds }: PluginContext, asker: Asker, set: ChangeSet): Promise<void> {
+  if (!holds.mayCompare(asker)) return;
+  const isWhole = decidesAll(set, []) && !set.returnsEarly && undecidedIn(set).length === 0;
+  // A whole plan's other writes may lead to deletes.
+  if (
+    set.requests.length > 0 ||
+    set.changes.some(({ intent, write }) => write && (isWhole || isRemoval(intent!, write)))
+  )
+    holds.noteCompared(asker, await previous!.commonDeletes(asker), isWhole);
 }
 
 async function carryOut(
@@ -166,11 +189,7 @@ async function carryOut(
     state.mayHaveFinalizer ||= finalizer !== undefined;
   }
 
-  const asker = {
-    ...reconciler.ownerKey(state.key),
-    revision: revisionOf(plugin.definition),
-    object: planned.self.live,
-  };
+  const asker = askerFor(reconciler, state, planned);
   // No trigger tells an object's first call of the writes that came before it.
   if (!plugin.holds.doubtedWrites.isEmpty && planned.call && !state.applied?.outcomes)
     plugin.holds.noteCauses(
@@ -209,7 +228,7 @@ async function carryOut(
   const again = planned.plan && applied && updateOutcomes(applied, finished);
   if (again) state.enqueue({ type: "outcomes", depth: writer.options.depth + 1 });
   closeGate(gate, state, finished);
-  if (plugin.engine.replicated) noteCreated(plugin, asker, results);
+  if (plugin.engine.replicated || plugin.holds.record.revision !== asker.revision) noteCreated(plugin, asker, results);
   if (planned.plan && applied?.requests) finishRequests(applied.requests, finished, told, Boolean(again));
   return finished;
 }
@@ -241,6 +260,8 @@ export async function reconcile(
   let finished: Finished | undefined;
   let verdict: Verdict | undefined;
   try {
+    if (plugin.previous && planned.plan)
+      await compareWithPrevious(plugin, askerFor(reconciler, state, planned), planned.set);
     const lists = planned.call?.queries.lists ?? [];
     verdict = await races.admit(planned.set, lists, since);
     if (plugin.engine.sharded && !reconciler.definition.serial) races.warnUnderShards(state.key, planned.set, lists);

@@ -55,7 +55,10 @@ function warningsOf(
   for (const error of errors) warn(error.reason, error.message);
   const [kept, ...more] = outcomes.filter(({ reason }) => reason === "Kept");
   const others = more.length > 0 ? ` (and ${more.length} more)` : "";
-  if (kept) warn("ChildKept", `the plan leaves out ${describe(kept)}${others}, which stays: ${kept.message}`);
+  // The outcomes of a plan's own entries come first.
+  const isNamed = kept && results.some(({ change, error }) => change.step === "delete" && error?.reason === "Kept");
+  const verb = isNamed ? "deletes" : "leaves out";
+  if (kept) warn("ChildKept", `the plan ${verb} ${describe(kept)}${others}, which stays: ${kept.message}`);
   for (const {
     change: { intent, ref },
     sent,

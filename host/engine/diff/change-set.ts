@@ -48,6 +48,8 @@ export interface ChildIntent extends Subject, Tie, Contents {
   scopes: Scope[];
   /** The generated keys that the plan leaves out, and that `child` has all the same. */
   keptKeys?: string[];
+  /** No other write will note its owner's generation. */
+  notesGeneration?: boolean;
 }
 
 /** `prune` deletes or releases a child, `orphan` only records that it is to be released, and `recreate` deletes it. */
@@ -76,7 +78,7 @@ export interface PatchIntent extends Subject {
   view?: KubeObject;
 }
 
-export interface DeleteIntent extends Subject, Tie {
+export interface DeleteIntent extends Subject, Tie, Contents {
   step: "delete";
   planned: PlannedDelete;
 }

@@ -1,6 +1,6 @@
 // From a plan and the objects that it concerns to its change set. Nothing in this folder waits, sends or changes anything.
 import type { CachedObject } from "../cache/cached-object.js";
-import type { Plan, PlannedChild } from "../model/abi.js";
+import type { ObjectRef, Plan, PlannedChild } from "../model/abi.js";
 import { isWriteError, STALE } from "../model/errors.js";
 import { identitiesOf, identityOf } from "../model/scopes.js";
 import type { OwnerState } from "../ownership/owner.js";
@@ -23,6 +23,7 @@ import type {
 import { decideChild, retention } from "./child.js";
 import { isContainer, isInside } from "./containers.js";
 import { defaultRemoval, tierOf } from "./content.js";
+import { decideGeneration, witnessAmong } from "./generation.js";
 import { decideFinalizer } from "./ownership-patches.js";
 import { decidePatchOn, decideStatus } from "./patches.js";
 import { decideOrphaning, decideRemoval, deleteOf, whyNotRecreate } from "./removal.js";
@@ -66,7 +67,7 @@ export const LAST_PRUNES = 5;
 
 /** The next write that takes `live` towards the intent. `movedOn`: someone else has changed it since the call. */
 export function decide(intent: Intent, live: CachedObject | undefined, movedOn = false): Decision {
-  if (intent.step === "child") return decideChild(intent, live);
+  if (intent.step === "child") return decideChild(intent, live) ?? decideGeneration(intent, live);
   if (intent.step === "patch") return movedOn && intent.view ? STALE : decidePatchOn(intent, live);
   // A status made from an older version may undo someone else's.
   if (movedOn && (intent.step === "status" || intent.step === "addFinalizer")) return STALE;
@@ -116,6 +117,11 @@ export function diff(resolved: Snapshot): ChangeSet {
 
   // Clusters do not wait for each other.
   const children = snapshot.children.map((it) => changeOf("child", it, it.ref.cluster, tierOf(it.ref)));
+  const witness = self.live?.generation === undefined ? -1 : witnessAmong(children);
+  if (witness >= 0) {
+    const { intent, lane, tier } = children[witness]!;
+    children[witness] = changeOf("child", { ...(intent as ChildIntent), notesGeneration: true }, lane, tier);
+  }
   const orphanings = toOrphan(children, snapshot).map((it) => changeOf("orphan", it));
   changes.push(...children, ...orphanings.filter(({ write }) => write));
 
@@ -165,23 +171,23 @@ function isOrphaned(entry: ChildIntent | Rejected, { keep, onRemoval }: PlannedC
 
 /** Adds to each container that may be deleted what its own owner leaves in it. */
 function withOwnContents(snapshot: Snapshot): Snapshot {
-  const { plan, children, others } = snapshot;
-  const mayGo = (it: ChildIntent | RemovalIntent | Rejected): boolean => "mayHoldMore" in it;
-  if (!children.some(mayGo) && !others.some(mayGo)) return snapshot;
+  const { plan, children, others, deletes } = snapshot;
+  const mayGo = (it: Intent | Rejected): boolean => "mayHoldMore" in it;
+  if (!children.some(mayGo) && !others.some(mayGo) && !deletes.some(mayGo)) return snapshot;
   const isLeft = (it: RemovalIntent): boolean =>
     !it.live.terminating &&
     (ownershipOf(it.live, it.owner, it.observed).verdict === "doubted" ||
       decideRemoval(it, it.live)?.action === "release");
   const staying = [...children.filter((it, index) => isOrphaned(it, plan.children![index]!)), ...others.filter(isLeft)];
-  const noted = <T extends ChildIntent | RemovalIntent | Rejected>(it: T): T => {
+  const named = new Set(deletes.flatMap((it) => ("error" in it || !it.live ? [] : it.identity)));
+  const noted = <T extends Intent | Rejected>(it: T): T => {
     if (!mayGo(it)) return it;
     const { ref, live, holds, child } = it as ChildIntent;
-    return {
-      ...it,
-      holds: holds ?? staying.find((inner) => isInside(inner.ref, ref, live?.object ?? child.object))?.ref,
-    };
+    const isIn = (inner: { ref: ObjectRef }): boolean =>
+      isInside(inner.ref, ref, live?.object ?? child.object) && !("planned" in it && named.has(identityOf(inner.ref)));
+    return { ...it, holds: holds ?? staying.find(isIn)?.ref };
   };
-  return { ...snapshot, children: children.map(noted), others: others.map(noted) };
+  return { ...snapshot, children: children.map(noted), others: others.map(noted), deletes: deletes.map(noted) };
 }
 
 /** What a terminating owner's plan still lists, as it would be removed. */

@@ -11,13 +11,14 @@ export class DoubtedWrites {
   }
 
   /** Call it before the set is sent, since a write has its readers called at once. */
-  note({ changes }: ChangeSet, by: OwnerKey, doubt: Unconfirmed | undefined): void {
+  note({ changes }: ChangeSet, by: OwnerKey, doubt: Pick<Unconfirmed, "why" | "except"> | undefined): void {
     if (!doubt && this.isEmpty) return;
     const written = changes.flatMap(({ write, intent }) =>
       write ? [intent!.identity, intent!.live?.uid ?? []].flat() : [],
     );
     for (const key of written) {
-      if (doubt) this.writes.set(key, { by: ownerText(by), doubt: { why: doubt.why, except: doubt.except } });
+      if (doubt)
+        this.writes.set(key, { by: ownerText(by), doubt: { why: doubt.why, scope: "plan", except: doubt.except } });
       else this.writes.delete(key);
     }
   }

@@ -8,10 +8,10 @@ import type { PlannedRequest } from "../model/abi.js";
 import { type WriteError, writeError } from "../model/errors.js";
 import { describe } from "../model/scopes.js";
 import { digest } from "../ownership/marks.js";
-import { explain, type HeldChange, type HoldReason, isDeletion, isRestore } from "./hold-record.js";
+import { explain, type HeldChange, type HoldReason, isDeletion, isRestore, ownerText } from "./hold-record.js";
 import type { Asker, Holds } from "./holds.js";
 import type { DeletionLimit } from "./limit.js";
-import { type Report, versionOf } from "./owner-record.js";
+import { isAboutAll, type Report, versionOf } from "./owner-record.js";
 import { doubtedOwner, type Progress, Rules, signsOfRestore } from "./rules.js";
 
 export interface DeleteGate {
@@ -46,7 +46,8 @@ export function heldRequest(request: PlannedRequest, ownerUid: string): Asked {
   };
 }
 
-const causeOf = (why: HoldReason): "ownerReplaced" | undefined => (why === "ownerReplaced" ? why : undefined);
+const causeOf = (why: HoldReason): "heldForOthers" | undefined =>
+  why === "ownerReplaced" ? "heldForOthers" : undefined;
 
 type Asked = Pick<HeldChange, "id" | "action" | "target" | "request" | "details" | "shared">;
 
@@ -60,6 +61,7 @@ interface Ending {
   mayReturn: boolean;
   /** Whether any host has sent this request of the plan. */
   wasSent(request: PlannedRequest): boolean;
+  hasFailedRequests: boolean;
 }
 
 /**
@@ -89,16 +91,13 @@ export class Gate implements DeleteGate {
     // An owner that has gone back in time shows that only in the marks of the children that were written last.
     const hasGoneBack = doubted.some(({ uid, isSameOwner }) => isSameOwner && !holds.knowsRestore(asker, uid));
     const listed = doubted.flatMap(({ uid, isListed }) =>
-      isListed && holds.unconfirmed(asker, { id: uid }) !== "ownerReplaced" ? uid : [],
+      isListed && holds.unconfirmed(asker, { id: uid, action: "delete" }) !== "ownerReplaced" ? uid : [],
     );
     if (hasGoneBack || listed.length > 0) holds.noteRestore(asker, hasGoneBack ? undefined : listed);
     const doubts = holds.concerns(asker) ? holds.doubtsAbout(asker) : [];
-    holds.doubtedWrites.note(
-      this.set,
-      asker,
-      doubts.find(({ children }) => !children),
-    );
-    const failure = doubted.some(({ isListed }) => isListed) && holds.hasUnsaved && (await holds.flush());
+    const isRestored = doubted.some(({ isListed }) => isListed);
+    holds.doubtedWrites.note(this.set, asker, isRestored ? { why: "ownerReplaced" } : doubts.find(isAboutAll));
+    const failure = isRestored && holds.hasUnsaved && (await holds.flush());
     return failure ? writeError("Unavailable", failure, "inventory") : undefined;
   }
 
@@ -110,8 +109,7 @@ export class Gate implements DeleteGate {
     this.asked.set(live.uid, ruling?.action !== "keep");
     if (ruling && ruling.action !== "hold") return ruling.error;
     // A cleanup must neither wait for approval nor get round it, so the child's own mark decides once its owner has gone.
-    const isUnapproved = this.holds.reasonFor(change, this.asker) === "upgrade" && !this.holds.isApproved(change);
-    if (intent.step === "delete" && this.set.state !== "living" && isUnapproved)
+    if (intent.step === "delete" && this.set.state !== "living" && this.lacksUpgradeApproval(change))
       return writeError("Kept", explain("upgrade"));
     const why = ruling?.why ?? this.doubt(change, live, intent.step === "recreate");
     if (write.type === "delete")
@@ -137,7 +135,7 @@ export class Gate implements DeleteGate {
     return wasSent ? undefined : this.ask(change, this.doubt(change));
   }
 
-  close(results: Result[], { isLastWord, mayReturn, wasSent }: Ending): void {
+  close(results: Result[], { isLastWord, mayReturn, wasSent, hasFailedRequests }: Ending): void {
     const { set, asker, holds } = this;
     if (this.held.length === 0 && !holds.concerns(asker)) return;
     const { object } = asker;
@@ -159,8 +157,16 @@ export class Gate implements DeleteGate {
       decided,
       undecided: isLastWord ? undecided : undefined,
       isSilent: object ? set.returnsEarly : mayReturn || wanted.size > 0,
+      willRetry: results.some(mayYetSucceed) || hasFailedRequests,
       versions,
     });
+  }
+
+  private lacksUpgradeApproval(change: Asked): boolean {
+    const { holds, asker } = this;
+    return (
+      (holds.reasonFor(change, asker) ?? holds.unconfirmed(asker, change)) === "upgrade" && !holds.isApproved(change)
+    );
   }
 
   /** A delete that waits for something else is held now, since nothing may show the doubt by the time that it is due. */
@@ -170,10 +176,13 @@ export class Gate implements DeleteGate {
 
   /** A container must not take along what another owner may not delete yet. No finalizer waits for that. */
   private heldInside({ ref }: Intent, live: CachedObject): WriteError | undefined {
-    if (this.set.state === "terminating" || !isContainer(ref)) return undefined;
+    if (!isContainer(ref)) return undefined;
     const container = live.object;
-    const inner = this.holds.findUnapproved(({ target }) => !!target && isInside(target, ref, container))?.target;
-    return inner && writeError("Unavailable", `it holds ${describe(inner)}, whose removal is held`);
+    const isEnding = this.set.state === "terminating";
+    const isInTheWay = (it: HeldChange): boolean =>
+      !!it.target && isInside(it.target, ref, container) && !(isEnding && ownerText(it) === ownerText(this.asker));
+    const inner = this.holds.findUnapproved(isInTheWay)?.target;
+    return inner && writeError("Unavailable", `it holds ${describe(inner)}, whose removal is held`, "heldForOthers");
   }
 
   private entry(change: Asked, why: HoldReason): HeldChange {
@@ -216,6 +225,11 @@ export class Gate implements DeleteGate {
     return writeError("DeletionsHeld", message, causeOf(why));
   }
 }
+
+const mayYetSucceed = ({ error }: Result): boolean =>
+  error !== undefined &&
+  !["Invalid", "Kept", "DeletionsHeld"].includes(error.reason) &&
+  error.cause !== "heldForOthers";
 
 /** The intents whose objects may yet be removed: those that failed, and the removals that never had their turn. */
 function unfinishedIn({ changes }: ChangeSet, results: Result[]): Intent[] {

@@ -64,20 +64,27 @@ export interface HoldRecord {
   unconfirmed?: Record<string, Unconfirmed[]>;
 }
 
-/** After a restore, or an upgrade whose rehearsal left something open, the deletes in an owner's next whole plan are held. */
-export interface Unconfirmed {
+/** Why some of an owner's deletes are to be held when its plan asks for them: a restore, or what a rehearsal left open. */
+export type Unconfirmed = {
   why: "upgrade" | "ownerReplaced";
   /** The owner's `versionOf`. Once someone has edited it, its plan is their doing. Absent: no edit ends the doubt. */
   version?: string;
-  /** The UIDs of the children that are in doubt, where that is not all of them. */
-  children?: string[];
-  /** The deletes that a rehearsal has judged: those of both versions, and those of nested owners. */
+  /** The removals that a rehearsal has judged: those of both versions, and those of nested owners. */
   except?: string[];
-  /** Its next call was rehearsed, so the doubt starts with the one after. */
-  followUp?: true;
-  /** These were in the hold, so no edit ends the doubt. A request is known by its description. */
-  wasHeld?: true;
-}
+  /** The revision before. While a host still has that, it adds its deletes to `except`, whoever has edited the owner. */
+  against?: string;
+} & (
+  | /** All, up to its next whole plan that no other call follows from. */
+    { scope: "plan" }
+    /** The same, where that plan will not follow from this version's own writes, and so can be compared. */
+  | { scope: "firstPlan" }
+  /** Its cleanup's deletes by name. It was terminating already, and could not be planned. */
+  | { scope: "cleanup" }
+  /** Those of these UIDs, which its plans have only kept, or said nothing of. */
+  | { scope: "children"; ids: string[] }
+  /** These, which were in a hold until its plan stopped asking for them. A request is known by its description. */
+  | { scope: "held"; ids: string[] }
+);
 
 export const HOLDS_PREFIX = "reconcilium.holds.";
 const DATA_KEY = "holds.json.gz";
@@ -190,7 +197,7 @@ const content = openRecord(
     upgrade: openRecord({ ...hold, revision: text, others: listOf(change), unlisted: count }),
     deletes: openRecord(hold),
     unconfirmed: mapOf(
-      listOf(openRecord({ why: text }, { version: text, children: listOf(text), except: listOf(text) })),
+      listOf(openRecord({ why: text, scope: text }, { version: text, ids: listOf(text), except: listOf(text) })),
     ),
   },
 );

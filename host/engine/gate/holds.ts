@@ -22,7 +22,10 @@ import {
   whatIsHeld,
 } from "./hold-record.js";
 import {
+  afterComparing,
   afterReconcile,
+  isComparable,
+  needsPrevious,
   NO_RECORD,
   type OwnerRecord,
   ownersIn,
@@ -38,6 +41,8 @@ import { StoredHolds } from "./stored-holds.js";
 export interface Asker extends OwnerKey {
   /** Of the plugin's version. */
   revision: string;
+  /** Of the version before, while this host has it. */
+  previous?: string;
   object: CachedObject | undefined;
 }
 
@@ -166,16 +171,38 @@ export class Holds extends StoredHolds {
   }
 
   /** Why the owner's plan is not to be trusted with this removal yet, if so. */
-  unconfirmed(asker: Asker, removal: Pick<Removal, "id" | "request">, createdAt = 0): Unconfirmed["why"] | undefined {
+  unconfirmed(asker: Asker, removal: Removal, createdAt = 0): Unconfirmed["why"] | undefined {
     return reasonIn(this.doubtsAbout(asker), removal, createdAt - (this.record.rehearsedAt ?? Infinity));
   }
 
   /** Those that apply to this reconcile. */
   doubtsAbout(asker: Asker): Unconfirmed[] {
-    return this.of(asker).unconfirmed.filter(({ why, version }) => {
-      const isEdited = version && (!asker.object || version !== versionOf(asker.object));
-      return !isEdited && !(why === "upgrade" && isOutgoing(asker, this.record.revision));
+    const { object, previous } = asker;
+    return this.of(asker).unconfirmed.filter((doubt) => {
+      const isEdited = doubt.version && (!object || doubt.version !== versionOf(object));
+      const isMoot = doubt.why === "upgrade" && isOutgoing(asker, this.record.revision);
+      const hasLapsed = needsPrevious(doubt) && doubt.against !== previous;
+      return !isEdited && !isMoot && !hasLapsed && (doubt.scope === "cleanup") === Boolean(object?.terminating);
     });
+  }
+
+  /** Whether any owner may yet be compared with this revision. */
+  needs(revision: string): boolean {
+    for (const { unconfirmed } of this.view.byOwner.values())
+      if (unconfirmed.some(({ against }) => against === revision)) return true;
+    return false;
+  }
+
+  mayCompare(asker: Asker): boolean {
+    return this.of(asker).unconfirmed.some((it) => isComparable(it, asker.previous!, versionOf(asker.object!)));
+  }
+
+  /** The version before would send the `common` deletes too. */
+  noteCompared(asker: Asker, common: string[], isWhole: boolean): void {
+    const current = versionOf(asker.object!);
+    const compared = (it: Unconfirmed): Unconfirmed =>
+      isComparable(it, asker.previous!, current) ? afterComparing(it, common, current, isWhole) : it;
+    this.note(asker, ({ held, unconfirmed }) => ({ held, unconfirmed: unconfirmed.map(compared) }));
   }
 
   /** The owner's next plan follows from the host's writes to these objects, given by identity or UID. */
@@ -187,7 +214,7 @@ export class Holds extends StoredHolds {
   /** Whether the record already has a restore's doubt about this very child, even one that an edit has ended. */
   knowsRestore(owner: OwnerKey, child: string): boolean {
     const { held, unconfirmed } = this.of(owner);
-    return held.has(child) || unconfirmed.some(({ why, children }) => isRestore(why) && children?.includes(child));
+    return held.has(child) || unconfirmed.some((it) => isRestore(it.why) && "ids" in it && it.ids.includes(child));
   }
 
   concerns(owner: OwnerKey): boolean {
@@ -205,17 +232,18 @@ export class Holds extends StoredHolds {
     const spent = children ? new Set() : this.approvedFor(owner);
     this.note(owner, ({ held, unconfirmed }) => {
       const open = new Map([...held].filter(([id]) => !spent.has(id)));
-      return withDoubt({ held: open, unconfirmed }, { why: "ownerReplaced", children }, current);
+      const scope = children ? { scope: "children" as const, ids: children } : { scope: "plan" as const };
+      return withDoubt({ held: open, unconfirmed }, { why: "ownerReplaced", ...scope }, current);
     });
     // At once, so that what is held again gets a new token.
     if (spent.size > 0) this.enterReports();
   }
 
-  /** Another replica may have rehearsed a new version before these children existed. */
+  /** A new version may have been rehearsed before these children existed. */
   noteCreated(asker: Asker, children: string[]): void {
     this.note(asker, (record, revision) =>
       isOutgoing(asker, revision)
-        ? withDoubt(record, { why: "upgrade", version: versionOf(asker.object!), children })
+        ? withDoubt(record, { why: "upgrade", version: versionOf(asker.object!), scope: "children", ids: children })
         : record,
     );
     this.hasCreated = true;

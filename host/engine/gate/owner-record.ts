@@ -31,6 +31,8 @@ export interface Report {
   decided: Set<string>;
   /** Its plan seems to have returned early, or it is missing and may be restored. So it may yet want any removal. */
   isSilent?: boolean;
+  /** A write has failed that may yet succeed, and a call may follow from that. */
+  willRetry?: boolean;
   /** The owner's `versionOf`, before and, if that is known, after the reconcile's own writes. Absent once it is gone. */
   versions?: [string, string?];
 }
@@ -66,33 +68,59 @@ export function versionOf(live: CachedObject): string {
   return `${live.uid} ${digest(stringifyJson(content))}`;
 }
 
-const isAbout = ({ children, except }: Unconfirmed, id: string): boolean =>
-  (children?.includes(id) ?? true) && !except?.includes(id);
+/** Whether the doubt is about every delete of the owner's, rather than those of a list. */
+export const isAboutAll = (doubt: Unconfirmed): boolean => !("ids" in doubt);
+
+/** How `except` names a removal. A release's entry must not let its object be deleted. */
+export const exceptionFor = ({ id, action }: Pick<Removal, "id" | "action">): string =>
+  action === "release" ? `release ${id}` : id;
+
+function isAbout(doubt: Unconfirmed, removal: Removal): boolean {
+  const isExcepted = doubt.except?.some((it) => it === removal.id || it === exceptionFor(removal));
+  return (!("ids" in doubt) || doubt.ids.includes(removal.request ?? removal.id)) && !isExcepted;
+}
 
 /** The doubt that covers a removal, a restore's first. Its object was created so many seconds after the last rehearsal. */
 export function reasonIn(
   doubts: Unconfirmed[],
-  { id, request }: Pick<Removal, "id" | "request">,
+  removal: Removal,
   secondsLater: number,
 ): Unconfirmed["why"] | undefined {
   const covering = doubts.filter((doubt) => {
-    const isTooNew = doubt.why === "upgrade" && !doubt.children && secondsLater > CLOCK_SKEW_SECONDS;
-    return !doubt.followUp && !isTooNew && isAbout(doubt, (doubt.children && request) || id);
+    const isTooNew = doubt.why === "upgrade" && isAboutAll(doubt) && secondsLater > CLOCK_SKEW_SECONDS;
+    return !isTooNew && isAbout(doubt, removal);
   });
   return (covering.find(({ why }) => isRestore(why)) ?? covering[0])?.why;
+}
+
+/** The plan showed no trouble in the rehearsal, or a finalizer is at stake. So nothing waits where it cannot be compared. */
+export const needsPrevious = ({ scope, against, version }: Unconfirmed): boolean =>
+  scope === "cleanup" || (scope === "children" && against !== undefined && version !== undefined);
+
+/** What follows from a version's own writes is its doing, whatever the one before would make of them. */
+export const isComparable = ({ scope, against, version }: Unconfirmed, revision: string, current: string): boolean =>
+  against === revision && (scope !== "plan" || version !== current);
+
+/** The revision before would send the `common` deletes too. `current` is the owner's version. */
+export function afterComparing(doubt: Unconfirmed, common: string[], current: string, isWhole: boolean): Unconfirmed {
+  const except = [...new Set([...(doubt.except ?? []), ...common])];
+  return isWhole && doubt.scope === "firstPlan"
+    ? { ...doubt, scope: "plan", version: current, except }
+    : { ...doubt, version: doubt.version && current, except };
 }
 
 const distinct = (doubts: Unconfirmed[]): Unconfirmed[] =>
   doubts.filter((doubt, index) => doubts.findIndex((it) => jsonEqual({ ...it }, { ...doubt })) === index);
 
-/** Doubts of its kind that an edit has ended, by the owner's `current` version, make way. */
+/** Doubts of its kind make way where an edit has ended them, by the owner's `current` version, or a later upgrade has. */
 export function withDoubt(
   { held, unconfirmed }: OwnerRecord,
   doubt: Unconfirmed,
   current = doubt.version,
 ): OwnerRecord {
-  const hasEnded = ({ why, version }: Unconfirmed): boolean =>
-    why === doubt.why && Boolean(version && current) && version !== current;
+  const hasEnded = (it: Unconfirmed): boolean =>
+    (it.why === doubt.why && Boolean(it.version && current) && it.version !== current) ||
+    (doubt.scope === "firstPlan" && needsPrevious(it));
   return { held, unconfirmed: distinct([...unconfirmed.filter((it) => !hasEnded(it)), doubt]) };
 }
 
@@ -124,33 +152,37 @@ export function afterReconcile(
   }
   for (const change of report.held) held.set(change.id, change);
   let record = before;
-  for (const why of ["upgrade", "ownerReplaced"] as const)
-    if (open[why].length > 0)
-      record = withDoubt(record, { why, children: open[why], wasHeld: why === "upgrade" || undefined }, versions?.[0]);
+  if (open.upgrade.length > 0) record = withDoubt(record, { why: "upgrade", scope: "held", ids: open.upgrade });
+  if (open.ownerReplaced.length > 0)
+    record = withDoubt(record, { why: "ownerReplaced", scope: "children", ids: open.ownerReplaced }, versions?.[0]);
   return { held, unconfirmed: distinct(record.unconfirmed.flatMap((it) => remainderOf(it, report, isOutgoing) ?? [])) };
 }
 
-function remainderOf(
-  doubt: Unconfirmed,
-  { decided, undecided, isSilent, versions }: Report,
-  isOutgoing: boolean,
-): Unconfirmed | undefined {
+function remainderOf(before: Unconfirmed, report: Report, isOutgoing: boolean): Unconfirmed | undefined {
+  const { decided, undecided, isSilent, willRetry, versions } = report;
   // The plugin's own write may raise an object's generation, and is nobody's edit.
   const [was, is] = versions ?? [];
-  const version = doubt.version && doubt.version === was ? is : doubt.version;
-  if (isOutgoing && doubt.why === "upgrade") return { ...doubt, version };
-  if (!undecided) return { ...doubt, version, followUp: undefined };
-  if (doubt.followUp) return undefined;
-  if (doubt.wasHeld) {
-    const children = doubt.children!.filter((id) => !decided.has(id));
-    return children.length > 0 && (versions || isSilent || undecided.length > 0) ? { ...doubt, children } : undefined;
+  const doubt = before.version && before.version === was ? { ...before, version: is } : before;
+  const { why, against } = doubt;
+  if (!undecided || (isOutgoing && why === "upgrade")) return doubt;
+  if (doubt.scope === "cleanup") return versions && doubt;
+
+  const unmentioned = "ids" in doubt ? doubt.ids.filter((id) => !decided.has(id)) : [];
+  if (doubt.scope === "held") {
+    const mayAskAgain = versions || isSilent || undecided.length > 0;
+    return unmentioned.length > 0 && mayAskAgain ? { ...doubt, ids: unmentioned } : undefined;
   }
+  const version = against ? doubt.version : (doubt.version ?? is);
   // A janitor has no children, and only waits until its object is due. That is no outage.
-  const isJanitor = versions && doubt.why === "upgrade" && !doubt.children && undecided.length === 0;
-  if ((isSilent && !isJanitor) || (!versions && undecided.length > 0)) return { ...doubt, version: version ?? is };
+  const isJanitor = versions && why === "upgrade" && isAboutAll(doubt) && undecided.length === 0;
+  if (willRetry || (isSilent && !isJanitor) || (!versions && undecided.length > 0)) {
+    if (doubt.scope === "firstPlan") return doubt;
+    return doubt.scope === "plan" && against ? { ...doubt, scope: "firstPlan" } : { ...doubt, version };
+  }
   // What the plan does not mention, it may yet ask for.
-  const lasts = versions && (doubt.version ?? was) === was;
-  const unmentioned = (lasts && doubt.children?.filter((id) => !decided.has(id))) || [];
-  const children = [...new Set([...undecided.filter((uid) => isAbout(doubt, uid)), ...unmentioned])];
-  return children.length > 0 ? { why: doubt.why, version: version ?? is, children } : undefined;
+  const lasts = versions && (before.version ?? was) === was;
+  const ids = [
+    ...new Set([...undecided.filter((id) => isAbout(doubt, { id, action: "delete" })), ...(lasts ? unmentioned : [])]),
+  ];
+  return ids.length > 0 ? { why, version, against, scope: "children", ids } : undefined;
 }

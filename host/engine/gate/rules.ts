@@ -16,6 +16,8 @@ import { ownershipOf } from "../ownership/verdict.js";
 
 type Doubt = "ownerMissing" | "ownerReplaced";
 
+type Removal = RemovalIntent | (DeleteIntent & { live: CachedObject });
+
 /** It goes once other changes have succeeded. */
 type Wait = { action: "wait"; error: WriteError };
 
@@ -41,8 +43,8 @@ const PENDING: OutcomeReason[] = ["Unavailable", "Forbidden", "DisruptionBudget"
 function isPending(step: Step, { reason, cause }: WriteError): boolean {
   // A child and a status are about to go, so only a missing permission makes a refused update worth waiting for.
   const isMoot = (step === "child" || step === "status") && reason === "Forbidden" && cause !== "rbac";
-  // What an earlier owner left stays held when this one has gone.
-  return PENDING.includes(reason) && !isMoot && cause !== "ownerReplaced";
+  // What is held for another owner stays held when this one has gone.
+  return PENDING.includes(reason) && !isMoot && cause !== "heldForOthers";
 }
 
 const keep = (message: string): Ruling => ({ action: "keep", error: writeError("Kept", message) });
@@ -55,8 +57,8 @@ const UNSEEN_CONTENTS: Wait = {
 
 const hold = (why: Doubt | undefined): Ruling => why && { action: "hold", why };
 
-const deletesContainer = (intent: RemovalIntent): boolean =>
-  isContainer(intent.ref) && decideRemoval(intent, intent.live)?.type === "delete";
+const deletesContainer = (intent: Removal): boolean =>
+  isContainer(intent.ref) && (intent.step === "delete" || decideRemoval(intent, intent.live)?.type === "delete");
 
 const isListed = ({ change }: Result): boolean => change.step === "child";
 
@@ -115,10 +117,10 @@ export class Rules {
   ruleOn(intent: Intent, live: CachedObject): Ruling {
     if (intent.step === "prune") return this.ruleOnPruning({ ...intent, live });
     if (intent.step === "recreate" && intent.mayHoldMore) return UNSEEN_CONTENTS;
-    const mayHoldListed = intent.step === "delete" && this.set.state === "living" && isContainer(intent.ref);
-    const listed = mayHoldListed && this.contentsOf({ ref: intent.ref, live }).find(isListed);
-    if (listed) return wait(`it holds ${describe(listed.change.ref)}, which the plan still lists`);
-    if (intent.step !== "delete" || !this.mustWait(intent, live)) return hold(doubtedOwner(intent, live));
+    if (intent.step !== "delete") return hold(doubtedOwner(intent, live));
+    if (intent.holds) return keep(`it holds ${describe(intent.holds)}, which must stay; delete that first`);
+    if (!this.mustWait(intent, live))
+      return this.waitForContents({ ...intent, live }) ?? hold(doubtedOwner(intent, live));
     return {
       action: "wait",
       error: writeError("Unavailable", "it waits for the plan's other writes to succeed", "waits"),
@@ -150,7 +152,7 @@ export class Rules {
   }
 
   /** A container must not take along what could not be deleted by itself just now. */
-  private waitForContents(intent: RemovalIntent): Wait | undefined {
+  private waitForContents(intent: Removal): Wait | undefined {
     const deletes = deletesContainer(intent);
     if (!deletes && !intent.holds) return undefined;
     const living = this.set.state === "living";
@@ -184,7 +186,7 @@ export class Rules {
     const isOwned = ({ change: { intent }, live }: Result): boolean => {
       const mark = intent?.step === "child" && !live?.terminating && live?.ownedBy(intent.owner.id)?.value;
       // An adoption can write its mark, and then have its content refused.
-      return Boolean(mark && (!mark.adopted || mark.hash || intent.child.keep || intent.child.createOnly));
+      return Boolean(mark && (mark.hash || intent.child.keep || intent.child.createOnly));
     };
     const owned = children.filter(isOwned).map(({ change }) => change.intent!.identity);
     const existing = new Set([...(this.set.unchecked ?? []), ...owned]);
@@ -225,8 +227,7 @@ export class Rules {
 /** Whether a terminating owner's cleanup is done up to this phase. Taking its finalizer off is the last change. */
 export function isCleanedUp({ results, requestsPending }: Progress, next: number): boolean {
   const isDone = ({ change: { intent, step, phase }, live, error }: Result): boolean => {
-    // The child was an earlier owner's, and stays held when this one has gone.
-    if (phase >= next || error?.cause === "ownerReplaced") return true;
+    if (phase >= next || error?.cause === "heldForOthers") return true;
     if (error?.cause === "stale" || (error && (step === "orphan" || step === "prune"))) return false;
     if (error) return step === "status" || !isPending(step, error);
     // A dropped child that is terminating is still waited for, unless it is waiting for its owner.

@@ -30,6 +30,14 @@ export abstract class StoredHolds {
     return `the plugin's holds, ${this.store.description}`;
   }
 
+  /** Whether only this process knows that an upgrade has left something held or in doubt. */
+  get wouldForgetUpgrade(): boolean {
+    const { deletes, unconfirmed = {} } = this.record;
+    const open = [...(deletes?.changes ?? []), ...Object.values(unconfirmed).flat()];
+    // A stored record that names another version has the next host rehearse this one.
+    return Boolean(this.refusal) && !this.store.content.revision && open.some(({ why }) => why === "upgrade");
+  }
+
   /** A host that may not read ConfigMaps has no record. Rejects for any other failure. */
   async load(): Promise<void> {
     await this.store.load().catch((error: unknown) => {

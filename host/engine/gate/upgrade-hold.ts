@@ -24,7 +24,7 @@ export interface Findings {
   /** Its other writes, for the record. */
   others: HeldChange[];
   /** By `ownerText`, the objects whose last word it could not get. */
-  unrehearsed: Record<string, Omit<Unconfirmed, "why">>;
+  unrehearsed: Record<string, Unconfirmed>;
 }
 
 // A ConfigMap holds about 20,000 changes, and those that need approval must fit.
@@ -58,6 +58,8 @@ export function judgeUpgrade(
   const replaced = holds.record.revision;
   holds.edit((record) => {
     const ended = record.ended + Number(Boolean(hold ?? record.upgrade));
+    // A later version may have taken over while this edit could not be stored.
+    const latest = (record.revision ?? replaced) === replaced ? revision : record.revision;
     const owners = ownersIn(record);
     // What an earlier version was approved for does not carry over.
     const isOpen = new Set(unapproved(record.deletes, approvals));
@@ -67,10 +69,15 @@ export function judgeUpgrade(
       const { held, unconfirmed } = owners.get(owner) ?? NO_RECORD;
       owners.set(owner, { held: new Map([...held, ...changes.map((it) => [it.id, it] as const)]), unconfirmed });
     }
+    // After a rollback, an owner that the version in between never planned is where it was before.
+    const untouched = new Set<string>();
+    for (const [owner, { held, unconfirmed }] of latest === revision ? owners : []) {
+      const moot = unconfirmed.filter(({ against }) => against === revision);
+      if (moot.some(({ scope, version }) => scope === "firstPlan" && !version)) untouched.add(owner);
+      owners.set(owner, { held, unconfirmed: unconfirmed.filter((it) => !moot.includes(it)) });
+    }
     for (const [owner, doubt] of Object.entries(unrehearsed))
-      owners.set(owner, withDoubt(owners.get(owner) ?? NO_RECORD, { why: "upgrade", ...doubt }));
-    // A later version may have taken over while this edit could not be stored.
-    const latest = (record.revision ?? replaced) === replaced ? revision : record.revision;
+      if (!untouched.has(owner)) owners.set(owner, withDoubt(owners.get(owner) ?? NO_RECORD, doubt));
     return withOwners({ ...record, ended, revision: latest, rehearsedAt: at, upgrade: undefined }, owners);
   });
   return undefined;

@@ -8,7 +8,7 @@ import { PluginError } from "../model/errors.js";
 import type { AdmissionOutput, ConversionOutput, Verdict } from "../model/hooks.js";
 import { atMost, parseMessage } from "../model/parse.js";
 import type { AdmissionHook } from "../model/plugin.js";
-import { MARK_PREFIX, markKeysOf } from "../ownership/marks.js";
+import { markKeysOf } from "../ownership/marks.js";
 
 const MOST_WARNINGS = 100;
 
@@ -23,8 +23,8 @@ const conversionOutput = record({}, { object: wholeObject, error: text });
 
 /** The output's labels and annotations, with the marks that were hidden from the hook. */
 function markedLike(output: KubeObject, original: KubeObject): Pick<ObjectMeta, "labels" | "annotations"> {
-  const forged = ["labels", "annotations"].find((field) => markIn({ [field]: output.metadata[field] }));
-  if (forged) throw new PluginError("plan", `it set ${forged} under ${MARK_PREFIX}, which are the host's`);
+  const forged = markIn(output.metadata);
+  if (forged) throw new PluginError("plan", `it set ${forged}, which is the host's`);
   const { labels, annotations } = withMarks(output, takeBookkeeping({ ...original.metadata })).metadata;
   return { labels, annotations };
 }

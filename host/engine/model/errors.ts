@@ -16,8 +16,8 @@ export interface WriteError {
     | "duplicate"
     /** A ResourceQuota has no room for it. */
     | "quota"
-    /** The delete is held because its owner may be a restored or rebuilt cluster's. */
-    | "ownerReplaced"
+    /** The delete is held for another owner, or for an earlier one of this name. */
+    | "heldForOthers"
     /** No fault: it waits for something else, which reports its own. */
     | "waits"
     /** No fault: the object has changed since the call was shown it, so the call is made again. */

@@ -1,4 +1,5 @@
 // What one version would do for one object, read from its change sets.
+import { groupBy } from "../../base/collections.js";
 import type { KubeObject } from "../../kube/objects.js";
 import { shownToPlugin } from "../cache/bookkeeping.js";
 import { CachedObject } from "../cache/cached-object.js";
@@ -15,6 +16,7 @@ import { execute } from "../execute/execute.js";
 import { predict } from "../execute/recovery/prediction.js";
 import { assumedProgress, dryRunGate, heldRequest, isRemoval } from "../gate/gate.js";
 import { type HeldChange, isDeletion, type OwnerKey } from "../gate/hold-record.js";
+import { exceptionFor } from "../gate/owner-record.js";
 import { type Progress, Rules } from "../gate/rules.js";
 import { writeError } from "../model/errors.js";
 import { describe, identityOf } from "../model/scopes.js";
@@ -48,7 +50,7 @@ const LONGEST_MESSAGE = 300;
 const REFUSED = writeError("Invalid", "it may be refused");
 
 /** Two versions' writes are the same if this is. The version of the object that each was decided on does not count. */
-export function idOfWrite({ change, source, content = "" }: Effect): string {
+function idOfWrite({ change, source, content = "" }: Effect): string {
   if (!source || isDeletion(change)) return change.id + content;
   const body = JSON.stringify(source.write!.body, (key, value: unknown) =>
     key === "resourceVersion" ? undefined : typeof value === "bigint" ? String(value) : value,
@@ -60,6 +62,13 @@ export function idOfWrite({ change, source, content = "" }: Effect): string {
 /** Whether it is a write, other than a removal, that is yet to succeed. */
 const isDue = ({ step, write, refusal }: Change): boolean =>
   Boolean(write ?? refusal) && step !== "prune" && step !== "delete";
+
+/** What makes a delete milder than a plain one. */
+function sparedBy(intent: Intent): string[] {
+  if (intent.step !== "delete") return [];
+  const { evict, propagation } = intent.planned;
+  return [...(evict ? ["disruption budget"] : []), ...(propagation === "Orphan" ? ["orphaning"] : [])];
+}
 
 function effectsIn({ set, self }: Planned, progress: Progress): Effect[] {
   const rules = new Rules(set!, progress);
@@ -85,7 +94,7 @@ function effectsIn({ set, self }: Planned, progress: Progress): Effect[] {
     const ruling = isRemoval(intent, write) ? rules.ruleOn(intent, live!) : undefined;
     // The gate will keep or hold these, whichever version asks.
     if (ruling && ruling.action !== "wait") return [];
-    const after = (): string[] => [...waitsOf(intent), ...(action === "evict" ? ["disruption budget"] : [])];
+    const after = (): string[] => [...waitsOf(intent), ...sparedBy(intent)];
     if (write.type === "delete") return { change: { id: live!.uid, action, target }, after: after(), source };
     // A container is spared only while what it holds must stay, which this version may be about to change.
     if (intent.step === "prune" && intent.holds) {
@@ -189,6 +198,31 @@ export async function effectsOf(
     finished.conclusive && undecidedIn(finished.set!).length === 0 && later.every(({ result }) => result === "planned");
   const result = failures.length > 0 ? "failed" : !finished.set ? "unknown" : isWhole ? "planned" : "unsure";
   return { result, effects: [...effects, ...failures], finished, reconciler };
+}
+
+/** The removals among these, for a doubt's `except`. One that rests on the guess that every write succeeds is left out. */
+export function exceptionsFor(effects: Effect[]): string[] {
+  return effects.flatMap(({ change, after, source }) => {
+    if (after?.includes("outcomes")) return [];
+    if (change.action === "release") return exceptionFor({ ...change, id: source!.intent!.live!.uid });
+    return isDeletion(change) ? change.id : [];
+  });
+}
+
+/** What `next` would do for one object beyond what the running version would. */
+export function beyond(next: Effects, running: Effects | undefined, isFirst: boolean): Effect[] {
+  const same = groupBy(running?.effects ?? [], idOfWrite);
+  return next.effects.filter((effect) => {
+    const { change, source } = effect;
+    if (change.action === "fail") return running?.result === "planned" || running?.result === "unsure";
+    // A delete that waits under the running version is not one that it would send, unless this one waits for that too.
+    if (running)
+      return !same.get(idOfWrite(effect))?.some(({ after = [] }) => after.every((it) => effect.after?.includes(it)));
+    // With no version to compare with, a deleted owner's children are none of this one's doing. Nor is a first version
+    // held for deletes that it asks for by name: that is a janitor's ordinary work.
+    const byOmission = source?.step === "prune";
+    return !isDeletion(change) || (next.finished!.set!.state === "living" && (byOmission || !isFirst));
+  });
 }
 
 function ownerAfter({ self, set }: Finished): CachedObject | undefined {

@@ -17,15 +17,22 @@ import {
   type OwnerKey,
   ownerText,
   type Removal,
-  type Unconfirmed,
 } from "../gate/hold-record.js";
 import { versionOf } from "../gate/owner-record.js";
 import { doubtedOwner } from "../gate/rules.js";
 import type { Findings } from "../gate/upgrade-hold.js";
 import type { CallTrace, WriteTrace } from "../model/observer.js";
-import type { Approval } from "../model/plugin.js";
+import { type Approval, revisionOf } from "../model/plugin.js";
 import type { Mark } from "../ownership/marks.js";
-import { type Effect, type Effects, effectsOf, idOfWrite, objectAfter, ownersWrittenBy } from "./effects.js";
+import {
+  beyond,
+  type Effect,
+  type Effects,
+  effectsOf,
+  exceptionsFor,
+  objectAfter,
+  ownersWrittenBy,
+} from "./effects.js";
 import { type Rehearsal, sameForAll } from "./rehearsal.js";
 
 export interface UpgradeOptions {
@@ -53,27 +60,17 @@ function fieldsOf({ source }: Effect): string[] | undefined {
   );
 }
 
-/** What `next` would do for one object beyond what the running version would. */
-function beyond(next: Effects, running: Effects | undefined, isFirst: boolean): Effect[] {
-  const same = groupBy(running?.effects ?? [], idOfWrite);
-  return next.effects.filter((effect) => {
-    const { change, source } = effect;
-    if (change.action === "fail") return running?.result === "planned" || running?.result === "unsure";
-    // A delete that waits under the running version is not one that it would send, unless this one waits for that too.
-    if (running)
-      return !same.get(idOfWrite(effect))?.some(({ after = [] }) => after.every((it) => effect.after?.includes(it)));
-    // With no version to compare with, a deleted owner's children are none of this one's doing. Nor is a first version
-    // held for deletes that it asks for by name: that is a janitor's ordinary work.
-    const byOmission = source?.step === "prune";
-    return !isDeletion(change) || (next.finished!.set!.state === "living" && (byOmission || !isFirst));
-  });
-}
-
 /** An owner that is missing from another cluster may be restored, and is planned only then. */
 function mayComeBack(last: Finished | undefined): boolean {
   return (
     last?.set?.state === "gone" && last.set.changes.some(({ intent }) => intent && doubtedOwner(intent, intent.live!))
   );
+}
+
+/** Its plan says nothing of what the version would do once the trouble is over, whoever edits it meanwhile. */
+function isInTrouble(last: Finished | undefined): boolean {
+  const warns = last?.plan?.events?.some(({ type }) => type === "Warning");
+  return !last?.plan || !last.conclusive || Boolean(last.set!.returnsEarly && warns);
 }
 
 function mayLeadOn(last: Finished | undefined): boolean {
@@ -156,10 +153,14 @@ export async function rehearseUpgrade(
   };
   const owners = listOwners();
   const unrehearsed: Findings["unrehearsed"] = {};
-  const putOff = (owner: OwnerKey, last?: Finished, terms?: Pick<Unconfirmed, "except" | "followUp">): void => {
+  const against = running && revisionOf(running.plugin.definition);
+  const putOff = (owner: OwnerKey, last?: Finished, except?: string[]): void => {
     const object = next.objectOf(owner) ?? running?.objectOf(owner) ?? last?.departed;
     if (approval === "Never" || (!object && next.sees(owner) && !mayComeBack(last))) return;
-    unrehearsed[ownerText(owner)] = { version: object && versionOf(object), ...terms };
+    const scope = object?.terminating ? "cleanup" : "firstPlan";
+    if (scope === "cleanup" && (!against || last?.set?.complete)) return;
+    const version = object && !isInTrouble(last) ? versionOf(object) : undefined;
+    unrehearsed[ownerText(owner)] = { why: "upgrade", scope, version, against, except };
   };
   const differences: [OwnerKey, Effect][] = [];
   const deletes: [OwnerKey, Effect][] = [];
@@ -201,13 +202,11 @@ export async function rehearseUpgrade(
     if (first.result !== "planned" || mayComeBack(finished) || effects.length < suspects.length)
       unplanned.add(ownerText(owner));
     // What follows from its writes is known only once they have been sent.
-    const followUp = !unplanned.has(ownerText(owner)) || undefined;
-    if (finished?.self.live?.terminating || (followUp && !mayLeadOn(finished))) return;
-    const common = [...weighty.filter((it) => isDeletion(it.change) && !suspects.includes(it)), ...nested];
-    putOff(owner, finished, {
-      followUp,
-      except: common.length > 0 ? common.map(({ change }) => change.id) : undefined,
-    });
+    if (!unplanned.has(ownerText(owner)) && !mayLeadOn(finished)) return;
+    // A release needs no approval, unless it leads to a delete, and that is among the differences.
+    const judged = first.effects.filter((it) => !it.recreates && !(isDeletion(it.change) && suspects.includes(it)));
+    const except = exceptionsFor([...judged, ...nested]);
+    putOff(owner, finished, except.length > 0 ? except : undefined);
   });
   // A version that can plan nothing at all should not replace one that can.
   if (
@@ -231,13 +230,13 @@ export async function rehearseUpgrade(
   const ids = new Set(unapproved.map(({ id }) => id));
   const overLimit = new Set(counted.map(({ id }) => id)).size > (limit ?? Infinity);
   const changes = [...unapproved, ...(overLimit ? counted.filter(({ id }) => !ids.has(id)) : [])];
-  const endedAt = (): number => Math.ceil(next.plugin.clock.now() / 1000);
-  if (changes.length === 0) return { changes, others: [], unrehearsed, at: endedAt() };
+  const inOrder = (list: HeldChange[]): HeldChange[] =>
+    list.sort((a, b) => (a.id + ownerText(a) < b.id + ownerText(b) ? -1 : 1));
 
   // Whoever approves should see all that the version would do.
   const byId = groupBy(changes, ({ id }) => id);
   const others: HeldChange[] = [];
-  await inParallel(writing, MAX_CONCURRENT_RECONCILES, async (owner) => {
+  await inParallel(changes.length > 0 ? writing : [], MAX_CONCURRENT_RECONCILES, async (owner) => {
     const first = await effectsOf(next, owner, given);
     const baseline = running && (await effectsOf(running, owner, given));
     const differing = new Set(beyond(first, baseline, isFirst));
@@ -256,10 +255,9 @@ export async function rehearseUpgrade(
     // What the writes replace was made by the running version, which may have been given secrets that this one is not.
     traced({ ...trace, sensitive: trace.sensitive || baseline?.finished?.call?.sensitive === true });
   });
-  // This version is known to delete, and objects that came during the rehearsal were not part of it.
+  // Objects that came during the rehearsal were not part of it.
   const rehearsed = new Set(owners.map(ownerText));
   for (const owner of listOwners()) if (!rehearsed.has(ownerText(owner))) putOff(owner);
-  const inOrder = (list: HeldChange[]): HeldChange[] =>
-    list.sort((a, b) => (a.id + ownerText(a) < b.id + ownerText(b) ? -1 : 1));
-  return { changes: inOrder(changes), others: inOrder(others), unrehearsed, at: endedAt() };
+  const at = Math.ceil(next.plugin.clock.now() / 1000);
+  return { changes: inOrder(changes), others: inOrder(others), unrehearsed, at };
 }

@@ -79,7 +79,7 @@ export async function resolve(
       last: applied.status,
     },
     patches,
-    deletes,
+    deletes: deletes.map((it) => ("error" in it ? it : withContents(it, plugin.informers))),
   };
 }
 

@@ -49,7 +49,7 @@ export function fleet(versions, { files = false, sharded = false, scopes = { own
         .list(CONFIG_MAP)
         .flatMap(({ metadata }) => (metadata.namespace === "default" ? metadata.name : []))
         .sort(),
-    async replica(has, version, rest, failing = []) {
+    async replica(has, version, rest, failing = [], disk = files ? {} : shared) {
       const faults = new FaultyTransport({
         server: server.server,
         send: (request) => server.send(request),
@@ -57,11 +57,10 @@ export function fleet(versions, { files = false, sharded = false, scopes = { own
         close() {},
       });
       faults.failing = failing;
-      const self = { faults, has };
+      const self = { faults, has, disk };
       const isLeader = () => self.has("");
       const assignment = { isAssigned: (key) => self.has(key) };
       const run = await startEngine(faults, { clock, namespace: "kube-public", assignment, sharded });
-      const disk = files ? {} : shared;
       const isWriter = () => files || isLeader();
       const lastGood = {
         isLocal: files,

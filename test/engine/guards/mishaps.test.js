@@ -1,6 +1,7 @@
 // Pauses, refused writes and lost replies, at the worst moments.
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { definitionOf } from "../../support/engine.js";
 import {
   A,
   CLAIM,
@@ -280,6 +281,19 @@ test("a restored owner's finalizer comes off while its predecessor's Namespace i
   site.hub.delete(A);
   await site.wait(30_000);
   assert.equal([site.hub.list(WIDGET).length, site.names(NAMESPACE), site.names(CONFIG_MAP)], [0, ["team"], ["x"]]);
+});
+
+test("the old child waits, where its replacement is adopted from a removed plugin and its content refused", async () => {
+  const site = await siteOf({ owns: [CONFIG_MAP] }, obey);
+  const frozen = { ...configMap("new", { a: "0" }, { namespace: "default" }), immutable: true };
+  const earlier = ({ metadata }) => ({ children: metadata.name === "b" ? [{ object: frozen }] : [] });
+  site.run.engine.install(definitionOf({ name: "q", for: WIDGET, owns: [CONFIG_MAP] }, earlier));
+  await site.put("b", { children: [] });
+  await site.run.engine.remove("q");
+  await site.put("a", { children: [cm("old")] });
+  await site.put("a", { children: [{ ...cm("new"), adopt: true }] });
+  assert.equal(site.server.get(frozen).data, { a: "0" }, "set-up");
+  assert.ok(site.has("old"), "old was deleted");
 });
 
 test.run();

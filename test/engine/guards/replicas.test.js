@@ -187,6 +187,18 @@ for (const refuses of [false, true])
     },
   );
 
+for (const files of [false, true])
+  test(`a held delete outlasts a restart, where the record can never be stored${files ? ", under -f" : ""}`, async () => {
+    const site = fleet(DROPS_Y, { files });
+    const denied = [{ resource: "configmaps", namespace: "kube-public", code: 403 }];
+    const host = await site.replica(ALL, "v1", {}, denied);
+    const token = await withLate(site, host);
+    await host.stop();
+    await site.replica(ALL, "v2", { approvals: [token] }, denied, host.disk);
+    await site.wait();
+    assert.ok(site.names().includes("late-y"));
+  });
+
 for (const refuses of [false, true])
   test(named(!refuses, "a limit's hold outlasts a restart, where one write of the record was refused"), async () => {
     const site = fleet({ v1: (it) => (it.spec.drop ? { children: [] } : kids("x", "y", "z")(it)) });

@@ -12,6 +12,7 @@ export const CLAIM = { apiVersion: "v1", kind: "PersistentVolumeClaim" };
 export const TENANT = { apiVersion: "example.com/v1", kind: "Tenant" };
 export const WARNS = { children: [], events: [{ type: "Warning", reason: "BadSpec" }] };
 export const cm = (name, namespace) => ({ object: configMap(name, { a: "1" }, namespace && { namespace }) });
+export const secret = (name, namespace = "default") => ({ object: { ...SECRET, metadata: { name, namespace } } });
 export const claim = (name, namespace) => ({
   object: {
     ...CLAIM,
@@ -24,6 +25,11 @@ export const obey = ({ spec }) => JSON.parse(spec.plan);
 export const A = { ...WIDGET, metadata: { namespace: "default", name: "a" } };
 const sites = [];
 let hubs = 0;
+/** Registers a case that takes the step which matters, and a control that does not. */
+export const withControl = (test) => (name, body) => {
+  test(`${name} (control)`, () => body(false));
+  test(name, () => body(true));
+};
 export const stopAll = () => Promise.all(sites.splice(0).map((site) => site.run.stop().catch(() => {})));
 
 export async function siteOf(scopes, reconcile, options = {}) {
@@ -74,6 +80,12 @@ export async function siteOf(scopes, reconcile, options = {}) {
         .flatMap(({ metadata }) =>
           /^kube-/.test(metadata.namespace ?? metadata.name) || metadata.name === "default" ? [] : metadata.name,
         ),
+    has: (name, kind = CONFIG_MAP) => site.names(kind).includes(name),
+    async restart(meanwhile) {
+      await site.run.stop().catch(() => {});
+      await meanwhile?.();
+      await site.start();
+    },
     annotationsOf: ({ object }) => Object.keys(server.get(object).metadata.annotations ?? {}),
     held: () => site.run.engine.health("p").held?.examples,
     /** Leads the hub's address to a new server with these objects. With `uid`, A is as after a restore of etcd. */

@@ -1,0 +1,66 @@
+import { isDeepStrictEqual } from "node:util";
+import { Failure } from "../../base/errors.js";
+import type { EngineContext } from "../context/engine-context.js";
+import type { OwnerKey } from "../gate/hold-record.js";
+import { type PluginDefinition, revisionOf } from "../model/plugin.js";
+import { beyond, effectsOf, exceptionsFor } from "./effects.js";
+import { Rehearsal, sameForAll } from "./rehearsal.js";
+
+/** The version that an upgrade replaced. It is kept for the objects that could not be rehearsed then, and sends nothing. */
+export class PreviousVersion {
+  readonly revision: string;
+  private readonly definition: PluginDefinition;
+  private readonly closing = new AbortController();
+  private rehearsals: [previous: Rehearsal, current: Rehearsal] | undefined;
+  private synced: Promise<unknown> | undefined;
+
+  /** Call it before `previous` is stopped, which unloads its guest. It may not outlast its grants. */
+  static keep(
+    engine: EngineContext,
+    previous: PluginDefinition,
+    current: PluginDefinition,
+  ): PreviousVersion | undefined {
+    const hasGrants =
+      isDeepStrictEqual(previous.serviceAccount, current.serviceAccount) &&
+      (previous.endpoints ?? []).every((it) => current.endpoints?.some((other) => isDeepStrictEqual(it, other)));
+    return hasGrants ? new PreviousVersion(engine, previous, current) : undefined;
+  }
+
+  private constructor(
+    private readonly engine: EngineContext,
+    previous: PluginDefinition,
+    private readonly current: PluginDefinition,
+  ) {
+    this.revision = revisionOf(previous);
+    this.definition = { ...previous, guest: previous.guest.clone() };
+  }
+
+  /** The removals that both versions would now send for this object. None, where that cannot be told. */
+  async commonDeletes(owner: OwnerKey): Promise<string[]> {
+    const { engine, closing } = this;
+    if (closing.signal.aborted) return [];
+    const [previous, current] = (this.rehearsals ??= [
+      new Rehearsal(engine, this.definition, closing.signal),
+      new Rehearsal(engine, this.current, closing.signal),
+    ]);
+    try {
+      await (this.synced ??= Promise.all([previous.sync(), current.sync()]));
+      const given = sameForAll(engine.clock.now());
+      const next = await effectsOf(current, owner, given);
+      if (exceptionsFor(next.effects).length === 0) return [];
+      const own = new Set(beyond(next, await effectsOf(previous, owner, given), false).map(({ change }) => change.id));
+      return exceptionsFor(next.effects.filter(({ change }) => !own.has(change.id)));
+    } catch (error) {
+      if (!(error instanceof Failure) && !closing.signal.aborted) throw error;
+      this.synced = undefined;
+      return [];
+    }
+  }
+
+  close(): void {
+    if (this.closing.signal.aborted) return;
+    this.closing.abort();
+    for (const rehearsal of this.rehearsals ?? []) rehearsal.close();
+    this.definition.guest.unload();
+  }
+}

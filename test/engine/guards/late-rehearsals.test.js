@@ -1,0 +1,263 @@
+// An object that a rehearsal could not plan is compared with the previous version once it can be.
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { A, cm, CONFIG_MAP, configMap, SECRET, siteOf, stopAll, WARNS, WIDGET, withControl } from "./site.js";
+
+test.after.each(stopAll);
+const both = withControl(test);
+const [x, y] = [cm("x", "default"), cm("y", "default")];
+const scopes = { owns: [CONFIG_MAP], reads: [SECRET] };
+const source = { ...SECRET, metadata: { namespace: "kube-system", name: "source" } };
+const wanted = ({ spec }) => JSON.parse(spec.plan);
+const TROUBLES = {
+  errors: () => ({ errors: ["no source"] }),
+  "a Warning": () => WARNS,
+  "a failure": () => assert.unreachable("no source"),
+};
+
+/** Its children are those of the spec, less those that the source or the version leaves out. */
+const plugin =
+  (trouble, lacks) =>
+  (owner, { read }) => {
+    const [found] = read({ ...SECRET, ...source.metadata }).items;
+    if (!found) return trouble();
+    const names = wanted(owner).filter((it) => it !== lacks && it !== found.metadata.labels?.without);
+    return { children: names.map((name) => cm(name)) };
+  };
+
+async function upgradedInOutage(trouble, lacks) {
+  const site = await siteOf(scopes, plugin(trouble));
+  site.server.create(source);
+  await site.put("a", ["x", "y", "z"]);
+  site.server.delete(source);
+  await site.wait(1000);
+  assert.is(await site.upgrade(site.version(plugin(trouble, lacks))), undefined, "set-up");
+  site.recover = async (labels) => {
+    site.server.create({ ...source, metadata: { ...source.metadata, labels } });
+    await site.wait(60_000);
+  };
+  return site;
+}
+
+for (const [name, trouble] of Object.entries(TROUBLES)) {
+  test(`an edit's delete goes and the new version's is held, after an outage met with ${name}`, async () => {
+    const site = await upgradedInOutage(trouble, "y");
+    await site.put("a", ["x", "y"]);
+    await site.recover();
+    assert.equal(site.names(CONFIG_MAP), ["x", "y"]);
+    assert.equal(site.held(), ["ConfigMap (v1) default/y"]);
+  });
+
+  test(`what both versions drop goes, after an outage met with ${name}`, async () => {
+    const site = await upgradedInOutage(trouble);
+    await site.recover({ without: "z" });
+    assert.equal(site.names(CONFIG_MAP), ["x", "y"]);
+    assert.is(site.held(), undefined);
+  });
+
+  test(`an edit frees no delete once the previous version has gone, after an outage met with ${name}`, async () => {
+    const site = await upgradedInOutage(trouble, "y");
+    await site.run.stop();
+    await site.start();
+    await site.put("a", ["w", "x", "y", "z"]);
+    await site.recover();
+    assert.equal(site.names(CONFIG_MAP), ["w", "x", "y", "z"]);
+    assert.equal(site.held(), ["ConfigMap (v1) default/y"]);
+  });
+}
+
+test("an edit's delete goes and the new version's is held, after an outage met with keep", async () => {
+  const site = await upgradedInOutage(() => ({ children: [..."xyz"].map((it) => ({ ...cm(it), keep: true })) }), "y");
+  await site.put("a", ["x", "y"]);
+  await site.recover();
+  assert.equal(site.names(CONFIG_MAP), ["x", "y"]);
+});
+
+test("a second upgrade is not compared with a version that never planned the object", async () => {
+  const site = await upgradedInOutage(TROUBLES.errors, "y");
+  assert.is(await site.upgrade(site.version(plugin(TROUBLES.errors, "y"))), undefined, "set-up");
+  await site.put("a", ["w", "x", "y", "z"]);
+  await site.recover();
+  assert.equal(site.names(CONFIG_MAP), ["w", "x", "y", "z"]);
+});
+
+test("an edit is ordinary work after an upgrade that was rolled back during the outage", async () => {
+  const site = await siteOf(scopes, plugin(TROUBLES.errors));
+  const first = site.current;
+  site.server.create(source);
+  await site.put("a", ["x", "y"]);
+  site.server.delete(source);
+  await site.wait(1000);
+  await site.upgrade(site.version(plugin(TROUBLES.errors, "x")));
+  await site.upgrade(first);
+  await site.put("a", ["x"]);
+  site.server.create(source);
+  await site.wait(60_000);
+  assert.equal([site.names(CONFIG_MAP), site.held()], [["x"], undefined]);
+});
+
+test("the previous version is not called once its account has been taken from it", async () => {
+  let calls = 0;
+  const site = await siteOf(scopes, (...given) => (calls++, plugin(TROUBLES.errors)(...given)));
+  site.server.create(source);
+  await site.put("a", ["x", "y"]);
+  site.server.delete(source);
+  await site.wait(1000);
+  await site.upgrade(
+    site.version(plugin(TROUBLES.errors, "y"), { serviceAccount: { namespace: "default", name: "p" } }),
+  );
+  calls = 0;
+  site.server.create(source);
+  await site.wait(60_000);
+  assert.equal([calls, site.held()], [0, ["ConfigMap (v1) default/y"]]);
+});
+
+/** As many Go controllers do, it plans only for a generation that it has not seen. */
+const lazy = (lacks) => (owner) => {
+  const status = { seen: owner.metadata.generation };
+  if (owner.status?.seen === status.seen) return { status };
+  return { status, children: wanted(owner).flatMap((name) => (name === lacks ? [] : cm(name))) };
+};
+
+test("a plugin that plans only after an edit is compared then", async () => {
+  const site = await siteOf(scopes, lazy());
+  await site.put("a", ["x", "y", "z"]);
+  assert.is(await site.upgrade(site.version(lazy("y"))), undefined, "set-up");
+  await site.put("a", ["x", "y"]);
+  assert.equal(site.names(CONFIG_MAP), ["x", "y"]);
+});
+
+test("an edit is ordinary work for such a plugin, after an upgrade and a restart", async () => {
+  const site = await siteOf(scopes, lazy());
+  await site.put("a", ["x", "y", "z"]);
+  await site.upgrade(site.version(lazy()));
+  await site.run.stop();
+  await site.start();
+  await site.put("a", ["x", "y"]);
+  assert.equal(site.names(CONFIG_MAP), ["x", "y"]);
+});
+
+test("the previous version is unloaded once no object waits for it", async () => {
+  const site = await siteOf(scopes, plugin(TROUBLES.errors));
+  const { guest } = site.current;
+  let clones = 0;
+  guest.clone = () => (clones++, { ...guest, unload: () => clones-- });
+  await site.put("a", ["x"]);
+  await site.upgrade(site.version(plugin(TROUBLES.errors)));
+  await site.wait(60_000);
+  assert.is(clones, 1);
+  site.server.create(source);
+  await site.wait(60_000);
+  assert.is(clones, 0);
+});
+
+const flag = { ...SECRET, namespace: "kube-system", name: "flag" };
+const unreadable = [
+  { verb: "list", resource: "secrets" },
+  { verb: "watch", resource: "secrets" },
+  { verb: "get", resource: "secrets" },
+];
+
+both("an edit frees no delete of an object whose reads were forbidden", async (step) => {
+  const site = await siteOf({ owns: [CONFIG_MAP] }, ({ metadata }) => ({
+    children: metadata.name === "a" ? [x, y] : [],
+  }));
+  await site.put("a", {});
+  await site.put("other", {});
+  site.faults.denied = unreadable;
+  const next = ({ metadata }, { read }) => (metadata.name === "a" ? (read(flag), { children: [x] }) : { children: [] });
+  assert.is(await site.upgrade(site.version(next, { reads: [SECRET] })), undefined, "set-up");
+  if (step) await site.put("a", { ignoredByBothVersions: true });
+  assert.ok(site.has("y"), "set-up");
+  site.faults.denied = [];
+  await site.wait(600_000);
+  assert.ok(site.has("y"), "y was deleted");
+  assert.is(site.held()?.length, 1);
+});
+
+both(
+  "a cleanup that could not be rehearsed deletes nothing by name that the previous version would not",
+  async (step) => {
+    const cleans = { owns: [CONFIG_MAP], deletes: [CONFIG_MAP], finalizer: "example.com/f" };
+    const site = await siteOf(cleans, ({ metadata }) => ({ children: [], hold: !!metadata.deletionTimestamp }));
+    const { uid } = site.server.create(configMap("theirs", { a: "1" }, { namespace: "default" })).metadata;
+    await site.put("a", {});
+    await site.put("other", {});
+    site.server.delete(A);
+    await site.wait(1000);
+    if (step) site.faults.denied = unreadable;
+    const deletes = [{ target: { ...CONFIG_MAP, namespace: "default", name: "theirs", uid } }];
+    const next = ({ metadata }, { read }) =>
+      metadata.deletionTimestamp ? (read(flag), { deletes }) : { children: [] };
+    await site.upgrade(site.version(next, { reads: [SECRET] }));
+    site.faults.denied = [];
+    await site.wait(600_000);
+    assert.ok(site.has("theirs"), "it was deleted");
+  },
+);
+
+both("a delete is held for an object that came during a rehearsal that found nothing", async (step) => {
+  const site = await siteOf({ owns: [CONFIG_MAP] }, ({ spec }) => ({ children: spec.big ? [x, y] : [] }));
+  for (let i = 0; i < 500; i++)
+    site.server.create({ ...WIDGET, metadata: { namespace: "default", name: `w${i}` }, spec: {} });
+  const arrive = () => site.server.get(A) ?? site.server.create({ ...A, spec: { big: true } });
+  if (!step) arrive();
+  await site.run.settled();
+  let made = false;
+  site.server.onChange(() => (made ||= site.has("y")));
+  await site.upgrade(site.version(({ spec }) => (arrive(), { children: spec.big ? [x] : [] })));
+  assert.ok(made || !step, "set-up");
+  assert.ok(site.has("y"), "y was deleted");
+});
+
+both("a kept child is dropped without approval, a day after an upgrade", async (step) => {
+  const plan = (_, { read }) => ({ children: read(flag).items.length > 0 ? [x] : [x, { ...y, keep: true }] });
+  const site = await siteOf({ owns: [CONFIG_MAP], reads: [SECRET] }, (it, context) =>
+    it.spec.plan === "1" ? { children: [x, y] } : plan(it, context),
+  );
+  await site.put("a", 1);
+  await site.put("a", 2);
+  if (step) await site.upgrade(site.version(plan));
+  await site.wait(86_400_000);
+  await site.restart();
+  site.server.create({ ...SECRET, metadata: { namespace: "kube-system", name: "flag" } });
+  await site.wait(60_000);
+  assert.equal(site.held(), undefined);
+  assert.not.ok(site.has("y"));
+});
+
+both("a janitor needs no approval, where it had errors during an upgrade", async (step) => {
+  const plan = (_, { read }) =>
+    read(flag).items.length === 0
+      ? { errors: ["down"] }
+      : {
+          deletes: read({ ...CONFIG_MAP, namespace: "default" }).items.map(({ metadata: { name } }) => ({
+            target: { ...CONFIG_MAP, namespace: "default", name },
+          })),
+        };
+  const site = await siteOf({ reads: [SECRET, CONFIG_MAP], deletes: [CONFIG_MAP] }, plan);
+  for (let i = 0; i < 500; i++) site.server.create(configMap(`expired${i}`, {}, { namespace: "default" }));
+  await site.put("a", {});
+  if (step) await site.upgrade(site.version(plan));
+  site.server.create({ ...SECRET, metadata: { namespace: "kube-system", name: "flag" } });
+  await site.wait(60_000);
+  assert.is(site.names(CONFIG_MAP).length, 0);
+});
+
+both("an edit of a Secret drops its child, where it had errors during an upgrade", async (step) => {
+  const owner = (value) => ({ ...SECRET, metadata: { namespace: "default", name: "s" }, data: { v: btoa(value) } });
+  const plan = ({ data }) =>
+    ({ both: { children: [x, y] }, bad: { errors: ["bad"] }, one: { children: [x] } })[atob(data.v)];
+  const site = await siteOf({ for: SECRET, owns: [CONFIG_MAP] }, plan);
+  for (const value of ["both", "bad"]) {
+    site.server.apply(owner(value));
+    await site.wait(1000);
+  }
+  if (step) await site.upgrade(site.version(plan));
+  site.server.apply(owner("one"));
+  await site.wait(60_000);
+  assert.equal(site.held(), undefined);
+  assert.not.ok(site.has("y"));
+});
+
+test.run();
