@@ -144,7 +144,9 @@ function closeGate(gate: Gate, { applied, ended, enqueued }: ObjectState, { resu
   });
 }
 
-function noteCreated({ holds }: PluginContext, asker: Asker, results: Result[]): void {
+function noteCreated({ engine, holds }: PluginContext, asker: Asker, results: Result[]): void {
+  // A host that is alone knows whether another version is taking over.
+  if (!engine.replicated && (holds.record.revision ?? asker.revision) === asker.revision) return;
   const uids = results.flatMap(({ change, live }) => (change.write?.action === "create" && live ? live.uid : []));
   if (uids.length > 0) holds.noteCreated(asker, uids);
 }
@@ -228,7 +230,7 @@ async function carryOut(
   const again = planned.plan && applied && updateOutcomes(applied, finished);
   if (again) state.enqueue({ type: "outcomes", depth: writer.options.depth + 1 });
   closeGate(gate, state, finished);
-  if (plugin.engine.replicated || plugin.holds.record.revision !== asker.revision) noteCreated(plugin, asker, results);
+  noteCreated(plugin, asker, results);
   if (planned.plan && applied?.requests) finishRequests(applied.requests, finished, told, Boolean(again));
   return finished;
 }

@@ -76,7 +76,7 @@ export const exceptionFor = ({ id, action }: Pick<Removal, "id" | "action">): st
   action === "release" ? `release ${id}` : id;
 
 function isAbout(doubt: Unconfirmed, removal: Removal): boolean {
-  const isExcepted = doubt.except?.some((it) => it === removal.id || it === exceptionFor(removal));
+  const isExcepted = doubt.except?.includes(removal.id) || doubt.except?.includes(exceptionFor(removal));
   return (!("ids" in doubt) || doubt.ids.includes(removal.request ?? removal.id)) && !isExcepted;
 }
 
