@@ -12,6 +12,7 @@ export interface CatalogContext {
     | "install"
     | "suspend"
     | "remove"
+    | "loading"
     | "retireAbsent"
     | "health"
     | "holds"

@@ -33,6 +33,7 @@ export class Catalog {
 
   constructor(readonly context: CatalogContext) {
     this.cleanup = new Task(context, () => this.cleanUpRemoved());
+    context.engine.loading = () => this.states().flatMap(({ name, phase }) => (phase === "Loading" ? name : []));
   }
 
   isLeader(): boolean {

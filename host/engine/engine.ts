@@ -77,6 +77,8 @@ export class Engine {
   readonly hooks: Hooks;
   /** By name, those of the Plugin resources, for the Events of singletons. */
   readonly uids = new Map<string, string>();
+  /** The plugins that are being fetched or started. Only a catalog knows of those. */
+  loading: () => string[] = () => [];
   private readonly clusters: Map<string, ClusterContext>;
   private readonly context: EngineContext;
   private readonly finalizers: Finalizers;
@@ -105,6 +107,8 @@ export class Engine {
       isCatchingUp: (clusters) => [...this.catchUps].some((behind) => clusters.some((name) => behind.has(name))),
       cluster: (name) => this.cluster(name),
       holds: (plugin) => this.holds(plugin),
+      plugins: () => [...this.running.values()],
+      isLoadingOther: (plugin) => this.loading().some((name) => name !== plugin),
       http: options.http ?? sendOverNetwork,
       random: options.random ?? randomBytes,
       keys: options.keys ?? generateKey,

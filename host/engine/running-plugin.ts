@@ -3,8 +3,9 @@ import { messageOf } from "../base/errors.js";
 import { jsonEqual } from "../base/json.js";
 import { ApiError } from "../kube/errors.js";
 import { objectKey } from "../kube/objects.js";
+import type { CachedObject } from "./cache/cached-object.js";
 import type { TrackedInformer } from "./cache/tracked-informer.js";
-import type { EngineContext } from "./context/engine-context.js";
+import type { EngineContext, Neighbour } from "./context/engine-context.js";
 import { PluginContext } from "./context/plugin-context.js";
 import { ReconcilerContext } from "./context/reconciler-context.js";
 import { Controller } from "./controller/controller.js";
@@ -20,6 +21,7 @@ import { retrying } from "./lifecycle/retrying.js";
 import type { EngineReport, Gauge, Staleness } from "./model/observer.js";
 import { type PluginDefinition, type PluginHealth, revisionOf, type Waiting, waiting } from "./model/plugin.js";
 import { hasSelectors, isWildcard, splitKey } from "./model/scopes.js";
+import type { Mark } from "./ownership/marks.js";
 import { finalizerUse } from "./state/inventory-format.js";
 
 // How soon one shard's held deletes show in the status that another replica writes.
@@ -32,7 +34,7 @@ const WANTS_NOTHING = { held: [], wanted: new Set<string>(), decided: new Set<st
  * It guarantees that no call starts before the version that it replaces has stopped, or before its inventory is read.
  * Its watches start at once, so an upgrade shares the caches of the version before.
  */
-export class RunningPlugin {
+export class RunningPlugin implements Neighbour {
   health: PluginHealth = { state: "Loading", message: "starting" };
   readonly context: PluginContext;
   private readonly controllers: Controller[];
@@ -97,6 +99,17 @@ export class RunningPlugin {
     return controller ? controller.staleness(key) : "unselected";
   }
 
+  lacksOwner(mark: Mark, cluster: string): boolean {
+    const { namespace, name } = splitKey(mark.value.object);
+    const { context } = this.controllers.find((it) => it.context.isNamedBy(mark, cluster)) ?? {};
+    const uid = context?.informer.entry(namespace, name)?.uid;
+    return context !== undefined && (!uid || uid !== (mark.value.ownerUid ?? uid));
+  }
+
+  enqueueAround(informer: TrackedInformer, child: CachedObject): void {
+    if (!this.startBlocker) for (const handlers of this.handlers) handlers.enqueueAround(informer, child);
+  }
+
   /** Enables or disables each controller, and works out the plugin's health. */
   refresh(): void {
     if (this.stopping.signal.aborted) return;
@@ -116,7 +129,9 @@ export class RunningPlugin {
     this.recordWriter.schedule();
     const { holds, previous } = this.context;
     if (!holds.doubtedWrites.isEmpty && this.settled) holds.doubtedWrites.clear();
-    if (previous && this.settled && !holds.needs(previous.revision)) this.context.previous = void previous.close();
+    const isNeeded = (revision: string): boolean =>
+      holds.needs(revision) || (this.engine.sharded && holds.hasJustReplaced(revision, this.engine.clock.now()));
+    if (previous && this.settled && !isNeeded(previous.revision)) this.context.previous = void previous.close();
     if (!this.orphansUntold || !this.settled) return;
     this.orphansUntold = this.context.informers.unsynced.length > 0;
     for (const ref of this.orphansUntold ? [] : findOrphans(this.context, this.controllers))

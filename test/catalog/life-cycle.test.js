@@ -16,6 +16,14 @@ import { obedient } from "./modules.js";
 import { saved } from "./registry.js";
 import { MODULES, setUp, sharedStore, spec } from "./rig.js";
 
+test("the engine knows which plugins are loading, and one that is refused is not", async () => {
+  const { catalog } = setUp();
+  const tried = catalog.set(spec("broken"));
+  assert.equal(catalog.context.engine.loading(), ["p"]);
+  await tried;
+  assert.equal(catalog.context.engine.loading(), []);
+});
+
 test("an upgrade that does not load leaves the last good version running, and says so", async () => {
   const { catalog, calls } = setUp();
   await catalog.set(spec("one"));

@@ -12,7 +12,13 @@ export async function listIn(cluster, query) {
 /** A mark gains its child's UID at the first write after the create, so that depends on the route taken. */
 function termsOfMarks(annotations) {
   const terms = (text) =>
-    JSON.stringify({ ...JSON.parse(text), uid: undefined, earlier: undefined, clusterVersion: undefined });
+    JSON.stringify({
+      ...JSON.parse(text),
+      uid: undefined,
+      key: undefined,
+      earlier: undefined,
+      clusterVersion: undefined,
+    });
   const entries = Object.entries(annotations).map(([key, text]) => [key, MARK.test(key) ? terms(text) : text]);
   return Object.fromEntries(entries);
 }

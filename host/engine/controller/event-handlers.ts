@@ -52,9 +52,7 @@ export class EventHandlers {
       const matters = (it: CacheChange): boolean => !state?.applied || childDrifted(it, mark);
       if (state) this.controller.enqueueUnlessEcho(state, { informer, change, type: "child", matters });
     }
-    if (!after || !mustStay(after) || (before && mustStay(before))) return;
-    for (const state of this.ownersAround(informer, after))
-      this.controller.enqueueUnlessEcho(state, { informer, change, type: "child", matters: () => true });
+    if (after && !(before && mustStay(before))) this.spareContainers(informer, after);
   }
 
   /**
@@ -63,8 +61,7 @@ export class EventHandlers {
    */
   enqueueOwners(informer: TrackedInformer, type: "start" | "source"): void {
     for (const live of informer.values()) {
-      if (type === "source" && mustStay(live))
-        for (const state of this.ownersAround(informer, live)) state.enqueue({ type });
+      if (type === "source") this.spareContainers(informer, live);
       for (const mark of live.owners) {
         const state = this.ownerOf(informer, mark);
         if (state && (type === "source" || !(state.applied || state.enqueued))) state.enqueue({ type });
@@ -78,10 +75,15 @@ export class EventHandlers {
     );
   }
 
-  /** The owners of the containers that the garbage collector could delete with this child in them. */
-  private ownersAround(informer: TrackedInformer, live: CachedObject): ObjectState[] {
-    const marks = this.context.plugin.informers.containersOf(informer, live).flatMap((it) => it.live.owners);
-    return marks.flatMap((mark) => (mark.value.referenced && this.ownerOf(informer, mark)) || []);
+  enqueueAround(informer: TrackedInformer, child: CachedObject): void {
+    const marks = this.context.plugin.informers.containersOf(informer, child).flatMap((it) => it.live.owners);
+    for (const mark of marks) if (mark.value.referenced) this.ownerOf(informer, mark)?.enqueue({ type: "source" });
+  }
+
+  /** A container may be any plugin's. */
+  private spareContainers(informer: TrackedInformer, child: CachedObject): void {
+    if (mustStay(child))
+      for (const plugin of this.context.plugin.engine.plugins()) plugin.enqueueAround(informer, child);
   }
 
   /** The owner that this mark names, if it is an object of this reconciler that is assigned to this replica. */

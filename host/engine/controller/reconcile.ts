@@ -1,7 +1,7 @@
 // The half of a reconcile that writes: from a change set, through the gate and the executor, to its outcomes.
 import type { PluginContext } from "../context/plugin-context.js";
 import type { ReconcilerContext } from "../context/reconciler-context.js";
-import { type ChangeSet, type Result, undecidedIn } from "../diff/change-set.js";
+import type { ChangeSet, Result } from "../diff/change-set.js";
 import { retention } from "../diff/child.js";
 import { isContainer } from "../diff/containers.js";
 import { changeOf, diff } from "../diff/diff.js";
@@ -9,9 +9,9 @@ import { SentRequests } from "../endpoints/requests.js";
 import { checksFor } from "../execute/checks.js";
 import { execute, type Executor } from "../execute/execute.js";
 import type { Writer } from "../execute/writer.js";
-import { type DeleteGate, Gate, isRemoval } from "../gate/gate.js";
+import { type DeleteGate, Gate } from "../gate/gate.js";
 import type { Asker } from "../gate/holds.js";
-import { decidesAll, signsOfRestore } from "../gate/rules.js";
+import { signsOfRestore } from "../gate/rules.js";
 import type { Plan, RequestOutcome } from "../model/abi.js";
 import { revisionOf } from "../model/plugin.js";
 import { isWildcard } from "../model/scopes.js";
@@ -21,6 +21,7 @@ import { snapshotWithoutPlan } from "../resolve/snapshot.js";
 import { Targets } from "../resolve/targets.js";
 import { finalizerUse } from "../state/inventory-format.js";
 import type { ObjectState } from "../state/object-state.js";
+import { compareWithPrevious } from "./comparison.js";
 import { finish, type Finished, isHeld, updateOutcomes } from "./outcomes.js";
 import { type Planned, planObject } from "./plan-object.js";
 import type { Races, Verdict } from "./races.js";
@@ -161,18 +162,6 @@ function askerFor(reconciler: ReconcilerContext, { key }: ObjectState, { self }:
   };
 }
 
-/** Where an upgrade's rehearsal left a doubt about the object, what the version before would delete too is ordinary work. */
-async function compareWithPrevious({ previous, holds }: PluginContext, asker: Asker, set: ChangeSet): Promise<void> {
-  if (!holds.mayCompare(asker)) return;
-  const isWhole = decidesAll(set, []) && !set.returnsEarly && undecidedIn(set).length === 0;
-  // A whole plan's other writes may lead to deletes.
-  if (
-    set.requests.length > 0 ||
-    set.changes.some(({ intent, write }) => write && (isWhole || isRemoval(intent!, write)))
-  )
-    holds.noteCompared(asker, await previous!.commonDeletes(asker), isWhole);
-}
-
 async function carryOut(
   reconciler: ReconcilerContext,
   state: ObjectState,
@@ -194,10 +183,7 @@ async function carryOut(
   const asker = askerFor(reconciler, state, planned);
   // No trigger tells an object's first call of the writes that came before it.
   if (!plugin.holds.doubtedWrites.isEmpty && planned.call && !state.applied?.outcomes)
-    plugin.holds.noteCauses(
-      asker,
-      [planned.self.live!, ...planned.call.queries.entries].map(({ uid }) => uid),
-    );
+    plugin.holds.noteCauses(asker, [planned.self.identity, ...planned.call.queries.byIdentity.keys()]);
   const gate = new Gate(set, asker, plugin.holds, plugin.limit);
   const unstored = await gate.open();
   const executor = executorFor(reconciler, planned, writer, gate);
@@ -254,7 +240,7 @@ export async function reconcile(
     void plugin.requestRecord?.remove(reconciler.recordKey(state.key));
   if (!planned.set && planned.self.live && (planned.result === "failed" || planned.problem)) {
     // What keeps a child from being lost cannot wait for the plugin to be mended, and nor can what the gate must note.
-    const set = diff(snapshotWithoutPlan(planned, plugin.informers, state.applied));
+    const set = diff(snapshotWithoutPlan(planned, plugin, state.applied));
     const concernsGate = plugin.holds.concerns(reconciler.ownerKey(state.key)) || signsOfRestore(set).length > 0;
     if (concernsGate || set.changes.some(({ write }) => write)) planned.set = set;
   }
@@ -263,7 +249,7 @@ export async function reconcile(
   let verdict: Verdict | undefined;
   try {
     if (plugin.previous && planned.plan)
-      await compareWithPrevious(plugin, askerFor(reconciler, state, planned), planned.set);
+      await compareWithPrevious(plugin, state.applied!, askerFor(reconciler, state, planned), planned.set);
     const lists = planned.call?.queries.lists ?? [];
     verdict = await races.admit(planned.set, lists, since);
     if (plugin.engine.sharded && !reconciler.definition.serial) races.warnUnderShards(state.key, planned.set, lists);

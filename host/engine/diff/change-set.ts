@@ -36,6 +36,8 @@ export interface Tie {
 export interface Contents {
   /** Something in it that must stay. Neither the host nor the garbage collector may then delete it. */
   holds?: ObjectRef;
+  /** Another owner's child in it, where that owner is missing from another cluster. Its delete may yet be held. */
+  holdsDoubted?: ObjectRef;
   /** A cache of what could be in it has not synced. */
   mayHoldMore?: boolean;
 }

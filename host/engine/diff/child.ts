@@ -1,6 +1,6 @@
 // From a planned child and the live object to the one write that comes next.
 import { jsonEqual } from "../../base/json.js";
-import type { OwnerReference } from "../../kube/objects.js";
+import { objectKey, type OwnerReference } from "../../kube/objects.js";
 import type { CachedObject } from "../cache/cached-object.js";
 import type { PlannedChild } from "../model/abi.js";
 import { isWriteError, writeError } from "../model/errors.js";
@@ -66,11 +66,12 @@ function markFor(
   const kind = referenced ? undefined : owner.kind;
   const { adopted, earlier } = live ? historyOf(live, inherited) : {};
   const [host, uid, hash] = [owner.host.name, live?.uid, contentHash ?? before?.hash];
+  const key = live ? undefined : objectKey(child.object.metadata.namespace, child.object.metadata.name);
   const retain = retention(child) ?? kept?.retain;
   const [ownerUid, generation, clusterVersion] = cluster ? [owner.uid, owner.generation, owner.clusterVersion] : [];
   // prettier-ignore
   const value: MarkValue = {
-    plugin, reconciler, object, cluster, kind, host, uid, onRemoval, retain, ownerUid, generation, clusterVersion,
+    plugin, reconciler, object, cluster, kind, host, uid, key, onRemoval, retain, ownerUid, generation, clusterVersion,
     shared, referenced, adopted, earlier, hash,
   };
   return { id: owner.id, value };

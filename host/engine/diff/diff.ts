@@ -171,7 +171,7 @@ function isOrphaned(entry: ChildIntent | Rejected, { keep, onRemoval }: PlannedC
 
 /** Adds to each container that may be deleted what its own owner leaves in it. */
 function withOwnContents(snapshot: Snapshot): Snapshot {
-  const { plan, children, others, deletes } = snapshot;
+  const { plan, state, children, others, deletes } = snapshot;
   const mayGo = (it: Intent | Rejected): boolean => "mayHoldMore" in it;
   if (!children.some(mayGo) && !others.some(mayGo) && !deletes.some(mayGo)) return snapshot;
   const isLeft = (it: RemovalIntent): boolean =>
@@ -179,6 +179,10 @@ function withOwnContents(snapshot: Snapshot): Snapshot {
     (ownershipOf(it.live, it.owner, it.observed).verdict === "doubted" ||
       decideRemoval(it, it.live)?.action === "release");
   const staying = [...children.filter((it, index) => isOrphaned(it, plan.children![index]!)), ...others.filter(isLeft)];
+  // A plan that says nothing of its children has no ruling that keeps these.
+  const isRetained = (it: RemovalIntent): boolean =>
+    !it.live.terminating && Boolean(it.retain ?? ownershipOf(it.live, it.owner, it.observed).mark?.value.retain);
+  if (!plan.children && state === "living" && deletes.some(mayGo)) staying.push(...others.filter(isRetained));
   const named = new Set(deletes.flatMap((it) => ("error" in it || !it.live ? [] : it.identity)));
   const noted = <T extends Intent | Rejected>(it: T): T => {
     if (!mayGo(it)) return it;

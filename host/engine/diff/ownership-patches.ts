@@ -60,8 +60,13 @@ export function release(live: CachedObject, mark: Mark, owner?: Owner): Write {
   const manager = childManager(mark);
   const reference = referenceOf(live, mark);
   const { managedFields } = live.bookkeeping();
+  const { retain } = mark.value;
+  // A shared Secret keeps what this owner had generated in it, so another must know of that.
+  const heir = retain ? live.owners.find(({ id }) => id !== mark.id) : undefined;
+  const keys = [...new Set([retain, heir?.value.retain].filter(Array.isArray).flat())].sort();
   return metadataPatch("release", live, manager, {
     annotations: {
+      ...(heir && { [MARK_PREFIX + heir.id]: formatMark({ ...heir.value, uid: live.uid, retain: keys }) }),
       [MARK_PREFIX + mark.id]: null,
       [RELEASED]: live.marks.length === 1 ? releaser : undefined,
     },

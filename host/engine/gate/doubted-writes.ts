@@ -3,7 +3,7 @@ import { type OwnerKey, ownerText, type Unconfirmed } from "./hold-record.js";
 
 /** What plans in doubt have written since the queues were last idle. Whoever acts on that is in the same doubt. */
 export class DoubtedWrites {
-  /** By each object's identity, and by its UID. */
+  /** By each object's identity. */
   private readonly writes = new Map<string, { by: string; doubt: Unconfirmed }>();
 
   get isEmpty(): boolean {
@@ -13,9 +13,7 @@ export class DoubtedWrites {
   /** Call it before the set is sent, since a write has its readers called at once. */
   note({ changes }: ChangeSet, by: OwnerKey, doubt: Pick<Unconfirmed, "why" | "except"> | undefined): void {
     if (!doubt && this.isEmpty) return;
-    const written = changes.flatMap(({ write, intent }) =>
-      write ? [intent!.identity, intent!.live?.uid ?? []].flat() : [],
-    );
+    const written = changes.flatMap(({ write, intent }) => (write ? intent!.identity : []));
     for (const key of written) {
       if (doubt)
         this.writes.set(key, { by: ownerText(by), doubt: { why: doubt.why, scope: "plan", except: doubt.except } });

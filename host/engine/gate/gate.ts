@@ -74,6 +74,8 @@ export class Gate implements DeleteGate {
   private rules: Rules | undefined;
   private doubts: HoldReason[] | undefined;
   private readonly held: HeldChange[] = [];
+  /** The removals for an owner on another cluster that this host saw end. No later host would know that. */
+  private readonly seenEnds = new Map<string | undefined, HeldChange>();
   /** By the id of each removal that it was asked about: false where the rules keep the object, so that no hold need list it. */
   private readonly asked = new Map<string, boolean>();
 
@@ -108,6 +110,8 @@ export class Gate implements DeleteGate {
     if (ruling?.action === "wait") this.putOff(change, doubtedOwner(intent, live) ?? this.doubt(change, live));
     this.asked.set(live.uid, ruling?.action !== "keep");
     if (ruling && ruling.action !== "hold") return ruling.error;
+    if (this.set.state === "gone" && intent.step === "prune" && intent.owner.name.cluster && !ruling)
+      this.seenEnds.set(live.uid, { ...this.entry(change, "ownerMissing"), approved: true });
     // A cleanup must neither wait for approval nor get round it, so the child's own mark decides once its owner has gone.
     if (intent.step === "delete" && this.set.state !== "living" && this.lacksUpgradeApproval(change))
       return writeError("Kept", explain("upgrade"));
@@ -137,6 +141,10 @@ export class Gate implements DeleteGate {
 
   close(results: Result[], { isLastWord, mayReturn, wasSent, hasFailedRequests }: Ending): void {
     const { set, asker, holds } = this;
+    for (const result of this.seenEnds.size > 0 ? results : []) {
+      const change = mayYetSucceed(result) && this.seenEnds.get(result.live?.uid);
+      if (change) this.held.push(change);
+    }
     if (this.held.length === 0 && !holds.concerns(asker)) return;
     const { object } = asker;
     const requests = set.requests.flatMap((it) => (wasSent(it) ? [] : heldRequest(it, object!.uid))).filter(isDeletion);
@@ -157,6 +165,7 @@ export class Gate implements DeleteGate {
       decided,
       undecided: isLastWord ? undecided : undefined,
       isSilent: object ? set.returnsEarly : mayReturn || wanted.size > 0,
+      isInTrouble: set.hasErrors || set.returnsEarly || (set.onlyWarns && !set.insists),
       willRetry: results.some(mayYetSucceed) || hasFailedRequests,
       versions,
     });

@@ -36,7 +36,7 @@ export interface HeldChange extends OwnerKey {
   ownerUid?: string;
   /** The serial of the first token that stands for it. */
   since?: number;
-  /** It was approved with its upgrade, whose hold has ended. */
+  /** It was approved with its upgrade, whose hold has ended; or a host saw its owner end, and could not remove it yet. */
   approved?: true;
 }
 
@@ -54,6 +54,8 @@ export interface HoldRecord {
   revision?: string;
   /** When that was rehearsed, in seconds. */
   rehearsedAt?: number;
+  /** The revision that it was compared with. */
+  against?: string;
   /** The digest that a spec's tag was resolved to, by that spec's checksum. */
   pin?: { spec: string; digest: string };
   /** `others` are some of its writes that need no approval, and `unlisted` counts the rest. */

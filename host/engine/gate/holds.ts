@@ -54,6 +54,8 @@ function applied(edits: OwnerEdit[], owners: Map<string, OwnerRecord>, revision?
   return owners;
 }
 
+const SETTLING_SECONDS = 300;
+
 /** Another version has taken over, and this one works on until it is stopped. */
 const isOutgoing = ({ revision }: Asker, latest = revision): boolean => revision !== latest;
 
@@ -186,6 +188,18 @@ export class Holds extends StoredHolds {
     });
   }
 
+  /** Whether the version that runs took over from this revision so lately that its first writes may still be landing. */
+  hasJustReplaced(revision: string, now: number): boolean {
+    return this.record.against === revision && now / 1000 <= this.record.rehearsedAt! + SETTLING_SECONDS;
+  }
+
+  /** The owner's plan drops these children, and no rehearsal saw that. */
+  noteUnrehearsed(asker: Asker, ids: string[]): void {
+    const [version, against] = [versionOf(asker.object!), asker.previous];
+    const doubt: Unconfirmed = { why: "upgrade", scope: "children", ids, version, against };
+    this.note(asker, ({ held, unconfirmed }) => ({ held, unconfirmed: [...unconfirmed, doubt] }));
+  }
+
   /** Whether any owner may yet be compared with this revision. */
   needs(revision: string): boolean {
     for (const { unconfirmed } of this.view.byOwner.values())
@@ -205,7 +219,7 @@ export class Holds extends StoredHolds {
     this.note(asker, ({ held, unconfirmed }) => ({ held, unconfirmed: unconfirmed.map(compared) }));
   }
 
-  /** The owner's next plan follows from the host's writes to these objects, given by identity or UID. */
+  /** The owner's next plan follows from the host's writes to these objects, given by identity. */
   noteCauses(owner: OwnerKey, objects: string[]): void {
     const doubt = this.doubtedWrites.doubtAbout(objects, owner);
     if (doubt) this.note(owner, (record) => withDoubt(record, doubt));

@@ -31,6 +31,8 @@ export interface Report {
   decided: Set<string>;
   /** Its plan seems to have returned early, or it is missing and may be restored. So it may yet want any removal. */
   isSilent?: boolean;
+  /** Its call failed, or its plan has errors or seems to have returned early. */
+  isInTrouble?: boolean;
   /** A write has failed that may yet succeed, and a call may follow from that. */
   willRetry?: boolean;
   /** The owner's `versionOf`, before and, if that is known, after the reconcile's own writes. Absent once it is gone. */
@@ -93,7 +95,7 @@ export function reasonIn(
   return (covering.find(({ why }) => isRestore(why)) ?? covering[0])?.why;
 }
 
-/** The plan showed no trouble in the rehearsal, or a finalizer is at stake. So nothing waits where it cannot be compared. */
+/** Both versions only kept these children, or a finalizer is at stake. So nothing waits where it cannot be compared. */
 export const needsPrevious = ({ scope, against, version }: Unconfirmed): boolean =>
   scope === "cleanup" || (scope === "children" && against !== undefined && version !== undefined);
 
@@ -159,10 +161,12 @@ export function afterReconcile(
 }
 
 function remainderOf(before: Unconfirmed, report: Report, isOutgoing: boolean): Unconfirmed | undefined {
-  const { decided, undecided, isSilent, willRetry, versions } = report;
+  const { decided, undecided, isSilent, isInTrouble, willRetry, versions } = report;
   // The plugin's own write may raise an object's generation, and is nobody's edit.
   const [was, is] = versions ?? [];
-  const doubt = before.version && before.version === was ? { ...before, version: is } : before;
+  // Nor does an edit count that has not ended the trouble.
+  const isStill = before.version === was || (before.scope === "firstPlan" && isInTrouble && versions);
+  const doubt = before.version && isStill ? { ...before, version: is } : before;
   const { why, against } = doubt;
   if (!undecided || (isOutgoing && why === "upgrade")) return doubt;
   if (doubt.scope === "cleanup") return versions && doubt;

@@ -106,7 +106,7 @@ export function signsOfRestore({ state, changes, unlisted = [] }: ChangeSet): Si
 
 /** Rules on the deletes of one change set. It reads `progress` when it is asked, which is after the earlier phases. */
 export class Rules {
-  private refusedNewChildren: { any?: ObjectRef; namespace?: ObjectRef; byPlace: Map<string, ObjectRef> } | undefined;
+  private refusedNewChildren: { any?: ObjectRef; byPlace: Map<string, ObjectRef> } | undefined;
   private failedWrites: Result[] | undefined;
 
   constructor(
@@ -145,7 +145,9 @@ export class Rules {
     const refused = insists ? undefined : (this.refusedNewChildren ??= this.findRefusedNewChildren());
     // Nothing is revoked by a release, so that can wait for any new child.
     const replacement =
-      refused?.byPlace.get(placeOf(ref)) ?? refused?.namespace ?? (onRemoval === "orphan" && refused?.any);
+      refused?.byPlace.get(placeOf(ref)) ??
+      refused?.byPlace.get(placeOf({ ...ref, namespace: "*" })) ??
+      (onRemoval === "orphan" && refused?.any);
     if (replacement)
       return wait(`it waits for ${describe(replacement)}, which may be its replacement, and was refused`);
     return this.waitForContents(intent) ?? hold(doubtedOwner(intent, live));
@@ -166,6 +168,10 @@ export class Rules {
     };
     const inTheWay = this.contentsOf(intent).find(blocks)?.change.ref;
     if (inTheWay) return wait(`it holds ${describe(inTheWay)}, which must go first`);
+    if (deletes && intent.holdsDoubted) {
+      const message = `it holds ${describe(intent.holdsDoubted)}, whose owner is missing from its cluster`;
+      return { action: "wait", error: writeError("Unavailable", message, "heldForOthers") };
+    }
     return deletes && intent.mayHoldMore ? UNSEEN_CONTENTS : undefined;
   }
 
@@ -194,10 +200,17 @@ export class Rules {
       ({ change, error }) => error && (error.cause === "duplicate" || !existing.has(identityOf(change.ref))),
     );
     const refs = refused.flatMap(({ change, error }) => (error!.cause === "quota" ? [] : change.ref));
-    // The replacement of any child may have been meant for a Namespace that is refused.
+    // A child in a Namespace that is refused may be the replacement of one of its kind in any other.
     const isMissing = ({ change, live }: Result): boolean => refs.includes(change.ref) && (!live || live.terminating);
-    const namespace = refused.find((it) => isOfKind(it.change.ref, NAMESPACES) && isMissing(it))?.change.ref;
-    return { any: refused[0]?.change.ref, namespace, byPlace: new Map(refs.map((ref) => [placeOf(ref), ref])) };
+    const missing = refused.flatMap((it) =>
+      isOfKind(it.change.ref, NAMESPACES) && isMissing(it) ? it.change.ref.name : [],
+    );
+    const placesOf = (ref: ObjectRef): ObjectRef[] =>
+      missing.includes(ref.namespace!) ? [ref, { ...ref, namespace: "*" }] : [ref];
+    return {
+      any: refused[0]?.change.ref,
+      byPlace: new Map(refs.flatMap((ref) => placesOf(ref).map((it) => [placeOf(it), ref]))),
+    };
   }
 
   /** A plan's `deletes` wait for its other writes, since one of those may be the copy of what is to be deleted. */

@@ -19,6 +19,8 @@ import { NO_RECORD, ownersIn, withDoubt, withOwners } from "./owner-record.js";
 export interface Findings {
   /** When it ended, in seconds. */
   at?: number;
+  /** The revision that it compared with, unless no difference needs approval. */
+  against?: string;
   /** Each needs approval. */
   changes: HeldChange[];
   /** Its other writes, for the record. */
@@ -34,7 +36,7 @@ const MOST_OTHERS = 2_000;
 export function judgeUpgrade(
   holds: Holds,
   revision: string,
-  { changes, others, unrehearsed, at }: Findings,
+  { changes, others, unrehearsed, at, against }: Findings,
 ): Held | undefined {
   const upgradeIn = ({ upgrade, ended }: HoldRecord): Hold | undefined =>
     revise(upgrade?.revision === revision ? upgrade : undefined, changes, [ended, revision]);
@@ -78,7 +80,7 @@ export function judgeUpgrade(
     }
     for (const [owner, doubt] of Object.entries(unrehearsed))
       if (!untouched.has(owner)) owners.set(owner, withDoubt(owners.get(owner) ?? NO_RECORD, doubt));
-    return withOwners({ ...record, ended, revision: latest, rehearsedAt: at, upgrade: undefined }, owners);
+    return withOwners({ ...record, ended, revision: latest, rehearsedAt: at, against, upgrade: undefined }, owners);
   });
   return undefined;
 }

@@ -29,6 +29,8 @@ export interface MarkValue extends OwnerName {
   host?: string;
   /** The child's own UID, which no copy and no restored object has. Every write but the create sets it. */
   uid?: string;
+  /** In place of `uid`, for a create: the child's `namespace/name`, which no copy has. */
+  key?: string;
   onRemoval: OnRemoval;
   /**
    * For a Secret: whether it stays while its owner lives, because no later plan could bring its content back. A list
@@ -155,10 +157,11 @@ export function isSuccessor(now: Incarnation, before: Incarnation): boolean {
 /** Keys come in a fixed order, so that equal marks are equal text. */
 export function formatMark(value: MarkValue): string {
   const { plugin, reconciler, object, cluster, kind, host, uid, onRemoval, retain, ownerUid, generation } = value;
+  const key = uid ? undefined : value.key;
   const { clusterVersion, shared, referenced, adopted, earlier, hash, wants } = value;
   // prettier-ignore
   return JSON.stringify({
-    plugin, reconciler, object, cluster, kind, host, uid, onRemoval, retain, ownerUid, generation, clusterVersion,
+    plugin, reconciler, object, cluster, kind, host, uid, key, onRemoval, retain, ownerUid, generation, clusterVersion,
     shared, referenced, adopted, earlier, hash, wants,
   });
 }

@@ -1,6 +1,6 @@
 // Whether a mark is proof of ownership. A mark alone is not: controllers copy annotations, and backups restore them.
 import { member } from "../../base/json.js";
-import type { ManagedFieldsEntry, ObjectMeta } from "../../kube/objects.js";
+import { type ManagedFieldsEntry, objectKey, type ObjectMeta } from "../../kube/objects.js";
 import { childManager, isChildManager, type Mark, MARK_PREFIX, type MarkedObject } from "./marks.js";
 
 // The server stamps managedFields just before it sets creationTimestamp, so the two can fall either side of a second.
@@ -35,7 +35,8 @@ export function lastWriteOf(mark: Mark, managedFields: ManagedFieldsEntry[] = []
  */
 export function isProof(mark: Mark, metadata: ObjectMeta, managedFields: ManagedFieldsEntry[]): boolean {
   if (mark.value.uid !== undefined) return mark.value.uid === metadata.uid;
-  const { creationTimestamp, ownerReferences } = metadata;
+  const { namespace, name, creationTimestamp, ownerReferences } = metadata;
+  if (mark.value.key !== undefined && mark.value.key !== objectKey(namespace, name)) return false;
   const writtenAt = lastWriteOf(mark, managedFields);
   if (writtenAt === undefined) return entriesFor(mark, managedFields).length > 0;
   // Restores drop owner references, which settles the close cases.

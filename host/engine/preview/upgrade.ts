@@ -8,7 +8,7 @@ import type { CachedObject } from "../cache/cached-object.js";
 import { MAX_CONCURRENT_RECONCILES } from "../controller/controller.js";
 import type { Finished } from "../controller/outcomes.js";
 import { traceOf } from "../controller/report.js";
-import type { Tie } from "../diff/change-set.js";
+import { type Tie, undecidedIn } from "../diff/change-set.js";
 import { traceOfRequest } from "../endpoints/requests.js";
 import {
   type HeldChange,
@@ -67,10 +67,15 @@ function mayComeBack(last: Finished | undefined): boolean {
   );
 }
 
-/** Its plan says nothing of what the version would do once the trouble is over, whoever edits it meanwhile. */
-function isInTrouble(last: Finished | undefined): boolean {
-  const warns = last?.plan?.events?.some(({ type }) => type === "Warning");
-  return !last?.plan || !last.conclusive || Boolean(last.set!.returnsEarly && warns);
+/**
+ * Whether the call has left open only what the running version leaves open too, as for a mistyped spec. The edit that
+ * mends that is ordinary work, even for a host that can no longer compare the two.
+ */
+function isAsUndecided({ finished: next }: Effects, { finished: running }: Effects): boolean {
+  if (!next?.call || next.result === "waiting" || !running?.call || running.result === "waiting") return false;
+  if (!running.conclusive) return true;
+  const open = new Set(undecidedIn(running.set!));
+  return next.conclusive && undecidedIn(next.set!).every((uid) => open.has(uid));
 }
 
 function mayLeadOn(last: Finished | undefined): boolean {
@@ -153,13 +158,13 @@ export async function rehearseUpgrade(
   };
   const owners = listOwners();
   const unrehearsed: Findings["unrehearsed"] = {};
-  const against = running && revisionOf(running.plugin.definition);
-  const putOff = (owner: OwnerKey, last?: Finished, except?: string[]): void => {
+  const against = running && approval !== "Never" ? revisionOf(running.plugin.definition) : undefined;
+  const putOff = (owner: OwnerKey, last?: Finished, except?: string[], endsWithEdit = false): void => {
     const object = next.objectOf(owner) ?? running?.objectOf(owner) ?? last?.departed;
     if (approval === "Never" || (!object && next.sees(owner) && !mayComeBack(last))) return;
     const scope = object?.terminating ? "cleanup" : "firstPlan";
     if (scope === "cleanup" && (!against || last?.set?.complete)) return;
-    const version = object && !isInTrouble(last) ? versionOf(object) : undefined;
+    const version = object && endsWithEdit ? versionOf(object) : undefined;
     unrehearsed[ownerText(owner)] = { why: "upgrade", scope, version, against, except };
   };
   const differences: [OwnerKey, Effect][] = [];
@@ -206,7 +211,10 @@ export async function rehearseUpgrade(
     // A release needs no approval, unless it leads to a delete, and that is among the differences.
     const judged = first.effects.filter((it) => !it.recreates && !(isDeletion(it.change) && suspects.includes(it)));
     const except = exceptionsFor([...judged, ...nested]);
-    putOff(owner, finished, except.length > 0 ? except : undefined);
+    const endsWithEdit =
+      first.result === "planned" ||
+      (running ? isAsUndecided(first, await effectsOf(running, owner, given)) : first.result !== "unknown");
+    putOff(owner, finished, except.length > 0 ? except : undefined, endsWithEdit);
   });
   // A version that can plan nothing at all should not replace one that can.
   if (
@@ -259,5 +267,5 @@ export async function rehearseUpgrade(
   const rehearsed = new Set(owners.map(ownerText));
   for (const owner of listOwners()) if (!rehearsed.has(ownerText(owner))) putOff(owner);
   const at = Math.ceil(next.plugin.clock.now() / 1000);
-  return { changes: inOrder(changes), others: inOrder(others), unrehearsed, at };
+  return { changes: inOrder(changes), others: inOrder(others), unrehearsed, at, against };
 }

@@ -116,14 +116,18 @@ export class QueryHandler {
 
   /** The version of this object that a query gave, if any did. */
   shown(ref: ObjectRef): Entry | undefined {
-    this.shownByIdentity ??= new Map(
+    return this.byIdentity.get(identityOf(ref));
+  }
+
+  /** Every object that a query gave, as the first one showed it. */
+  get byIdentity(): Map<string, Entry> {
+    return (this.shownByIdentity ??= new Map(
       this.given
         .toReversed()
         .flatMap(({ query, entries }) =>
           entries.map((cached) => [identityOf({ ...query, namespace: cached.namespace, name: cached.name }), cached]),
         ),
-    );
-    return this.shownByIdentity.get(identityOf(ref));
+    ));
   }
 
   /** Every object that a query gave. */

@@ -2,7 +2,6 @@
 import { isObject, type Json, member } from "../../base/json.js";
 import { allDone } from "../../base/promises.js";
 import { markIn } from "../cache/bookkeeping.js";
-import type { PluginInformers } from "../cache/plugin-informers.js";
 import type { PluginContext } from "../context/plugin-context.js";
 import type { Rejected, RemovalIntent } from "../diff/change-set.js";
 import { childContent, defaultRemoval } from "../diff/content.js";
@@ -117,11 +116,12 @@ export async function placeChildren(
  * mark. It goes by UID because two groups can serve one object, as they do an Event.
  */
 export function otherChildren(
-  informers: PluginInformers,
+  plugin: PluginContext,
   ownerOn: (cluster: string) => Owner,
   observed: Map<string, LastObserved> | undefined,
   { uids = new Set(), named }: { uids?: Set<string>; named?: Set<string> } = {},
 ): RemovalIntent[] {
+  const { informers } = plugin;
   const found = informers.childrenOf((cluster) => ownerOn(cluster).id);
   for (const [identity, { ref, uid }] of observed ?? []) {
     if (uids.has(uid)) continue;
@@ -139,5 +139,5 @@ export function otherChildren(
     if (!others.has(identity))
       others.set(identity, { step: "prune", ref, identity, resource: informer.resource!, live, ...tie, ...unwritten });
   }
-  return [...others.values()].map((it) => withContents(it, informers));
+  return [...others.values()].map((it) => withContents(it, plugin));
 }

@@ -1,8 +1,8 @@
-// Finds the children, of any owner, that would go with a Namespace or a CRD.
+// Finds the children, of any owner and any running plugin, that would go with a Namespace or a CRD.
 import { NAMESPACES } from "../../kube/built-in-kinds.js";
 import { isOfKind } from "../../kube/kinds.js";
-import type { PluginInformers } from "../cache/plugin-informers.js";
-import type { ChildIntent, DeleteIntent, RemovalIntent } from "../diff/change-set.js";
+import type { PluginContext } from "../context/plugin-context.js";
+import type { ChildIntent, Contents, DeleteIntent, RemovalIntent } from "../diff/change-set.js";
 import { isContainer, isInside, mustStay } from "../diff/containers.js";
 import { refTo } from "../model/scopes.js";
 import { ownershipOf } from "../ownership/verdict.js";
@@ -10,7 +10,7 @@ import { ownershipOf } from "../ownership/verdict.js";
 /** Says what a container that may be deleted holds of other owners'. EventHandlers enqueues its owner when that changes. */
 export function withContents<T extends ChildIntent | RemovalIntent | DeleteIntent>(
   intent: T,
-  informers: PluginInformers,
+  plugin: PluginContext,
 ): T {
   const { ref, live, owner } = intent;
   if (!isContainer(ref)) return intent;
@@ -21,13 +21,22 @@ export function withContents<T extends ChildIntent | RemovalIntent | DeleteInten
 
   const container = live?.object ?? planned!.object;
   const namespace = isOfKind(ref, NAMESPACES) ? ref.name : undefined;
-  const sources = informers.ofChildren.filter(
-    ({ kind, resource }) =>
-      isInside({ ...kind, namespace }, ref, container) && (!namespace || resource?.namespaced !== false),
-  );
-  const [holds] = sources.flatMap((informer) => {
-    const inside = namespace ? informers.markedIn(informer, namespace) : informer.values();
-    return [...inside].filter((it) => mustStay(it, owner)).map((it) => refTo(informer.cluster, it));
-  });
-  return { ...intent, holds, mayHoldMore: sources.some((it) => informers.unsynced.includes(it)) };
+  const { engine, name, informers: own } = plugin;
+  const contents: Contents = { mayHoldMore: engine.isLoadingOther(name) };
+  const running = engine.plugins();
+  for (const informers of [own, ...running.flatMap((it) => (it.context.name === name ? [] : it.context.informers))]) {
+    for (const informer of informers.ofChildren) {
+      const { kind, resource, cluster } = informer;
+      if (!isInside({ ...kind, namespace }, ref, container) || (namespace && resource?.namespaced === false)) continue;
+      // Another plugin's trouble must not hang this one's finalizers.
+      contents.mayHoldMore ||= informers === own ? own.unsynced.includes(informer) : informer.loading;
+      for (const inner of namespace ? informers.markedIn(informer, namespace) : informer.values()) {
+        if (mustStay(inner, owner)) contents.holds ??= refTo(cluster, inner);
+        const elsewhere = inner.terminating ? [] : inner.owners.filter((it) => it.value.cluster && it.id !== owner.id);
+        if (elsewhere.some((mark) => running.some((it) => it.lacksOwner(mark, cluster))))
+          contents.holdsDoubted ??= refTo(cluster, inner);
+      }
+    }
+  }
+  return { ...intent, ...contents };
 }

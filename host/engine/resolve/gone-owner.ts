@@ -71,7 +71,7 @@ export async function resolveGone(
   reconciled: Reconciled,
   state: ObjectState,
 ): Promise<{ set: ChangeSet; alive?: CachedObject; unasked?: true }> {
-  const whole = diff(snapshotWithoutPlan(reconciled, reconciler.plugin.informers, state.applied));
+  const whole = diff(snapshotWithoutPlan(reconciled, reconciler.plugin, state.applied));
   const set = { ...whole, changes: whole.changes.filter(({ write }) => write) };
   // Any children are the garbage collector's, and only their going shows that the owner has not just left `for`.
   const children = whole.changes.map(({ intent }) => intent as RemovalIntent);

@@ -1,7 +1,7 @@
 // Settles all that a plan's change set needs waiting for: discovery, caches and access reviews. Nothing is written here.
 import type { Entry } from "../../store/cache.js";
 import type { Dependencies } from "../cache/dependencies.js";
-import type { PluginInformers } from "../cache/plugin-informers.js";
+import type { PluginContext } from "../context/plugin-context.js";
 import type { Reconciled, ReconcilerContext } from "../context/reconciler-context.js";
 import type { ChildIntent, Rejected, Target, Tie } from "../diff/change-set.js";
 import type { Snapshot } from "../diff/diff.js";
@@ -55,7 +55,7 @@ export async function resolve(
     });
     const child = withGenerated(planned, live, random, keptKeys);
     const intent = { step: "child" as const, ref, identity, resource, scopes, live, child, keptKeys, owner, observed };
-    return withContents(intent, plugin.informers);
+    return withContents(intent, plugin);
   });
 
   const { unsynced } = plugin.informers;
@@ -69,7 +69,7 @@ export async function resolve(
     finalizer: reconciler.finalizer,
     children,
     named: plan.children && named,
-    others: otherChildren(plugin.informers, ownerOn, applied.children, { uids, named }),
+    others: otherChildren(plugin, ownerOn, applied.children, { uids, named }),
     seesAllChildren: unsynced.length === 0,
     status: plan.status && {
       ...self,
@@ -79,17 +79,17 @@ export async function resolve(
       last: applied.status,
     },
     patches,
-    deletes: deletes.map((it) => ("error" in it ? it : withContents(it, plugin.informers))),
+    deletes: deletes.map((it) => ("error" in it ? it : withContents(it, plugin))),
   };
 }
 
 /** For an owner that has no plan. One that is gone wants no child, and any other says nothing of them. */
 export function snapshotWithoutPlan(
   { self, ownerOn }: Reconciled,
-  informers: PluginInformers,
+  plugin: PluginContext,
   applied?: AppliedState,
 ): Snapshot {
-  const others = otherChildren(informers, ownerOn, applied?.children);
+  const others = otherChildren(plugin, ownerOn, applied?.children);
   const { state } = ownerOn(self.ref.cluster);
   const [plan, named] = self.live ? [{}] : [{ children: [] }, new Set<string>()];
   return { plan, named, self, state, others, children: [], patches: [], deletes: [], seesAllChildren: !self.live };
