@@ -59,7 +59,10 @@ export class RunningPlugin implements Neighbour {
     const refresh = (): void => this.refresh();
     this.context = new PluginContext(engine, definition, {
       childChanged: (informer, change) => this.handlers.forEach((it) => it.childChanged(informer, change)),
-      childrenSynced: (informer) => this.enqueueOwners(informer, "source"),
+      childrenSynced: (informer) => {
+        this.enqueueOwners(informer, "source");
+        if (!this.startBlocker) this.enqueue(this.context.holds.owners);
+      },
       stateChanged: refresh,
       rewound: (cluster) => this.rewound(cluster),
     });

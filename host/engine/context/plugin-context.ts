@@ -12,6 +12,7 @@ import { Endpoints } from "../endpoints/endpoints.js";
 import type { OwnerKey } from "../gate/hold-record.js";
 import type { Holds } from "../gate/holds.js";
 import { DeletionLimit } from "../gate/limit.js";
+import type { Comparison } from "../gate/owner-record.js";
 import type { ObjectRef } from "../model/abi.js";
 import type { PluginDefinition, Scope, ServiceAccount } from "../model/plugin.js";
 import { describe } from "../model/scopes.js";
@@ -43,7 +44,7 @@ export class PluginContext {
   /** Aborts when this version is told to stop. */
   readonly stopping = new AbortController();
   /** The version before, while some object is yet to be compared with it. */
-  previous?: { revision: string; commonDeletes(owner: OwnerKey): Promise<string[]>; close(): void };
+  previous?: { revision: string; compare(owner: OwnerKey): Promise<Comparison>; close(): void };
   private readonly doubtsLogged = new Set<string>();
 
   constructor(

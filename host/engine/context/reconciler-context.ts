@@ -134,7 +134,8 @@ export class ReconcilerContext {
     const ref = { cluster, apiVersion, kind, namespace: namespace || undefined, name };
     const live = seen.assumed ?? this.informer.get(namespace, name);
     const self = { ref, identity: identityOf(ref), resource: this.informer.resource!, live };
-    const known = seen.ended ?? this.cluster.cache.ended.peek(self.identity);
+    const stored = live ? undefined : this.plugin.holds.endOf(this.ownerKey(seen.key));
+    const known = seen.ended ?? this.cluster.cache.ended.peek(self.identity) ?? stored;
     const end = live?.terminating ? endOf(live, known) : known;
     const formerUid = seen.applied && seen.applied.uid !== live?.uid ? seen.applied.uid : seen.formerUid;
     const owners: Record<string, Owner> = Object.create(null);

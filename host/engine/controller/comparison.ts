@@ -1,6 +1,6 @@
 // Asks the version before an upgrade about a plan that its rehearsal did not see. What both would delete is ordinary work.
 import type { PluginContext } from "../context/plugin-context.js";
-import { type Change, type ChangeSet, undecidedIn } from "../diff/change-set.js";
+import { type Change, type ChangeSet, isDefinite } from "../diff/change-set.js";
 import { assumedProgress, isRemoval } from "../gate/gate.js";
 import type { Asker } from "../gate/holds.js";
 import { decidesAll, Rules } from "../gate/rules.js";
@@ -12,14 +12,14 @@ function removalsIn(set: ChangeSet): Change[] {
   return removals.filter(({ intent }) => rules!.ruleOn(intent!, intent!.live!)?.action !== "keep");
 }
 
-/** Call it before the gate opens. */
+/** Call it before the gate opens. It says whether the version before is known to make the same writes. */
 export async function compareWithPrevious(
   { previous, holds, engine }: PluginContext,
   { outcomes }: AppliedState,
   asker: Asker,
   set: ChangeSet,
-): Promise<void> {
-  if (!previous) return;
+): Promise<boolean> {
+  if (!previous) return false;
   const removals = removalsIn(set);
   // The object may have changed since it was rehearsed. Or the cause is another shard's write, which looks like anyone's.
   const isUnseen = !outcomes || (engine.sharded && outcomes.generation === (asker.object!.generation ?? null));
@@ -28,9 +28,11 @@ export async function compareWithPrevious(
     const uids = dropped.map(({ intent }) => intent!.live!.uid);
     if (uids.length > 0) holds.noteUnrehearsed(asker, uids);
   }
-  if (!holds.mayCompare(asker)) return;
-  const isWhole = decidesAll(set, []) && !set.returnsEarly && undecidedIn(set).length === 0;
-  // A whole plan's other writes may lead to deletes.
-  if (removals.length + set.requests.length > 0 || (isWhole && set.changes.some(({ write }) => write)))
-    holds.noteCompared(asker, await previous.commonDeletes(asker), isWhole);
+  // Its other writes may lead to deletes.
+  const acts =
+    removals.length + set.requests.length > 0 || set.changes.some(({ step, write }) => write && step !== "prune");
+  if (!holds.mayCompare(asker) || !acts) return false;
+  const { common, agrees } = await previous.compare(asker);
+  holds.noteCompared(asker, common, !agrees && decidesAll(set, []) && !set.returnsEarly && isDefinite(set));
+  return agrees;
 }

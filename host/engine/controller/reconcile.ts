@@ -13,8 +13,9 @@ import { type DeleteGate, Gate } from "../gate/gate.js";
 import type { Asker } from "../gate/holds.js";
 import { signsOfRestore } from "../gate/rules.js";
 import type { Plan, RequestOutcome } from "../model/abi.js";
-import { revisionOf } from "../model/plugin.js";
+import { HOME, revisionOf } from "../model/plugin.js";
 import { isWildcard } from "../model/scopes.js";
+import { wasSeenToEnd } from "../ownership/owner.js";
 import type { Listed } from "../read/query-handler.js";
 import { withView } from "../resolve/patches.js";
 import { snapshotWithoutPlan } from "../resolve/snapshot.js";
@@ -22,7 +23,7 @@ import { Targets } from "../resolve/targets.js";
 import { finalizerUse } from "../state/inventory-format.js";
 import type { ObjectState } from "../state/object-state.js";
 import { compareWithPrevious } from "./comparison.js";
-import { finish, type Finished, isHeld, updateOutcomes } from "./outcomes.js";
+import { finish, type Finished, updateOutcomes } from "./outcomes.js";
 import { type Planned, planObject } from "./plan-object.js";
 import type { Races, Verdict } from "./races.js";
 
@@ -136,11 +137,18 @@ function trackObstacles(
 }
 
 /** Call it once any further call has been enqueued. */
-function closeGate(gate: Gate, { applied, ended, enqueued }: ObjectState, { results, conclusive }: Finished): void {
+function closeGate(
+  gate: Gate,
+  { applied, enqueued }: ObjectState,
+  { self, ownerOn, results, conclusive }: Finished,
+): void {
+  const mayBeRestored = applied !== undefined || (self.ref.cluster ?? HOME) !== HOME;
   gate.close(results, {
     isLastWord: conclusive && !enqueued && !applied?.requests?.isSending,
-    mayReturn: applied !== undefined && !ended?.uids.includes(applied.uid),
-    hasFailedRequests: Boolean(applied?.requests?.errors.some((error) => !isHeld(error))),
+    mayReturn: mayBeRestored && !wasSeenToEnd(ownerOn(self.ref.cluster), applied?.uid),
+    hasFailedRequests: Boolean(
+      applied?.requests?.errors.some(({ reason }) => reason === "Unavailable" || reason === "SignInFailed"),
+    ),
     wasSent: (request) => applied?.requests?.wasSent(request) ?? false,
   });
 }
@@ -166,7 +174,7 @@ async function carryOut(
   reconciler: ReconcilerContext,
   state: ObjectState,
   planned: Planned,
-  { writer, now, told }: { writer: Writer; now: number; told: RequestOutcome[] },
+  { writer, now, told, asker }: { writer: Writer; now: number; told: RequestOutcome[]; asker: Asker },
 ): Promise<Finished> {
   const { plugin, finalizer } = reconciler;
   let set = planned.set!;
@@ -180,7 +188,6 @@ async function carryOut(
     state.mayHaveFinalizer ||= finalizer !== undefined;
   }
 
-  const asker = askerFor(reconciler, state, planned);
   // No trigger tells an object's first call of the writes that came before it.
   if (!plugin.holds.doubtedWrites.isEmpty && planned.call && !state.applied?.outcomes)
     plugin.holds.noteCauses(asker, [planned.self.identity, ...planned.call.queries.byIdentity.keys()]);
@@ -248,13 +255,14 @@ export async function reconcile(
   let finished: Finished | undefined;
   let verdict: Verdict | undefined;
   try {
+    const asker = askerFor(reconciler, state, planned);
     if (plugin.previous && planned.plan)
-      await compareWithPrevious(plugin, state.applied!, askerFor(reconciler, state, planned), planned.set);
+      asker.isAgreed = await compareWithPrevious(plugin, state.applied!, asker, planned.set);
     const lists = planned.call?.queries.lists ?? [];
     verdict = await races.admit(planned.set, lists, since);
     if (plugin.engine.sharded && !reconciler.definition.serial) races.warnUnderShards(state.key, planned.set, lists);
     if (verdict.lostOn) return finish(plugin, dropped(planned, verdict.lostOn), []);
-    return (finished = await carryOut(reconciler, state, planned, { writer, now, told }));
+    return (finished = await carryOut(reconciler, state, planned, { writer, now, told, asker }));
   } catch (thrown) {
     // Any of its writes may have landed.
     state.applied?.forgetVersions();

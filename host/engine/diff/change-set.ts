@@ -156,6 +156,8 @@ export interface ChangeSet {
   /** The owner's children that it does not list, whether or not it removes them. */
   unlisted?: RemovalIntent[];
   hasErrors?: boolean;
+  /** An optional read of the call's failed, so the plan may change when that is known. */
+  hasFailedReads?: boolean;
   /** A child that it does not list, where one that it does list is unclear and could mean any. */
   unpruned?: ObjectRef;
   /** The plan names no child, and warns: it may have returned early. */
@@ -180,5 +182,8 @@ export interface Result {
   error?: WriteError;
   sent?: boolean;
 }
+
+/** Whether the plan was made from known reads, and says of each child whether it is wanted. */
+export const isDefinite = (set: ChangeSet): boolean => !set.hasFailedReads && undecidedIn(set).length === 0;
 
 export const undecidedIn = ({ undecided }: ChangeSet): string[] => (Array.isArray(undecided) ? undecided : []);

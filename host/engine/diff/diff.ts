@@ -62,6 +62,8 @@ export const PHASES: Record<Step, number> = {
   delete: 4,
   removeFinalizer: 6,
 };
+/** The tier of a plan's `deletes`, which go before the containers that it drops. Those that it names go in between. */
+const BY_NAME = -100;
 /** The phase of the children that go with their owner's finalizer. */
 export const LAST_PRUNES = 5;
 
@@ -146,7 +148,8 @@ export function diff(resolved: Snapshot): ChangeSet {
     patchesTo.set(identity, earlier + 1);
     changes.push(changeOf("patch", patch, "", earlier));
   }
-  for (const deletion of snapshot.deletes) changes.push(changeOf("delete", deletion, "prune", -Infinity));
+  for (const deletion of snapshot.deletes)
+    changes.push(changeOf("delete", deletion, "prune", isContainer(deletion.ref) ? BY_NAME + 1 : BY_NAME));
 
   if (letsGo) changes.push(changeOf("removeFinalizer", { ...self, ...finalizer!, step: "removeFinalizer" }));
   const { requests = [], executor, prune: insists } = plan;

@@ -39,7 +39,7 @@ export function withLiveKeys(planned: PlannedChild, live: CachedObject | undefin
   return { ...child, object: { ...child.object, data } };
 }
 
-/** The keys that were generated in a Secret, and that its plan now leaves out. No later plan could bring them back. */
+/** The keys that were generated in a Secret, and that its plan now leaves out or repeats. No later plan could bring them back. */
 export function omittedKeys(child: PlannedChild, live: CachedObject | undefined, { owner, observed }: Tie): string[] {
   if (!live || !isSecret(live) || child.keep || child.onRemoval === "delete") return [];
   const own = ownershipOf(live, owner, observed).mark;
@@ -48,7 +48,10 @@ export function omittedKeys(child: PlannedChild, live: CachedObject | undefined,
     .map((mark) => migrateMark(mark, live, owner.notes).value.retain)
     .filter(Array.isArray)
     .flat();
-  const isOmitted = (key: string): boolean => !member(child.generate, key) && !member(child.object.data, key);
+  // A plan that only repeats what it read could not bring that back either.
+  const isGiven = (key: string): boolean =>
+    (member(child.object.data, key) || member(live.object.data, key)) !== member(live.object.data, key);
+  const isOmitted = (key: string): boolean => !member(child.generate, key) && !isGiven(key);
   return generated.filter((key) => isOmitted(key) && member(live.object.data, key));
 }
 

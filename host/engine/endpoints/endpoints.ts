@@ -43,6 +43,7 @@ export interface HttpRead {
   sensitive: boolean;
   /** There is no answer, and nothing will enqueue the reader when there could be. */
   needsRetry: boolean;
+  failed?: boolean;
 }
 
 interface ReadingCall {
@@ -129,7 +130,7 @@ export class Endpoints {
     const unknown = ({ reason, message: cause, signIn }: NotSynced, needsRetry = false): HttpRead => {
       const message = reason ? `cannot ${described}: ${cause}` : `waiting for ${described}`;
       const reply = reason && optional ? formatReply({ error: message }) : { reason, message, signIn };
-      return { reply, sensitive: false, needsRetry };
+      return { reply, sensitive: false, needsRetry, failed: true };
     };
     const asked = confine(http);
     if (typeof asked === "string") {

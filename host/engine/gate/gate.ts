@@ -1,7 +1,15 @@
 // Every change that cannot be undone passes here. No other file builds a request that deletes a user's object.
 import { asDryRun, type ClusterRequest } from "../../kube/request.js";
 import type { CachedObject } from "../cache/cached-object.js";
-import { type ChangeSet, type Intent, type Result, type Target, undecidedIn, type Write } from "../diff/change-set.js";
+import {
+  type ChangeSet,
+  type Intent,
+  type RemovalIntent,
+  type Result,
+  type Target,
+  undecidedIn,
+  type Write,
+} from "../diff/change-set.js";
 import { isContainer, isInside } from "../diff/containers.js";
 import { digestOf } from "../endpoints/operation.js";
 import type { PlannedRequest } from "../model/abi.js";
@@ -57,7 +65,7 @@ const SHARED = { shared: true, details: ["its last owner may delete it"] };
 interface Ending {
   /** The owner wants no other removal, and no other call is due, as after a new status. A rehearsal makes that one too. */
   isLastWord: boolean;
-  /** The owner is missing, and this host saw it before and did not see it deleted. */
+  /** The owner is missing and was not seen deleted, and this host saw it before or it lives on another cluster. */
   mayReturn: boolean;
   /** Whether any host has sent this request of the plan. */
   wasSent(request: PlannedRequest): boolean;
@@ -74,8 +82,6 @@ export class Gate implements DeleteGate {
   private rules: Rules | undefined;
   private doubts: HoldReason[] | undefined;
   private readonly held: HeldChange[] = [];
-  /** The removals for an owner on another cluster that this host saw end. No later host would know that. */
-  private readonly seenEnds = new Map<string | undefined, HeldChange>();
   /** By the id of each removal that it was asked about: false where the rules keep the object, so that no hold need list it. */
   private readonly asked = new Map<string, boolean>();
 
@@ -89,6 +95,7 @@ export class Gate implements DeleteGate {
   /** Stores the doubt where a mark shows a restore, since that is about to be rewritten. With an error, none may be. */
   async open(): Promise<WriteError | undefined> {
     const { holds, asker } = this;
+    this.noteEnd();
     const doubted = signsOfRestore(this.set);
     // An owner that has gone back in time shows that only in the marks of the children that were written last.
     const hasGoneBack = doubted.some(({ uid, isSameOwner }) => isSameOwner && !holds.knowsRestore(asker, uid));
@@ -98,7 +105,10 @@ export class Gate implements DeleteGate {
     if (hasGoneBack || listed.length > 0) holds.noteRestore(asker, hasGoneBack ? undefined : listed);
     const doubts = holds.concerns(asker) ? holds.doubtsAbout(asker) : [];
     const isRestored = doubted.some(({ isListed }) => isListed);
-    holds.doubtedWrites.note(this.set, asker, isRestored ? { why: "ownerReplaced" } : doubts.find(isAboutAll));
+    const doubt = doubts.find(
+      (it) => isAboutAll(it) && !(asker.isAgreed && it.scope === "firstPlan" && it.against === asker.previous),
+    );
+    holds.doubtedWrites.note(this.set, asker, isRestored ? { why: "ownerReplaced" } : doubt);
     const failure = isRestored && holds.hasUnsaved && (await holds.flush());
     return failure ? writeError("Unavailable", failure, "inventory") : undefined;
   }
@@ -110,8 +120,6 @@ export class Gate implements DeleteGate {
     if (ruling?.action === "wait") this.putOff(change, doubtedOwner(intent, live) ?? this.doubt(change, live));
     this.asked.set(live.uid, ruling?.action !== "keep");
     if (ruling && ruling.action !== "hold") return ruling.error;
-    if (this.set.state === "gone" && intent.step === "prune" && intent.owner.name.cluster && !ruling)
-      this.seenEnds.set(live.uid, { ...this.entry(change, "ownerMissing"), approved: true });
     // A cleanup must neither wait for approval nor get round it, so the child's own mark decides once its owner has gone.
     if (intent.step === "delete" && this.set.state !== "living" && this.lacksUpgradeApproval(change))
       return writeError("Kept", explain("upgrade"));
@@ -123,7 +131,7 @@ export class Gate implements DeleteGate {
         this.heldInside(intent, live) ??
         deleteRequest(intent, write)
       );
-    const doubt = why ?? this.doubtAboutDeletes;
+    const doubt = why ?? this.doubtAboutDeletes(progress);
     return doubt && ((await this.ask(change, doubt)) ?? ruling?.thereafter);
   }
 
@@ -141,10 +149,6 @@ export class Gate implements DeleteGate {
 
   close(results: Result[], { isLastWord, mayReturn, wasSent, hasFailedRequests }: Ending): void {
     const { set, asker, holds } = this;
-    for (const result of this.seenEnds.size > 0 ? results : []) {
-      const change = mayYetSucceed(result) && this.seenEnds.get(result.live?.uid);
-      if (change) this.held.push(change);
-    }
     if (this.held.length === 0 && !holds.concerns(asker)) return;
     const { object } = asker;
     const requests = set.requests.flatMap((it) => (wasSent(it) ? [] : heldRequest(it, object!.uid))).filter(isDeletion);
@@ -165,10 +169,19 @@ export class Gate implements DeleteGate {
       decided,
       undecided: isLastWord ? undecided : undefined,
       isSilent: object ? set.returnsEarly : mayReturn || wanted.size > 0,
-      isInTrouble: set.hasErrors || set.returnsEarly || (set.onlyWarns && !set.insists),
-      willRetry: results.some(mayYetSucceed) || hasFailedRequests,
+      isInTrouble: set.hasErrors || set.hasFailedReads || set.returnsEarly || (set.onlyWarns && !set.insists),
+      willRetry: results.some(mayYetSucceed) || hasFailedRequests || set.hasFailedReads,
       versions,
     });
+  }
+
+  /** No later host could tell that an owner on another cluster was deleted, should this one not remove all its children. */
+  private noteEnd(): void {
+    // An object that has only left `for` has no prunes.
+    const prunes = this.set.state === "gone" ? this.set.changes.map(({ intent }) => intent) : [];
+    const prune = prunes.find((it): it is RemovalIntent => it?.step === "prune" && !!it.owner.name.cluster);
+    const { endedUids: uids, orphanedBy } = prune?.owner ?? {};
+    if (uids) this.holds.noteEnd(this.asker, { uids, orphanedBy });
   }
 
   private lacksUpgradeApproval(change: Asked): boolean {
@@ -200,11 +213,13 @@ export class Gate implements DeleteGate {
   }
 
   /** Why some delete of this change set needs an approval that it lacks, if so. Its releases then need that too. */
-  private get doubtAboutDeletes(): HoldReason | undefined {
+  private doubtAboutDeletes(progress: Progress): HoldReason | undefined {
+    // The gate's own rules must not be asked before their turn, since they remember what had failed by then.
+    const rules = new Rules(this.set, progress);
     this.doubts ??= this.set.changes.flatMap(({ write, intent }) => {
       const change = write?.type === "delete" && { id: intent!.live!.uid, action: write.action };
       const why = change && this.doubt(change, intent!.live);
-      const isKept = why && this.rules!.ruleOn(intent!, intent!.live!)?.action === "keep";
+      const isKept = why && rules.ruleOn(intent!, intent!.live!)?.action === "keep";
       return why && !isKept && !this.holds.isApproved(this.entry(change, why)) ? why : [];
     });
     return this.doubts[0];
@@ -213,7 +228,10 @@ export class Gate implements DeleteGate {
   /** Why a living owner's removal needs approval: a restore, whatever made it need that before, or an upgrade. */
   private doubt(change: Asked, live?: CachedObject, recreates = false): HoldReason | undefined {
     if (this.set.state !== "living") return undefined;
-    const unconfirmed = this.holds.unconfirmed(this.asker, change, live?.createdAt);
+    const isChild = live?.owners.some(
+      ({ value }) => ownerText({ ...value, key: value.object }) === ownerText(this.asker),
+    );
+    const unconfirmed = this.holds.unconfirmed(this.asker, change, isChild ? live!.createdAt : undefined);
     if (unconfirmed === "ownerReplaced") return unconfirmed;
     // A recreation loses nothing that a rehearsal would have counted.
     return this.holds.reasonFor(change, this.asker) ?? (recreates ? undefined : unconfirmed);
@@ -235,10 +253,9 @@ export class Gate implements DeleteGate {
   }
 }
 
+/** A refusal that is the object's own, such as a name that is taken, may last for good, and so must not keep a doubt. */
 const mayYetSucceed = ({ error }: Result): boolean =>
-  error !== undefined &&
-  !["Invalid", "Kept", "DeletionsHeld"].includes(error.reason) &&
-  error.cause !== "heldForOthers";
+  error?.cause === "rbac" || (error?.reason === "Unavailable" && error.cause !== "heldForOthers");
 
 /** The intents whose objects may yet be removed: those that failed, and the removals that never had their turn. */
 function unfinishedIn({ changes }: ChangeSet, results: Result[]): Intent[] {

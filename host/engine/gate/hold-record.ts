@@ -2,6 +2,7 @@
 import { gunzipSync, gzipSync } from "node:zlib";
 import { member } from "../../base/json.js";
 import * as shape from "../../base/shape.js";
+import type { End } from "../cache/cluster-cache.js";
 import type { ObjectRef } from "../model/abi.js";
 import type { WriteTrace } from "../model/observer.js";
 import type { Held } from "../model/plugin.js";
@@ -36,7 +37,7 @@ export interface HeldChange extends OwnerKey {
   ownerUid?: string;
   /** The serial of the first token that stands for it. */
   since?: number;
-  /** It was approved with its upgrade, whose hold has ended; or a host saw its owner end, and could not remove it yet. */
+  /** It was approved with its upgrade, whose hold has ended. */
   approved?: true;
 }
 
@@ -64,6 +65,8 @@ export interface HoldRecord {
   deletes?: Hold;
   /** By `ownerText`. */
   unconfirmed?: Record<string, Unconfirmed[]>;
+  /** Likewise, the owners that a host saw deleted, and whose children it has yet to remove. */
+  ends?: Record<string, End>;
 }
 
 /** Why some of an owner's deletes are to be held when its plan asks for them: a restore, or what a rehearsal left open. */
@@ -198,6 +201,7 @@ const content = openRecord(
     pin: openRecord({ spec: text, digest: shape.matching(/^sha256:[0-9a-f]{64}$/, "a digest") }),
     upgrade: openRecord({ ...hold, revision: text, others: listOf(change), unlisted: count }),
     deletes: openRecord(hold),
+    ends: mapOf(openRecord({ uids: listOf(text) }, { orphanedBy: text })),
     unconfirmed: mapOf(
       listOf(openRecord({ why: text, scope: text }, { version: text, ids: listOf(text), except: listOf(text) })),
     ),

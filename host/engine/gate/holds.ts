@@ -1,6 +1,7 @@
 import { groupBy } from "../../base/collections.js";
 import { messageOf } from "../../base/errors.js";
 import type { CachedObject } from "../cache/cached-object.js";
+import type { End } from "../cache/cluster-cache.js";
 import type { Held, HoldSettings, Waiting } from "../model/plugin.js";
 import type { InventoryLocation } from "../state/inventory.js";
 import { DoubtedWrites } from "./doubted-writes.js";
@@ -43,6 +44,8 @@ export interface Asker extends OwnerKey {
   revision: string;
   /** Of the version before, while this host has it. */
   previous?: string;
+  /** That version would make the same writes. */
+  isAgreed?: boolean;
   object: CachedObject | undefined;
 }
 
@@ -212,11 +215,19 @@ export class Holds extends StoredHolds {
   }
 
   /** The version before would send the `common` deletes too. */
-  noteCompared(asker: Asker, common: string[], isWhole: boolean): void {
+  noteCompared(asker: Asker, common: string[], differs: boolean): void {
     const current = versionOf(asker.object!);
     const compared = (it: Unconfirmed): Unconfirmed =>
-      isComparable(it, asker.previous!, current) ? afterComparing(it, common, current, isWhole) : it;
+      isComparable(it, asker.previous!, current) ? afterComparing(it, common, current, differs) : it;
     this.note(asker, ({ held, unconfirmed }) => ({ held, unconfirmed: unconfirmed.map(compared) }));
+  }
+
+  endOf(owner: OwnerKey): End | undefined {
+    return this.of(owner).end;
+  }
+
+  noteEnd(owner: OwnerKey, end: End): void {
+    this.note(owner, (record) => ({ ...record, end }));
   }
 
   /** The owner's next plan follows from the host's writes to these objects, given by identity. */
@@ -244,10 +255,10 @@ export class Holds extends StoredHolds {
     const current = owner.object && versionOf(owner.object);
     // What was approved before the owner went back was not approved for this.
     const spent = children ? new Set() : this.approvedFor(owner);
-    this.note(owner, ({ held, unconfirmed }) => {
-      const open = new Map([...held].filter(([id]) => !spent.has(id)));
+    this.note(owner, (record) => {
+      const open = new Map([...record.held].filter(([id]) => !spent.has(id)));
       const scope = children ? { scope: "children" as const, ids: children } : { scope: "plan" as const };
-      return withDoubt({ held: open, unconfirmed }, { why: "ownerReplaced", ...scope }, current);
+      return withDoubt({ ...record, held: open }, { why: "ownerReplaced", ...scope }, current);
     });
     // At once, so that what is held again gets a new token.
     if (spent.size > 0) this.enterReports();

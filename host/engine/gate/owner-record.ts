@@ -3,6 +3,7 @@ import { jsonEqual, stringifyJson } from "../../base/json.js";
 import { SECRETS } from "../../kube/built-in-kinds.js";
 import { isOfKind } from "../../kube/kinds.js";
 import type { CachedObject } from "../cache/cached-object.js";
+import type { End } from "../cache/cluster-cache.js";
 import { digest } from "../ownership/marks.js";
 import {
   type HeldChange,
@@ -18,6 +19,7 @@ export interface OwnerRecord {
   /** By id. */
   held: Map<string, HeldChange>;
   unconfirmed: Unconfirmed[];
+  end?: End;
 }
 
 /** What a reconcile has shown. */
@@ -33,10 +35,18 @@ export interface Report {
   isSilent?: boolean;
   /** Its call failed, or its plan has errors or seems to have returned early. */
   isInTrouble?: boolean;
-  /** A write has failed that may yet succeed, and a call may follow from that. */
+  /** A read or a write has failed that may yet succeed, and a call may follow from that. */
   willRetry?: boolean;
   /** The owner's `versionOf`, before and, if that is known, after the reconcile's own writes. Absent once it is gone. */
   versions?: [string, string?];
+}
+
+/** What the version before an upgrade makes of an object. */
+export interface Comparison {
+  /** The removals that it would send too, as in a doubt's `except`. */
+  common: string[];
+  /** It would make every write that the new version would. */
+  agrees: boolean;
 }
 
 // The API server's clock dates an object, and the host's a rehearsal.
@@ -45,21 +55,24 @@ const CLOCK_SKEW_SECONDS = 300;
 export const NO_RECORD: OwnerRecord = { held: new Map(), unconfirmed: [] };
 
 /** By `ownerText`. */
-export function ownersIn({ deletes, unconfirmed = {} }: HoldRecord): Map<string, OwnerRecord> {
+export function ownersIn({ deletes, unconfirmed = {}, ends = {} }: HoldRecord): Map<string, OwnerRecord> {
   const owners = new Map<string, OwnerRecord>();
   const of = (owner: string): OwnerRecord =>
     owners.get(owner) ?? owners.set(owner, { held: new Map(), unconfirmed: [] }).get(owner)!;
   for (const change of deletes?.changes ?? []) of(ownerText(change)).held.set(change.id, change);
   for (const [owner, doubts] of Object.entries(unconfirmed)) of(owner).unconfirmed = doubts;
+  for (const [owner, end] of Object.entries(ends)) of(owner).end = end;
   return owners;
 }
 
 export function withOwners(record: HoldRecord, owners: Map<string, OwnerRecord>): HoldRecord {
-  const doubts = [...owners].flatMap(([owner, { unconfirmed }]) =>
-    unconfirmed.length > 0 ? [[owner, unconfirmed]] : [],
-  );
+  const byOwner = <T>(pick: (it: OwnerRecord) => T | undefined): Record<string, T> | undefined => {
+    const entries = [...owners].flatMap(([owner, it]) => (pick(it) ? [[owner, pick(it)]] : []));
+    return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+  };
+  const unconfirmed = byOwner((it) => (it.unconfirmed.length > 0 ? it.unconfirmed : undefined));
   const changes = [...owners.values()].flatMap(({ held }) => [...held.values()]);
-  return withDeletes({ ...record, unconfirmed: doubts.length > 0 ? Object.fromEntries(doubts) : undefined }, changes);
+  return withDeletes({ ...record, unconfirmed, ends: byOwner(({ end }) => end) }, changes);
 }
 
 /** It changes when someone edits the object's spec or data. A resourceVersion would change with any controller's write. */
@@ -82,7 +95,7 @@ function isAbout(doubt: Unconfirmed, removal: Removal): boolean {
   return (!("ids" in doubt) || doubt.ids.includes(removal.request ?? removal.id)) && !isExcepted;
 }
 
-/** The doubt that covers a removal, a restore's first. Its object was created so many seconds after the last rehearsal. */
+/** The doubt that covers a removal, a restore's first. Its object is a child that was created so many seconds after the last rehearsal. */
 export function reasonIn(
   doubts: Unconfirmed[],
   removal: Removal,
@@ -103,10 +116,10 @@ export const needsPrevious = ({ scope, against, version }: Unconfirmed): boolean
 export const isComparable = ({ scope, against, version }: Unconfirmed, revision: string, current: string): boolean =>
   against === revision && (scope !== "plan" || version !== current);
 
-/** The revision before would send the `common` deletes too. `current` is the owner's version. */
-export function afterComparing(doubt: Unconfirmed, common: string[], current: string, isWhole: boolean): Unconfirmed {
+/** The revision before would send the `common` deletes too. `differs`: the plan is whole, and has writes of its own. */
+export function afterComparing(doubt: Unconfirmed, common: string[], current: string, differs: boolean): Unconfirmed {
   const except = [...new Set([...(doubt.except ?? []), ...common])];
-  return isWhole && doubt.scope === "firstPlan"
+  return differs && doubt.scope === "firstPlan"
     ? { ...doubt, scope: "plan", version: current, except }
     : { ...doubt, version: doubt.version && current, except };
 }
@@ -115,15 +128,11 @@ const distinct = (doubts: Unconfirmed[]): Unconfirmed[] =>
   doubts.filter((doubt, index) => doubts.findIndex((it) => jsonEqual({ ...it }, { ...doubt })) === index);
 
 /** Doubts of its kind make way where an edit has ended them, by the owner's `current` version, or a later upgrade has. */
-export function withDoubt(
-  { held, unconfirmed }: OwnerRecord,
-  doubt: Unconfirmed,
-  current = doubt.version,
-): OwnerRecord {
+export function withDoubt(record: OwnerRecord, doubt: Unconfirmed, current = doubt.version): OwnerRecord {
   const hasEnded = (it: Unconfirmed): boolean =>
     (it.why === doubt.why && Boolean(it.version && current) && it.version !== current) ||
     (doubt.scope === "firstPlan" && needsPrevious(it));
-  return { held, unconfirmed: distinct([...unconfirmed.filter((it) => !hasEnded(it)), doubt]) };
+  return { ...record, unconfirmed: distinct([...record.unconfirmed.filter((it) => !hasEnded(it)), doubt]) };
 }
 
 /**
@@ -157,7 +166,8 @@ export function afterReconcile(
   if (open.upgrade.length > 0) record = withDoubt(record, { why: "upgrade", scope: "held", ids: open.upgrade });
   if (open.ownerReplaced.length > 0)
     record = withDoubt(record, { why: "ownerReplaced", scope: "children", ids: open.ownerReplaced }, versions?.[0]);
-  return { held, unconfirmed: distinct(record.unconfirmed.flatMap((it) => remainderOf(it, report, isOutgoing) ?? [])) };
+  const unconfirmed = distinct(record.unconfirmed.flatMap((it) => remainderOf(it, report, isOutgoing) ?? []));
+  return { held, unconfirmed, end: !versions && (!undecided || wanted.size > 0) ? before.end : undefined };
 }
 
 function remainderOf(before: Unconfirmed, report: Report, isOutgoing: boolean): Unconfirmed | undefined {

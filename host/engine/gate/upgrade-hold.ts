@@ -68,15 +68,15 @@ export function judgeUpgrade(
     for (const { held } of record.revision === revision ? [] : owners.values())
       for (const [id, change] of held) if (!isOpen.has(change)) held.delete(id);
     for (const [owner, changes] of groupBy(deletes, ownerText)) {
-      const { held, unconfirmed } = owners.get(owner) ?? NO_RECORD;
-      owners.set(owner, { held: new Map([...held, ...changes.map((it) => [it.id, it] as const)]), unconfirmed });
+      const own = owners.get(owner) ?? NO_RECORD;
+      owners.set(owner, { ...own, held: new Map([...own.held, ...changes.map((it) => [it.id, it] as const)]) });
     }
     // After a rollback, an owner that the version in between never planned is where it was before.
     const untouched = new Set<string>();
-    for (const [owner, { held, unconfirmed }] of latest === revision ? owners : []) {
+    for (const [owner, { unconfirmed, ...own }] of latest === revision ? owners : []) {
       const moot = unconfirmed.filter(({ against }) => against === revision);
       if (moot.some(({ scope, version }) => scope === "firstPlan" && !version)) untouched.add(owner);
-      owners.set(owner, { held, unconfirmed: unconfirmed.filter((it) => !moot.includes(it)) });
+      owners.set(owner, { ...own, unconfirmed: unconfirmed.filter((it) => !moot.includes(it)) });
     }
     for (const [owner, doubt] of Object.entries(unrehearsed))
       if (!untouched.has(owner)) owners.set(owner, withDoubt(owners.get(owner) ?? NO_RECORD, doubt));

@@ -7,7 +7,7 @@ import type { ReconcilerContext } from "../context/reconciler-context.js";
 import { finish, type Finished } from "../controller/outcomes.js";
 import type { Given, Planned } from "../controller/plan-object.js";
 import { executorFor } from "../controller/reconcile.js";
-import { type Change, type Intent, undecidedIn } from "../diff/change-set.js";
+import { type Change, type Intent, isDefinite } from "../diff/change-set.js";
 import { LiveField } from "../diff/fields/live-field.js";
 import { applyPatch, isPatched } from "../diff/patches.js";
 import { digestOf } from "../endpoints/operation.js";
@@ -194,8 +194,7 @@ export async function effectsOf(
     };
     return { result: "failed", effects: [...earlier, { change }], finished, reconciler };
   }
-  const isWhole =
-    finished.conclusive && undecidedIn(finished.set!).length === 0 && later.every(({ result }) => result === "planned");
+  const isWhole = finished.conclusive && isDefinite(finished.set!) && later.every(({ result }) => result === "planned");
   const result = failures.length > 0 ? "failed" : !finished.set ? "unknown" : isWhole ? "planned" : "unsure";
   return { result, effects: [...effects, ...failures], finished, reconciler };
 }

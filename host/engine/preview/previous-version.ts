@@ -2,9 +2,12 @@ import { isDeepStrictEqual } from "node:util";
 import { Failure } from "../../base/errors.js";
 import type { EngineContext } from "../context/engine-context.js";
 import type { OwnerKey } from "../gate/hold-record.js";
+import type { Comparison } from "../gate/owner-record.js";
 import { type PluginDefinition, revisionOf } from "../model/plugin.js";
 import { beyond, effectsOf, exceptionsFor } from "./effects.js";
 import { Rehearsal, sameForAll } from "./rehearsal.js";
+
+const UNKNOWN: Comparison = { common: [], agrees: false };
 
 /** The version that an upgrade replaced. It is kept for the objects that could not be rehearsed then, and sends nothing. */
 export class PreviousVersion {
@@ -35,10 +38,10 @@ export class PreviousVersion {
     this.definition = { ...previous, guest: previous.guest.clone() };
   }
 
-  /** The removals that both versions would now send for this object. None, where that cannot be told. */
-  async commonDeletes(owner: OwnerKey): Promise<string[]> {
+  /** Calls both versions on the object as it is now. */
+  async compare(owner: OwnerKey): Promise<Comparison> {
     const { engine, closing } = this;
-    if (closing.signal.aborted) return [];
+    if (closing.signal.aborted) return UNKNOWN;
     const [previous, current] = (this.rehearsals ??= [
       new Rehearsal(engine, this.definition, closing.signal),
       new Rehearsal(engine, this.current, closing.signal),
@@ -47,13 +50,16 @@ export class PreviousVersion {
       await (this.synced ??= Promise.all([previous.sync(), current.sync()]));
       const given = sameForAll(engine.clock.now());
       const next = await effectsOf(current, owner, given);
-      if (exceptionsFor(next.effects).length === 0) return [];
+      if (!next.finished?.plan) return UNKNOWN;
       const own = new Set(beyond(next, await effectsOf(previous, owner, given), false).map(({ change }) => change.id));
-      return exceptionsFor(next.effects.filter(({ change }) => !own.has(change.id)));
+      return {
+        common: exceptionsFor(next.effects.filter(({ change }) => !own.has(change.id))),
+        agrees: own.size === 0,
+      };
     } catch (error) {
       if (!(error instanceof Failure) && !closing.signal.aborted) throw error;
       this.synced = undefined;
-      return [];
+      return UNKNOWN;
     }
   }
 

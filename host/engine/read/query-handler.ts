@@ -83,6 +83,8 @@ export class QueryHandler {
   stoppedBy: PluginError | NotSynced | undefined;
   /** An answer was missing, and no event will say when it has come. */
   needsRetry = false;
+  /** An optional read was answered with an error. */
+  hasFailedReads = false;
   private outcomesRead: string | undefined;
   private random: Random | undefined;
   private keysGiven = 0;
@@ -182,6 +184,7 @@ export class QueryHandler {
     if ("http" in query) {
       const read = plugin.endpoints.read(query, text, this.context);
       this.needsRetry ||= read.needsRetry;
+      this.hasFailedReads ||= read.failed === true;
       return read;
     }
     if ("function" in query) return { reply: this.newKey(query), sensitive: true };
@@ -199,6 +202,7 @@ export class QueryHandler {
     }
     if (!reply.reason || !query.optional) return { reply, sensitive: false };
     const served = reply.reason !== "NotServed";
+    this.hasFailedReads ||= served;
     return { reply: formatReply({ items: [], served, error: served ? reply.message : undefined }), sensitive: false };
   }
 

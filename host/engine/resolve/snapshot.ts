@@ -1,4 +1,5 @@
 // Settles all that a plan's change set needs waiting for: discovery, caches and access reviews. Nothing is written here.
+import { member } from "../../base/json.js";
 import type { Entry } from "../../store/cache.js";
 import type { Dependencies } from "../cache/dependencies.js";
 import type { PluginContext } from "../context/plugin-context.js";
@@ -49,11 +50,12 @@ export async function resolve(
     const { owner, observed } = tieOf(entry);
     // A plan with errors deletes nothing.
     const planned = plan.errors?.length ? { ...entry.child, recreate: false } : entry.child;
-    const keptKeys = omittedKeys(plan.errors?.length ? { ...planned, onRemoval: undefined } : planned, live, {
+    const kept = omittedKeys(plan.errors?.length ? { ...planned, onRemoval: undefined } : planned, live, {
       owner,
       observed,
     });
-    const child = withGenerated(planned, live, random, keptKeys);
+    const child = withGenerated(planned, live, random, kept);
+    const keptKeys = kept.filter((key) => !member(planned.object.data, key));
     const intent = { step: "child" as const, ref, identity, resource, scopes, live, child, keptKeys, owner, observed };
     return withContents(intent, plugin);
   });
@@ -92,5 +94,6 @@ export function snapshotWithoutPlan(
   const others = otherChildren(plugin, ownerOn, applied?.children);
   const { state } = ownerOn(self.ref.cluster);
   const [plan, named] = self.live ? [{}] : [{ children: [] }, new Set<string>()];
-  return { plan, named, self, state, others, children: [], patches: [], deletes: [], seesAllChildren: !self.live };
+  const seesAllChildren = !self.live && plugin.informers.unsynced.length === 0;
+  return { plan, named, self, state, others, children: [], patches: [], deletes: [], seesAllChildren };
 }
