@@ -131,9 +131,10 @@ export class RunningPlugin implements Neighbour {
   private afterWork(): void {
     this.recordWriter.schedule();
     const { holds, previous } = this.context;
-    if (!holds.doubtedWrites.isEmpty && this.settled) holds.doubtedWrites.clear();
+    if (!holds.doubts.writes.isEmpty && this.settled) holds.doubts.writes.clear();
     const isNeeded = (revision: string): boolean =>
-      holds.needs(revision) || (this.engine.sharded && holds.hasJustReplaced(revision, this.engine.clock.now()));
+      holds.doubts.need(revision) ||
+      (this.engine.sharded && holds.doubts.hasJustReplaced(revision, this.engine.clock.now()));
     if (previous && this.settled && !isNeeded(previous.revision)) this.context.previous = void previous.close();
     if (!this.orphansUntold || !this.settled) return;
     this.orphansUntold = this.context.informers.unsynced.length > 0;

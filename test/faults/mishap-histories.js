@@ -88,7 +88,7 @@ class Expectations {
       known.held &&= !known.approved;
       // An approval lasts while its delete waits, and is spent where the plan keeps the child.
       known.mayBeApproved ||= known.approved;
-      known.doubted ||= isUpheaval;
+      known.doubted ||= isUpheaval || (!owner && ended !== known.ownerUid);
       const fate = wanted.has(name) ? "stays" : this.#fateOf(known, owner, ended, isUpheaval);
       const live = children.find(({ metadata }) => metadata.uid === uid);
       if (fate === "stays" && (wanted.has(name) || !known.mayBeApproved))

@@ -2,7 +2,7 @@
 import type { PluginContext } from "../context/plugin-context.js";
 import { type Change, type ChangeSet, isDefinite } from "../diff/change-set.js";
 import { assumedProgress, isRemoval } from "../gate/gate.js";
-import type { Asker } from "../gate/holds.js";
+import type { Asker } from "../gate/owner-record.js";
 import { decidesAll, Rules } from "../gate/rules.js";
 import type { AppliedState } from "../state/object-state.js";
 
@@ -23,16 +23,16 @@ export async function compareWithPrevious(
   const removals = removalsIn(set);
   // The object may have changed since it was rehearsed. Or the cause is another shard's write, which looks like anyone's.
   const isUnseen = !outcomes || (engine.sharded && outcomes.generation === (asker.object!.generation ?? null));
-  if (isUnseen && set.state === "living" && holds.hasJustReplaced(previous.revision, engine.clock.now())) {
+  if (isUnseen && set.state === "living" && holds.doubts.hasJustReplaced(previous.revision, engine.clock.now())) {
     const dropped = removals.filter(({ step, write }) => step === "prune" && write!.type === "delete");
     const uids = dropped.map(({ intent }) => intent!.live!.uid);
-    if (uids.length > 0) holds.noteUnrehearsed(asker, uids);
+    if (uids.length > 0) holds.doubts.noteUnrehearsed(asker, uids);
   }
   // Its other writes may lead to deletes.
   const acts =
     removals.length + set.requests.length > 0 || set.changes.some(({ step, write }) => write && step !== "prune");
-  if (!holds.mayCompare(asker) || !acts) return false;
+  if (!holds.doubts.mayCompare(asker) || !acts) return false;
   const { common, agrees } = await previous.compare(asker);
-  holds.noteCompared(asker, common, !agrees && decidesAll(set, []) && !set.returnsEarly && isDefinite(set));
+  holds.doubts.noteCompared(asker, common, !agrees && decidesAll(set, []) && !set.returnsEarly && isDefinite(set));
   return agrees;
 }

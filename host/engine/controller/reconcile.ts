@@ -10,7 +10,7 @@ import { checksFor } from "../execute/checks.js";
 import { execute, type Executor } from "../execute/execute.js";
 import type { Writer } from "../execute/writer.js";
 import { type DeleteGate, Gate } from "../gate/gate.js";
-import type { Asker } from "../gate/holds.js";
+import type { Asker } from "../gate/owner-record.js";
 import { signsOfRestore } from "../gate/rules.js";
 import type { Plan, RequestOutcome } from "../model/abi.js";
 import { HOME, revisionOf } from "../model/plugin.js";
@@ -189,8 +189,8 @@ async function carryOut(
   }
 
   // No trigger tells an object's first call of the writes that came before it.
-  if (!plugin.holds.doubtedWrites.isEmpty && planned.call && !state.applied?.outcomes)
-    plugin.holds.noteCauses(asker, [planned.self.identity, ...planned.call.queries.byIdentity.keys()]);
+  if (!plugin.holds.doubts.writes.isEmpty && planned.call && !state.applied?.outcomes)
+    plugin.holds.doubts.noteCauses(asker, [planned.self.identity, ...planned.call.queries.byIdentity.keys()]);
   const gate = new Gate(set, asker, plugin.holds, plugin.limit);
   const unstored = await gate.open();
   const executor = executorFor(reconciler, planned, writer, gate);

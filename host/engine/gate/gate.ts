@@ -17,9 +17,9 @@ import { type WriteError, writeError } from "../model/errors.js";
 import { describe } from "../model/scopes.js";
 import { digest } from "../ownership/marks.js";
 import { explain, type HeldChange, type HoldReason, isDeletion, isRestore, ownerText } from "./hold-record.js";
-import type { Asker, Holds } from "./holds.js";
+import type { Holds } from "./holds.js";
 import type { DeletionLimit } from "./limit.js";
-import { isAboutAll, type Report, versionOf } from "./owner-record.js";
+import { type Asker, isAboutAll, type Report, versionOf } from "./owner-record.js";
 import { doubtedOwner, type Progress, Rules, signsOfRestore } from "./rules.js";
 
 export interface DeleteGate {
@@ -98,17 +98,17 @@ export class Gate implements DeleteGate {
     this.noteEnd();
     const doubted = signsOfRestore(this.set);
     // An owner that has gone back in time shows that only in the marks of the children that were written last.
-    const hasGoneBack = doubted.some(({ uid, isSameOwner }) => isSameOwner && !holds.knowsRestore(asker, uid));
+    const hasGoneBack = doubted.some(({ uid, isSameOwner }) => isSameOwner && !holds.doubts.knowsRestore(asker, uid));
     const listed = doubted.flatMap(({ uid, isListed }) =>
-      isListed && holds.unconfirmed(asker, { id: uid, action: "delete" }) !== "ownerReplaced" ? uid : [],
+      isListed && holds.doubts.reasonFor(asker, { id: uid, action: "delete" }) !== "ownerReplaced" ? uid : [],
     );
     if (hasGoneBack || listed.length > 0) holds.noteRestore(asker, hasGoneBack ? undefined : listed);
-    const doubts = holds.concerns(asker) ? holds.doubtsAbout(asker) : [];
+    const doubts = holds.concerns(asker) ? holds.doubts.about(asker) : [];
     const isRestored = doubted.some(({ isListed }) => isListed);
     const doubt = doubts.find(
       (it) => isAboutAll(it) && !(asker.isAgreed && it.scope === "firstPlan" && it.against === asker.previous),
     );
-    holds.doubtedWrites.note(this.set, asker, isRestored ? { why: "ownerReplaced" } : doubt);
+    holds.doubts.writes.note(this.set, asker, isRestored ? { why: "ownerReplaced" } : doubt);
     const failure = isRestored && holds.hasUnsaved && (await holds.flush());
     return failure ? writeError("Unavailable", failure, "inventory") : undefined;
   }
@@ -187,7 +187,8 @@ export class Gate implements DeleteGate {
   private lacksUpgradeApproval(change: Asked): boolean {
     const { holds, asker } = this;
     return (
-      (holds.reasonFor(change, asker) ?? holds.unconfirmed(asker, change)) === "upgrade" && !holds.isApproved(change)
+      (holds.reasonFor(change, asker) ?? holds.doubts.reasonFor(asker, change)) === "upgrade" &&
+      !holds.isApproved(change)
     );
   }
 
@@ -231,7 +232,7 @@ export class Gate implements DeleteGate {
     const isChild = live?.owners.some(
       ({ value }) => ownerText({ ...value, key: value.object }) === ownerText(this.asker),
     );
-    const unconfirmed = this.holds.unconfirmed(this.asker, change, isChild ? live!.createdAt : undefined);
+    const unconfirmed = this.holds.doubts.reasonFor(this.asker, change, isChild ? live!.createdAt : undefined);
     if (unconfirmed === "ownerReplaced") return unconfirmed;
     // A recreation loses nothing that a rehearsal would have counted.
     return this.holds.reasonFor(change, this.asker) ?? (recreates ? undefined : unconfirmed);

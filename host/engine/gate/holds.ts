@@ -1,10 +1,9 @@
 import { groupBy } from "../../base/collections.js";
 import { messageOf } from "../../base/errors.js";
-import type { CachedObject } from "../cache/cached-object.js";
 import type { End } from "../cache/cluster-cache.js";
 import type { Held, HoldSettings, Waiting } from "../model/plugin.js";
 import type { InventoryLocation } from "../state/inventory.js";
-import { DoubtedWrites } from "./doubted-writes.js";
+import { Doubts } from "./doubts.js";
 import {
   approvedSerial,
   covers,
@@ -12,42 +11,27 @@ import {
   type Hold,
   type HoldReason,
   HOLDS_PREFIX,
-  isRestore,
   type OwnerKey,
   ownerKey,
   ownerText,
   type Removal,
   summarize,
   unapproved,
-  type Unconfirmed,
   whatIsHeld,
 } from "./hold-record.js";
 import {
-  afterComparing,
   afterReconcile,
-  isComparable,
-  needsPrevious,
+  type Asker,
+  isOutgoing,
   NO_RECORD,
   type OwnerRecord,
   ownersIn,
-  reasonIn,
   type Report,
   versionOf,
   withDoubt,
   withOwners,
 } from "./owner-record.js";
 import { StoredHolds } from "./stored-holds.js";
-
-/** The reconcile that asks for a delete. */
-export interface Asker extends OwnerKey {
-  /** Of the plugin's version. */
-  revision: string;
-  /** Of the version before, while this host has it. */
-  previous?: string;
-  /** That version would make the same writes. */
-  isAgreed?: boolean;
-  object: CachedObject | undefined;
-}
 
 /** `revision` is that of the version which last took over, if the record has one. */
 type OwnerEdit = [owner: string, edit: (record: OwnerRecord, revision?: string) => OwnerRecord];
@@ -57,11 +41,6 @@ function applied(edits: OwnerEdit[], owners: Map<string, OwnerRecord>, revision?
   return owners;
 }
 
-const SETTLING_SECONDS = 300;
-
-/** Another version has taken over, and this one works on until it is stopped. */
-const isOutgoing = ({ revision }: Asker, latest = revision): boolean => revision !== latest;
-
 /**
  * What one plugin has waiting for approval, over all its versions and replicas.
  *
@@ -70,7 +49,7 @@ const isOutgoing = ({ revision }: Asker, latest = revision): boolean => revision
  */
 export class Holds extends StoredHolds {
   settings: HoldSettings = { approvals: [] };
-  readonly doubtedWrites = new DoubtedWrites();
+  readonly doubts: Doubts = new Doubts(this);
   /** What reconciles have shown since the last `publish`. */
   private reports: OwnerEdit[] = [];
   private hasCreated = false;
@@ -121,6 +100,11 @@ export class Holds extends StoredHolds {
       message: `${whatIsHeld(held, open)}; ${this.waysOn(held)}`,
       held,
     };
+  }
+
+  /** By `ownerText`. */
+  get byOwner(): ReadonlyMap<string, OwnerRecord> {
+    return this.view.byOwner;
   }
 
   /** The owners that the record names. */
@@ -175,71 +159,12 @@ export class Holds extends StoredHolds {
     return change?.why === "limit" ? undefined : change?.why;
   }
 
-  /** Why the owner's plan is not to be trusted with this removal yet, if so. */
-  unconfirmed(asker: Asker, removal: Removal, createdAt = 0): Unconfirmed["why"] | undefined {
-    return reasonIn(this.doubtsAbout(asker), removal, createdAt - (this.record.rehearsedAt ?? Infinity));
-  }
-
-  /** Those that apply to this reconcile. */
-  doubtsAbout(asker: Asker): Unconfirmed[] {
-    const { object, previous } = asker;
-    return this.of(asker).unconfirmed.filter((doubt) => {
-      const isEdited = doubt.version && (!object || doubt.version !== versionOf(object));
-      const isMoot = doubt.why === "upgrade" && isOutgoing(asker, this.record.revision);
-      const hasLapsed = needsPrevious(doubt) && doubt.against !== previous;
-      return !isEdited && !isMoot && !hasLapsed && (doubt.scope === "cleanup") === Boolean(object?.terminating);
-    });
-  }
-
-  /** Whether the version that runs took over from this revision so lately that its first writes may still be landing. */
-  hasJustReplaced(revision: string, now: number): boolean {
-    return this.record.against === revision && now / 1000 <= this.record.rehearsedAt! + SETTLING_SECONDS;
-  }
-
-  /** The owner's plan drops these children, and no rehearsal saw that. */
-  noteUnrehearsed(asker: Asker, ids: string[]): void {
-    const [version, against] = [versionOf(asker.object!), asker.previous];
-    const doubt: Unconfirmed = { why: "upgrade", scope: "children", ids, version, against };
-    this.note(asker, ({ held, unconfirmed }) => ({ held, unconfirmed: [...unconfirmed, doubt] }));
-  }
-
-  /** Whether any owner may yet be compared with this revision. */
-  needs(revision: string): boolean {
-    for (const { unconfirmed } of this.view.byOwner.values())
-      if (unconfirmed.some(({ against }) => against === revision)) return true;
-    return false;
-  }
-
-  mayCompare(asker: Asker): boolean {
-    return this.of(asker).unconfirmed.some((it) => isComparable(it, asker.previous!, versionOf(asker.object!)));
-  }
-
-  /** The version before would send the `common` deletes too. */
-  noteCompared(asker: Asker, common: string[], differs: boolean): void {
-    const current = versionOf(asker.object!);
-    const compared = (it: Unconfirmed): Unconfirmed =>
-      isComparable(it, asker.previous!, current) ? afterComparing(it, common, current, differs) : it;
-    this.note(asker, ({ held, unconfirmed }) => ({ held, unconfirmed: unconfirmed.map(compared) }));
-  }
-
   endOf(owner: OwnerKey): End | undefined {
     return this.of(owner).end;
   }
 
   noteEnd(owner: OwnerKey, end: End): void {
     this.note(owner, (record) => ({ ...record, end }));
-  }
-
-  /** The owner's next plan follows from the host's writes to these objects, given by identity. */
-  noteCauses(owner: OwnerKey, objects: string[]): void {
-    const doubt = this.doubtedWrites.doubtAbout(objects, owner);
-    if (doubt) this.note(owner, (record) => withDoubt(record, doubt));
-  }
-
-  /** Whether the record already has a restore's doubt about this very child, even one that an edit has ended. */
-  knowsRestore(owner: OwnerKey, child: string): boolean {
-    const { held, unconfirmed } = this.of(owner);
-    return held.has(child) || unconfirmed.some((it) => isRestore(it.why) && "ids" in it && it.ids.includes(child));
   }
 
   concerns(owner: OwnerKey): boolean {
@@ -307,7 +232,7 @@ export class Holds extends StoredHolds {
     this.hasCreated = false;
   }
 
-  private of(owner: OwnerKey): OwnerRecord {
+  of(owner: OwnerKey): OwnerRecord {
     return this.view.byOwner.get(ownerText(owner)) ?? NO_RECORD;
   }
 
@@ -319,7 +244,8 @@ export class Holds extends StoredHolds {
     return new Set([...this.of(owner).held.values()].flatMap((it) => (this.hasApproval(it) ? it.id : [])));
   }
 
-  private note(owner: OwnerKey, edit: OwnerEdit[1]): void {
+  /** It counts at once, and is stored by the next `publish`. */
+  note(owner: OwnerKey, edit: OwnerEdit[1]): void {
     this.reports.push([ownerText(owner), edit]);
     applied(this.reports.slice(-1), this.view.byOwner, this.record.revision);
   }

@@ -9,11 +9,26 @@ import {
   type HeldChange,
   type HoldRecord,
   isRestore,
+  type OwnerKey,
   ownerText,
   type Removal,
   type Unconfirmed,
   withDeletes,
 } from "./hold-record.js";
+
+/** The reconcile that asks for a delete. */
+export interface Asker extends OwnerKey {
+  /** Of the plugin's version. */
+  revision: string;
+  /** Of the version before, while this host has it. */
+  previous?: string;
+  /** That version would make the same writes. */
+  isAgreed?: boolean;
+  object: CachedObject | undefined;
+}
+
+/** Another version has taken over, and this one works on until it is stopped. */
+export const isOutgoing = ({ revision }: Asker, latest = revision): boolean => revision !== latest;
 
 export interface OwnerRecord {
   /** By id. */
@@ -136,21 +151,21 @@ export function withDoubt(record: OwnerRecord, doubt: Unconfirmed, current = dou
 }
 
 /**
- * `approved` has the ids of the held changes that were approved when the reconcile ended. A version that `isOutgoing`
+ * `approved` has the ids of the held changes that were approved when the reconcile ended. A version that is `outgoing`
  * does not know what the next one wants.
  */
 export function afterReconcile(
   before: OwnerRecord,
   report: Report,
   approved: Set<string>,
-  isOutgoing: boolean,
+  outgoing: boolean,
 ): OwnerRecord {
   const { wanted, decided, undecided, isSilent, versions } = report;
   const isGone = !versions && !isSilent && undecided?.length === 0;
   const held = new Map(before.held);
   const open = { upgrade: [] as string[], ownerReplaced: [] as string[] };
   for (const { id, request, why, approved: isOfUpgrade = why === "upgrade" } of before.held.values()) {
-    if (wanted.has(id) || (isOfUpgrade && isOutgoing)) continue;
+    if (wanted.has(id) || (isOfUpgrade && outgoing)) continue;
     // An approval that was not needed must not serve for the next restore.
     if (isRestore(why) && approved.has(id)) held.delete(id);
     else if (!undecided || (approved.has(id) && (isSilent || undecided.includes(id)))) continue;
@@ -166,11 +181,11 @@ export function afterReconcile(
   if (open.upgrade.length > 0) record = withDoubt(record, { why: "upgrade", scope: "held", ids: open.upgrade });
   if (open.ownerReplaced.length > 0)
     record = withDoubt(record, { why: "ownerReplaced", scope: "children", ids: open.ownerReplaced }, versions?.[0]);
-  const unconfirmed = distinct(record.unconfirmed.flatMap((it) => remainderOf(it, report, isOutgoing) ?? []));
+  const unconfirmed = distinct(record.unconfirmed.flatMap((it) => remainderOf(it, report, outgoing) ?? []));
   return { held, unconfirmed, end: !versions && (!undecided || wanted.size > 0) ? before.end : undefined };
 }
 
-function remainderOf(before: Unconfirmed, report: Report, isOutgoing: boolean): Unconfirmed | undefined {
+function remainderOf(before: Unconfirmed, report: Report, outgoing: boolean): Unconfirmed | undefined {
   const { decided, undecided, isSilent, isInTrouble, willRetry, versions } = report;
   // The plugin's own write may raise an object's generation, and is nobody's edit.
   const [was, is] = versions ?? [];
@@ -178,7 +193,7 @@ function remainderOf(before: Unconfirmed, report: Report, isOutgoing: boolean): 
   const isStill = before.version === was || (before.scope === "firstPlan" && isInTrouble && versions);
   const doubt = before.version && isStill ? { ...before, version: is } : before;
   const { why, against } = doubt;
-  if (!undecided || (isOutgoing && why === "upgrade")) return doubt;
+  if (!undecided || (outgoing && why === "upgrade")) return doubt;
   if (doubt.scope === "cleanup") return versions && doubt;
 
   const unmentioned = "ids" in doubt ? doubt.ids.filter((id) => !decided.has(id)) : [];

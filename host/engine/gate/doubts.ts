@@ -1,0 +1,86 @@
+import { DoubtedWrites } from "./doubted-writes.js";
+import { isRestore, type OwnerKey, type Removal, type Unconfirmed } from "./hold-record.js";
+import type { Holds } from "./holds.js";
+import {
+  afterComparing,
+  type Asker,
+  isComparable,
+  isOutgoing,
+  needsPrevious,
+  reasonIn,
+  versionOf,
+  withDoubt,
+} from "./owner-record.js";
+
+const SETTLING_SECONDS = 300;
+
+/**
+ * Which owners' plans are not to be trusted with a delete yet, after an upgrade or a restore.
+ *
+ * A doubt is part of the hold record, but no hold: nobody is asked anything until a plan wants a delete that it covers.
+ */
+export class Doubts {
+  readonly writes = new DoubtedWrites();
+
+  constructor(private readonly holds: Pick<Holds, "record" | "of" | "note" | "byOwner">) {}
+
+  /** Those that apply to this reconcile. */
+  about(asker: Asker): Unconfirmed[] {
+    const { object, previous } = asker;
+    return this.holds.of(asker).unconfirmed.filter((doubt) => {
+      const isEdited = doubt.version && (!object || doubt.version !== versionOf(object));
+      const isMoot = doubt.why === "upgrade" && isOutgoing(asker, this.holds.record.revision);
+      const hasLapsed = needsPrevious(doubt) && doubt.against !== previous;
+      return !isEdited && !isMoot && !hasLapsed && (doubt.scope === "cleanup") === Boolean(object?.terminating);
+    });
+  }
+
+  /** Why the owner's plan is not to be trusted with this removal, if so. `createdAt` is for a child of its own. */
+  reasonFor(asker: Asker, removal: Removal, createdAt = 0): Unconfirmed["why"] | undefined {
+    return reasonIn(this.about(asker), removal, createdAt - (this.holds.record.rehearsedAt ?? Infinity));
+  }
+
+  /** Whether the record already has a restore's doubt about this very child, even one that an edit has ended. */
+  knowsRestore(owner: OwnerKey, child: string): boolean {
+    const { held, unconfirmed } = this.holds.of(owner);
+    return held.has(child) || unconfirmed.some((it) => isRestore(it.why) && "ids" in it && it.ids.includes(child));
+  }
+
+  /** The owner's next plan follows from the host's writes to these objects, given by identity. */
+  noteCauses(owner: OwnerKey, objects: string[]): void {
+    const doubt = this.writes.doubtAbout(objects, owner);
+    if (doubt) this.holds.note(owner, (record) => withDoubt(record, doubt));
+  }
+
+  /** Whether the version that runs took over from this revision so lately that its first writes may still be landing. */
+  hasJustReplaced(revision: string, now: number): boolean {
+    const { against, rehearsedAt } = this.holds.record;
+    return against === revision && now / 1000 <= rehearsedAt! + SETTLING_SECONDS;
+  }
+
+  /** The owner's plan drops these children, and no rehearsal saw that. */
+  noteUnrehearsed(asker: Asker, ids: string[]): void {
+    const [version, against] = [versionOf(asker.object!), asker.previous];
+    const doubt: Unconfirmed = { why: "upgrade", scope: "children", ids, version, against };
+    this.holds.note(asker, (record) => ({ ...record, unconfirmed: [...record.unconfirmed, doubt] }));
+  }
+
+  /** Whether any owner may yet be compared with this revision. */
+  need(revision: string): boolean {
+    for (const { unconfirmed } of this.holds.byOwner.values())
+      if (unconfirmed.some(({ against }) => against === revision)) return true;
+    return false;
+  }
+
+  mayCompare(asker: Asker): boolean {
+    return this.holds.of(asker).unconfirmed.some((it) => isComparable(it, asker.previous!, versionOf(asker.object!)));
+  }
+
+  /** The version before would send the `common` deletes too. */
+  noteCompared(asker: Asker, common: string[], differs: boolean): void {
+    const current = versionOf(asker.object!);
+    const compared = (it: Unconfirmed): Unconfirmed =>
+      isComparable(it, asker.previous!, current) ? afterComparing(it, common, current, differs) : it;
+    this.holds.note(asker, (record) => ({ ...record, unconfirmed: record.unconfirmed.map(compared) }));
+  }
+}
