@@ -40,6 +40,7 @@ const builtIn = (name: string): Kind => BUILT_IN_KINDS.find(({ kind }) => kind =
 
 export const NAMESPACES = builtIn("Namespace");
 export const SECRETS = builtIn("Secret");
+export const CLAIMS = builtIn("PersistentVolumeClaim");
 export const CRDS = builtIn("CustomResourceDefinition");
 export const CLUSTER_ROLES = builtIn("ClusterRole");
 export const WEBHOOK_CONFIGURATIONS = {

@@ -211,4 +211,22 @@ test("a plugin's words reach the log in bounded lines and at a bounded rate", as
   assert.is(count(/^chatter$/), 1_100);
 });
 
+test("a delete by uid spares a stranger's object that has a child's name, of which the cache knows nothing", async (it) => {
+  const { server, transport, start } = it;
+  const watch = transport.watch.bind(transport);
+  let uid;
+  let muted = false;
+  transport.watch = (request, { opened, line }) =>
+    watch(request, { opened, line: (text) => (muted && request.path.includes("configmaps")) || line(text) });
+  const target = () => ({ ...CONFIG_MAP, name: "x", uid });
+  const run = await start({}, () => (uid ? { deletes: [{ target: target() }] } : { children: [{ object: child() }] }));
+  muted = true;
+  server.delete(child());
+  uid = server.create(child()).metadata.uid;
+  run.clear();
+  server.patch(widget(), { spec: { edited: true } });
+  await until("the owner is reconciled", () => run.last("w"));
+  assert.is(server.get(child())?.metadata.uid, uid);
+});
+
 test.run();

@@ -7,7 +7,7 @@ import { isWildcard } from "../../engine/model/scopes.js";
 import { groupKindOf, markKeysOf } from "../../engine/ownership/marks.js";
 import { hasCode } from "../../kube/errors.js";
 import type { Resource } from "../../kube/objects.js";
-import { listMetadata } from "../list.js";
+import { listMetadata } from "../../kube/list.js";
 import type { KnownCluster } from "./clusters.js";
 
 const CONCURRENT_LISTS = 8;

@@ -9,7 +9,7 @@ import { sameInstallation } from "../../engine/ownership/owner.js";
 import { ownerSeenAt } from "../../engine/ownership/proof.js";
 import { ownerKindOf } from "../../engine/ownership/verdict.js";
 import { groupOf, type Resource } from "../../kube/objects.js";
-import { listMetadata } from "../list.js";
+import { listMetadata } from "../../kube/list.js";
 import type { KnownCluster } from "./clusters.js";
 import type { InstalledPlugin } from "./installed.js";
 import type { Marked } from "./search.js";

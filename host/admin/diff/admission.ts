@@ -9,7 +9,7 @@ import type { Cluster } from "../../kube/cluster.js";
 import { isOfKind } from "../../kube/kinds.js";
 import type { KubeObject } from "../../kube/objects.js";
 import { type LabelSelector, matchesLabels, parseLabelSelector } from "../../kube/selectors.js";
-import { listMetadata, listPages } from "../list.js";
+import { listMetadata, listPages } from "../../kube/list.js";
 import { changesOf, maskFor, NO_MASK } from "./format.js";
 import type { Preview } from "./preview.js";
 

@@ -7,6 +7,7 @@ import type { Logger } from "../../base/log.js";
 import { allDone } from "../../base/promises.js";
 import { CONFIG_MAPS } from "../../engine/state/config-map-store.js";
 import { ignoreNotFound } from "../../kube/errors.js";
+import { METADATA_ONLY } from "../../kube/list.js";
 import type { KubeObject } from "../../kube/objects.js";
 import type { ClusterRequest } from "../../kube/request.js";
 import { digestOf } from "../digest.js";
@@ -17,7 +18,7 @@ import { decodeSpec, encodeSpec, type LastGoodStore, type PluginVersion } from "
 const LABEL = "reconcilium.dev/last-good";
 // Not `reconcilium-`, which with any plugin's name is that plugin's record.
 const NAME_PREFIX = "reconcilium.last-good.";
-const METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
+
 // A ConfigMap holds 1 MiB, and the checksum needs a little of it.
 const MOST_MODULE_BYTES = 2 ** 20 - 1024;
 // The copy must not make the Plugin too large for its status to be written.

@@ -32,7 +32,7 @@ export async function compareWithPrevious(
   const acts =
     removals.length + set.requests.length > 0 || set.changes.some(({ step, write }) => write && step !== "prune");
   if (!holds.doubts.mayCompare(asker) || !acts) return false;
-  const { common, agrees } = await previous.compare(asker);
-  holds.doubts.noteCompared(asker, common, !agrees && decidesAll(set, []) && !set.returnsEarly && isDefinite(set));
+  const { common, agrees, isAlike } = await previous.compare(asker);
+  holds.doubts.noteCompared(asker, common, !isAlike && decidesAll(set, []) && !set.returnsEarly && isDefinite(set));
   return agrees;
 }

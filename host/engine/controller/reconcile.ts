@@ -8,6 +8,7 @@ import { changeOf, diff } from "../diff/diff.js";
 import { SentRequests } from "../endpoints/requests.js";
 import { checksFor } from "../execute/checks.js";
 import { execute, type Executor } from "../execute/execute.js";
+import { checkUnwatched } from "../execute/unwatched.js";
 import type { Writer } from "../execute/writer.js";
 import { type DeleteGate, Gate } from "../gate/gate.js";
 import type { Asker } from "../gate/owner-record.js";
@@ -191,7 +192,9 @@ async function carryOut(
   // No trigger tells an object's first call of the writes that came before it.
   if (!plugin.holds.doubts.writes.isEmpty && planned.call && !state.applied?.outcomes)
     plugin.holds.doubts.noteCauses(asker, [planned.self.identity, ...planned.call.queries.byIdentity.keys()]);
-  const gate = new Gate(set, asker, plugin.holds, plugin.limit);
+  const gate = new Gate(set, asker, plugin.holds, plugin.limit, (intent) =>
+    checkUnwatched(plugin.cluster(intent.ref.cluster).api, set, intent),
+  );
   const unstored = await gate.open();
   const executor = executorFor(reconciler, planned, writer, gate);
   if (unstored) executor.check = async () => unstored;

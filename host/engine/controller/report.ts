@@ -72,7 +72,11 @@ function warningsOf(
     warn("ChildKept", `the plan leaves out the ${keys} of ${describe(ref)}; ${wayOut}`);
   }
   const unpruned = set?.unpruned && describe(set.unpruned);
-  if (unpruned) warn("ChildKept", `nothing is pruned, such as ${unpruned}, while a child's name or kind is unclear`);
+  if (unpruned)
+    warn(
+      "ChildKept",
+      `nothing is pruned, such as ${unpruned}, while a child's name or kind is unclear, unless the plan sets \`prune\``,
+    );
   if (slowedMs)
     warn(
       "WriteLoop",

@@ -36,8 +36,8 @@ export interface Tie {
 export interface Contents {
   /** Something in it that must stay. Neither the host nor the garbage collector may then delete it. */
   holds?: ObjectRef;
-  /** Another owner's child in it, where that owner is missing from another cluster. Its delete may yet be held. */
-  holdsDoubted?: ObjectRef;
+  /** Why what others have in it may have to stay. No finalizer waits for that. */
+  inDoubt?: string;
   /** A cache of what could be in it has not synced. */
   mayHoldMore?: boolean;
 }

@@ -49,7 +49,7 @@ export function retention(child: PlannedChild): MarkValue["retain"] {
 }
 
 function markFor(
-  { child, owner, holds, mayHoldMore }: ChildIntent,
+  { child, owner, holds, mayHoldMore, inDoubt }: ChildIntent,
   live: CachedObject | undefined,
   inherited: Mark | undefined,
   contentHash: string | undefined,
@@ -58,7 +58,8 @@ function markFor(
   const kept = child.keep ? before : undefined;
   const onRemoval = child.onRemoval ?? kept?.onRemoval ?? defaultRemoval(child.object);
   const shared = (kept ? kept.shared : child.shared) || undefined;
-  const mayBeCollected = onRemoval === "delete" && !shared && !holds && !(mayHoldMore && !before?.referenced);
+  const mayBeCollected =
+    onRemoval === "delete" && !shared && !holds && !((mayHoldMore || inDoubt) && !before?.referenced);
   const referable = mayBeCollected && allowedReference(owner, child.object.metadata.namespace);
   const referenced = (referable && (owner.state === "living" || before?.referenced) && true) || undefined;
   const { plugin, reconciler, object, cluster } = owner.name;
@@ -67,7 +68,10 @@ function markFor(
   const { adopted, earlier } = live ? historyOf(live, inherited) : {};
   const [host, uid, hash] = [owner.host.name, live?.uid, contentHash ?? before?.hash];
   const key = live ? undefined : objectKey(child.object.metadata.namespace, child.object.metadata.name);
-  const retain = retention(child) ?? kept?.retain;
+  const asked = retention(child) ?? kept?.retain;
+  // A plan that only repeats what it read could not bring that back either.
+  const repeats = asked === false && Array.isArray(before?.retain) && child.onRemoval !== "delete" && live;
+  const retain = repeats && jsonEqual(child.object.data, live.object.data) ? before!.retain : asked;
   const [ownerUid, generation, clusterVersion] = cluster ? [owner.uid, owner.generation, owner.clusterVersion] : [];
   // prettier-ignore
   const value: MarkValue = {

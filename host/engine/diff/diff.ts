@@ -182,10 +182,10 @@ function withOwnContents(snapshot: Snapshot): Snapshot {
     (ownershipOf(it.live, it.owner, it.observed).verdict === "doubted" ||
       decideRemoval(it, it.live)?.action === "release");
   const staying = [...children.filter((it, index) => isOrphaned(it, plan.children![index]!)), ...others.filter(isLeft)];
-  // A plan that says nothing of its children has no ruling that keeps these.
+  // A plan that prunes nothing has no ruling that keeps these.
   const isRetained = (it: RemovalIntent): boolean =>
     !it.live.terminating && Boolean(it.retain ?? ownershipOf(it.live, it.owner, it.observed).mark?.value.retain);
-  if (!plan.children && state === "living" && deletes.some(mayGo)) staying.push(...others.filter(isRetained));
+  if (!snapshot.named && state === "living" && deletes.some(mayGo)) staying.push(...others.filter(isRetained));
   const named = new Set(deletes.flatMap((it) => ("error" in it || !it.live ? [] : it.identity)));
   const noted = <T extends Intent | Rejected>(it: T): T => {
     if (!mayGo(it)) return it;

@@ -90,6 +90,8 @@ export class Gate implements DeleteGate {
     private readonly asker: Asker,
     private readonly holds: Holds,
     private readonly limit: DeletionLimit,
+    /** Asks the server what else a container holds. */
+    private readonly checkContents: (intent: Intent) => Promise<WriteError | undefined>,
   ) {}
 
   /** Stores the doubt where a mark shows a restore, since that is about to be rewritten. With an error, none may be. */
@@ -102,7 +104,10 @@ export class Gate implements DeleteGate {
     const listed = doubted.flatMap(({ uid, isListed }) =>
       isListed && holds.doubts.reasonFor(asker, { id: uid, action: "delete" }) !== "ownerReplaced" ? uid : [],
     );
-    if (hasGoneBack || listed.length > 0) holds.noteRestore(asker, hasGoneBack ? undefined : listed);
+    if (hasGoneBack) holds.noteRestore(asker);
+    // By these it knows this restore again, should their marks stay as they are.
+    const noted = hasGoneBack ? doubted.map(({ uid }) => uid) : listed;
+    if (noted.length > 0) holds.noteRestore(asker, noted);
     const doubts = holds.concerns(asker) ? holds.doubts.about(asker) : [];
     const isRestored = doubted.some(({ isListed }) => isListed);
     const doubt = doubts.find(
@@ -129,6 +134,7 @@ export class Gate implements DeleteGate {
         (await this.ask(change, why)) ??
         ruling?.thereafter ??
         this.heldInside(intent, live) ??
+        (isContainer(intent.ref) ? await this.checkContents(intent) : undefined) ??
         deleteRequest(intent, write)
       );
     const doubt = why ?? this.doubtAboutDeletes(progress);
@@ -256,7 +262,9 @@ export class Gate implements DeleteGate {
 
 /** A refusal that is the object's own, such as a name that is taken, may last for good, and so must not keep a doubt. */
 const mayYetSucceed = ({ error }: Result): boolean =>
-  error?.cause === "rbac" || (error?.reason === "Unavailable" && error.cause !== "heldForOthers");
+  error?.cause === "rbac" ||
+  error?.cause === "quota" ||
+  (error?.reason === "Unavailable" && error.cause !== "heldForOthers");
 
 /** The intents whose objects may yet be removed: those that failed, and the removals that never had their turn. */
 function unfinishedIn({ changes }: ChangeSet, results: Result[]): Intent[] {

@@ -62,6 +62,8 @@ export interface Comparison {
   common: string[];
   /** It would make every write that the new version would. */
   agrees: boolean;
+  /** It would but for writes to the object itself, and the call after those deletes nothing more. */
+  isAlike: boolean;
 }
 
 // The API server's clock dates an object, and the host's a rehearsal.

@@ -168,10 +168,8 @@ export class Rules {
     };
     const inTheWay = this.contentsOf(intent).find(blocks)?.change.ref;
     if (inTheWay) return wait(`it holds ${describe(inTheWay)}, which must go first`);
-    if (deletes && intent.holdsDoubted) {
-      const message = `it holds ${describe(intent.holdsDoubted)}, whose owner is missing from its cluster`;
-      return { action: "wait", error: writeError("Unavailable", message, "heldForOthers") };
-    }
+    if (deletes && intent.inDoubt)
+      return { action: "wait", error: writeError("Unavailable", intent.inDoubt, "heldForOthers") };
     return deletes && intent.mayHoldMore ? UNSEEN_CONTENTS : undefined;
   }
 

@@ -92,15 +92,16 @@ function effectsIn({ set, self }: Planned, progress: Progress): Effect[] {
     const { live } = intent;
     const { action } = write;
     const ruling = isRemoval(intent, write) ? rules.ruleOn(intent, live!) : undefined;
+    const holds = intent.step === "prune" || intent.step === "delete" ? intent.holds : undefined;
     // The gate will keep or hold these, whichever version asks.
-    if (ruling && ruling.action !== "wait") return [];
+    if (ruling && ruling.action !== "wait" && !(holds && intent.step === "delete")) return [];
     const after = (): string[] => [...waitsOf(intent), ...sparedBy(intent)];
-    if (write.type === "delete") return { change: { id: live!.uid, action, target }, after: after(), source };
     // A container is spared only while what it holds must stay, which this version may be about to change.
-    if (intent.step === "prune" && intent.holds) {
-      const details = [`unless ${describe(intent.holds)} in it still must stay`];
+    if (holds) {
+      const details = [`unless ${describe(holds)} in it still must stay`];
       return { change: { id: live!.uid, action: "delete", target, details }, after: after(), source };
     }
+    if (write.type === "delete") return { change: { id: live!.uid, action, target }, after: after(), source };
     const effect: Effect = { change: { id: `${action} ${identityOf(target)}`, action, target }, source };
     const marks = intent.step === "prune" ? live!.marks : [];
     const isShared = marks.length > 1 && marks.some(({ value }) => value.onRemoval === "delete");

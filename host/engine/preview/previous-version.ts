@@ -1,13 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
 import { Failure } from "../../base/errors.js";
 import type { EngineContext } from "../context/engine-context.js";
-import type { OwnerKey } from "../gate/hold-record.js";
+import { isDeletion, type OwnerKey } from "../gate/hold-record.js";
 import type { Comparison } from "../gate/owner-record.js";
 import { type PluginDefinition, revisionOf } from "../model/plugin.js";
-import { beyond, effectsOf, exceptionsFor } from "./effects.js";
+import { beyond, type Effect, effectsOf, exceptionsFor } from "./effects.js";
 import { Rehearsal, sameForAll } from "./rehearsal.js";
 
-const UNKNOWN: Comparison = { common: [], agrees: false };
+const UNKNOWN: Comparison = { common: [], agrees: false, isAlike: false };
 
 /** The version that an upgrade replaced. It is kept for the objects that could not be rehearsed then, and sends nothing. */
 export class PreviousVersion {
@@ -51,10 +51,18 @@ export class PreviousVersion {
       const given = sameForAll(engine.clock.now());
       const next = await effectsOf(current, owner, given);
       if (!next.finished?.plan) return UNKNOWN;
-      const own = new Set(beyond(next, await effectsOf(previous, owner, given), false).map(({ change }) => change.id));
+      const before = await effectsOf(previous, owner, given);
+      // It would first undo the new version's status, which is no reason to think that its deletes would wait for long.
+      const status = `status ${next.finished.self.identity}`;
+      for (const effect of before.effects) effect.after = effect.after?.filter((it) => it !== status);
+      const own = beyond(next, before, false);
+      const ids = new Set(own.map(({ change }) => change.id));
+      const isToSelf = ({ change, source }: Effect): boolean =>
+        !isDeletion(change) && source?.intent!.identity === next.finished!.self.identity;
       return {
-        common: exceptionsFor(next.effects.filter(({ change }) => !own.has(change.id))),
-        agrees: own.size === 0,
+        common: exceptionsFor(next.effects.filter(({ change }) => !ids.has(change.id))),
+        agrees: own.length === 0,
+        isAlike: own.length === 0 || (next.result === "planned" && own.every(isToSelf)),
       };
     } catch (error) {
       if (!(error instanceof Failure) && !closing.signal.aborted) throw error;

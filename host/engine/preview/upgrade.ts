@@ -83,16 +83,15 @@ function mayLeadOn(last: Finished | undefined): boolean {
   return state === "living" && (requests.length > 0 || changes.some(({ write, refusal }) => write ?? refusal));
 }
 
-/** A shared child is deleted if all its owners drop it, as one that could not be rehearsed may. */
-function withSharedDeleted(found: [OwnerKey, Effect][], unplanned: Set<string>): [OwnerKey, Effect][] {
-  const dropping = new Set(
-    found.map(([owner, { isShared, change }]) => isShared && `${ownerText(owner)} ${change.id}`),
-  );
+const shareOf = (owner: OwnerKey, { change }: Effect): string => `${ownerText(owner)} ${change.id}`;
+
+/** A shared child is deleted if all its owners drop it. `dropping` has their `shareOf`, or an owner that may drop any. */
+function withSharedDeleted(found: [OwnerKey, Effect][], dropping: Set<string>): [OwnerKey, Effect][] {
   return found.map(([owner, effect]) => {
     const { isShared, change, source } = effect;
     const mayDrop = ({ value: { plugin, reconciler, object: key } }: Mark): boolean =>
       plugin === (source!.intent as Tie).owner.name.plugin &&
-      (dropping.has(`${ownerText({ reconciler, key })} ${change.id}`) || unplanned.has(ownerText({ reconciler, key })));
+      (dropping.has(shareOf({ reconciler, key }, effect)) || dropping.has(ownerText({ reconciler, key })));
     if (!isShared || !source!.intent!.live!.marks.every(mayDrop)) return [owner, effect];
     return [owner, { change: { id: source!.intent!.live!.uid, action: "delete", target: change.target } }];
   });
@@ -171,7 +170,7 @@ export async function rehearseUpgrade(
   const deletes: [OwnerKey, Effect][] = [];
   const writing: OwnerKey[] = [];
   const unknown: string[] = [];
-  const unplanned = new Set<string>();
+  const dropping = new Set<string>();
   // What is kept of an effect must not hold on to its plan.
   const brief = (owner: OwnerKey, { source, ...effect }: Effect): [OwnerKey, Effect] => [
     owner,
@@ -183,6 +182,7 @@ export async function rehearseUpgrade(
     for (const { assumed, ...owner } of depth < MOST_NESTING ? ownersWrittenBy(next, from) : []) {
       const first = await effectsOf(next, { ...owner, assumed }, given);
       const weighty = first.effects.filter((it) => matters(it) && (isDeletion(it.change) || it.isShared));
+      for (const effect of weighty) if (effect.isShared) dropping.add(shareOf(owner, effect));
       const found = weighty.length > 0 ? await compare(owner, { ...first, effects: weighty }, assumed) : undefined;
       differences.push(...(found?.effects ?? []).map((effect) => brief(owner, effect)));
       seen.push(...weighty, ...(await followWrites(first, depth + 1)));
@@ -192,6 +192,7 @@ export async function rehearseUpgrade(
   await inParallel(owners, MAX_CONCURRENT_RECONCILES, async (owner) => {
     const first = await effectsOf(next, owner, given, limit !== undefined);
     const nested = await followWrites(first, 1);
+    for (const effect of first.effects) if (effect.isShared) dropping.add(shareOf(owner, effect));
     if (first.finished?.result === "waiting") unknown.push(first.finished.message!);
     if (first.effects.length > 0) writing.push(owner);
     const counted = first.effects.filter(
@@ -204,10 +205,10 @@ export async function rehearseUpgrade(
       weighty.length > 0 ? await compare(owner, { ...first, effects: weighty }) : {};
     differences.push(...effects.map((effect) => brief(owner, effect)));
     const { finished } = first;
-    if (first.result !== "planned" || mayComeBack(finished) || effects.length < suspects.length)
-      unplanned.add(ownerText(owner));
+    const isUnplanned = first.result !== "planned" || mayComeBack(finished) || effects.length < suspects.length;
+    if (isUnplanned) dropping.add(ownerText(owner));
     // What follows from its writes is known only once they have been sent.
-    if (!unplanned.has(ownerText(owner)) && !mayLeadOn(finished)) return;
+    if (!isUnplanned && !mayLeadOn(finished)) return;
     // A release needs no approval, unless it leads to a delete, and that is among the differences.
     const judged = first.effects.filter((it) => !it.recreates && !(isDeletion(it.change) && suspects.includes(it)));
     const except = exceptionsFor([...judged, ...nested]);
@@ -227,7 +228,7 @@ export async function rehearseUpgrade(
   }
 
   const held = (found: [OwnerKey, Effect][], why: HoldReason): HeldChange[] =>
-    withSharedDeleted(found, unplanned)
+    withSharedDeleted(found, dropping)
       .filter(
         ([, effect]) =>
           !isApproved(effect.change) &&

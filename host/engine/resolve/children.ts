@@ -76,7 +76,7 @@ function check(planned: PlannedChild, target: ScopedTarget, named: Set<string>):
 /** Checks every child, and gets its object into the cache. */
 export async function placeChildren(
   targets: Targets,
-  { children = [], executor }: Plan,
+  { children = [], executor, prune }: Plan,
   state: OwnerState,
 ): Promise<{ placed: (PlacedChild | Rejected)[]; named: Set<string> | undefined }> {
   const refs = children.map(refOf);
@@ -108,7 +108,7 @@ export async function placeChildren(
   });
   if (waits.length > 0) await allDone(waits);
   // An owner that is being deleted is evidence in itself, and its finalizer must not wait for a name or a kind.
-  return { placed, named: isUnclear && state === "living" ? undefined : named };
+  return { placed, named: isUnclear && !prune && state === "living" ? undefined : named };
 }
 
 /**

@@ -4,7 +4,7 @@ import { isOfKind } from "../../kube/kinds.js";
 import type { PluginContext } from "../context/plugin-context.js";
 import type { ChildIntent, Contents, DeleteIntent, RemovalIntent } from "../diff/change-set.js";
 import { isContainer, isInside, mustStay } from "../diff/containers.js";
-import { refTo } from "../model/scopes.js";
+import { describe, refTo } from "../model/scopes.js";
 import { ownershipOf } from "../ownership/verdict.js";
 
 /** Says what a container that may be deleted holds of other owners'. EventHandlers enqueues its owner when that changes. */
@@ -28,13 +28,14 @@ export function withContents<T extends ChildIntent | RemovalIntent | DeleteInten
     for (const informer of informers.ofChildren) {
       const { kind, resource, cluster } = informer;
       if (!isInside({ ...kind, namespace }, ref, container) || (namespace && resource?.namespaced === false)) continue;
-      // Another plugin's trouble must not hang this one's finalizers.
-      contents.mayHoldMore ||= informers === own ? own.unsynced.includes(informer) : informer.loading;
+      const isUnsynced = informers.unsynced.includes(informer);
+      if (informers === own || informer.loading) contents.mayHoldMore ||= isUnsynced;
+      else if (isUnsynced) contents.inDoubt ??= `it waits until another plugin's ${kind.kind} children can be listed`;
       for (const inner of namespace ? informers.markedIn(informer, namespace) : informer.values()) {
         if (mustStay(inner, owner)) contents.holds ??= refTo(cluster, inner);
         const elsewhere = inner.terminating ? [] : inner.owners.filter((it) => it.value.cluster && it.id !== owner.id);
         if (elsewhere.some((mark) => running.some((it) => it.lacksOwner(mark, cluster))))
-          contents.holdsDoubted ??= refTo(cluster, inner);
+          contents.inDoubt ??= `it holds ${describe(refTo(cluster, inner))}, whose owner is missing from its cluster`;
       }
     }
   }

@@ -89,6 +89,8 @@ async function resolveDelete(
   }
   if (!live || live.uid !== uid || live.terminating) return { ...intent, live: undefined };
   if (read && read.resourceVersion !== live.resourceVersion) throw new StaleObject();
+  if (list === "owns" && (ownershipOf(live, owner, observed).verdict !== "owned" || live.marks.length > 1))
+    return { ref, error: NOT_OURS };
   const mark = state === "living" ? undefined : live.ownedBy(owner.id);
   if (mark && (owner.orphans || isStripped(live, mark))) return { ref, error: ORPHANED };
   if (!scopes.some((scope) => matchesSelectors(scope, live.object))) {

@@ -1,8 +1,8 @@
-// Lists a page at a time, for commands that look at each object once and need no cache.
-import type { Cluster } from "../kube/cluster.js";
-import type { KubeObject, Resource } from "../kube/objects.js";
+// Lists a page at a time, for those that look at each object once and need no cache.
+import type { Cluster } from "./cluster.js";
+import type { KubeObject, Resource } from "./objects.js";
 
-const METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
+export const METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
 const PAGE_SIZE = "500";
 
 export async function* listPages(
