@@ -10,8 +10,10 @@ import { checksFor } from "../execute/checks.js";
 import { execute, type Executor } from "../execute/execute.js";
 import { checkUnwatched } from "../execute/unwatched.js";
 import type { Writer } from "../execute/writer.js";
+import { kindOf } from "../gate/doubted-writes.js";
 import { type DeleteGate, Gate } from "../gate/gate.js";
 import type { Asker } from "../gate/owner-record.js";
+import { retriesIn } from "../gate/retries.js";
 import { signsOfRestore } from "../gate/rules.js";
 import type { Plan, RequestOutcome } from "../model/abi.js";
 import { HOME, revisionOf } from "../model/plugin.js";
@@ -22,9 +24,9 @@ import { withView } from "../resolve/patches.js";
 import { snapshotWithoutPlan } from "../resolve/snapshot.js";
 import { Targets } from "../resolve/targets.js";
 import { finalizerUse } from "../state/inventory-format.js";
-import type { ObjectState } from "../state/object-state.js";
-import { compareWithPrevious } from "./comparison.js";
-import { finish, type Finished, updateOutcomes } from "./outcomes.js";
+import type { AppliedState, ObjectState } from "../state/object-state.js";
+import { compareWithPrevious, isOvertaken } from "./comparison.js";
+import { finish, type Finished, isHeld, updateOutcomes } from "./outcomes.js";
 import { type Planned, planObject } from "./plan-object.js";
 import type { Races, Verdict } from "./races.js";
 
@@ -137,6 +139,9 @@ function trackObstacles(
   }
 }
 
+const hasFailedRequests = (applied: AppliedState | undefined): boolean =>
+  applied?.requests?.errors.some((error) => !isHeld(error)) ?? false;
+
 /** Call it once any further call has been enqueued. */
 function closeGate(
   gate: Gate,
@@ -147,9 +152,7 @@ function closeGate(
   gate.close(results, {
     isLastWord: conclusive && !enqueued && !applied?.requests?.isSending,
     mayReturn: mayBeRestored && !wasSeenToEnd(ownerOn(self.ref.cluster), applied?.uid),
-    hasFailedRequests: Boolean(
-      applied?.requests?.errors.some(({ reason }) => reason === "Unavailable" || reason === "SignInFailed"),
-    ),
+    hasFailedRequests: hasFailedRequests(applied),
     wasSent: (request) => applied?.requests?.wasSent(request) ?? false,
   });
 }
@@ -191,7 +194,12 @@ async function carryOut(
 
   // No trigger tells an object's first call of the writes that came before it.
   if (!plugin.holds.doubts.writes.isEmpty && planned.call && !state.applied?.outcomes)
-    plugin.holds.doubts.noteCauses(asker, [planned.self.identity, ...planned.call.queries.byIdentity.keys()]);
+    plugin.holds.doubts.noteCauses(asker, [
+      planned.self.identity,
+      ...planned.call.queries.byIdentity.keys(),
+      ...planned.call.queries.lists.map(({ result }) => kindOf(result.query)),
+    ]);
+  if (plugin.holds.concerns(asker)) asker.isRetrying = retriesIn(set, hasFailedRequests(state.applied));
   const gate = new Gate(set, asker, plugin.holds, plugin.limit, (intent) =>
     checkUnwatched(plugin.cluster(intent.ref.cluster).api, set, intent),
   );
@@ -201,7 +209,7 @@ async function carryOut(
   if (planned.plan) executor.sendRequests = () => sendRequests(reconciler, state, planned, { writer, now, gate });
   const results = await execute(set, executor);
 
-  state.applied?.remember(results);
+  state.applied?.remember(set, results);
   trackObstacles(plugin, state, planned, results);
   if (planned.departed) state.mayHaveFinalizer = results.some(({ error }) => error);
   const containerWaits = results.some(
@@ -231,9 +239,15 @@ async function carryOut(
   return finished;
 }
 
-function dropped({ self, ownerOn, redactor, call }: Planned, { result: { query } }: Listed): Planned {
+const OVERTAKEN = { message: "another shard has started a new version", requeueAfter: 5 };
+
+function dropped({ self, ownerOn, redactor, call }: Planned, why: Partial<Planned>): Planned {
+  return { self, ownerOn, redactor, call, result: "waiting", ...why };
+}
+
+function lostRace({ result: { query } }: Listed): Pick<Planned, "message" | "lostOn"> {
   const message = `another of the plugin's plans changed its list of ${query.kind}, so it is called again in its turn`;
-  return { self, ownerOn, redactor, call, result: "waiting", message, lostOn: query };
+  return { message, lostOn: query };
 }
 
 /** Never rejects. */
@@ -259,12 +273,14 @@ export async function reconcile(
   let verdict: Verdict | undefined;
   try {
     const asker = askerFor(reconciler, state, planned);
+    if (plugin.engine.sharded && planned.plan && (await isOvertaken(plugin, asker, planned)))
+      return finish(plugin, dropped(planned, OVERTAKEN), []);
     if (plugin.previous && planned.plan)
-      asker.isAgreed = await compareWithPrevious(plugin, state.applied!, asker, planned.set);
+      asker.isAgreed = await compareWithPrevious(plugin, state.applied!, asker, planned);
     const lists = planned.call?.queries.lists ?? [];
     verdict = await races.admit(planned.set, lists, since);
     if (plugin.engine.sharded && !reconciler.definition.serial) races.warnUnderShards(state.key, planned.set, lists);
-    if (verdict.lostOn) return finish(plugin, dropped(planned, verdict.lostOn), []);
+    if (verdict.lostOn) return finish(plugin, dropped(planned, lostRace(verdict.lostOn)), []);
     return (finished = await carryOut(reconciler, state, planned, { writer, now, told, asker }));
   } catch (thrown) {
     // Any of its writes may have landed.

@@ -1,9 +1,13 @@
-import type { ChangeSet } from "../diff/change-set.js";
+import type { Change } from "../diff/change-set.js";
+import { identityOf, type KindRef } from "../model/scopes.js";
 import { type OwnerKey, ownerText, type Unconfirmed } from "./hold-record.js";
+
+/** A list does not show the objects that a write has taken out of it, so its kind must stand for them. */
+export const kindOf = (ref: KindRef): string => identityOf({ ...ref, namespace: undefined, name: "" });
 
 /** What plans in doubt have written since the queues were last idle. Whoever acts on that is in the same doubt. */
 export class DoubtedWrites {
-  /** By each object's identity. */
+  /** By each object's identity, and by `kindOf`. */
   private readonly writes = new Map<string, { by: string; doubt: Unconfirmed }>();
 
   get isEmpty(): boolean {
@@ -11,13 +15,15 @@ export class DoubtedWrites {
   }
 
   /** Call it before the set is sent, since a write has its readers called at once. */
-  note({ changes }: ChangeSet, by: OwnerKey, doubt: Pick<Unconfirmed, "why" | "except"> | undefined): void {
+  note(changes: Change[], by: OwnerKey, doubt: Pick<Unconfirmed, "why" | "except"> | undefined): void {
     if (!doubt && this.isEmpty) return;
-    const written = changes.flatMap(({ write, intent }) => (write ? intent!.identity : []));
-    for (const key of written) {
-      if (doubt)
-        this.writes.set(key, { by: ownerText(by), doubt: { why: doubt.why, scope: "plan", except: doubt.except } });
-      else this.writes.delete(key);
+    const entry = doubt && {
+      by: ownerText(by),
+      doubt: { why: doubt.why, scope: "plan" as const, except: doubt.except },
+    };
+    for (const { write, intent } of changes) {
+      if (write && entry) this.writes.set(intent!.identity, entry).set(kindOf(intent!.ref), entry);
+      else if (write) this.writes.delete(intent!.identity);
     }
   }
 

@@ -1,9 +1,11 @@
+import type { ChangeSet } from "../diff/change-set.js";
 import { DoubtedWrites } from "./doubted-writes.js";
 import { isRestore, type OwnerKey, type Removal, type Unconfirmed } from "./hold-record.js";
 import type { Holds } from "./holds.js";
 import {
   afterComparing,
   type Asker,
+  isAboutAll,
   isComparable,
   isOutgoing,
   needsPrevious,
@@ -11,8 +13,15 @@ import {
   versionOf,
   withDoubt,
 } from "./owner-record.js";
+import { retryKeyOf } from "./retries.js";
 
 const SETTLING_SECONDS = 300;
+
+/** Where the version before can be asked, nothing waits for a person, and so the doubt may as well apply. */
+export function awaitsRetry({ retries, scope, against }: Unconfirmed, { isRetrying, previous }: Asker): boolean {
+  const isCompared = scope === "firstPlan" && previous !== undefined && against === previous;
+  return retries !== undefined && !isCompared && retries.every((key) => isRetrying?.(key));
+}
 
 /**
  * Which owners' plans are not to be trusted with a delete yet, after an upgrade or a restore.
@@ -22,9 +31,9 @@ const SETTLING_SECONDS = 300;
 export class Doubts {
   readonly writes = new DoubtedWrites();
 
-  constructor(private readonly holds: Pick<Holds, "record" | "of" | "note" | "byOwner">) {}
+  constructor(private readonly holds: Pick<Holds, "record" | "of" | "note" | "byOwner" | "concerns">) {}
 
-  /** Those that apply to this reconcile. */
+  /** Those that apply to this reconcile, or will once what has failed succeeds. */
   about(asker: Asker): Unconfirmed[] {
     const { object, previous } = asker;
     return this.holds.of(asker).unconfirmed.filter((doubt) => {
@@ -37,13 +46,32 @@ export class Doubts {
 
   /** Why the owner's plan is not to be trusted with this removal, if so. `createdAt` is for a child of its own. */
   reasonFor(asker: Asker, removal: Removal, createdAt = 0): Unconfirmed["why"] | undefined {
-    return reasonIn(this.about(asker), removal, createdAt - (this.holds.record.rehearsedAt ?? Infinity));
+    const doubts = this.about(asker).filter((it) => !awaitsRetry(it, asker));
+    return reasonIn(doubts, removal, createdAt - (this.holds.record.rehearsedAt ?? Infinity));
   }
 
   /** Whether the record already has a restore's doubt about this very child, even one that an edit has ended. */
   knowsRestore(owner: OwnerKey, child: string): boolean {
     const { held, unconfirmed } = this.holds.of(owner);
     return held.has(child) || unconfirmed.some((it) => isRestore(it.why) && "ids" in it && it.ids.includes(child));
+  }
+
+  /** Call it before the set is sent. Whoever acts on the writes of a plan in doubt is in the same doubt. */
+  noteWrites({ changes }: ChangeSet, asker: Asker): void {
+    const isAgreed = ({ scope, against }: Unconfirmed): boolean =>
+      !!asker.isAgreed && scope === "firstPlan" && against === asker.previous;
+    const doubts = this.holds.concerns(asker) ? this.about(asker).filter((it) => isAboutAll(it) && !isAgreed(it)) : [];
+    this.writes.note(
+      changes,
+      asker,
+      doubts.find((it) => !awaitsRetry(it, asker)),
+    );
+    for (const doubt of doubts.filter((it) => awaitsRetry(it, asker)))
+      this.writes.note(
+        changes.filter((it) => doubt.retries!.includes(retryKeyOf(it))),
+        asker,
+        doubt,
+      );
   }
 
   /** The owner's next plan follows from the host's writes to these objects, given by identity. */
@@ -59,8 +87,8 @@ export class Doubts {
   }
 
   /** The owner's plan drops these children, and no rehearsal saw that. */
-  noteUnrehearsed(asker: Asker, ids: string[]): void {
-    const [version, against] = [versionOf(asker.object!), asker.previous];
+  noteUnrehearsed(asker: Asker, ids: string[], against: string | undefined): void {
+    const version = versionOf(asker.object!);
     const doubt: Unconfirmed = { why: "upgrade", scope: "children", ids, version, against };
     this.holds.note(asker, (record) => ({ ...record, unconfirmed: [...record.unconfirmed, doubt] }));
   }

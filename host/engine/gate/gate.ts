@@ -19,7 +19,8 @@ import { digest } from "../ownership/marks.js";
 import { explain, type HeldChange, type HoldReason, isDeletion, isRestore, ownerText } from "./hold-record.js";
 import type { Holds } from "./holds.js";
 import type { DeletionLimit } from "./limit.js";
-import { type Asker, isAboutAll, type Report, versionOf } from "./owner-record.js";
+import { type Asker, type Report, versionOf } from "./owner-record.js";
+import { failuresIn } from "./retries.js";
 import { doubtedOwner, type Progress, Rules, signsOfRestore } from "./rules.js";
 
 export interface DeleteGate {
@@ -108,12 +109,9 @@ export class Gate implements DeleteGate {
     // By these it knows this restore again, should their marks stay as they are.
     const noted = hasGoneBack ? doubted.map(({ uid }) => uid) : listed;
     if (noted.length > 0) holds.noteRestore(asker, noted);
-    const doubts = holds.concerns(asker) ? holds.doubts.about(asker) : [];
     const isRestored = doubted.some(({ isListed }) => isListed);
-    const doubt = doubts.find(
-      (it) => isAboutAll(it) && !(asker.isAgreed && it.scope === "firstPlan" && it.against === asker.previous),
-    );
-    holds.doubts.writes.note(this.set, asker, isRestored ? { why: "ownerReplaced" } : doubt);
+    if (isRestored) holds.doubts.writes.note(this.set.changes, asker, { why: "ownerReplaced" });
+    else holds.doubts.noteWrites(this.set, asker);
     const failure = isRestored && holds.hasUnsaved && (await holds.flush());
     return failure ? writeError("Unavailable", failure, "inventory") : undefined;
   }
@@ -176,7 +174,7 @@ export class Gate implements DeleteGate {
       undecided: isLastWord ? undecided : undefined,
       isSilent: object ? set.returnsEarly : mayReturn || wanted.size > 0,
       isInTrouble: set.hasErrors || set.hasFailedReads || set.returnsEarly || (set.onlyWarns && !set.insists),
-      willRetry: results.some(mayYetSucceed) || hasFailedRequests || set.hasFailedReads,
+      failures: failuresIn(set, results, hasFailedRequests),
       versions,
     });
   }
@@ -259,12 +257,6 @@ export class Gate implements DeleteGate {
     return writeError("DeletionsHeld", message, causeOf(why));
   }
 }
-
-/** A refusal that is the object's own, such as a name that is taken, may last for good, and so must not keep a doubt. */
-const mayYetSucceed = ({ error }: Result): boolean =>
-  error?.cause === "rbac" ||
-  error?.cause === "quota" ||
-  (error?.reason === "Unavailable" && error.cause !== "heldForOthers");
 
 /** The intents whose objects may yet be removed: those that failed, and the removals that never had their turn. */
 function unfinishedIn({ changes }: ChangeSet, results: Result[]): Intent[] {

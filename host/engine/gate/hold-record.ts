@@ -78,6 +78,10 @@ export type Unconfirmed = {
   except?: string[];
   /** The revision before. While a host still has that, it adds its deletes to `except`, whoever has edited the owner. */
   against?: string;
+  /** It ends when that revision is gone: both versions had only kept these children, or a finalizer is at stake. */
+  lapses?: true;
+  /** What had failed when it would have ended. It covers nothing until one of these has succeeded. */
+  retries?: string[];
 } & (
   | /** All, up to its next whole plan that no other call follows from. */
     { scope: "plan" }
@@ -203,7 +207,12 @@ const content = openRecord(
     deletes: openRecord(hold),
     ends: mapOf(openRecord({ uids: listOf(text) }, { orphanedBy: text })),
     unconfirmed: mapOf(
-      listOf(openRecord({ why: text, scope: text }, { version: text, ids: listOf(text), except: listOf(text) })),
+      listOf(
+        openRecord(
+          { why: text, scope: text },
+          { version: text, ids: listOf(text), except: listOf(text), retries: listOf(text) },
+        ),
+      ),
     ),
   },
 );

@@ -24,6 +24,8 @@ export interface Asker extends OwnerKey {
   previous?: string;
   /** That version would make the same writes. */
   isAgreed?: boolean;
+  /** Whether what failed under this key has yet to succeed. Set where the record names the owner. */
+  isRetrying?(key: string): boolean;
   object: CachedObject | undefined;
 }
 
@@ -50,8 +52,8 @@ export interface Report {
   isSilent?: boolean;
   /** Its call failed, or its plan has errors or seems to have returned early. */
   isInTrouble?: boolean;
-  /** A read or a write has failed that may yet succeed, and a call may follow from that. */
-  willRetry?: boolean;
+  /** The keys of its reads and writes that have failed. */
+  failures?: string[];
   /** The owner's `versionOf`, before and, if that is known, after the reconcile's own writes. Absent once it is gone. */
   versions?: [string, string?];
 }
@@ -125,20 +127,18 @@ export function reasonIn(
   return (covering.find(({ why }) => isRestore(why)) ?? covering[0])?.why;
 }
 
-/** Both versions only kept these children, or a finalizer is at stake. So nothing waits where it cannot be compared. */
-export const needsPrevious = ({ scope, against, version }: Unconfirmed): boolean =>
-  scope === "cleanup" || (scope === "children" && against !== undefined && version !== undefined);
+export const needsPrevious = ({ scope, lapses }: Unconfirmed): boolean =>
+  lapses === true && (scope === "children" || scope === "cleanup");
 
 /** What follows from a version's own writes is its doing, whatever the one before would make of them. */
 export const isComparable = ({ scope, against, version }: Unconfirmed, revision: string, current: string): boolean =>
-  against === revision && (scope !== "plan" || version !== current);
+  against === revision && (scope !== "plan" || (version ?? current) !== current);
 
-/** The revision before would send the `common` deletes too. `differs`: the plan is whole, and has writes of its own. */
+/** The revision before would send the `common` deletes too. `differs`: the plan has writes that the other lacks. */
 export function afterComparing(doubt: Unconfirmed, common: string[], current: string, differs: boolean): Unconfirmed {
   const except = [...new Set([...(doubt.except ?? []), ...common])];
-  return differs && doubt.scope === "firstPlan"
-    ? { ...doubt, scope: "plan", version: current, except }
-    : { ...doubt, version: doubt.version && current, except };
+  const compared = { ...doubt, version: doubt.version && current, except };
+  return differs && doubt.scope === "firstPlan" ? { ...compared, scope: "plan" } : compared;
 }
 
 const distinct = (doubts: Unconfirmed[]): Unconfirmed[] =>
@@ -183,37 +183,49 @@ export function afterReconcile(
   if (open.upgrade.length > 0) record = withDoubt(record, { why: "upgrade", scope: "held", ids: open.upgrade });
   if (open.ownerReplaced.length > 0)
     record = withDoubt(record, { why: "ownerReplaced", scope: "children", ids: open.ownerReplaced }, versions?.[0]);
-  const unconfirmed = distinct(record.unconfirmed.flatMap((it) => remainderOf(it, report, outgoing) ?? []));
+  const unconfirmed = distinct(record.unconfirmed.flatMap((it) => remaindersOf(it, report, outgoing)));
   return { held, unconfirmed, end: !versions && (!undecided || wanted.size > 0) ? before.end : undefined };
 }
 
-function remainderOf(before: Unconfirmed, report: Report, outgoing: boolean): Unconfirmed | undefined {
-  const { decided, undecided, isSilent, isInTrouble, willRetry, versions } = report;
-  // The plugin's own write may raise an object's generation, and is nobody's edit.
-  const [was, is] = versions ?? [];
-  // Nor does an edit count that has not ended the trouble.
-  const isStill = before.version === was || (before.scope === "firstPlan" && isInTrouble && versions);
-  const doubt = before.version && isStill ? { ...before, version: is } : before;
-  const { why, against } = doubt;
-  if (!undecided || (outgoing && why === "upgrade")) return doubt;
-  if (doubt.scope === "cleanup") return versions && doubt;
+const sizeOf = (doubt: Unconfirmed): number => ("ids" in doubt ? doubt.ids.length : Infinity);
 
+/** What is left of a doubt after a reconcile. */
+function remaindersOf(before: Unconfirmed, report: Report, outgoing: boolean): Unconfirmed[] {
+  const { undecided, isInTrouble, failures = [], versions } = report;
+  // The plugin's own write may raise an object's generation, and is nobody's edit. Nor is one that leaves it in trouble.
+  const [was, is] = versions ?? [];
+  const isUnedited = (before.version ?? was) === was || (before.scope === "firstPlan" && isInTrouble === true);
+  const updated = before.version && versions && isUnedited ? { ...before, version: is } : before;
+  if (!undecided || (outgoing && before.why === "upgrade")) return [updated];
+  if (before.scope === "cleanup") return versions ? [updated] : [];
+
+  const { retries, ...doubt } = updated;
+  if (retries && !isUnedited) return [];
+  const still = retries?.filter((key) => failures.includes(key)) ?? [];
+  if (still.length > 0 && still.length === retries!.length) return [updated];
+  const rest = remainderOf(doubt, report, isUnedited);
+  const hasNarrowed = !rest || sizeOf(rest) < sizeOf(doubt);
+  const mayFollow = versions && isUnedited && failures.length > 0 && doubt.scope !== "held" && hasNarrowed;
+  const retry = mayFollow && { ...doubt, version: doubt.version ?? is, retries: failures };
+  return [rest ?? [], retry || []].flat();
+}
+
+/** The doubt after a whole plan that no other call follows from. */
+function remainderOf(doubt: Unconfirmed, report: Report, isUnedited: boolean): Unconfirmed | undefined {
+  const { decided, undecided = [], isSilent, versions } = report;
+  const { why, against, lapses } = doubt;
   const unmentioned = "ids" in doubt ? doubt.ids.filter((id) => !decided.has(id)) : [];
   if (doubt.scope === "held") {
     const mayAskAgain = versions || isSilent || undecided.length > 0;
     return unmentioned.length > 0 && mayAskAgain ? { ...doubt, ids: unmentioned } : undefined;
   }
-  const version = against ? doubt.version : (doubt.version ?? is);
+  const version = against ? doubt.version : (doubt.version ?? versions?.[1]);
   // A janitor has no children, and only waits until its object is due. That is no outage.
   const isJanitor = versions && why === "upgrade" && isAboutAll(doubt) && undecided.length === 0;
-  if (willRetry || (isSilent && !isJanitor) || (!versions && undecided.length > 0)) {
-    if (doubt.scope === "firstPlan") return doubt;
-    return doubt.scope === "plan" && against ? { ...doubt, scope: "firstPlan" } : { ...doubt, version };
-  }
+  if ((isSilent && !isJanitor) || (!versions && undecided.length > 0))
+    return doubt.scope === "firstPlan" ? doubt : { ...doubt, version };
   // What the plan does not mention, it may yet ask for.
-  const lasts = versions && (before.version ?? was) === was;
-  const ids = [
-    ...new Set([...undecided.filter((id) => isAbout(doubt, { id, action: "delete" })), ...(lasts ? unmentioned : [])]),
-  ];
-  return ids.length > 0 ? { why, version, against, scope: "children", ids } : undefined;
+  const kept = undecided.filter((id) => isAbout(doubt, { id, action: "delete" }));
+  const ids = [...new Set([...kept, ...(versions && isUnedited ? unmentioned : [])])];
+  return ids.length > 0 ? { why, version, against, lapses, scope: "children", ids } : undefined;
 }

@@ -140,6 +140,9 @@ export class Rules {
     }
     if (retain && onRemoval !== "orphan" && !(retain === true && insists))
       return keep("no plan could bring its content back; it goes with its owner, or when a plan's `deletes` names it");
+    const home = owner.reference && { ...owner.reference, cluster: ref.cluster, namespace: owner.namespace };
+    if (home && deletesContainer(intent) && isInside(home, ref, live.object))
+      return keep("it holds its own owner; it goes with that, or when a plan's `deletes` names it");
     if (onlyWarns && !insists)
       return keep("the plan names no child and has a Warning; if it is meant to revoke, it must set `prune`");
     const refused = insists ? undefined : (this.refusedNewChildren ??= this.findRefusedNewChildren());

@@ -71,15 +71,11 @@ export function judgeUpgrade(
       const own = owners.get(owner) ?? NO_RECORD;
       owners.set(owner, { ...own, held: new Map([...own.held, ...changes.map((it) => [it.id, it] as const)]) });
     }
-    // After a rollback, an owner that the version in between never planned is where it was before.
-    const untouched = new Set<string>();
-    for (const [owner, { unconfirmed, ...own }] of latest === revision ? owners : []) {
-      const moot = unconfirmed.filter(({ against }) => against === revision);
-      if (moot.some(({ scope, version }) => scope === "firstPlan" && !version)) untouched.add(owner);
-      owners.set(owner, { ...own, unconfirmed: unconfirmed.filter((it) => !moot.includes(it)) });
-    }
+    // After a rollback, what was to be compared with this version needs no judging.
+    for (const [owner, own] of latest === revision ? owners : [])
+      owners.set(owner, { ...own, unconfirmed: own.unconfirmed.filter(({ against }) => against !== revision) });
     for (const [owner, doubt] of Object.entries(unrehearsed))
-      if (!untouched.has(owner)) owners.set(owner, withDoubt(owners.get(owner) ?? NO_RECORD, doubt));
+      owners.set(owner, withDoubt(owners.get(owner) ?? NO_RECORD, doubt));
     return withOwners({ ...record, ended, revision: latest, rehearsedAt: at, against, upgrade: undefined }, owners);
   });
   return undefined;

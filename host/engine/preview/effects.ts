@@ -7,7 +7,7 @@ import type { ReconcilerContext } from "../context/reconciler-context.js";
 import { finish, type Finished } from "../controller/outcomes.js";
 import type { Given, Planned } from "../controller/plan-object.js";
 import { executorFor } from "../controller/reconcile.js";
-import { type Change, type Intent, isDefinite } from "../diff/change-set.js";
+import { type Change, type Intent, isDefinite, type RemovalIntent, undecidedIn } from "../diff/change-set.js";
 import { LiveField } from "../diff/fields/live-field.js";
 import { applyPatch, isPatched } from "../diff/patches.js";
 import { digestOf } from "../endpoints/operation.js";
@@ -41,6 +41,8 @@ export interface Effects {
   /** `unknown`: its reads have no answer. `unsure`: it has not said which children it wants. */
   result: "planned" | "unsure" | "unknown" | "failed";
   effects: Effect[];
+  /** The UIDs of the children that its calls only keep, or say nothing of. */
+  undecided?: string[];
   /** The last call, for those who show it. */
   finished?: Finished;
   reconciler?: ReconcilerContext;
@@ -83,8 +85,10 @@ function effectsIn({ set, self }: Planned, progress: Progress): Effect[] {
         ...set!.changes.filter(isDue).map(({ step, ref }) => `${step} ${identityOf(ref)}`),
         ...requests.map(({ change }) => change.id),
       ];
-    const ruling = atWorst.ruleOn(intent, intent.live!);
-    return ruling && "error" in ruling ? [ruling.error.message] : [];
+    return [rules, atWorst].flatMap((it, index) => {
+      const ruling = it.ruleOn(intent, intent.live!);
+      return ruling && "error" in ruling ? `${index} ${ruling.error.message}` : [];
+    });
   };
   const writes = set!.changes.flatMap((source): Effect | [] => {
     const { write, intent, ref: target } = source;
@@ -197,7 +201,8 @@ export async function effectsOf(
   }
   const isWhole = finished.conclusive && isDefinite(finished.set!) && later.every(({ result }) => result === "planned");
   const result = failures.length > 0 ? "failed" : !finished.set ? "unknown" : isWhole ? "planned" : "unsure";
-  return { result, effects: [...effects, ...failures], finished, reconciler };
+  const undecided = [finished.set ? undecidedIn(finished.set) : [], later[0]?.undecided ?? []].flat();
+  return { result, undecided, effects: [...effects, ...failures], finished, reconciler };
 }
 
 /** The removals among these, for a doubt's `except`. One that rests on the guess that every write succeeds is left out. */
@@ -219,9 +224,12 @@ export function beyond(next: Effects, running: Effects | undefined, isFirst: boo
     if (running)
       return !same.get(idOfWrite(effect))?.some(({ after = [] }) => after.every((it) => effect.after?.includes(it)));
     // With no version to compare with, a deleted owner's children are none of this one's doing. Nor is a first version
-    // held for deletes that it asks for by name: that is a janitor's ordinary work.
-    const byOmission = source?.step === "prune";
-    return !isDeletion(change) || (next.finished!.set!.state === "living" && (byOmission || !isFirst));
+    // held for other objects that it deletes by name: that is a janitor's ordinary work.
+    const { state } = next.finished!.set!;
+    const { live, owner } = (source?.intent ?? {}) as Partial<RemovalIntent>;
+    if (!isDeletion(change)) return true;
+    if (source?.step === "prune" || live?.ownedBy(owner!.id)) return state === "living";
+    return !isFirst && (state === "living" || source !== undefined);
   });
 }
 

@@ -62,7 +62,7 @@ export class PreviousVersion {
       return {
         common: exceptionsFor(next.effects.filter(({ change }) => !ids.has(change.id))),
         agrees: own.length === 0,
-        isAlike: own.length === 0 || (next.result === "planned" && own.every(isToSelf)),
+        isAlike: own.every(isToSelf),
       };
     } catch (error) {
       if (!(error instanceof Failure) && !closing.signal.aborted) throw error;

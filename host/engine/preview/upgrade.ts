@@ -8,7 +8,7 @@ import type { CachedObject } from "../cache/cached-object.js";
 import { MAX_CONCURRENT_RECONCILES } from "../controller/controller.js";
 import type { Finished } from "../controller/outcomes.js";
 import { traceOf } from "../controller/report.js";
-import { type Tie, undecidedIn } from "../diff/change-set.js";
+import type { Tie } from "../diff/change-set.js";
 import { traceOfRequest } from "../endpoints/requests.js";
 import {
   type HeldChange,
@@ -17,6 +17,7 @@ import {
   type OwnerKey,
   ownerText,
   type Removal,
+  type Unconfirmed,
 } from "../gate/hold-record.js";
 import { versionOf } from "../gate/owner-record.js";
 import { doubtedOwner } from "../gate/rules.js";
@@ -46,6 +47,8 @@ export interface UpgradeOptions {
   traced?(trace: CallTrace): void;
 }
 
+type Terms = Pick<Unconfirmed, "except" | "lapses"> & { endsWithEdit?: boolean };
+
 const MOST_FIELDS = 20;
 const MOST_NESTING = 5;
 
@@ -71,11 +74,14 @@ function mayComeBack(last: Finished | undefined): boolean {
  * Whether the call has left open only what the running version leaves open too, as for a mistyped spec. The edit that
  * mends that is ordinary work, even for a host that can no longer compare the two.
  */
-function isAsUndecided({ finished: next }: Effects, { finished: running }: Effects): boolean {
+function isAsUndecided(
+  { finished: next, undecided = [] }: Effects,
+  { finished: running, undecided: before }: Effects,
+): boolean {
   if (!next?.call || next.result === "waiting" || !running?.call || running.result === "waiting") return false;
   if (!running.conclusive) return true;
-  const open = new Set(undecidedIn(running.set!));
-  return next.conclusive && undecidedIn(next.set!).every((uid) => open.has(uid));
+  const open = new Set(before);
+  return next.conclusive && undecided.every((uid) => open.has(uid));
 }
 
 function mayLeadOn(last: Finished | undefined): boolean {
@@ -158,13 +164,20 @@ export async function rehearseUpgrade(
   const owners = listOwners();
   const unrehearsed: Findings["unrehearsed"] = {};
   const against = running && approval !== "Never" ? revisionOf(running.plugin.definition) : undefined;
-  const putOff = (owner: OwnerKey, last?: Finished, except?: string[], endsWithEdit = false): void => {
+  const putOff = (owner: OwnerKey, last?: Finished, { endsWithEdit, ...terms }: Terms = {}): void => {
     const object = next.objectOf(owner) ?? running?.objectOf(owner) ?? last?.departed;
     if (approval === "Never" || (!object && next.sees(owner) && !mayComeBack(last))) return;
     const scope = object?.terminating ? "cleanup" : "firstPlan";
     if (scope === "cleanup" && (!against || last?.set?.complete)) return;
     const version = object && endsWithEdit ? versionOf(object) : undefined;
-    unrehearsed[ownerText(owner)] = { why: "upgrade", scope, version, against, except };
+    unrehearsed[ownerText(owner)] = {
+      why: "upgrade",
+      scope,
+      version,
+      against,
+      ...terms,
+      ...(scope === "cleanup" && { lapses: true }),
+    };
   };
   const differences: [OwnerKey, Effect][] = [];
   const deletes: [OwnerKey, Effect][] = [];
@@ -212,10 +225,13 @@ export async function rehearseUpgrade(
     // A release needs no approval, unless it leads to a delete, and that is among the differences.
     const judged = first.effects.filter((it) => !it.recreates && !(isDeletion(it.change) && suspects.includes(it)));
     const except = exceptionsFor([...judged, ...nested]);
-    const endsWithEdit =
-      first.result === "planned" ||
-      (running ? isAsUndecided(first, await effectsOf(running, owner, given)) : first.result !== "unknown");
-    putOff(owner, finished, except.length > 0 ? except : undefined, endsWithEdit);
+    const isPlanned = first.result === "planned";
+    const isAlike = !isPlanned && running && isAsUndecided(first, await effectsOf(running, owner, given));
+    putOff(owner, finished, {
+      except: except.length > 0 ? except : undefined,
+      endsWithEdit: isPlanned || (running ? isAlike : first.result !== "unknown"),
+      lapses: (isAlike && finished!.conclusive && !finished!.set!.hasFailedReads) || undefined,
+    });
   });
   // A version that can plan nothing at all should not replace one that can.
   if (

@@ -1,0 +1,29 @@
+// A read or a write that fails may succeed much later, and a delete may follow from that. A doubt must last until then.
+// But it may also fail for good, so the doubt holds nothing up meanwhile.
+import type { Change, ChangeSet, Result } from "../diff/change-set.js";
+import { identityOf } from "../model/scopes.js";
+import { digest } from "../ownership/marks.js";
+
+const [READS, REQUESTS] = ["reads", "requests"];
+
+export const retryKeyOf = ({ step, ref }: Change): string => `${step} ${digest(identityOf(ref))}`;
+
+function otherKeys({ hasFailedReads }: ChangeSet, hasFailedRequests: boolean): string[] {
+  return [...(hasFailedReads ? [READS] : []), ...(hasFailedRequests ? [REQUESTS] : [])];
+}
+
+/** The keys of what has failed, for a doubt's `retries`. */
+export function failuresIn(set: ChangeSet, results: Result[], hasFailedRequests: boolean): string[] {
+  const failed = results.filter(
+    ({ error }) => error && !["Kept", "DeletionsHeld"].includes(error.reason) && error.cause !== "heldForOthers",
+  );
+  return [...failed.map(({ change }) => retryKeyOf(change)), ...otherKeys(set, hasFailedRequests)];
+}
+
+/** Says whether what failed under a key had yet to succeed when this plan was made. */
+export function retriesIn(set: ChangeSet, hasFailedRequests: boolean): (key: string) => boolean {
+  const isDue = new Map(set.changes.map((it) => [retryKeyOf(it), Boolean(it.write ?? it.refusal)]));
+  for (const key of otherKeys(set, hasFailedRequests)) isDue.set(key, true);
+  // A plan goes on listing a child that has been written, so one that it no longer lists never was.
+  return (key) => isDue.get(key) ?? key.startsWith("child ");
+}
