@@ -178,6 +178,7 @@ test("children are judged whole: adopted, refused, taken back and pruned", async
   await idle();
   assert.equal(held().adopted, { a: "YQ==", b: "Yg==", c: "Yw==" });
   server.patch(secret("made"), { metadata: { annotations: null, ownerReferences: null, managedFields: [{}] } });
+  await idle();
   server.apply(widget("w", { names: [] }));
   await idle();
   clock.advance(GRACE_MS);

@@ -7,7 +7,7 @@ import type { TrackedInformer } from "../cache/tracked-informer.js";
 import type { Subject } from "../diff/change-set.js";
 import type { Snapshot } from "../diff/diff.js";
 import type { OwnerKey } from "../gate/hold-record.js";
-import { HOME, type Reconciler, shardKeyOf, SINGLETON } from "../model/plugin.js";
+import { HOME, type Reconciler, shardKeyOf, SINGLETON, type Scope } from "../model/plugin.js";
 import { hasSelectors, identityOf, selectionFor, splitKey } from "../model/scopes.js";
 import { fieldManager, groupKindOf, type Mark, ownerId, type OwnerName } from "../ownership/marks.js";
 import type { Owner } from "../ownership/owner.js";
@@ -74,6 +74,9 @@ export class ReconcilerContext {
 
   /** Marks on other clusters need the identity of the owners' own. */
   async identifyCluster(): Promise<void> {
+    const isAway = ({ cluster = HOME }: Scope): boolean => cluster !== HOME;
+    if (isAway(this.definition.for) && this.plugin.definition.owns.some(isAway))
+      await this.plugin.cluster(HOME).identify();
     if (this.hasChildrenElsewhere) this.plugin.engine.host.clusters.add(await this.cluster.identify());
   }
 
@@ -169,6 +172,7 @@ export class ReconcilerContext {
         ? { apiVersion, kind, name, uid: live.uid, controller: true, blockOwnerDeletion: true }
         : undefined,
       server: cluster === HOME ? undefined : this.cluster.api.server,
+      home: cluster === HOME || this.cluster.name === HOME ? undefined : this.plugin.cluster(HOME).identity,
       uid: live?.uid,
       generation: live && generationOf(live),
       clusterVersion: this.cluster.cache.version || undefined,

@@ -7,7 +7,7 @@ import type { PluginContext } from "../context/plugin-context.js";
 import type { ObjectRef } from "../model/abi.js";
 import { coversKind, coversObject, matchesSelectors, refTo, sameKind, splitKey } from "../model/scopes.js";
 import { type Mark, referenceOf } from "../ownership/marks.js";
-import { sameInstallation } from "../ownership/owner.js";
+import { isFromOtherHome, sameInstallation } from "../ownership/owner.js";
 import { isCopy, ownerKindOf, ownershipOf } from "../ownership/verdict.js";
 import type { Controller } from "./controller.js";
 
@@ -17,7 +17,10 @@ function isOrphanOf(controller: Controller, informer: TrackedInformer, live: Cac
   if (!context.isAssigned(objectKey(namespace, name)) || !context.informer.ready) return false;
   if (!context.isNamedBy(mark, informer.cluster) || !controller.knows(namespace, name)) {
     const leftToCollector = referenceOf(live, mark) && ownerKindOf(live, mark) === context.kind;
-    return !leftToCollector && sameInstallation(mark, context.plugin.engine.host.name);
+    const { engine } = context.plugin;
+    return (
+      !leftToCollector && sameInstallation(mark, engine.host.name) && !isFromOtherHome(mark, engine.cluster().identity)
+    );
   }
   const state = controller.stateOf(namespace, name)!;
   if (state.enqueued || state.deferred) return false;

@@ -209,7 +209,7 @@ async function carryOut(
   if (planned.plan) executor.sendRequests = () => sendRequests(reconciler, state, planned, { writer, now, gate });
   const results = await execute(set, executor);
 
-  state.applied?.remember(set, results);
+  state.applied?.remember(results);
   trackObstacles(plugin, state, planned, results);
   if (planned.departed) state.mayHaveFinalizer = results.some(({ error }) => error);
   const containerWaits = results.some(

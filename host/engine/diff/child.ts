@@ -1,5 +1,5 @@
 // From a planned child and the live object to the one write that comes next.
-import { jsonEqual } from "../../base/json.js";
+import { jsonEqual, member } from "../../base/json.js";
 import { objectKey, type OwnerReference } from "../../kube/objects.js";
 import type { CachedObject } from "../cache/cached-object.js";
 import type { PlannedChild } from "../model/abi.js";
@@ -48,6 +48,12 @@ export function retention(child: PlannedChild): MarkValue["retain"] {
   return madeOnce && onRemoval !== "delete" ? Object.keys(generate ?? {}).sort() : false;
 }
 
+/** A plan that only repeats a Secret's values, or leaves them as they are, could not bring them back. */
+function givesNothingNew({ object }: PlannedChild, live: CachedObject): boolean {
+  const values = Object.entries(live.object.data ?? {});
+  return values.length > 0 && values.every(([key, value]) => (member(object.data, key) ?? value) === value);
+}
+
 function markFor(
   { child, owner, holds, mayHoldMore, inDoubt }: ChildIntent,
   live: CachedObject | undefined,
@@ -58,8 +64,10 @@ function markFor(
   const kept = child.keep ? before : undefined;
   const onRemoval = child.onRemoval ?? kept?.onRemoval ?? defaultRemoval(child.object);
   const shared = (kept ? kept.shared : child.shared) || undefined;
+  // What a container lost its reference for may no longer be in any cache. The host asks the server before it deletes.
+  const wasSpared = before?.onRemoval === "delete" && !before.referenced && !before.shared && isContainer(child.object);
   const mayBeCollected =
-    onRemoval === "delete" && !shared && !holds && !((mayHoldMore || inDoubt) && !before?.referenced);
+    !wasSpared && onRemoval === "delete" && !shared && !holds && !((mayHoldMore || inDoubt) && !before?.referenced);
   const referable = mayBeCollected && allowedReference(owner, child.object.metadata.namespace);
   const referenced = (referable && (owner.state === "living" || before?.referenced) && true) || undefined;
   const { plugin, reconciler, object, cluster } = owner.name;
@@ -69,13 +77,16 @@ function markFor(
   const [host, uid, hash] = [owner.host.name, live?.uid, contentHash ?? before?.hash];
   const key = live ? undefined : objectKey(child.object.metadata.namespace, child.object.metadata.name);
   const asked = retention(child) ?? kept?.retain;
-  // A plan that only repeats what it read could not bring that back either.
-  const repeats = asked === false && Array.isArray(before?.retain) && child.onRemoval !== "delete" && live;
-  const retain = repeats && jsonEqual(child.object.data, live.object.data) ? before!.retain : asked;
+  // A release leaves no word of what was generated.
+  const had = live?.releasedBy ? [] : before?.retain;
+  const retain =
+    asked === false && Array.isArray(had) && child.onRemoval !== "delete" && live && givesNothingNew(child, live)
+      ? had
+      : asked;
   const [ownerUid, generation, clusterVersion] = cluster ? [owner.uid, owner.generation, owner.clusterVersion] : [];
   // prettier-ignore
   const value: MarkValue = {
-    plugin, reconciler, object, cluster, kind, host, uid, key, onRemoval, retain, ownerUid, generation, clusterVersion,
+    plugin, reconciler, object, cluster, kind, host, home: owner.home, uid, key, onRemoval, retain, ownerUid, generation, clusterVersion,
     shared, referenced, adopted, earlier, hash,
   };
   return { id: owner.id, value };

@@ -233,7 +233,8 @@ function toOrphan(children: Change[], { plan, others, self }: Snapshot): Removal
       .map((it) => ({ ...it, step: "orphan", orphans }));
   });
   const unlisted = others.filter(
-    (it) => (it.holds || it.orphans || it.retain) && !listed.some(({ identity }) => identity === it.identity),
+    (it) =>
+      (it.holds || it.inDoubt || it.orphans || it.retain) && !listed.some(({ identity }) => identity === it.identity),
   );
   return [...listed, ...unlisted.map((it): RemovalIntent => ({ ...it, step: "orphan" }))];
 }

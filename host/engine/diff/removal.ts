@@ -38,14 +38,13 @@ export function decideRemoval(
   live: CachedObject,
 ): Write | undefined {
   const { verdict, mark } = ownershipOf(live, owner, observed);
-  if (verdict !== "owned") return undefined;
+  // The host puts back a mark that it knew, but deletes nothing by it: someone may have taken it off to keep the child.
+  if (verdict !== "owned" || !live.marks.some(({ id }) => id === owner.id)) return undefined;
   const namedBy = (observed?.uid === live.uid && observed.ownerUid) || owner.orphanedBy;
   const wasOrphaned = owner.orphanedBy !== undefined && (owner.orphans || namedBy === owner.orphanedBy);
   const isSpared = holds || orphans || wasOrphaned || whyReleased(live, mark, owner.state);
   // Even a mark without proof keeps the object: its owner may be about to take it back.
-  if (isSpared || live.marks.some(({ id }) => id !== owner.id)) {
-    return live.marks.some(({ id }) => id === owner.id) ? release(live, mark, owner) : undefined;
-  }
+  if (isSpared || live.marks.length > 1) return release(live, mark, owner);
   // The garbage collector is at work on it already.
   if (live.terminating || (owner.state === "gone" && referenceOf(live, mark))) return undefined;
   return deleteOf(live);
@@ -56,11 +55,12 @@ export function decideOrphaning(intent: RemovalIntent, live: CachedObject): Writ
   const ownership = ownershipOf(live, intent.owner, intent.observed);
   if (!isProved(ownership) || live.terminating) return undefined;
   const { mark } = ownership;
-  const reference = intent.orphans || intent.holds ? referenceOf(live, mark) : undefined;
+  const isSpared = intent.orphans || intent.holds || intent.inDoubt;
+  const reference = isSpared ? referenceOf(live, mark) : undefined;
   const onRemoval = intent.orphans ? "orphan" : mark.value.onRemoval;
   const retain = mark.value.retain || (intent.retain ?? mark.value.retain);
   if (!reference && onRemoval === mark.value.onRemoval && retain === mark.value.retain) return undefined;
-  const unreferenced = (intent.orphans || intent.holds) && { referenced: undefined, kind: ownerKindOf(live, mark) };
+  const unreferenced = isSpared && { referenced: undefined, kind: ownerKindOf(live, mark) };
   const value = { ...mark.value, onRemoval, retain, ...unreferenced };
   return writeMark(live, { id: mark.id, value }, reference && live.references.filter((other) => other !== reference));
 }

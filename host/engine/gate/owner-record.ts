@@ -221,7 +221,7 @@ function remainderOf(doubt: Unconfirmed, report: Report, isUnedited: boolean): U
   }
   const version = against ? doubt.version : (doubt.version ?? versions?.[1]);
   // A janitor has no children, and only waits until its object is due. That is no outage.
-  const isJanitor = versions && why === "upgrade" && isAboutAll(doubt) && undecided.length === 0;
+  const isJanitor = versions && isAboutAll(doubt) && undecided.length === 0;
   if ((isSilent && !isJanitor) || (!versions && undecided.length > 0))
     return doubt.scope === "firstPlan" ? doubt : { ...doubt, version };
   // What the plan does not mention, it may yet ask for.

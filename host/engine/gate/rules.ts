@@ -159,10 +159,15 @@ export class Rules {
   /** A container must not take along what could not be deleted by itself just now. */
   private waitForContents(intent: Removal): Wait | undefined {
     const deletes = deletesContainer(intent);
-    if (!deletes && !intent.holds) return undefined;
+    // A shared one's last owner may delete it.
+    const isShared =
+      intent.live.marks.length > 1 &&
+      isContainer(intent.ref) &&
+      intent.live.marks.some(({ value }) => value.onRemoval === "delete");
+    if (!deletes && !intent.holds && !isShared) return undefined;
     const living = this.set.state === "living";
     const blocks = ({ change: { step, intent: inner }, error }: Result): boolean => {
-      if (step !== "prune" && step !== "delete") return step === "child" && living;
+      if (step !== "prune" && step !== "delete") return (step === "child" || step === "patch") && living;
       const failed = error !== undefined && (living || isPending(step, error));
       // Whether it must stay is known only once what was to stay in it has been deleted by name.
       if (!deletes) return step === "delete" && inner?.live !== undefined && (!error || failed);

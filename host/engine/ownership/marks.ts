@@ -27,6 +27,8 @@ export interface MarkValue extends OwnerName {
   kind?: string;
   /** `namespace/catalog` of the host that last wrote the mark. Only that one can know that the plugin was removed. */
   host?: string;
+  /** The identity of that host's cluster, where neither the owner nor the child is in it. Hosts may share a hub. */
+  home?: string;
   /** The child's own UID, which no copy and no restored object has. Every write but the create sets it. */
   uid?: string;
   /** In place of `uid`, for a create: the child's `namespace/name`, which no copy has. */
@@ -158,10 +160,10 @@ export function isSuccessor(now: Incarnation, before: Incarnation): boolean {
 export function formatMark(value: MarkValue): string {
   const { plugin, reconciler, object, cluster, kind, host, uid, onRemoval, retain, ownerUid, generation } = value;
   const key = uid ? undefined : value.key;
-  const { clusterVersion, shared, referenced, adopted, earlier, hash, wants } = value;
+  const { home, clusterVersion, shared, referenced, adopted, earlier, hash, wants } = value;
   // prettier-ignore
   return JSON.stringify({
-    plugin, reconciler, object, cluster, kind, host, uid, key, onRemoval, retain, ownerUid, generation, clusterVersion,
+    plugin, reconciler, object, cluster, kind, host, home, uid, key, onRemoval, retain, ownerUid, generation, clusterVersion,
     shared, referenced, adopted, earlier, hash, wants,
   });
 }

@@ -32,6 +32,8 @@ export interface Owner extends Incarnation {
   reference?: OwnerReference;
   /** The address of its cluster's API server. Absent for children in the host's own cluster. */
   server?: string;
+  /** As in a mark. */
+  home?: string;
   /** Those of the last objects of this name whose deletion this host saw begin or end. */
   endedUids?: string[];
   /** It was seen to be deleted with `--cascade=orphan`. */
@@ -95,6 +97,9 @@ export function allowedReference(owner: Owner, childNamespace: string | undefine
 export function sameInstallation({ value }: Mark, host: string | undefined): boolean {
   return !host || typeof value.host !== "string" || value.host.split("/")[0] === host.split("/")[0];
 }
+
+export const isFromOtherHome = ({ value }: Mark, home: string | undefined): boolean =>
+  value.home !== undefined && home !== undefined && value.home !== home;
 
 /** Whether this mark's plugin or reconciler is known to have been removed. */
 export function isAbandoned(mark: Mark, host: HostView): boolean {

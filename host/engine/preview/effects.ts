@@ -31,6 +31,8 @@ export interface Effect {
   recreates?: boolean;
   /** The child is released by each of its owners but the last, which deletes it. */
   isShared?: boolean;
+  /** Only a call with no outcomes asks for it, as a version that is running no longer gets. */
+  isAtStart?: boolean;
   /** Of a request: a digest of all that it sends. */
   content?: string;
   /** The write, and the version of its object. */
@@ -176,13 +178,22 @@ export async function effectsOf(
   const last = rounds.at(-1);
   if (!last) return { result: "planned", effects: [] };
   const { finished, reconciler } = last;
+  const listed = new Set(finished.set?.changes.map(({ intent }) => intent?.step === "child" && intent.live?.uid));
+  for (const effect of rounds.length > 1 ? rounds[0]!.effects : [])
+    effect.isAtStart = effect.source?.step === "prune" && listed.has(effect.source.intent!.live!.uid);
   // A write to the object itself, such as a new status, would have it called again.
   const after = owner.assumed ? undefined : ownerAfter(finished);
   const later = after ? [await effectsOf(rehearsal, { ...owner, assumed: after }, given)] : [];
   const failures = later.flatMap(({ effects }) => effects.filter(({ change }) => change.action === "fail"));
+  // The server may take one version's status and refuse the other's.
+  const ownWrites =
+    later.length > 0 &&
+    last.effects.filter(({ source }) => source?.intent?.identity === finished.self.identity).map(idOfWrite);
   // The deletes of every round would be sent.
   const earlier = [
-    ...later.flatMap(({ effects }) => effects.map((it) => ({ ...it, after: [...(it.after ?? []), "status"] }))),
+    ...later.flatMap(({ effects }) =>
+      effects.map((it) => ({ ...it, after: [...(it.after ?? []), `own writes ${ownWrites}`] })),
+    ),
     ...rounds.slice(0, -1).flatMap(({ effects }) => effects),
     ...unprotected([...rounds, ...later].map((it) => it.finished)),
   ].filter(({ change, isShared }) => isShared || isDeletion(change));
@@ -216,7 +227,7 @@ export function exceptionsFor(effects: Effect[]): string[] {
 
 /** What `next` would do for one object beyond what the running version would. */
 export function beyond(next: Effects, running: Effects | undefined, isFirst: boolean): Effect[] {
-  const same = groupBy(running?.effects ?? [], idOfWrite);
+  const same = groupBy(running?.effects.filter((it) => !it.isAtStart) ?? [], idOfWrite);
   return next.effects.filter((effect) => {
     const { change, source } = effect;
     if (change.action === "fail") return running?.result === "planned" || running?.result === "unsure";

@@ -62,14 +62,15 @@ async function resolveDelete(
   }
   const { owner, observed } = tieOf(target);
   const intent = { ...target, step: "delete" as const, planned, owner, observed };
+  const isOursAlone = (it: CachedObject): boolean =>
+    it.marks.length === 1 && ownershipOf(it, owner, observed).verdict === "owned";
   let seen = shown(ref);
   if (list === "owns") {
     const unloaded = await targets.load(target);
     if (unloaded) return { ref, error: unloaded };
     const child = targets.cached(target);
     if (!child) return { ...intent, live: undefined };
-    if (ownershipOf(child, owner, observed).verdict !== "owned" || child.marks.length > 1)
-      return { ref, error: NOT_OURS };
+    if (!isOursAlone(child)) return { ref, error: NOT_OURS };
     if (seen && seen.resourceVersion !== child.resourceVersion) throw new StaleObject();
     // A child that the plan also names would be made and deleted without end, were any object of that name meant.
     if (seen || namedUid || !children?.has(target.identity)) seen = child;
@@ -89,8 +90,7 @@ async function resolveDelete(
   }
   if (!live || live.uid !== uid || live.terminating) return { ...intent, live: undefined };
   if (read && read.resourceVersion !== live.resourceVersion) throw new StaleObject();
-  if (list === "owns" && (ownershipOf(live, owner, observed).verdict !== "owned" || live.marks.length > 1))
-    return { ref, error: NOT_OURS };
+  if (list === "owns" && !isOursAlone(live)) return { ref, error: NOT_OURS };
   const mark = state === "living" ? undefined : live.ownedBy(owner.id);
   if (mark && (owner.orphans || isStripped(live, mark))) return { ref, error: ORPHANED };
   if (!scopes.some((scope) => matchesSelectors(scope, live.object))) {

@@ -5,7 +5,7 @@ import type { End } from "../cache/cluster-cache.js";
 import { Dependencies, type Reader, type Trigger } from "../cache/dependencies.js";
 import { LoopThrottle } from "../cache/loop-detector.js";
 import type { CacheChange, TrackedInformer } from "../cache/tracked-informer.js";
-import type { ChangeSet, ChildIntent, LastApplied, RemovalIntent, Result } from "../diff/change-set.js";
+import type { ChildIntent, LastApplied, RemovalIntent, Result } from "../diff/change-set.js";
 import { lastAppliedBy, lastAppliedOf, patchKey } from "../diff/patches.js";
 import type { SentRequests } from "../endpoints/requests.js";
 import type { OutcomesReply } from "../model/abi.js";
@@ -50,9 +50,7 @@ export class AppliedState {
     for (const child of this.children.values()) child.appliedVersion = undefined;
   }
 
-  remember({ unlisted = [] }: ChangeSet, results: Result[]): void {
-    // The host has not put the mark back, so whoever took it off may count on that.
-    for (const { live, observed } of unlisted) if (observed && live.marks.length === 0) observed.dropped = true;
+  remember(results: Result[]): void {
     this.patches = undefined;
     for (const { change, live, error, sent } of results) {
       const { intent } = change;
