@@ -1,15 +1,10 @@
 // Rehearses a new version on every object, and finds what it would do that the running one would not.
-import { groupBy } from "../../base/collections.js";
 import { Failure } from "../../base/errors.js";
-import { stringifyJson } from "../../base/json.js";
 import { inParallel } from "../../base/promises.js";
-import { diffAsJsonPatch } from "../../kube/patches.js";
 import type { CachedObject } from "../cache/cached-object.js";
 import { MAX_CONCURRENT_RECONCILES } from "../controller/controller.js";
 import type { Finished } from "../controller/outcomes.js";
-import { traceOf } from "../controller/report.js";
 import type { Tie } from "../diff/change-set.js";
-import { traceOfRequest } from "../endpoints/requests.js";
 import {
   type HeldChange,
   type HoldReason,
@@ -22,18 +17,11 @@ import {
 import { versionOf } from "../gate/owner-record.js";
 import { doubtedOwner } from "../gate/rules.js";
 import type { Findings } from "../gate/upgrade-hold.js";
-import type { CallTrace, WriteTrace } from "../model/observer.js";
+import type { CallTrace } from "../model/observer.js";
 import { type Approval, revisionOf } from "../model/plugin.js";
 import type { Mark } from "../ownership/marks.js";
-import {
-  beyond,
-  type Effect,
-  type Effects,
-  effectsOf,
-  exceptionsFor,
-  objectAfter,
-  ownersWrittenBy,
-} from "./effects.js";
+import { beyond, type Effect, type Effects, effectsOf, exceptionsFor, ownersWrittenBy } from "./effects.js";
+import { describeHold } from "./hold-details.js";
 import { type Rehearsal, sameForAll } from "./rehearsal.js";
 
 export interface UpgradeOptions {
@@ -49,19 +37,7 @@ export interface UpgradeOptions {
 
 type Terms = Pick<Unconfirmed, "except" | "lapses"> & { endsWithEdit?: boolean };
 
-const MOST_FIELDS = 20;
 const MOST_NESTING = 5;
-
-function fieldsOf({ source }: Effect): string[] | undefined {
-  const [before, after] = [source?.intent?.live?.object, source && objectAfter(source)];
-  return (
-    before &&
-    after &&
-    diffAsJsonPatch(before, after)
-      .slice(0, MOST_FIELDS)
-      .map(({ path }) => path)
-  );
-}
 
 /** An owner that is missing from another cluster may be restored, and is planned only then. */
 function mayComeBack(last: Finished | undefined): boolean {
@@ -103,35 +79,14 @@ function withSharedDeleted(found: [OwnerKey, Effect][], dropping: Set<string>): 
   });
 }
 
-function traceOfEffects({ finished, reconciler }: Effects, effects: Effect[], startedAt: number): CallTrace {
-  const writes = effects.flatMap(({ source }): WriteTrace | [] => {
-    if (!source) return [];
-    const after = objectAfter(source);
-    return {
-      action: source.write!.action,
-      target: source.ref,
-      before: source.intent!.live?.text,
-      after: after && stringifyJson(after),
-    };
-  });
-  const requests = finished!.set?.requests.map((request) => traceOfRequest(reconciler!.plugin.endpoints, request));
-  return traceOf(
-    reconciler!,
-    finished!,
-    { causes: [], startedAt, queuedMs: 0, totalMs: 0 },
-    { writes, requests, events: [] },
-  );
-}
-
 /** Rejects with a Failure where it cannot tell yet. The running version is called only where the two might differ. */
 export async function rehearseUpgrade(
   next: Rehearsal,
   running: Rehearsal | undefined,
   options: UpgradeOptions,
 ): Promise<Findings> {
-  const { approval, limit, isFirst, isApproved, traced } = options;
-  const now = next.plugin.clock.now();
-  const given = sameForAll(now);
+  const { approval, limit, isFirst, isApproved } = options;
+  const given = sameForAll(next.plugin.clock.now());
   await next.sync();
   // A version whose rights have gone does nothing.
   await running?.sync().catch((error: unknown) => {
@@ -258,28 +213,7 @@ export async function rehearseUpgrade(
   const inOrder = (list: HeldChange[]): HeldChange[] =>
     list.sort((a, b) => (a.id + ownerText(a) < b.id + ownerText(b) ? -1 : 1));
 
-  // Whoever approves should see all that the version would do.
-  const byId = groupBy(changes, ({ id }) => id);
-  const others: HeldChange[] = [];
-  await inParallel(changes.length > 0 ? writing : [], MAX_CONCURRENT_RECONCILES, async (owner) => {
-    const first = await effectsOf(next, owner, given);
-    const baseline = running && (await effectsOf(running, owner, given));
-    const differing = new Set(beyond(first, baseline, isFirst));
-    const effects = first.effects.filter((effect) => differing.has(effect) || byId.has(effect.change.id));
-    for (const effect of effects) {
-      const details = effect.change.details ?? fieldsOf(effect);
-      for (const change of byId.get(effect.change.id) ?? []) change.details = details;
-      const isListed =
-        byId.has(effect.change.id) ||
-        isDeletion(effect.change) ||
-        (effect.isShared && byId.has(effect.source!.intent!.live!.uid));
-      if (!isListed) others.push({ ...effect.change, ...owner, details, why: "upgrade" });
-    }
-    if (effects.length === 0 || !traced) return;
-    const trace = traceOfEffects(first, effects, now);
-    // What the writes replace was made by the running version, which may have been given secrets that this one is not.
-    traced({ ...trace, sensitive: trace.sensitive || baseline?.finished?.call?.sensitive === true });
-  });
+  const others = changes.length > 0 ? await describeHold(changes, writing, { next, running, given }, options) : [];
   // Objects that came during the rehearsal were not part of it.
   const rehearsed = new Set(owners.map(ownerText));
   for (const owner of listOwners()) if (!rehearsed.has(ownerText(owner))) putOff(owner);
