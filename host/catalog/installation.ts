@@ -185,6 +185,7 @@ export class Installation {
     if (failure && failure.message !== (this.at.is === "refused" && this.at.failure.message)) this.logFailure(failure);
     // Before the status reports this version, so that a rollout which waits for Ready finds it stored.
     attempt.isHeld = failure?.isHold;
+    attempt.hasFailed = failure !== undefined;
     await this.saver.restart();
     if (signal.aborted) return "done";
     const { current } = this.at;

@@ -16,7 +16,7 @@ import type { ClusterContext } from "./cluster-context.js";
 
 /** A running plugin, as the owners of Namespaces and CRDs need to know it. */
 export interface Neighbour {
-  context: { name: string; informers: PluginInformers };
+  context: { name: string; informers: PluginInformers; holds: Holds };
   /** Whether this mark on `cluster` names an owner of the plugin's that is missing, or has been replaced. */
   lacksOwner(mark: Mark, cluster: string): boolean;
   /** Enqueues the owners of the containers that the garbage collector could delete with this child in them. */

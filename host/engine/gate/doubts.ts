@@ -5,6 +5,7 @@ import type { Holds } from "./holds.js";
 import {
   afterComparing,
   type Asker,
+  CLOCK_SKEW_SECONDS,
   isAboutAll,
   isComparable,
   isOutgoing,
@@ -84,6 +85,12 @@ export class Doubts {
   hasJustReplaced(revision: string, now: number): boolean {
     const { against, rehearsedAt } = this.holds.record;
     return against === revision && now / 1000 <= rehearsedAt! + SETTLING_SECONDS;
+  }
+
+  /** Whether another version than the asker's had taken over by this second. */
+  isOfLaterVersion(asker: Asker, second: number): boolean {
+    const { revision, rehearsedAt = Infinity } = this.holds.record;
+    return isOutgoing(asker, revision) && second >= rehearsedAt - CLOCK_SKEW_SECONDS;
   }
 
   /** The owner's plan drops these children, and no rehearsal saw that. */

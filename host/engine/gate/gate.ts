@@ -16,11 +16,12 @@ import type { PlannedRequest } from "../model/abi.js";
 import { type WriteError, writeError } from "../model/errors.js";
 import { describe } from "../model/scopes.js";
 import { digest } from "../ownership/marks.js";
+import { ownerSeenAt } from "../ownership/proof.js";
 import { explain, type HeldChange, type HoldReason, isDeletion, isRestore, ownerText } from "./hold-record.js";
 import type { Holds } from "./holds.js";
 import type { DeletionLimit } from "./limit.js";
 import { type Asker, type Report, versionOf } from "./owner-record.js";
-import { failuresIn } from "./retries.js";
+import { failuresIn, successesIn } from "./retries.js";
 import { doubtedOwner, type Progress, Rules, signsOfRestore } from "./rules.js";
 
 export interface DeleteGate {
@@ -126,7 +127,8 @@ export class Gate implements DeleteGate {
     // A cleanup must neither wait for approval nor get round it, so the child's own mark decides once its owner has gone.
     if (intent.step === "delete" && this.set.state !== "living" && this.lacksUpgradeApproval(change))
       return writeError("Kept", explain("upgrade"));
-    const why = ruling?.why ?? this.doubt(change, live, intent.step === "recreate");
+    const why =
+      ruling?.why ?? this.doubt(change, live, intent.step === "recreate") ?? this.doubtAboutNewer(intent, live);
     if (write.type === "delete")
       return (
         (await this.ask(change, why)) ??
@@ -175,6 +177,7 @@ export class Gate implements DeleteGate {
       isSilent: object ? set.returnsEarly : mayReturn || wanted.size > 0,
       isInTrouble: set.hasErrors || set.hasFailedReads || set.returnsEarly || (set.onlyWarns && !set.insists),
       failures: failuresIn(set, results, hasFailedRequests),
+      successes: successesIn(results),
       versions,
     });
   }
@@ -228,6 +231,13 @@ export class Gate implements DeleteGate {
       return why && !isKept && !this.holds.isApproved(this.entry(change, why)) ? why : [];
     });
     return this.doubts[0];
+  }
+
+  /** A replica that still runs the version before may get the Lease, and does not list what the new one has made. */
+  private doubtAboutNewer(intent: Intent, live: CachedObject): HoldReason | undefined {
+    if (intent.step !== "prune" || intent.observed || this.set.state !== "living") return undefined;
+    const mark = live.ownedBy(intent.owner.id);
+    return mark && this.holds.doubts.isOfLaterVersion(this.asker, ownerSeenAt(live, mark)) ? "upgrade" : undefined;
   }
 
   /** Why a living owner's removal needs approval: a restore, whatever made it need that before, or an upgrade. */

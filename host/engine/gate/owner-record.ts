@@ -52,8 +52,9 @@ export interface Report {
   isSilent?: boolean;
   /** Its call failed, or its plan has errors or seems to have returned early. */
   isInTrouble?: boolean;
-  /** The keys of its reads and writes that have failed. */
+  /** The keys of its reads and writes that have failed, and of its writes that have succeeded. */
   failures?: string[];
+  successes?: string[];
   /** The owner's `versionOf`, before and, if that is known, after the reconcile's own writes. Absent once it is gone. */
   versions?: [string, string?];
 }
@@ -69,7 +70,7 @@ export interface Comparison {
 }
 
 // The API server's clock dates an object, and the host's a rehearsal.
-const CLOCK_SKEW_SECONDS = 300;
+export const CLOCK_SKEW_SECONDS = 300;
 
 export const NO_RECORD: OwnerRecord = { held: new Map(), unconfirmed: [] };
 
@@ -165,7 +166,7 @@ export function afterReconcile(
   const { wanted, decided, undecided, isSilent, versions } = report;
   const isGone = !versions && !isSilent && undecided?.length === 0;
   const held = new Map(before.held);
-  const open = { upgrade: [] as string[], ownerReplaced: [] as string[] };
+  const open = { upgrade: [] as string[], ownerReplaced: [] as string[], ownerMissing: [] as string[] };
   for (const { id, request, why, approved: isOfUpgrade = why === "upgrade" } of before.held.values()) {
     if (wanted.has(id) || (isOfUpgrade && outgoing)) continue;
     // An approval that was not needed must not serve for the next restore.
@@ -174,15 +175,16 @@ export function afterReconcile(
     else {
       // There is nothing to approve until it is asked for again, and then it must be held again.
       held.delete(id);
-      if (why !== "limit" && !approved.has(id) && !decided.has(id) && !isGone)
-        open[why === "upgrade" ? why : "ownerReplaced"].push(request ?? id);
+      if (why !== "limit" && !approved.has(id) && !decided.has(id) && !isGone) open[why].push(request ?? id);
     }
   }
   for (const change of report.held) held.set(change.id, change);
   let record = before;
-  if (open.upgrade.length > 0) record = withDoubt(record, { why: "upgrade", scope: "held", ids: open.upgrade });
-  if (open.ownerReplaced.length > 0)
-    record = withDoubt(record, { why: "ownerReplaced", scope: "children", ids: open.ownerReplaced }, versions?.[0]);
+  for (const why of ["upgrade", "ownerReplaced"] as const)
+    if (open[why].length > 0) record = withDoubt(record, { why, scope: "held", ids: open[why] });
+  // No plan has dropped these, so an edit may.
+  if (open.ownerMissing.length > 0)
+    record = withDoubt(record, { why: "ownerReplaced", scope: "children", ids: open.ownerMissing }, versions?.[0]);
   const unconfirmed = distinct(record.unconfirmed.flatMap((it) => remaindersOf(it, report, outgoing)));
   return { held, unconfirmed, end: !versions && (!undecided || wanted.size > 0) ? before.end : undefined };
 }
@@ -191,11 +193,13 @@ const sizeOf = (doubt: Unconfirmed): number => ("ids" in doubt ? doubt.ids.lengt
 
 /** What is left of a doubt after a reconcile. */
 function remaindersOf(before: Unconfirmed, report: Report, outgoing: boolean): Unconfirmed[] {
-  const { undecided, isInTrouble, failures = [], versions } = report;
+  const { undecided, isInTrouble, failures = [], successes = [], versions } = report;
   // The plugin's own write may raise an object's generation, and is nobody's edit. Nor is one that leaves it in trouble.
   const [was, is] = versions ?? [];
   const isUnedited = (before.version ?? was) === was || (before.scope === "firstPlan" && isInTrouble === true);
-  const updated = before.version && versions && isUnedited ? { ...before, version: is } : before;
+  const updated = { ...before };
+  if (before.version && versions && isUnedited) updated.version = is;
+  if (before.retries?.some((key) => successes.includes(key))) delete updated.retries;
   if (!undecided || (outgoing && before.why === "upgrade")) return [updated];
   if (before.scope === "cleanup") return versions ? [updated] : [];
 

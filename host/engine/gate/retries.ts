@@ -20,10 +20,13 @@ export function failuresIn(set: ChangeSet, results: Result[], hasFailedRequests:
   return [...failed.map(({ change }) => retryKeyOf(change)), ...otherKeys(set, hasFailedRequests)];
 }
 
+export const successesIn = (results: Result[]): string[] =>
+  results.flatMap(({ change, sent, error }) => (sent && !error ? retryKeyOf(change) : []));
+
 /** Says whether what failed under a key had yet to succeed when this plan was made. */
 export function retriesIn(set: ChangeSet, hasFailedRequests: boolean): (key: string) => boolean {
   const isDue = new Map(set.changes.map((it) => [retryKeyOf(it), Boolean(it.write ?? it.refusal)]));
   for (const key of otherKeys(set, hasFailedRequests)) isDue.set(key, true);
-  // A plan goes on listing a child that has been written, so one that it no longer lists never was.
-  return (key) => isDue.get(key) ?? key.startsWith("child ");
+  // A child that the plan no longer lists was never written, and an object may go without the host's delete.
+  return (key) => isDue.get(key) ?? /^(child|delete|prune) /.test(key);
 }

@@ -76,7 +76,8 @@ export function doubtedOwner(intent: Intent, live: CachedObject): Doubt | undefi
   // Failing that, only its age tells it from a later one of its name.
   const bornAt = owner.state === "gone" ? owner.lastCreatedAt : owner.formerUid ? undefined : owner.createdAt;
   const isYounger = !named && (bornAt ?? 0) > ownerSeenAt(live, mark);
-  if (wasSeenToEnd(owner, before.uid) && !isYounger) return undefined;
+  const isLost = owner.state === "gone" && !wasSeenToEnd(owner, owner.formerUid);
+  if (wasSeenToEnd(owner, before.uid) && !isYounger && !isLost) return undefined;
   if (owner.state === "gone") return "ownerMissing";
   return isYounger || isSuccessor(owner, before) || (seen && hasGoneBack(owner, seen)) ? "ownerReplaced" : undefined;
 }

@@ -107,6 +107,11 @@ export async function placeChildren(
     return loading || executor ? wait() : [];
   });
   if (waits.length > 0) await allDone(waits);
+  // Two connections may lead to one cluster, and a child that cannot be had through one may show through the other.
+  const serverOf = (cluster?: string): string => targets.plugin.cluster(cluster).api.server;
+  for (const { ref } of placed.filter((it) => "error" in it && isComplete(it.ref)))
+    for (const cluster of targets.plugin.informers.clusters)
+      if (serverOf(cluster) === serverOf(ref.cluster)) named.add(identityOf({ ...ref, cluster }));
   // An owner that is being deleted is evidence in itself, and its finalizer must not wait for a name or a kind.
   return { placed, named: isUnclear && !prune && state === "living" ? undefined : named };
 }

@@ -4,6 +4,7 @@ import { isOfKind } from "../../kube/kinds.js";
 import type { PluginContext } from "../context/plugin-context.js";
 import type { ChildIntent, Contents, DeleteIntent, RemovalIntent } from "../diff/change-set.js";
 import { isContainer, isInside, mustStay } from "../diff/containers.js";
+import type { HeldChange } from "../gate/hold-record.js";
 import { describe, refTo } from "../model/scopes.js";
 import { ownershipOf } from "../ownership/verdict.js";
 
@@ -24,7 +25,8 @@ export function withContents<T extends ChildIntent | RemovalIntent | DeleteInten
   const { engine, name, informers: own } = plugin;
   const contents: Contents = { mayHoldMore: engine.isLoadingOther(name) };
   const running = engine.plugins();
-  for (const informers of [own, ...running.flatMap((it) => (it.context.name === name ? [] : it.context.informers))]) {
+  const others = running.flatMap(({ context }) => (context.name === name ? [] : context));
+  for (const informers of [own, ...others.map((it) => it.informers)]) {
     for (const informer of informers.ofChildren) {
       const { kind, resource, cluster } = informer;
       if (!isInside({ ...kind, namespace }, ref, container) || (namespace && resource?.namespaced === false)) continue;
@@ -39,5 +41,9 @@ export function withContents<T extends ChildIntent | RemovalIntent | DeleteInten
       }
     }
   }
+  const isIn = ({ target }: HeldChange): boolean => !!target && isInside(target, ref, container);
+  // The gate looks at the plugin's own holds.
+  const held = others.map(({ holds }) => holds.findUnapproved(isIn)?.target).find(Boolean);
+  if (held) contents.inDoubt ??= `it holds ${describe(held)}, whose removal is held`;
   return { ...intent, ...contents };
 }
