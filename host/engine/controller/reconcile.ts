@@ -17,7 +17,7 @@ import { retriesIn } from "../gate/retries.js";
 import { signsOfRestore } from "../gate/rules.js";
 import type { Plan, RequestOutcome } from "../model/abi.js";
 import { HOME, revisionOf } from "../model/plugin.js";
-import { isWildcard } from "../model/scopes.js";
+import { isWildcard, sameKind } from "../model/scopes.js";
 import { wasSeenToEnd } from "../ownership/owner.js";
 import type { Listed } from "../read/query-handler.js";
 import { withView } from "../resolve/patches.js";
@@ -64,6 +64,8 @@ async function withUsesRecorded(
   for (const [index, { intent, ref, lane, tier }] of changes.entries()) {
     if (intent?.step !== "child" || intent.child.keep || !intent.scopes.some(isWildcard)) continue;
     const kind = { cluster: ref.cluster, apiVersion: ref.apiVersion, kind: ref.kind };
+    if (!inventory.content.kinds.some((it) => sameKind(it, kind)))
+      plugin.holds.doubts.newKinds.set(kindOf(kind), plugin.clock.now() / 1000);
     const error = await inventory.addKind(kind, beforeSend);
     if (error) changes[index] = changeOf("child", { ref, error }, lane, tier);
     else informers.watchChildren([kind]);
@@ -157,6 +159,17 @@ function closeGate(
   });
 }
 
+/** No later host could tell that an owner on another cluster was deleted, should this one not remove all its children. */
+function noteEnd({ plugin, hasChildrenElsewhere }: ReconcilerContext, asker: Asker, planned: Planned): void {
+  const { state, complete, changes } = planned.set!;
+  if (state !== "gone" || !hasChildrenElsewhere) return;
+  const { endedUids: uids, orphanedBy } = planned.ownerOn(planned.self.ref.cluster);
+  // An object that has only left `for` has no prunes.
+  const mayHaveMore = !complete && !planned.departed && !planned.mayHaveDeparted;
+  if (uids && (mayHaveMore || changes.some(({ step }) => step === "prune")))
+    plugin.holds.noteEnd(asker, { uids, orphanedBy });
+}
+
 function noteCreated({ engine, holds }: PluginContext, asker: Asker, results: Result[]): void {
   // A host that is alone knows whether another version is taking over.
   if (!engine.replicated && (holds.record.revision ?? asker.revision) === asker.revision) return;
@@ -199,6 +212,7 @@ async function carryOut(
       ...planned.call.queries.byIdentity.keys(),
       ...planned.call.queries.lists.map(({ result }) => kindOf(result.query)),
     ]);
+  noteEnd(reconciler, asker, planned);
   if (plugin.holds.concerns(asker)) asker.isRetrying = retriesIn(set, hasFailedRequests(state.applied));
   const gate = new Gate(set, asker, plugin.holds, plugin.limit, (intent) =>
     checkUnwatched(plugin.cluster(intent.ref.cluster).api, set, intent),

@@ -1,5 +1,6 @@
 import type { ChangeSet } from "../diff/change-set.js";
-import { DoubtedWrites } from "./doubted-writes.js";
+import type { KindRef } from "../model/scopes.js";
+import { DoubtedWrites, kindOf } from "./doubted-writes.js";
 import { isRestore, type OwnerKey, type Removal, type Unconfirmed } from "./hold-record.js";
 import type { Holds } from "./holds.js";
 import {
@@ -31,6 +32,8 @@ export function awaitsRetry({ retries, scope, against }: Unconfirmed, { isRetryi
  */
 export class Doubts {
   readonly writes = new DoubtedWrites();
+  /** By `kindOf`, the second at which a plan first named a kind under a wildcard. No rehearsal saw its children. */
+  readonly newKinds = new Map<string, number>();
 
   constructor(private readonly holds: Pick<Holds, "record" | "of" | "note" | "byOwner" | "concerns">) {}
 
@@ -91,6 +94,12 @@ export class Doubts {
   isOfLaterVersion(asker: Asker, second: number): boolean {
     const { revision, rehearsedAt = Infinity } = this.holds.record;
     return isOutgoing(asker, revision) && second >= rehearsedAt - CLOCK_SKEW_SECONDS;
+  }
+
+  /** Whether an earlier version may have left this child, where this one was rehearsed without its kind. */
+  wasOverlooked(ref: KindRef, createdAt: number): boolean {
+    const since = this.newKinds.get(kindOf(ref)) ?? -Infinity;
+    return this.holds.record.rehearsedAt !== undefined && createdAt <= since + CLOCK_SKEW_SECONDS;
   }
 
   /** The owner's plan drops these children, and no rehearsal saw that. */

@@ -1,15 +1,7 @@
 // Every change that cannot be undone passes here. No other file builds a request that deletes a user's object.
 import { asDryRun, type ClusterRequest } from "../../kube/request.js";
 import type { CachedObject } from "../cache/cached-object.js";
-import {
-  type ChangeSet,
-  type Intent,
-  type RemovalIntent,
-  type Result,
-  type Target,
-  undecidedIn,
-  type Write,
-} from "../diff/change-set.js";
+import { type ChangeSet, type Intent, type Result, type Target, undecidedIn, type Write } from "../diff/change-set.js";
 import { isContainer, isInside } from "../diff/containers.js";
 import { digestOf } from "../endpoints/operation.js";
 import type { PlannedRequest } from "../model/abi.js";
@@ -99,7 +91,6 @@ export class Gate implements DeleteGate {
   /** Stores the doubt where a mark shows a restore, since that is about to be rewritten. With an error, none may be. */
   async open(): Promise<WriteError | undefined> {
     const { holds, asker } = this;
-    this.noteEnd();
     const doubted = signsOfRestore(this.set);
     // An owner that has gone back in time shows that only in the marks of the children that were written last.
     const hasGoneBack = doubted.some(({ uid, isSameOwner }) => isSameOwner && !holds.doubts.knowsRestore(asker, uid));
@@ -128,7 +119,7 @@ export class Gate implements DeleteGate {
     if (intent.step === "delete" && this.set.state !== "living" && this.lacksUpgradeApproval(change))
       return writeError("Kept", explain("upgrade"));
     const why =
-      ruling?.why ?? this.doubt(change, live, intent.step === "recreate") ?? this.doubtAboutNewer(intent, live);
+      ruling?.why ?? this.doubt(change, live, intent.step === "recreate") ?? this.doubtAboutUnlisted(intent, live);
     if (write.type === "delete")
       return (
         (await this.ask(change, why)) ??
@@ -182,15 +173,6 @@ export class Gate implements DeleteGate {
     });
   }
 
-  /** No later host could tell that an owner on another cluster was deleted, should this one not remove all its children. */
-  private noteEnd(): void {
-    // An object that has only left `for` has no prunes.
-    const prunes = this.set.state === "gone" ? this.set.changes.map(({ intent }) => intent) : [];
-    const prune = prunes.find((it): it is RemovalIntent => it?.step === "prune" && !!it.owner.name.cluster);
-    const { endedUids: uids, orphanedBy } = prune?.owner ?? {};
-    if (uids) this.holds.noteEnd(this.asker, { uids, orphanedBy });
-  }
-
   private lacksUpgradeApproval(change: Asked): boolean {
     const { holds, asker } = this;
     return (
@@ -233,11 +215,14 @@ export class Gate implements DeleteGate {
     return this.doubts[0];
   }
 
-  /** A replica that still runs the version before may get the Lease, and does not list what the new one has made. */
-  private doubtAboutNewer(intent: Intent, live: CachedObject): HoldReason | undefined {
-    if (intent.step !== "prune" || intent.observed || this.set.state !== "living") return undefined;
-    const mark = live.ownedBy(intent.owner.id);
-    return mark && this.holds.doubts.isOfLaterVersion(this.asker, ownerSeenAt(live, mark)) ? "upgrade" : undefined;
+  /** Of a child that this version has never listed: another version's, which no rehearsal compared it with. */
+  private doubtAboutUnlisted(intent: Intent, live: CachedObject): HoldReason | undefined {
+    const mark = intent.step === "prune" && !intent.observed && live.ownedBy(intent.owner.id);
+    if (!mark || this.set.state !== "living") return undefined;
+    const { doubts } = this.holds;
+    // A replica that still runs the version before may get the Lease.
+    const isNewer = doubts.isOfLaterVersion(this.asker, ownerSeenAt(live, mark));
+    return isNewer || doubts.wasOverlooked(intent.ref, live.createdAt) ? "upgrade" : undefined;
   }
 
   /** Why a living owner's removal needs approval: a restore, whatever made it need that before, or an upgrade. */

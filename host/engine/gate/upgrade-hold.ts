@@ -57,6 +57,9 @@ export function judgeUpgrade(
   const deletes = changes
     .filter(isDeletion)
     .flatMap((it): HeldChange[] => (!late.has(it.id) ? [{ ...it, approved: true }] : it.why === "limit" ? [] : [it]));
+  // What it was held for, it may ask for again.
+  const asked = new Set(changes.map(({ id }) => id));
+  const withdrawn = unapproved(holds.record.upgrade, approvals).filter((it) => isDeletion(it) && !asked.has(it.id));
   const replaced = holds.record.revision;
   holds.edit((record) => {
     const ended = record.ended + Number(Boolean(hold ?? record.upgrade));
@@ -76,6 +79,10 @@ export function judgeUpgrade(
       owners.set(owner, { ...own, unconfirmed: own.unconfirmed.filter(({ against }) => against !== revision) });
     for (const [owner, doubt] of Object.entries(unrehearsed))
       owners.set(owner, withDoubt(owners.get(owner) ?? NO_RECORD, doubt));
+    for (const [owner, changes] of groupBy(withdrawn, ownerText)) {
+      const ids = changes.map(({ id, request }) => request ?? id);
+      owners.set(owner, withDoubt(owners.get(owner) ?? NO_RECORD, { why: "upgrade", scope: "held", ids }));
+    }
     return withOwners({ ...record, ended, revision: latest, rehearsedAt: at, against, upgrade: undefined }, owners);
   });
   return undefined;

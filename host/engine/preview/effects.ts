@@ -108,6 +108,10 @@ function effectsIn({ set, self }: Planned, progress: Progress): Effect[] {
       return { change: { id: live!.uid, action: "delete", target, details }, after: after(), source };
     }
     if (write.type === "delete") return { change: { id: live!.uid, action, target }, after: after(), source };
+    // It goes with its owner, whose finalizer may be about to come off.
+    const wasOrphaned = intent.step === "child" && live?.ownedBy(intent.owner.id)?.value.onRemoval === "orphan";
+    if (wasOrphaned && set!.state === "terminating" && intent.child.onRemoval === "delete")
+      return { change: { id: live.uid, action: "delete", target }, source };
     const effect: Effect = { change: { id: `${action} ${identityOf(target)}`, action, target }, source };
     const marks = intent.step === "prune" ? live!.marks : [];
     const isShared = marks.length > 1 && marks.some(({ value }) => value.onRemoval === "delete");
