@@ -7,8 +7,11 @@ import { type Asker, isOutgoing } from "../gate/owner-record.js";
 import { Rules } from "../gate/rules.js";
 import type { Mark } from "../ownership/marks.js";
 import { ownerSeenAt } from "../ownership/proof.js";
-import type { AppliedState } from "../state/object-state.js";
+import type { ObjectState } from "../state/object-state.js";
 import type { Planned } from "./plan-object.js";
+
+// An object that never stops changing must still have its turn.
+const MOST_OUTDATED = 3;
 
 function removalsIn(set: ChangeSet): Change[] {
   const removals = set.changes.filter(({ intent, write }) => write && isRemoval(intent!, write));
@@ -37,14 +40,19 @@ export async function isOvertaken({ holds }: PluginContext, asker: Asker, planne
   );
 }
 
-/** Call it before the gate opens. It says whether the version before is known to make the same writes. */
+/**
+ * Call it before the gate opens. It says whether the version before is known to make the same writes. With undefined the
+ * plan must be dropped: a comparison that failed, or that saw a later state, would hold ordinary work.
+ */
 export async function compareWithPrevious(
   { previous, holds, engine }: PluginContext,
-  { outcomes }: AppliedState,
+  state: ObjectState,
   asker: Asker,
   planned: Planned,
-): Promise<boolean> {
+): Promise<boolean | undefined> {
   if (!previous) return false;
+  const applied = state.applied!;
+  const { outcomes } = applied;
   const set = planned.set!;
   const removals = removalsIn(set);
   // The object may have changed since it was rehearsed. Or the cause is another shard's write, which looks like anyone's.
@@ -60,7 +68,13 @@ export async function compareWithPrevious(
   const acts =
     removals.length + set.requests.length > 0 || set.changes.some(({ step, write }) => write && step !== "prune");
   if (!holds.doubts.mayCompare(asker) || !acts) return false;
-  const { common, agrees, isAlike } = await previous.compare(asker);
+  const comparison = await previous.compare(asker);
+  const hasMovedOn = state.enqueued || Boolean(state.deferred?.length);
+  if (!comparison) return undefined;
+  const isOutdated = !comparison.isAlike || comparison.common.length < removals.length;
+  if (isOutdated && hasMovedOn && ++applied.outdatedComparisons <= MOST_OUTDATED) return undefined;
+  applied.outdatedComparisons = 0;
+  const { common, agrees, isAlike } = comparison;
   holds.doubts.noteCompared(asker, common, !isAlike);
   return agrees;
 }

@@ -253,6 +253,7 @@ async function carryOut(
   return finished;
 }
 
+const UNCOMPARED = { message: "it is yet to be compared with the previous version", requeueAfter: 2 };
 const OVERTAKEN = { message: "another shard has started a new version", requeueAfter: 5 };
 
 function dropped({ self, ownerOn, redactor, call }: Planned, why: Partial<Planned>): Planned {
@@ -289,8 +290,10 @@ export async function reconcile(
     const asker = askerFor(reconciler, state, planned);
     if (plugin.engine.sharded && planned.plan && (await isOvertaken(plugin, asker, planned)))
       return finish(plugin, dropped(planned, OVERTAKEN), []);
-    if (plugin.previous && planned.plan)
-      asker.isAgreed = await compareWithPrevious(plugin, state.applied!, asker, planned);
+    if (plugin.previous && planned.plan) {
+      asker.isAgreed = await compareWithPrevious(plugin, state, asker, planned);
+      if (asker.isAgreed === undefined) return finish(plugin, dropped(planned, UNCOMPARED), []);
+    }
     const lists = planned.call?.queries.lists ?? [];
     verdict = await races.admit(planned.set, lists, since);
     if (plugin.engine.sharded && !reconciler.definition.serial) races.warnUnderShards(state.key, planned.set, lists);

@@ -99,7 +99,7 @@ export class Doubts {
   /** Whether an earlier version may have left this child, where this one was rehearsed without its kind. */
   wasOverlooked(ref: KindRef, createdAt: number): boolean {
     const since = this.newKinds.get(kindOf(ref)) ?? -Infinity;
-    return this.holds.record.rehearsedAt !== undefined && createdAt <= since + CLOCK_SKEW_SECONDS;
+    return this.holds.record.rehearsedAt !== undefined && createdAt <= since;
   }
 
   /** The owner's plan drops these children, and no rehearsal saw that. */

@@ -3,6 +3,7 @@ import { Failure } from "../../base/errors.js";
 import type { EngineContext } from "../context/engine-context.js";
 import { isDeletion, type OwnerKey } from "../gate/hold-record.js";
 import type { Comparison } from "../gate/owner-record.js";
+import { Blocked } from "../model/errors.js";
 import { type PluginDefinition, revisionOf } from "../model/plugin.js";
 import { beyond, type Effect, effectsOf, exceptionsFor } from "./effects.js";
 import { Rehearsal, sameForAll } from "./rehearsal.js";
@@ -38,8 +39,8 @@ export class PreviousVersion {
     this.definition = { ...previous, guest: previous.guest.clone() };
   }
 
-  /** Calls both versions on the object as it is now. */
-  async compare(owner: OwnerKey): Promise<Comparison> {
+  /** Calls both versions on the object as it is now. Undefined: a server has failed, so it is worth trying again. */
+  async compare(owner: OwnerKey): Promise<Comparison | undefined> {
     const { engine, closing } = this;
     if (closing.signal.aborted) return UNKNOWN;
     const [previous, current] = (this.rehearsals ??= [
@@ -67,7 +68,7 @@ export class PreviousVersion {
     } catch (error) {
       if (!(error instanceof Failure) && !closing.signal.aborted) throw error;
       this.synced = undefined;
-      return UNKNOWN;
+      return error instanceof Blocked && error.reason === "Unavailable" ? undefined : UNKNOWN;
     }
   }
 

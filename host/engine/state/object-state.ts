@@ -36,6 +36,8 @@ export class AppliedState {
   patches: Map<string, LastApplied> | undefined;
   requests: SentRequests | undefined;
   outcomes: OutcomesReply | undefined;
+  /** How many plans in a row were dropped since the object changed while they were compared with the version before. */
+  outdatedComparisons = 0;
   /** Digests of the Events last sent, so that none is repeated. */
   planEvents: string[] | undefined;
   /** Digests of the server's warnings that have been sent as Events. */

@@ -102,4 +102,40 @@ test("what a change of reads drops goes just after an upgrade, though the previo
   assert.equal(site.names(CONFIG_MAP), ["x"]);
 });
 
+const ANY = { apiVersion: "*", kind: "*" };
+
+/** Edits the owner between the rehearsal and its first call, so that both versions drop y. */
+async function editDuringTakeover(site, meanwhile) {
+  await site.wait(10_000);
+  const { install } = site.run.engine;
+  site.run.engine.install = (definition) => {
+    meanwhile?.();
+    install.call(site.run.engine, definition);
+    site.server.apply(widget("a", { plan: JSON.stringify({ children: [x] }) }));
+  };
+  assert.is(await site.upgrade(site.version(obey)), undefined, "set-up");
+}
+
+test("an edit during a takeover waits for nobody, where a wildcard's kind is new", async () => {
+  const site = await siteOf({ owns: [ANY] }, obey);
+  await site.put("a", { children: [x, y] });
+  await editDuringTakeover(site);
+  assert.equal([site.names(CONFIG_MAP), site.held()], [["x"], undefined]);
+});
+
+test("an edit during a takeover waits for nobody, where the comparison meets a server error", async () => {
+  const site = await siteOf({ owns: [ANY] }, obey);
+  await site.put("a", { children: [x, y] });
+  await site.restart();
+  let reads = 0;
+  await editDuringTakeover(site, () => {
+    // The new version's own read goes through.
+    site.failGet = { test: (path) => path.endsWith("/reconcilium-p") && ++reads > 1 };
+  });
+  site.failGet = undefined;
+  await site.wait(60_000);
+  assert.ok(reads > 1, "set-up");
+  assert.equal([site.names(CONFIG_MAP), site.held()], [["x"], undefined]);
+});
+
 test.run();
