@@ -8,25 +8,22 @@ import { changeOf, diff } from "../diff/diff.js";
 import { SentRequests } from "../endpoints/requests.js";
 import { checksFor } from "../execute/checks.js";
 import { execute, type Executor } from "../execute/execute.js";
-import { checkUnwatched } from "../execute/unwatched.js";
 import type { Writer } from "../execute/writer.js";
 import { kindOf } from "../gate/doubted-writes.js";
-import { type DeleteGate, Gate } from "../gate/gate.js";
+import type { DeleteGate, Gate } from "../gate/gate.js";
 import type { Asker } from "../gate/owner-record.js";
-import { retriesIn } from "../gate/retries.js";
 import { signsOfRestore } from "../gate/rules.js";
 import type { Plan, RequestOutcome } from "../model/abi.js";
-import { HOME, revisionOf } from "../model/plugin.js";
 import { isWildcard, sameKind } from "../model/scopes.js";
-import { wasSeenToEnd } from "../ownership/owner.js";
 import type { Listed } from "../read/query-handler.js";
 import { withView } from "../resolve/patches.js";
 import { snapshotWithoutPlan } from "../resolve/snapshot.js";
 import { Targets } from "../resolve/targets.js";
 import { finalizerUse } from "../state/inventory-format.js";
-import type { AppliedState, ObjectState } from "../state/object-state.js";
+import type { ObjectState } from "../state/object-state.js";
 import { compareWithPrevious, isOvertaken } from "./comparison.js";
-import { finish, type Finished, isHeld, updateOutcomes } from "./outcomes.js";
+import { askerFor, closeGate, gateFor, noteCreated } from "./gating.js";
+import { finish, type Finished, updateOutcomes } from "./outcomes.js";
 import { type Planned, planObject } from "./plan-object.js";
 import type { Races, Verdict } from "./races.js";
 
@@ -141,52 +138,6 @@ function trackObstacles(
   }
 }
 
-const hasFailedRequests = (applied: AppliedState | undefined): boolean =>
-  applied?.requests?.errors.some((error) => !isHeld(error)) ?? false;
-
-/** Call it once any further call has been enqueued. */
-function closeGate(
-  gate: Gate,
-  { applied, enqueued }: ObjectState,
-  { self, ownerOn, results, conclusive }: Finished,
-): void {
-  const mayBeRestored = applied !== undefined || (self.ref.cluster ?? HOME) !== HOME;
-  gate.close(results, {
-    isLastWord: conclusive && !enqueued && !applied?.requests?.isSending,
-    mayReturn: mayBeRestored && !wasSeenToEnd(ownerOn(self.ref.cluster), applied?.uid),
-    hasFailedRequests: hasFailedRequests(applied),
-    wasSent: (request) => applied?.requests?.wasSent(request) ?? false,
-  });
-}
-
-/** No later host could tell that an owner on another cluster was deleted, should this one not remove all its children. */
-function noteEnd({ plugin, hasChildrenElsewhere }: ReconcilerContext, asker: Asker, planned: Planned): void {
-  const { state, complete, changes } = planned.set!;
-  if (state !== "gone" || !hasChildrenElsewhere) return;
-  const { endedUids: uids, orphanedBy } = planned.ownerOn(planned.self.ref.cluster);
-  // An object that has only left `for` has no prunes.
-  const mayHaveMore = !complete && !planned.departed && !planned.mayHaveDeparted;
-  if (uids && (mayHaveMore || changes.some(({ step }) => step === "prune")))
-    plugin.holds.noteEnd(asker, { uids, orphanedBy });
-}
-
-function noteCreated({ engine, holds }: PluginContext, asker: Asker, results: Result[]): void {
-  // A host that is alone knows whether another version is taking over.
-  if (!engine.replicated && (holds.record.revision ?? asker.revision) === asker.revision) return;
-  const uids = results.flatMap(({ change, live }) => (change.write?.action === "create" && live ? live.uid : []));
-  if (uids.length > 0) holds.noteCreated(asker, uids);
-}
-
-function askerFor(reconciler: ReconcilerContext, { key }: ObjectState, { self }: Planned): Asker {
-  const { definition, previous } = reconciler.plugin;
-  return {
-    ...reconciler.ownerKey(key),
-    revision: revisionOf(definition),
-    previous: previous?.revision,
-    object: self.live,
-  };
-}
-
 async function carryOut(
   reconciler: ReconcilerContext,
   state: ObjectState,
@@ -205,18 +156,7 @@ async function carryOut(
     state.mayHaveFinalizer ||= finalizer !== undefined;
   }
 
-  // No trigger tells an object's first call of the writes that came before it.
-  if (!plugin.holds.doubts.writes.isEmpty && planned.call && !state.applied?.outcomes)
-    plugin.holds.doubts.noteCauses(asker, [
-      planned.self.identity,
-      ...planned.call.queries.byIdentity.keys(),
-      ...planned.call.queries.lists.map(({ result }) => kindOf(result.query)),
-    ]);
-  noteEnd(reconciler, asker, planned);
-  if (plugin.holds.concerns(asker)) asker.isRetrying = retriesIn(set, hasFailedRequests(state.applied));
-  const gate = new Gate(set, asker, plugin.holds, plugin.limit, (intent) =>
-    checkUnwatched(plugin.cluster(intent.ref.cluster).api, set, intent),
-  );
+  const gate = gateFor(reconciler, state, planned, set, asker);
   const unstored = await gate.open();
   const executor = executorFor(reconciler, planned, writer, gate);
   if (unstored) executor.check = async () => unstored;

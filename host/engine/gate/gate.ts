@@ -204,9 +204,10 @@ export class Gate implements DeleteGate {
 
   /** Why some delete of this change set needs an approval that it lacks, if so. Its releases then need that too. */
   private doubtAboutDeletes(progress: Progress): HoldReason | undefined {
+    if (this.doubts) return this.doubts[0];
     // The gate's own rules must not be asked before their turn, since they remember what had failed by then.
     const rules = new Rules(this.set, progress);
-    this.doubts ??= this.set.changes.flatMap(({ write, intent }) => {
+    this.doubts = this.set.changes.flatMap(({ write, intent }) => {
       const change = write?.type === "delete" && { id: intent!.live!.uid, action: write.action };
       const why = change && this.doubt(change, intent!.live);
       const isKept = why && rules.ruleOn(intent!, intent!.live!)?.action === "keep";

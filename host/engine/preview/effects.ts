@@ -182,9 +182,11 @@ export async function effectsOf(
   const last = rounds.at(-1);
   if (!last) return { result: "planned", effects: [] };
   const { finished, reconciler } = last;
-  const listed = new Set(finished.set?.changes.map(({ intent }) => intent?.step === "child" && intent.live?.uid));
-  for (const effect of rounds.length > 1 ? rounds[0]!.effects : [])
-    effect.isAtStart = effect.source?.step === "prune" && listed.has(effect.source.intent!.live!.uid);
+  if (rounds.length > 1) {
+    const listed = new Set(finished.set?.changes.map(({ intent }) => intent?.step === "child" && intent.live?.uid));
+    for (const effect of rounds[0]!.effects)
+      effect.isAtStart = effect.source?.step === "prune" && listed.has(effect.source.intent!.live!.uid);
+  }
   // A write to the object itself, such as a new status, would have it called again.
   const after = owner.assumed ? undefined : ownerAfter(finished);
   const later = after ? [await effectsOf(rehearsal, { ...owner, assumed: after }, given)] : [];

@@ -1,0 +1,83 @@
+// What a reconcile tells the gate and the hold record, before its writes and after them.
+import type { PluginContext } from "../context/plugin-context.js";
+import type { ReconcilerContext } from "../context/reconciler-context.js";
+import type { ChangeSet, Result } from "../diff/change-set.js";
+import { checkUnwatched } from "../execute/unwatched.js";
+import { kindOf } from "../gate/doubted-writes.js";
+import { Gate } from "../gate/gate.js";
+import { type Asker, isOutgoing } from "../gate/owner-record.js";
+import { retriesIn } from "../gate/retries.js";
+import { HOME, revisionOf } from "../model/plugin.js";
+import { wasSeenToEnd } from "../ownership/owner.js";
+import type { AppliedState, ObjectState } from "../state/object-state.js";
+import { type Finished, isHeld } from "./outcomes.js";
+import type { Planned } from "./plan-object.js";
+
+const hasFailedRequests = (applied: AppliedState | undefined): boolean =>
+  applied?.requests?.errors.some((error) => !isHeld(error)) ?? false;
+
+/** Call it once any further call has been enqueued. */
+export function closeGate(
+  gate: Gate,
+  { applied, enqueued }: ObjectState,
+  { self, ownerOn, results, conclusive }: Finished,
+): void {
+  const mayBeRestored = applied !== undefined || (self.ref.cluster ?? HOME) !== HOME;
+  gate.close(results, {
+    isLastWord: conclusive && !enqueued && !applied?.requests?.isSending,
+    mayReturn: mayBeRestored && !wasSeenToEnd(ownerOn(self.ref.cluster), applied?.uid),
+    hasFailedRequests: hasFailedRequests(applied),
+    wasSent: (request) => applied?.requests?.wasSent(request) ?? false,
+  });
+}
+
+/** No later host could tell that an owner on another cluster was deleted, should this one not remove all its children. */
+function noteEnd({ plugin, hasChildrenElsewhere }: ReconcilerContext, asker: Asker, planned: Planned): void {
+  const { state, complete, changes } = planned.set!;
+  if (state !== "gone" || !hasChildrenElsewhere) return;
+  const { endedUids: uids, orphanedBy } = planned.ownerOn(planned.self.ref.cluster);
+  // An object that has only left `for` has no prunes.
+  const mayHaveMore = !complete && !planned.departed && !planned.mayHaveDeparted;
+  if (uids && (mayHaveMore || changes.some(({ step }) => step === "prune")))
+    plugin.holds.noteEnd(asker, { uids, orphanedBy });
+}
+
+export function noteCreated({ engine, holds }: PluginContext, asker: Asker, results: Result[]): void {
+  // A host that is alone knows whether another version is taking over.
+  if (!engine.replicated && !isOutgoing(asker, holds.record.revision)) return;
+  const uids = results.flatMap(({ change, live }) => (change.write?.action === "create" && live ? live.uid : []));
+  if (uids.length > 0) holds.noteCreated(asker, uids);
+}
+
+export function askerFor(reconciler: ReconcilerContext, { key }: ObjectState, { self }: Planned): Asker {
+  const { definition, previous } = reconciler.plugin;
+  return {
+    ...reconciler.ownerKey(key),
+    revision: revisionOf(definition),
+    previous: previous?.revision,
+    object: self.live,
+  };
+}
+
+/** `set` is the plan's change set as it will be sent. The gate is yet to be opened. */
+export function gateFor(
+  reconciler: ReconcilerContext,
+  state: ObjectState,
+  planned: Planned,
+  set: ChangeSet,
+  asker: Asker,
+): Gate {
+  const { plugin } = reconciler;
+  // No trigger tells an object's first call of the writes that came before it.
+  if (!plugin.holds.doubts.writes.isEmpty && planned.call && !state.applied?.outcomes)
+    plugin.holds.doubts.noteCauses(asker, [
+      planned.self.identity,
+      ...planned.call.queries.byIdentity.keys(),
+      ...planned.call.queries.lists.map(({ result }) => kindOf(result.query)),
+    ]);
+  noteEnd(reconciler, asker, planned);
+  if (plugin.holds.concerns(asker)) asker.isRetrying = retriesIn(set, hasFailedRequests(state.applied));
+  return new Gate(set, asker, plugin.holds, plugin.limit, (intent) =>
+    checkUnwatched(plugin.cluster(intent.ref.cluster).api, set, intent),
+  );
+}
