@@ -302,6 +302,9 @@ export class Soak {
   async #sample() {
     const { host, proxy, report } = this;
     this.#noteFailures();
+    // A comparison of two versions may be watching more for a moment. A leak is what stays.
+    const isBack = () => proxy.watches().length <= (report.samples[0]?.watches ?? Infinity);
+    await until("no more watches are open than at first", isBack, { timeoutMs: 10_000 }).catch(() => {});
     host.signal("SIGUSR2");
     const { heapUsed } = await host.logged(new RegExp(`"heapSample":${report.samples.length + 1},`));
     report.samples.push({ heapBytes: heapUsed, sockets: proxy.sockets, watches: proxy.watches().length });

@@ -44,7 +44,12 @@ export class PluginContext {
   /** Aborts when this version is told to stop. */
   readonly stopping = new AbortController();
   /** The version before, while some object is yet to be compared with it. */
-  previous?: { revision: string; compare(owner: OwnerKey): Promise<Comparison | undefined>; close(): void };
+  previous?: {
+    revision: string;
+    compare(owner: OwnerKey): Promise<Comparison | undefined>;
+    stopWatching(): void;
+    close(): void;
+  };
   private readonly doubtsLogged = new Set<string>();
 
   constructor(

@@ -72,10 +72,16 @@ export class PreviousVersion {
     }
   }
 
+  /** Call it while no comparison is in progress. It may be kept for months, and must not watch its own kinds meanwhile. */
+  stopWatching(): void {
+    for (const rehearsal of this.rehearsals ?? []) rehearsal.close();
+    this.rehearsals = this.synced = undefined;
+  }
+
   close(): void {
     if (this.closing.signal.aborted) return;
     this.closing.abort();
-    for (const rehearsal of this.rehearsals ?? []) rehearsal.close();
+    this.stopWatching();
     this.definition.guest.unload();
   }
 }

@@ -260,4 +260,19 @@ both("an edit of a Secret drops its child, where it had errors during an upgrade
   assert.not.ok(site.has("y"));
 });
 
+test("the previous version watches nothing between comparisons", async () => {
+  const watchesAfter = async (isKept) => {
+    const keeps = ({ spec }) => ({ children: spec.plan === '"x"' ? [x, y] : [{ ...x, keep: true }, y] });
+    const site = await siteOf({ owns: [CONFIG_MAP, SECRET] }, keeps);
+    await site.put("a", "x");
+    if (isKept) await site.put("a", "keeps");
+    const edits = (owner) => ({ children: [keeps(owner).children[0], { object: configMap("y", { a: "2" }) }] });
+    await site.upgrade(site.version(edits, { owns: [CONFIG_MAP] }));
+    await site.wait(600_000);
+    assert.is(site.run.engine.holds("p").concerns({ reconciler: "main", key: "default/a" }), isKept, "set-up");
+    return site.server.openWatches;
+  };
+  assert.is(await watchesAfter(true), await watchesAfter(false));
+});
+
 test.run();
