@@ -225,7 +225,9 @@ export class Installation {
       if (current) await engine.suspend(this.name).then(() => this.log.info("plugin suspended"));
     }
     if ("error" in desired) throw desired.error;
-    if (!desired.suspend) await this.takeOver(await this.load(desired, attempt), desired, aborter.signal);
+    // No other plugin may delete a Namespace around what this one has on hold.
+    if (desired.suspend) await engine.holds(this.name).load();
+    else await this.takeOver(await this.load(desired, attempt), desired, aborter.signal);
   }
 
   private async load(spec: PluginSpec, attempt: Attempt): Promise<Loaded> {

@@ -107,6 +107,7 @@ export class Engine {
       isCatchingUp: (clusters) => [...this.catchUps].some((behind) => clusters.some((name) => behind.has(name))),
       cluster: (name) => this.cluster(name),
       holds: (plugin) => this.holds(plugin),
+      allHolds: () => [...this.records.values()].map(({ holds }) => holds),
       plugins: () => [...this.running.values()],
       isLoadingOther: (plugin) => this.loading().some((name) => name !== plugin),
       http: options.http ?? sendOverNetwork,

@@ -34,6 +34,8 @@ export interface CompletedCall {
   report: CallReport;
   /** It was given sensitive config, or read Secrets, random bytes or a new key. */
   sensitive: boolean;
+  /** Those that it had the host generate. */
+  privateKeys: string[];
   end: CallEnd;
 }
 
@@ -97,7 +99,8 @@ async function run(
   if (end.type === "output" && !memory.growTo((characters += PLAN_COPIES * end.text.length))) return characters;
   const sensitive = secrets.length > 0 || queries.reads.some((it) => it.sensitive);
   // What it logged after a placeholder is not true.
-  return { request, queries, report: misses.any ? { ...report, logs: [] } : report, sensitive, end };
+  const shown = misses.any ? { ...report, logs: [] } : report;
+  return { request, queries, report: shown, sensitive, privateKeys: keys.privateKeys, end };
 }
 
 /**

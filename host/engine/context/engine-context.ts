@@ -16,7 +16,7 @@ import type { ClusterContext } from "./cluster-context.js";
 
 /** A running plugin, as the owners of Namespaces and CRDs need to know it. */
 export interface Neighbour {
-  context: { name: string; informers: PluginInformers; holds: Holds };
+  context: { name: string; informers: PluginInformers };
   /** Whether this mark on `cluster` names an owner of the plugin's that is missing, or has been replaced. */
   lacksOwner(mark: Mark, cluster: string): boolean;
   /** Enqueues the owners of the containers that the garbage collector could delete with this child in them. */
@@ -43,6 +43,7 @@ export interface EngineContext {
   /** Throws an InputError for a name that the host has no connection for. The default is home. */
   cluster(name?: string): ClusterContext;
   holds(plugin: string): Holds;
+  allHolds(): Holds[];
   plugins(): Neighbour[];
   /** Some plugin other than this one has yet to show its children. */
   isLoadingOther(plugin: string): boolean;

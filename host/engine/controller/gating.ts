@@ -77,7 +77,8 @@ export function gateFor(
     ]);
   noteEnd(reconciler, asker, planned);
   if (plugin.holds.concerns(asker)) asker.isRetrying = retriesIn(set, hasFailedRequests(state.applied));
-  return new Gate(set, asker, plugin.holds, plugin.limit, (intent) =>
-    checkUnwatched(plugin.cluster(intent.ref.cluster).api, set, intent),
-  );
+  return new Gate(set, asker, plugin.holds, plugin.limit, {
+    allHolds: plugin.engine.allHolds,
+    checkUnwatched: (intent) => checkUnwatched(plugin.cluster(intent.ref.cluster).api, set, intent),
+  });
 }

@@ -92,7 +92,7 @@ async function planLiving(
   given: Given,
 ): Promise<void> {
   const endSpan = state.span?.call();
-  const { end, queries } = (planned.call = await callReconciler(reconciler, state, planned, given));
+  const { end, queries, privateKeys } = (planned.call = await callReconciler(reconciler, state, planned, given));
   endSpan?.(end.type);
   if (end.type === "cancelled") throw new Cancelled();
   if (end.type === "failed")
@@ -112,7 +112,7 @@ async function planLiving(
     planned.redactor.addNames(() => queries.entries.map(({ namespace, name }) => ({ namespace, name })));
   reconciler.plugin.endpoints.checkAddressesKept(plan, planned.self.ref);
   if (plan.requests) checkRequests(plan.requests, reconciler.plugin.endpoints, planned.redactor);
-  const sources = { read: (ref: ObjectRef) => queries.shown(ref), random: given.random() };
+  const sources = { read: (ref: ObjectRef) => queries.shown(ref), random: given.random(), privateKeys };
   const memory = { dependencies: state.dependencies, applied: state.applied! };
   const snapshot = await resolve(reconciler, planned, memory, plan, sources);
   const { children, others } = snapshot;

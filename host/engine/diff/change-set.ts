@@ -42,10 +42,15 @@ export interface Contents {
   mayHoldMore?: boolean;
 }
 
+/** A planned child, with the values of its generated keys. */
+export interface Child extends PlannedChild {
+  /** The keys of a Secret's data that hold a private key which the host has just generated. */
+  storesKeysIn?: string[];
+}
+
 export interface ChildIntent extends Subject, Tie, Contents {
   step: "child";
-  /** With the values of its generated keys. */
-  child: PlannedChild;
+  child: Child;
   /** Those of the manifest that hold it. */
   scopes: Scope[];
   /** The generated keys that the plan leaves out, and that `child` has all the same. */
@@ -146,6 +151,8 @@ export interface Change {
 export interface ChangeSet {
   /** One for each entry of the plan, also where there is nothing to write, and for each child that it leaves out. */
   changes: Change[];
+  /** What becomes of the other children once the finalizer has come off. These are foreseen, and not sent. */
+  cascade?: Change[];
   /** To outside services. They start before the phase of `delete`. */
   requests: PlannedRequest[];
   state: OwnerState;

@@ -19,7 +19,7 @@ import {
 } from "../ownership/marks.js";
 import { allowedReference, hasGoneBack, type Owner } from "../ownership/owner.js";
 import { isProved, ownershipOf } from "../ownership/verdict.js";
-import type { ChildIntent, Decision, Write } from "./change-set.js";
+import type { Child, ChildIntent, Decision, Write } from "./change-set.js";
 import { isContainer } from "./containers.js";
 import { defaultRemoval, printChild, type Printed, textOfBody } from "./content.js";
 import { contentHash } from "./fields/create-only-paths.js";
@@ -41,11 +41,12 @@ function historyOf(live: CachedObject, inherited: Mark | undefined): Pick<MarkVa
 }
 
 /** A mark's `retain`. Undefined where the plan does not say. */
-export function retention(child: PlannedChild): MarkValue["retain"] {
-  const { object, generate, createOnly, createOnlyPaths, keep, onRemoval } = child;
+export function retention(child: Child): MarkValue["retain"] {
+  const { object, generate, storesKeysIn, createOnly, createOnlyPaths, keep, onRemoval } = child;
   if (!isSecret(object) || (keep && onRemoval !== "delete")) return undefined;
-  const madeOnce = generate || createOnly || createOnlyPaths?.some((path) => !path.startsWith(".metadata"));
-  return madeOnce && onRemoval !== "delete" ? Object.keys(generate ?? {}).sort() : false;
+  const hasFixedData = createOnly || createOnlyPaths?.some((path) => !path.startsWith(".metadata"));
+  if (!(generate || storesKeysIn || hasFixedData) || onRemoval === "delete") return false;
+  return [...Object.keys(generate ?? {}), ...(storesKeysIn ?? [])].sort();
 }
 
 /** A plan that only repeats a Secret's values, or leaves them as they are, could not bring them back. */

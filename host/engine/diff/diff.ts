@@ -128,15 +128,18 @@ export function diff(resolved: Snapshot): ChangeSet {
   changes.push(...children, ...orphanings.filter(({ write }) => write));
 
   const letsGo = Boolean(hasFinalizer && state !== "living" && complete && !plan.hold);
+  const cascade: Change[] = [];
   for (const it of [...snapshot.others, ...(state === "living" ? [] : listedChildren(snapshot))]) {
     // Once its owner has gone, a later host could not tell how that was deleted; nor on another cluster, that it was.
     const isDropped = named?.has(it.identity) === false || (state !== "living" && it.owner.orphans);
-    if (deleted.has(it.identity) || !(isDropped || (letsGo && it.owner.name.cluster))) continue;
+    if (deleted.has(it.identity) || !(isDropped || letsGo)) continue;
     const ownership = ownershipOf(it.live, it.owner, it.observed);
     // A container waits to see what comes of the deletes in it.
     const phase = !isDropped ? LAST_PRUNES : isContainer(it.ref) ? PHASES.delete : PHASES.prune;
-    if (ownership.verdict === "doubted") doubts.push({ ref: it.ref, doubt: ownership.doubt });
-    else changes.push({ ...changeOf("prune", it, "prune", -tierOf(it.ref)), phase });
+    const change = { ...changeOf("prune", it, "prune", -tierOf(it.ref)), phase };
+    if (!isDropped && !it.owner.name.cluster) cascade.push(change);
+    else if (ownership.verdict === "doubted") doubts.push({ ref: it.ref, doubt: ownership.doubt });
+    else changes.push(change);
   }
 
   // Status goes first, since a patch to the object itself would outdate the version that the status must name.
@@ -164,7 +167,7 @@ export function diff(resolved: Snapshot): ChangeSet {
   const returnsEarly = waits && !plan.deletes?.length && requests.length === 0;
   const unpruned = plan.children && !snapshot.named ? snapshot.others[0]?.ref : undefined;
   const terms = { undecided, hasErrors, unpruned, onlyWarns, returnsEarly, insists, unchecked, complete };
-  return { changes, requests, state, executor, doubts, unlisted: snapshot.others, ...terms };
+  return { changes, cascade, requests, state, executor, doubts, unlisted: snapshot.others, ...terms };
 }
 
 function isOrphaned(entry: ChildIntent | Rejected, { keep, onRemoval }: PlannedChild): boolean {

@@ -6,7 +6,7 @@ import type { Random } from "../model/plugin.js";
 import { isSecret } from "../model/scopes.js";
 import { migrateMark } from "../ownership/migrations.js";
 import { ownershipOf } from "../ownership/verdict.js";
-import type { Tie } from "./change-set.js";
+import type { Child, Tie } from "./change-set.js";
 
 const DEFAULT_LENGTH = 24;
 const LETTERS_AND_DIGITS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789";
@@ -79,4 +79,14 @@ export function withGenerated(
   });
   const data = { ...(child.object.data as JsonObject), ...Object.fromEntries(generated) };
   return { ...child, object: { ...child.object, data } };
+}
+
+/** Notes where a Secret stores the keys that its call had the host generate. Later plans can only repeat those. */
+export function withPrivateKeys(child: PlannedChild, privateKeys: string[]): Child {
+  if (privateKeys.length === 0 || !isSecret(child.object)) return child;
+  const holdsOne = (value: string): boolean => privateKeys.some((it) => value.includes(it.trim()));
+  const storesKeysIn = Object.entries(child.object.data ?? {}).flatMap(([key, value]) =>
+    holdsOne(Buffer.from(String(value), "base64").toString()) ? key : [],
+  );
+  return storesKeysIn.length > 0 ? { ...child, storesKeysIn } : child;
 }

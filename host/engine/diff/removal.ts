@@ -1,11 +1,11 @@
 // Decides what becomes of a child that its owner no longer has a use for. The gate then says whether a delete may go.
 import type { CachedObject } from "../cache/cached-object.js";
 import type { PlannedChild, PlannedDelete } from "../model/abi.js";
-import { describe } from "../model/scopes.js";
 import { isStripped, type Mark, referenceOf } from "../ownership/marks.js";
 import type { OwnerState, Protection } from "../ownership/owner.js";
 import { isProved, ownerKindOf, ownershipOf } from "../ownership/verdict.js";
 import type { Contents, RemovalIntent, Tie, Write } from "./change-set.js";
+import { isContainer } from "./containers.js";
 import { defaultRemoval, printChild } from "./content.js";
 import { contentHash } from "./fields/create-only-paths.js";
 import { release, writeMark } from "./ownership-patches.js";
@@ -66,14 +66,10 @@ export function decideOrphaning(intent: RemovalIntent, live: CachedObject): Writ
 }
 
 /** Why `live` may not be deleted to make way for a child whose change the server refuses as immutable, if so. */
-export function whyNotRecreate(
-  { owner, holds }: Tie & Contents,
-  live: CachedObject,
-  child?: PlannedChild,
-): string | undefined {
+export function whyNotRecreate({ owner }: Tie, live: CachedObject, child?: PlannedChild): string | undefined {
   const mark = live.ownedBy(owner.id)?.value;
   if (child?.shared || live.marks.length > 1) return "it is shared";
-  if (holds) return `it holds ${describe(holds)}, which must stay`;
+  if (isContainer(live)) return "replacing it would delete all that is in it, which only a plan's `deletes` may";
   if (!mark) return "it was not made or adopted by this owner";
   if (mark.retain && child && child.onRemoval !== "delete") return "no plan could bring its content back";
   if (child && (child.onRemoval ?? defaultRemoval(live)) === "orphan") return "it is to be orphaned";

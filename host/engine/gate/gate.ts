@@ -9,7 +9,15 @@ import { type WriteError, writeError } from "../model/errors.js";
 import { describe } from "../model/scopes.js";
 import { digest } from "../ownership/marks.js";
 import { ownerSeenAt } from "../ownership/proof.js";
-import { explain, type HeldChange, type HoldReason, isDeletion, isRestore, ownerText } from "./hold-record.js";
+import {
+  explain,
+  type HeldChange,
+  type HoldReason,
+  isDeletion,
+  isRestore,
+  type OwnerKey,
+  ownerText,
+} from "./hold-record.js";
 import type { Holds } from "./holds.js";
 import type { DeletionLimit } from "./limit.js";
 import { type Asker, type Report, versionOf } from "./owner-record.js";
@@ -55,6 +63,14 @@ type Asked = Pick<HeldChange, "id" | "action" | "target" | "request" | "details"
 
 const SHARED = { shared: true, details: ["its last owner may delete it"] };
 
+/** What the gate must know before it lets a Namespace or a CRD go. */
+interface Surroundings {
+  /** Those of every plugin, running or not. */
+  allHolds(): Holds[];
+  /** Asks the server what else the container holds. */
+  checkUnwatched(intent: Intent): Promise<WriteError | undefined>;
+}
+
 /** How a reconcile ended. */
 interface Ending {
   /** The owner wants no other removal, and no other call is due, as after a new status. A rehearsal makes that one too. */
@@ -84,8 +100,7 @@ export class Gate implements DeleteGate {
     private readonly asker: Asker,
     private readonly holds: Holds,
     private readonly limit: DeletionLimit,
-    /** Asks the server what else a container holds. */
-    private readonly checkContents: (intent: Intent) => Promise<WriteError | undefined>,
+    private readonly surroundings: Surroundings,
   ) {}
 
   /** Stores the doubt where a mark shows a restore, since that is about to be rewritten. With an error, none may be. */
@@ -124,8 +139,7 @@ export class Gate implements DeleteGate {
       return (
         (await this.ask(change, why)) ??
         ruling?.thereafter ??
-        this.heldInside(intent, live) ??
-        (isContainer(intent.ref) ? await this.checkContents(intent) : undefined) ??
+        (isContainer(intent.ref) ? await this.checkContents(intent, live) : undefined) ??
         deleteRequest(intent, write)
       );
     const doubt = why ?? this.doubtAboutDeletes(progress);
@@ -186,15 +200,18 @@ export class Gate implements DeleteGate {
     if (why && !this.holds.isApproved(this.entry(change, why))) this.held.push(this.entry(change, why));
   }
 
-  /** A container must not take along what another owner may not delete yet. No finalizer waits for that. */
-  private heldInside({ ref }: Intent, live: CachedObject): WriteError | undefined {
-    if (!isContainer(ref)) return undefined;
-    const container = live.object;
-    const isEnding = this.set.state === "terminating";
-    const isInTheWay = (it: HeldChange): boolean =>
-      !!it.target && isInside(it.target, ref, container) && !(isEnding && ownerText(it) === ownerText(this.asker));
-    const inner = this.holds.findUnapproved(isInTheWay)?.target;
-    return inner && writeError("Unavailable", `it holds ${describe(inner)}, whose removal is held`, "heldForOthers");
+  /** A container must not take along what another owner, of any plugin, may not delete yet. No finalizer waits for that. */
+  private async checkContents(intent: Intent, { object }: CachedObject): Promise<WriteError | undefined> {
+    const isEnding = (holds: Holds, owner: OwnerKey): boolean =>
+      this.set.state === "terminating" && holds === this.holds && ownerText(owner) === ownerText(this.asker);
+    for (const holds of this.surroundings.allHolds()) {
+      const held = holds.findUnapproved(
+        (it) => !!it.target && isInside(it.target, intent.ref, object) && !isEnding(holds, it),
+      );
+      if (held)
+        return writeError("Unavailable", `it holds ${describe(held.target!)}, whose removal is held`, "heldForOthers");
+    }
+    return this.surroundings.checkUnwatched(intent);
   }
 
   private entry(change: Asked, why: HoldReason): HeldChange {

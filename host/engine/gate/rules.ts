@@ -49,12 +49,10 @@ function isPending(step: Step, { reason, cause }: WriteError): boolean {
 
 const keep = (message: string): Ruling => ({ action: "keep", error: writeError("Kept", message) });
 const wait = (message: string): Wait => ({ action: "wait", error: writeError("Kept", message) });
-
-const UNSEEN_CONTENTS: Wait = {
+const retry = (message: string, cause?: WriteError["cause"]): Wait => ({
   action: "wait",
-  error: writeError("Unavailable", "it waits until the host can list the children that may be in it"),
-};
-
+  error: writeError("Unavailable", message, cause),
+});
 const hold = (why: Doubt | undefined): Ruling => why && { action: "hold", why };
 
 const deletesContainer = (intent: Removal): boolean =>
@@ -117,15 +115,10 @@ export class Rules {
 
   ruleOn(intent: Intent, live: CachedObject): Ruling {
     if (intent.step === "prune") return this.ruleOnPruning({ ...intent, live });
-    if (intent.step === "recreate" && intent.mayHoldMore) return UNSEEN_CONTENTS;
     if (intent.step !== "delete") return hold(doubtedOwner(intent, live));
     if (intent.holds) return keep(`it holds ${describe(intent.holds)}, which must stay; delete that first`);
-    if (!this.mustWait(intent, live))
-      return this.waitForContents({ ...intent, live }) ?? hold(doubtedOwner(intent, live));
-    return {
-      action: "wait",
-      error: writeError("Unavailable", "it waits for the plan's other writes to succeed", "waits"),
-    };
+    if (this.mustWait(intent, live)) return retry("it waits for the plan's other writes to succeed", "waits");
+    return this.waitForContents({ ...intent, live }) ?? hold(doubtedOwner(intent, live));
   }
 
   private ruleOnPruning(intent: RemovalIntent): Ruling {
@@ -177,9 +170,9 @@ export class Rules {
     };
     const inTheWay = this.contentsOf(intent).find(blocks)?.change.ref;
     if (inTheWay) return wait(`it holds ${describe(inTheWay)}, which must go first`);
-    if (deletes && intent.inDoubt)
-      return { action: "wait", error: writeError("Unavailable", intent.inDoubt, "heldForOthers") };
-    return deletes && intent.mayHoldMore ? UNSEEN_CONTENTS : undefined;
+    if (deletes && intent.inDoubt) return retry(intent.inDoubt, "heldForOthers");
+    if (deletes && intent.mayHoldMore) return retry("it waits until the host can list the children that may be in it");
+    return undefined;
   }
 
   private doubtAboutContents(intent: RemovalIntent): Doubt | undefined {

@@ -8,6 +8,7 @@ import { finish, type Finished } from "../controller/outcomes.js";
 import type { Given, Planned } from "../controller/plan-object.js";
 import { executorFor } from "../controller/reconcile.js";
 import { type Change, type Intent, isDefinite, type RemovalIntent, undecidedIn } from "../diff/change-set.js";
+import { LAST_PRUNES } from "../diff/diff.js";
 import { LiveField } from "../diff/fields/live-field.js";
 import { applyPatch, isPatched } from "../diff/patches.js";
 import { digestOf } from "../endpoints/operation.js";
@@ -81,8 +82,8 @@ function effectsIn({ set, self }: Planned, progress: Progress): Effect[] {
     results: progress.results.map((it) => (isDue(it.change) ? { ...it, error: REFUSED } : it)),
   });
   const requests = set!.requests.map((request) => ({ request, change: heldRequest(request, self.live!.uid) }));
-  const waitsOf = (intent: Intent): string[] => {
-    if (intent.step === "delete")
+  const waitsOf = (intent: Intent, phase: number): string[] => {
+    if (intent.step === "delete" || phase === LAST_PRUNES)
       return [
         ...set!.changes.filter(isDue).map(({ step, ref }) => `${step} ${identityOf(ref)}`),
         ...requests.map(({ change }) => change.id),
@@ -92,7 +93,8 @@ function effectsIn({ set, self }: Planned, progress: Progress): Effect[] {
       return ruling && "error" in ruling ? `${index} ${ruling.error.message}` : [];
     });
   };
-  const writes = set!.changes.flatMap((source): Effect | [] => {
+  const foreseen = set!.cascade?.filter(({ write }) => write?.type === "delete") ?? [];
+  const writes = [...set!.changes, ...foreseen].flatMap((source): Effect | [] => {
     const { write, intent, ref: target } = source;
     if (!write || !intent) return [];
     const { live } = intent;
@@ -101,7 +103,7 @@ function effectsIn({ set, self }: Planned, progress: Progress): Effect[] {
     const holds = intent.step === "prune" || intent.step === "delete" ? intent.holds : undefined;
     // The gate will keep or hold these, whichever version asks.
     if (ruling && ruling.action !== "wait" && !(holds && intent.step === "delete")) return [];
-    const after = (): string[] => [...waitsOf(intent), ...sparedBy(intent)];
+    const after = (): string[] => [...waitsOf(intent, source.phase), ...sparedBy(intent)];
     // A container is spared only while what it holds must stay, which this version may be about to change.
     if (holds) {
       const details = [`unless ${describe(holds)} in it still must stay`];

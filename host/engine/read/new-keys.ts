@@ -27,6 +27,10 @@ export class NewKeys {
 
   constructor(private readonly source: KeySource) {}
 
+  get privateKeys(): string[] {
+    return [...this.made.values()].map(({ privateKey }) => privateKey);
+  }
+
   /** Undefined until `makeMissing` has made it. */
   get(request: KeyRequest): KeyPair | undefined {
     const pair = this.made.get(idOf(request));

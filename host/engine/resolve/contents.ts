@@ -4,7 +4,6 @@ import { isOfKind } from "../../kube/kinds.js";
 import type { PluginContext } from "../context/plugin-context.js";
 import type { ChildIntent, Contents, DeleteIntent, RemovalIntent } from "../diff/change-set.js";
 import { isContainer, isInside, mustStay } from "../diff/containers.js";
-import type { HeldChange } from "../gate/hold-record.js";
 import { describe, refTo } from "../model/scopes.js";
 import { ownershipOf } from "../ownership/verdict.js";
 
@@ -19,14 +18,16 @@ export function withContents<T extends ChildIntent | RemovalIntent | DeleteInten
   const stored = live && ownershipOf(live, owner, intent.observed).mark?.value;
   const mayGo = intent.step === "delete" ? live : planned?.onRemoval === "delete" || stored?.onRemoval === "delete";
   if (!mayGo) return intent;
+  // Nothing is in one that is yet to be created, so it gets its owner reference.
+  if (!live) return { ...intent, mayHoldMore: false };
 
-  const container = live?.object ?? planned!.object;
+  const container = live.object;
   const namespace = isOfKind(ref, NAMESPACES) ? ref.name : undefined;
   const { engine, name, informers: own } = plugin;
   const contents: Contents = { mayHoldMore: engine.isLoadingOther(name) };
   const running = engine.plugins();
-  const others = running.flatMap(({ context }) => (context.name === name ? [] : context));
-  for (const informers of [own, ...others.map((it) => it.informers)]) {
+  const others = running.flatMap(({ context }) => (context.name === name ? [] : context.informers));
+  for (const informers of [own, ...others]) {
     for (const informer of informers.ofChildren) {
       const { kind, resource, cluster } = informer;
       if (!isInside({ ...kind, namespace }, ref, container) || (namespace && resource?.namespaced === false)) continue;
@@ -41,9 +42,5 @@ export function withContents<T extends ChildIntent | RemovalIntent | DeleteInten
       }
     }
   }
-  const isIn = ({ target }: HeldChange): boolean => !!target && isInside(target, ref, container);
-  // The gate looks at the plugin's own holds.
-  const held = others.map(({ holds }) => holds.findUnapproved(isIn)?.target).find(Boolean);
-  if (held) contents.inDoubt ??= `it holds ${describe(held)}, whose removal is held`;
   return { ...intent, ...contents };
 }

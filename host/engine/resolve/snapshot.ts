@@ -6,7 +6,7 @@ import type { PluginContext } from "../context/plugin-context.js";
 import type { Reconciled, ReconcilerContext } from "../context/reconciler-context.js";
 import type { ChildIntent, Rejected, Target, Tie } from "../diff/change-set.js";
 import type { Snapshot } from "../diff/diff.js";
-import { omittedKeys, withGenerated } from "../diff/generate.js";
+import { omittedKeys, withGenerated, withPrivateKeys } from "../diff/generate.js";
 import type { ObjectRef, Plan } from "../model/abi.js";
 import type { Random } from "../model/plugin.js";
 import { identityOf } from "../model/scopes.js";
@@ -17,13 +17,21 @@ import { resolveDeletes } from "./deletes.js";
 import { resolvePatches } from "./patches.js";
 import { Targets } from "./targets.js";
 
-/** Throws a PluginError where the plan breaks a rule. `read` gives an object as the call's queries saw it. */
+/** What the call that made a plan was given. */
+interface Sources {
+  /** Gives an object as the call's queries saw it. */
+  read(ref: ObjectRef): Entry | undefined;
+  random: Random;
+  privateKeys: string[];
+}
+
+/** Throws a PluginError where the plan breaks a rule. */
 export async function resolve(
   reconciler: ReconcilerContext,
   { self, ownerOn }: Reconciled,
   { dependencies, applied }: { dependencies: Dependencies; applied: AppliedState },
   plan: Plan,
-  { read, random }: { read(ref: ObjectRef): Entry | undefined; random: Random },
+  { read, random, privateKeys }: Sources,
 ): Promise<Snapshot> {
   const { plugin } = reconciler;
   const { state } = ownerOn(self.ref.cluster);
@@ -54,7 +62,7 @@ export async function resolve(
       owner,
       observed,
     });
-    const child = withGenerated(planned, live, random, kept);
+    const child = withPrivateKeys(withGenerated(planned, live, random, kept), privateKeys);
     const keptKeys = kept.filter((key) => !member(planned.object.data, key));
     const intent = { step: "child" as const, ref, identity, resource, scopes, live, child, keptKeys, owner, observed };
     return withContents(intent, plugin);

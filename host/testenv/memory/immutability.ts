@@ -70,6 +70,7 @@ const roleRef = immutable("roleRef", "cannot change roleRef");
 
 const RULES: Record<string, Rule[]> = {
   ConfigMap: [frozenData],
+  CustomResourceDefinition: [immutable("spec.scope")],
   Secret: [immutable("type"), frozenData],
   Service: [clusterIp],
   Pod: [pod],

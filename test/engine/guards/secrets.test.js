@@ -171,4 +171,25 @@ test("a Secret's createOnlyPaths value outlasts recreate", async () => {
   assert.is(site.server.list(SECRET)[0].data.key, key);
 });
 
+for (const [onRemoval, left] of [
+  [undefined, ["tls"]],
+  ["delete", []],
+])
+  test(`a dropped Secret with a key from the host, with onRemoval ${onRemoval}`, async () => {
+    const site = await siteOf({ owns }, ({ spec }, { read }) => {
+      const host = JSON.parse(spec.plan);
+      if (!host) return { children: [] };
+      const stored = read({ ...SECRET, namespace: "default", name: "tls" }).items[0]?.data.key;
+      const made = () => read({ function: { name: "crypto.generateKey", algorithm: "ed25519" } }).value.privateKey;
+      const named = (name, data) => ({ object: { ...SECRET, metadata: { name }, data }, onRemoval });
+      const certificate = btoa(host);
+      return { children: [named("tls", { key: stored ?? btoa(made()), certificate }), named("ca", { certificate })] };
+    });
+    for (const host of ["one", "renewed"]) await site.put("a", host);
+    await site.restart();
+    assert.equal(site.names(SECRET).sort(), ["ca", "tls"], "set-up");
+    await site.put("a", "");
+    assert.equal(site.names(SECRET), left);
+  });
+
 test.run();
