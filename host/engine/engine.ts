@@ -11,7 +11,8 @@ import type { OwnerKey, Removal } from "./gate/hold-record.js";
 import { Holds } from "./gate/holds.js";
 import type { Findings } from "./gate/upgrade-hold.js";
 import { Hooks } from "./hooks/hooks.js";
-import { Finalizers, whileLeader } from "./lifecycle/finalizers.js";
+import { Finalizers } from "./lifecycle/finalizers.js";
+import { cleanUpAfter } from "./lifecycle/removal.js";
 import type { EndpointTransport } from "./model/http.js";
 import type { CallTrace, EngineObserver, EngineReport, Gauge, Staleness } from "./model/observer.js";
 import {
@@ -31,8 +32,7 @@ import { Rehearsal } from "./preview/rehearsal.js";
 import { rehearseUpgrade, type UpgradeOptions } from "./preview/upgrade.js";
 import { generateKey } from "./read/new-keys.js";
 import { RunningPlugin } from "./running-plugin.js";
-import { Inventory, pluginsWithRecords } from "./state/inventory.js";
-import { deleteRequestRecord } from "./state/request-record.js";
+import { type Inventory, pluginsWithRecords } from "./state/inventory.js";
 
 export interface EngineOptions {
   /** The home cluster has the name "". The caller closes them. */
@@ -245,7 +245,7 @@ export class Engine {
     this.finalizers.unclaim(name);
     const removal = async (): Promise<void> => {
       if (installed) this.context.notify((observer) => observer.removed?.(name));
-      if (this.context.isLeader()) await this.cleanUpAfter(name, record);
+      if (this.context.isLeader()) await cleanUpAfter(name, record, this.context, this.finalizers);
       if (!record.installed && this.records.get(name) === record) this.records.delete(name);
     };
     await this.whileStopping(name, this.suspend(name).then(removal)).finally(cleanedUp);
@@ -352,16 +352,5 @@ export class Engine {
       .then(() => record.stopping === stopped && delete record.stopping);
     record.stopping = stopped;
     return work;
-  }
-
-  private async cleanUpAfter(plugin: string, record: PluginRecord): Promise<void> {
-    const stored = new Inventory(plugin, this.context.inventories);
-    await stored.load();
-    const inventory = stored.content.finalizers.length > 0 ? stored : (record.inventory ?? stored);
-    const beforeSend = whileLeader(this.context);
-    for (const use of inventory.content.finalizers) await this.finalizers.release(inventory, use, beforeSend);
-    await deleteRequestRecord(plugin, this.context.inventories, beforeSend);
-    await record.holds.delete(beforeSend);
-    await stored.delete(beforeSend);
   }
 }

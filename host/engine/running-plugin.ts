@@ -132,13 +132,7 @@ export class RunningPlugin implements Neighbour {
     this.recordWriter.schedule();
     const { holds, previous } = this.context;
     if (!holds.doubts.writes.isEmpty && this.settled) holds.doubts.writes.clear();
-    const isNeeded = (revision: string): boolean =>
-      holds.doubts.need(revision) ||
-      (this.engine.sharded && holds.doubts.hasJustReplaced(revision, this.engine.clock.now()));
-    if (previous && this.settled) {
-      if (isNeeded(previous.revision)) previous.stopWatching();
-      else this.context.previous = void previous.close();
-    }
+    if (previous && this.settled && !previous.rest()) this.context.previous = undefined;
     if (!this.orphansUntold || !this.settled) return;
     this.orphansUntold = this.context.informers.unsynced.length > 0;
     for (const ref of this.orphansUntold ? [] : findOrphans(this.context, this.controllers))

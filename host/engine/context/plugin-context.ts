@@ -47,7 +47,7 @@ export class PluginContext {
   previous?: {
     revision: string;
     compare(owner: OwnerKey): Promise<Comparison | undefined>;
-    stopWatching(): void;
+    rest(): boolean;
     close(): void;
   };
   private readonly doubtsLogged = new Set<string>();

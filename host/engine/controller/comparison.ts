@@ -7,7 +7,7 @@ import { type Asker, isOutgoing } from "../gate/owner-record.js";
 import { Rules } from "../gate/rules.js";
 import type { Mark } from "../ownership/marks.js";
 import { ownerSeenAt } from "../ownership/proof.js";
-import type { ObjectState } from "../state/object-state.js";
+import type { AppliedState, ObjectState } from "../state/object-state.js";
 import type { Planned } from "./plan-object.js";
 
 // An object that never stops changing must still have its turn.
@@ -40,41 +40,55 @@ export async function isOvertaken({ holds }: PluginContext, asker: Asker, planne
   );
 }
 
-/**
- * Call it before the gate opens. It says whether the version before is known to make the same writes. With undefined the
- * plan must be dropped: a comparison that failed, or that saw a later state, would hold ordinary work.
- */
+/** Puts in doubt the children that a plan drops just after an upgrade, where its rehearsal may not have seen the cause. */
+function doubtUnseen(
+  { holds, engine }: PluginContext,
+  { outcomes }: AppliedState,
+  asker: Asker,
+  planned: Planned,
+  removals: Change[],
+): void {
+  // The object may have changed since it was rehearsed. Or the cause is another shard's write, which looks like anyone's.
+  const isUnseen = !outcomes || (engine.sharded && outcomes.generation === (asker.object!.generation ?? null));
+  if (!isUnseen || !holds.doubts.hasJustReplaced(asker.previous!, engine.clock.now())) return;
+  const dropped = removals.filter(({ step, write }) => step === "prune" && write!.type === "delete");
+  if (dropped.length === 0) return;
+  // Both versions may well drop a child for what the new one has written.
+  const isTainted = engine.sharded && readsNewChild(planned, asker, holds.record.rehearsedAt!);
+  const uids = dropped.map(({ intent }) => intent!.live!.uid);
+  holds.doubts.noteUnrehearsed(asker, uids, isTainted ? undefined : asker.previous);
+}
+
+type Agreement =
+  /** The version before is known to make the same writes. */
+  | "agreed"
+  | "unagreed"
+  /** The plan must be dropped: a comparison that failed, or that saw a later state, would hold ordinary work. */
+  | "tryAgain";
+
+/** Call it before the gate opens, while the plugin has a previous version. */
 export async function compareWithPrevious(
-  { previous, holds, engine }: PluginContext,
+  plugin: PluginContext,
   state: ObjectState,
   asker: Asker,
   planned: Planned,
-): Promise<boolean | undefined> {
-  if (!previous) return false;
+): Promise<Agreement> {
+  const { previous, holds } = plugin;
   const applied = state.applied!;
-  const { outcomes } = applied;
   const set = planned.set!;
   const removals = removalsIn(set);
-  // The object may have changed since it was rehearsed. Or the cause is another shard's write, which looks like anyone's.
-  const isUnseen = !outcomes || (engine.sharded && outcomes.generation === (asker.object!.generation ?? null));
-  if (isUnseen && set.state === "living" && holds.doubts.hasJustReplaced(previous.revision, engine.clock.now())) {
-    const dropped = removals.filter(({ step, write }) => step === "prune" && write!.type === "delete");
-    const uids = dropped.map(({ intent }) => intent!.live!.uid);
-    // Both versions may well drop a child for what the new one has written.
-    const isTainted = (): boolean => engine.sharded && readsNewChild(planned, asker, holds.record.rehearsedAt!);
-    if (uids.length > 0) holds.doubts.noteUnrehearsed(asker, uids, isTainted() ? undefined : previous.revision);
-  }
+  if (set.state === "living") doubtUnseen(plugin, applied, asker, planned, removals);
   // Its other writes may lead to deletes.
   const acts =
     removals.length + set.requests.length > 0 || set.changes.some(({ step, write }) => write && step !== "prune");
-  if (!holds.doubts.mayCompare(asker) || !acts) return false;
-  const comparison = await previous.compare(asker);
+  if (!holds.doubts.mayCompare(asker) || !acts) return "unagreed";
+  const comparison = await previous!.compare(asker);
   const hasMovedOn = state.enqueued || Boolean(state.deferred?.length);
-  if (!comparison) return undefined;
+  if (!comparison) return "tryAgain";
   const isOutdated = !comparison.isAlike || comparison.common.length < removals.length;
-  if (isOutdated && hasMovedOn && ++applied.outdatedComparisons <= MOST_OUTDATED) return undefined;
+  if (isOutdated && hasMovedOn && ++applied.outdatedComparisons <= MOST_OUTDATED) return "tryAgain";
   applied.outdatedComparisons = 0;
   const { common, agrees, isAlike } = comparison;
   holds.doubts.noteCompared(asker, common, !isAlike);
-  return agrees;
+  return agrees ? "agreed" : "unagreed";
 }

@@ -76,8 +76,8 @@ export function gateFor(
       ...planned.call.queries.lists.map(({ result }) => kindOf(result.query)),
     ]);
   noteEnd(reconciler, asker, planned);
-  if (plugin.holds.concerns(asker)) asker.isRetrying = retriesIn(set, hasFailedRequests(state.applied));
-  return new Gate(set, asker, plugin.holds, plugin.limit, {
+  const isRetrying = plugin.holds.concerns(asker) ? retriesIn(set, hasFailedRequests(state.applied)) : undefined;
+  return new Gate(set, { ...asker, isRetrying }, plugin.holds, plugin.limit, {
     allHolds: plugin.engine.allHolds,
     checkUnwatched: (intent) => checkUnwatched(plugin.cluster(intent.ref.cluster).api, set, intent),
   });

@@ -227,12 +227,13 @@ export async function reconcile(
   let finished: Finished | undefined;
   let verdict: Verdict | undefined;
   try {
-    const asker = askerFor(reconciler, state, planned);
+    let asker = askerFor(reconciler, state, planned);
     if (plugin.engine.sharded && planned.plan && (await isOvertaken(plugin, asker, planned)))
       return finish(plugin, dropped(planned, OVERTAKEN), []);
     if (plugin.previous && planned.plan) {
-      asker.isAgreed = await compareWithPrevious(plugin, state, asker, planned);
-      if (asker.isAgreed === undefined) return finish(plugin, dropped(planned, UNCOMPARED), []);
+      const agreement = await compareWithPrevious(plugin, state, asker, planned);
+      if (agreement === "tryAgain") return finish(plugin, dropped(planned, UNCOMPARED), []);
+      asker = { ...asker, isAgreed: agreement === "agreed" };
     }
     const lists = planned.call?.queries.lists ?? [];
     verdict = await races.admit(planned.set, lists, since);

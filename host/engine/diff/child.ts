@@ -55,35 +55,48 @@ function givesNothingNew({ object }: PlannedChild, live: CachedObject): boolean 
   return values.length > 0 && values.every(([key, value]) => (member(object.data, key) ?? value) === value);
 }
 
-function markFor(
+/** Whether the child is to have a reference to its owner, so that the garbage collector deletes it with that. */
+function isReferenced(
   { child, owner, holds, mayHoldMore, inDoubt }: ChildIntent,
+  { onRemoval, shared }: Pick<MarkValue, "onRemoval" | "shared">,
+  before: MarkValue | undefined,
+): boolean {
+  if (onRemoval !== "delete" || shared || holds || !allowedReference(owner, child.object.metadata.namespace))
+    return false;
+  if (before?.referenced) return true;
+  // What a container lost its reference for may no longer be in any cache. The host asks the server before it deletes.
+  const wasSpared = before?.onRemoval === "delete" && !before.shared && isContainer(child.object);
+  return owner.state === "living" && !wasSpared && !mayHoldMore && !inDoubt;
+}
+
+/** A Secret stays retained while its plans give it nothing new. */
+function retainFor(child: Child, live: CachedObject | undefined, before: MarkValue | undefined): MarkValue["retain"] {
+  const asked = retention(child) ?? (child.keep ? before?.retain : undefined);
+  // A release leaves no word of what was generated.
+  const had = live?.releasedBy ? [] : before?.retain;
+  const mayLoseIt = asked === false && Array.isArray(had) && child.onRemoval !== "delete";
+  return mayLoseIt && live && givesNothingNew(child, live) ? had : asked;
+}
+
+function markFor(
+  intent: ChildIntent,
   live: CachedObject | undefined,
   inherited: Mark | undefined,
   contentHash: string | undefined,
 ): Mark {
+  const { child, owner } = intent;
   const before = inherited?.value;
   const kept = child.keep ? before : undefined;
   const onRemoval = child.onRemoval ?? kept?.onRemoval ?? defaultRemoval(child.object);
   const shared = (kept ? kept.shared : child.shared) || undefined;
-  // What a container lost its reference for may no longer be in any cache. The host asks the server before it deletes.
-  const wasSpared = before?.onRemoval === "delete" && !before.referenced && !before.shared && isContainer(child.object);
-  const mayBeCollected =
-    !wasSpared && onRemoval === "delete" && !shared && !holds && !((mayHoldMore || inDoubt) && !before?.referenced);
-  const referable = mayBeCollected && allowedReference(owner, child.object.metadata.namespace);
-  const referenced = (referable && (owner.state === "living" || before?.referenced) && true) || undefined;
+  const referenced = isReferenced(intent, { onRemoval, shared }, before) || undefined;
   const { plugin, reconciler, object, cluster } = owner.name;
   // A reference says the kind already.
   const kind = referenced ? undefined : owner.kind;
   const { adopted, earlier } = live ? historyOf(live, inherited) : {};
   const [host, uid, hash] = [owner.host.name, live?.uid, contentHash ?? before?.hash];
   const key = live ? undefined : objectKey(child.object.metadata.namespace, child.object.metadata.name);
-  const asked = retention(child) ?? kept?.retain;
-  // A release leaves no word of what was generated.
-  const had = live?.releasedBy ? [] : before?.retain;
-  const retain =
-    asked === false && Array.isArray(had) && child.onRemoval !== "delete" && live && givesNothingNew(child, live)
-      ? had
-      : asked;
+  const retain = retainFor(child, live, before);
   const [ownerUid, generation, clusterVersion] = cluster ? [owner.uid, owner.generation, owner.clusterVersion] : [];
   // prettier-ignore
   const value: MarkValue = {

@@ -72,10 +72,17 @@ export class PreviousVersion {
     }
   }
 
-  /** Call it while no comparison is in progress. It may be kept for months, and must not watch its own kinds meanwhile. */
-  stopWatching(): void {
-    for (const rehearsal of this.rehearsals ?? []) rehearsal.close();
-    this.rehearsals = this.synced = undefined;
+  /**
+   * Call it while no comparison is in progress. It may be needed for months, and must not watch its own kinds meanwhile.
+   * Says whether it is still needed, and closes if not.
+   */
+  rest(): boolean {
+    const { engine, revision } = this;
+    const { doubts } = engine.holds(this.current.name);
+    const isNeeded = doubts.need(revision) || (engine.sharded && doubts.hasJustReplaced(revision, engine.clock.now()));
+    if (isNeeded) this.stopWatching();
+    else this.close();
+    return isNeeded;
   }
 
   close(): void {
@@ -83,5 +90,10 @@ export class PreviousVersion {
     this.closing.abort();
     this.stopWatching();
     this.definition.guest.unload();
+  }
+
+  private stopWatching(): void {
+    for (const rehearsal of this.rehearsals ?? []) rehearsal.close();
+    this.rehearsals = this.synced = undefined;
   }
 }
