@@ -61,6 +61,10 @@ export class Cluster {
   }
 
   /** A request, other than an open watch, is waiting or in flight. */
+  get authority(): string | undefined {
+    return this.transport.authority;
+  }
+
   get busy(): boolean {
     return this.pending > 0;
   }

@@ -41,6 +41,10 @@ export class HttpTransport implements Transport {
     this.ownImpersonation = impersonationHeaders(profile.user);
   }
 
+  get authority(): string | undefined {
+    return this.connections?.tls.ca;
+  }
+
   send(request: ApiRequest): Promise<ApiResponse> {
     return this.authenticated(request, undefined);
   }

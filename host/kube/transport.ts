@@ -44,6 +44,8 @@ export interface WatchListener {
  */
 export interface Transport {
   readonly server: string;
+  /** The CA bundle that the server was verified with. It is known after the first request. */
+  readonly authority?: string;
   send(request: ApiRequest): Promise<ApiResponse>;
   /** Resolves when the stream ends. The body is empty unless the status is an error. */
   watch(request: ApiRequest, listener: WatchListener): Promise<ApiResponse>;

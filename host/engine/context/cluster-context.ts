@@ -4,6 +4,7 @@ import type { Cluster } from "../../kube/cluster.js";
 import { hasCode } from "../../kube/errors.js";
 import { AccessReviews } from "../auth/access-reviews.js";
 import { ClusterCache } from "../cache/cluster-cache.js";
+import { digest } from "../ownership/marks.js";
 import { EventRecorder } from "../report/event-recorder.js";
 
 /** All that the engine keeps for one cluster, shared by every plugin. */
@@ -14,6 +15,8 @@ export class ClusterContext {
   readonly events: EventRecorder;
   /** What tells this cluster from any other, once `identify` has learnt it. */
   identity: string | undefined;
+  /** As a mark's `home` names it. */
+  identityAsHome: string | undefined;
 
   constructor(
     readonly api: Cluster,
@@ -34,9 +37,11 @@ export class ClusterContext {
     if (this.identity !== undefined) return this.identity;
     try {
       const system = await this.api.request({ method: "GET", resource: NAMESPACES, name: "kube-system" });
-      return (this.identity = system.metadata.uid!);
+      return (this.identity = this.identityAsHome = system.metadata.uid!);
     } catch (error) {
       if (!hasCode(error, 403, 404)) throw error;
+      // Seen from inside, most clusters have the same address, but each has a CA of its own.
+      this.identityAsHome = digest(`${this.api.server} ${this.api.authority}`);
       return (this.identity = this.api.server);
     }
   }

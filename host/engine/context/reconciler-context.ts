@@ -172,7 +172,7 @@ export class ReconcilerContext {
         ? { apiVersion, kind, name, uid: live.uid, controller: true, blockOwnerDeletion: true }
         : undefined,
       server: cluster === HOME ? undefined : this.cluster.api.server,
-      home: cluster === HOME || this.cluster.name === HOME ? undefined : this.plugin.cluster(HOME).identity,
+      home: cluster === HOME || this.cluster.name === HOME ? undefined : this.plugin.cluster(HOME).identityAsHome,
       uid: live?.uid,
       generation: live && generationOf(live),
       clusterVersion: this.cluster.cache.version || undefined,

@@ -167,6 +167,8 @@ export interface ChangeSet {
   hasFailedReads?: boolean;
   /** A child that it does not list, where one that it does list is unclear and could mean any. */
   unpruned?: ObjectRef;
+  /** The plan has a Warning. */
+  warns?: boolean;
   /** The plan names no child, and warns: it may have returned early. */
   onlyWarns?: boolean;
   /** The plan deletes and sends nothing, and only keeps its children, warns or asks to be called again. */

@@ -166,7 +166,7 @@ export function diff(resolved: Snapshot): ChangeSet {
     : warns || plan.requeueAfter !== undefined || snapshot.others.length > 0;
   const returnsEarly = waits && !plan.deletes?.length && requests.length === 0;
   const unpruned = plan.children && !snapshot.named ? snapshot.others[0]?.ref : undefined;
-  const terms = { undecided, hasErrors, unpruned, onlyWarns, returnsEarly, insists, unchecked, complete };
+  const terms = { undecided, hasErrors, unpruned, warns, onlyWarns, returnsEarly, insists, unchecked, complete };
   return { changes, cascade, requests, state, executor, doubts, unlisted: snapshot.others, ...terms };
 }
 

@@ -98,8 +98,9 @@ export function sameInstallation({ value }: Mark, host: string | undefined): boo
   return !host || typeof value.host !== "string" || value.host.split("/")[0] === host.split("/")[0];
 }
 
+/** Release 0.2 wrote neither `home` nor `key`, so a mark with neither may be any host's. */
 export const isFromOtherHome = ({ value }: Mark, home: string | undefined): boolean =>
-  value.home !== undefined && home !== undefined && value.home !== home;
+  value.home !== home && (value.home ?? value.key) !== undefined;
 
 /** Whether this mark's plugin or reconciler is known to have been removed. */
 export function isAbandoned(mark: Mark, host: HostView): boolean {

@@ -19,7 +19,9 @@ import { assumedProgress, dryRunGate, heldRequest, isRemoval } from "../gate/gat
 import { type HeldChange, isDeletion, type OwnerKey } from "../gate/hold-record.js";
 import { exceptionFor } from "../gate/owner-record.js";
 import { type Progress, Rules } from "../gate/rules.js";
+import type { PlannedRequest } from "../model/abi.js";
 import { writeError } from "../model/errors.js";
+import type { PluginDefinition } from "../model/plugin.js";
 import { describe, identityOf } from "../model/scopes.js";
 import { digest } from "../ownership/marks.js";
 import type { Rehearsal } from "./rehearsal.js";
@@ -75,7 +77,13 @@ function sparedBy(intent: Intent): string[] {
   return [...(evict ? ["disruption budget"] : []), ...(propagation === "Orphan" ? ["orphaning"] : [])];
 }
 
-function effectsIn({ set, self }: Planned, progress: Progress): Effect[] {
+/** The same request to another address is another delete. */
+function contentOf(request: PlannedRequest, { endpoints }: PluginDefinition): string {
+  const { url, urlFrom, pods } = endpoints!.find(({ name }) => name === request.endpoint)!;
+  return digestOf(request) + JSON.stringify([url, urlFrom, pods]);
+}
+
+function effectsIn({ set, self }: Planned, progress: Progress, definition: PluginDefinition): Effect[] {
   const rules = new Rules(set!, progress);
   const atWorst = new Rules(set!, {
     ...progress,
@@ -120,10 +128,11 @@ function effectsIn({ set, self }: Planned, progress: Progress): Effect[] {
     return isShared ? { ...effect, isShared, after: after() } : effect;
   });
   const sent = requests.flatMap(({ request, change }, index): Effect | [] => {
-    if (request.method !== "DELETE") return { change, content: digestOf(request) };
+    const content = contentOf(request, definition);
+    if (request.method !== "DELETE") return { change, content };
     const before = request.independent ? [] : requests.slice(0, index).filter((it) => !it.request.independent);
     const isKeptBack = set!.hasErrors && set!.state === "living";
-    return isKeptBack ? [] : { change, content: digestOf(request), after: before.map((it) => it.change.id) };
+    return isKeptBack ? [] : { change, content, after: before.map((it) => it.change.id) };
   });
   return [...writes, ...sent];
 }
@@ -173,7 +182,7 @@ export async function effectsOf(
   if (!rehearsal.sees(owner)) return { result: "unknown", effects: [] };
   const rounds = await rehearsal.plan(owner, given, async (planned, reconciler) => {
     const progress = assumedProgress(planned.set ?? { changes: [] });
-    const effects = planned.set ? effectsIn(planned, progress) : [];
+    const effects = planned.set ? effectsIn(planned, progress, rehearsal.plugin.definition) : [];
     if (planned.set && withRecreations) effects.push(...(await recreations(planned, reconciler)));
     return { finished: finish(rehearsal.plugin, planned, progress.results), effects, reconciler };
   });

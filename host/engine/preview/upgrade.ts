@@ -55,10 +55,15 @@ function isAsUndecided(
   { finished: running, undecided: before }: Effects,
 ): boolean {
   if (!next?.call || next.result === "waiting" || !running?.call || running.result === "waiting") return false;
+  if (next.call.queries.hasFailedReads) return false;
   if (!running.conclusive) return true;
   const open = new Set(before);
   return next.conclusive && undecided.every((uid) => open.has(uid));
 }
+
+/** Whether the plan keeps its children in the ordinary course of things, and not because something is missing. */
+const keepsByChoice = ({ conclusive, set, call }: Finished): boolean =>
+  conclusive && !set!.warns && !call!.queries.hasEmptyReads;
 
 function mayLeadOn(last: Finished | undefined): boolean {
   const { state, changes = [], requests = [] } = last?.set ?? {};
@@ -185,7 +190,7 @@ export async function rehearseUpgrade(
     putOff(owner, finished, {
       except: except.length > 0 ? except : undefined,
       endsWithEdit: isPlanned || (running ? isAlike : first.result !== "unknown"),
-      lapses: (isAlike && finished!.conclusive && !finished!.set!.hasFailedReads) || undefined,
+      lapses: (isAlike && keepsByChoice(finished!)) || undefined,
     });
   });
   // A version that can plan nothing at all should not replace one that can.

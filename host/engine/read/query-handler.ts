@@ -137,6 +137,11 @@ export class QueryHandler {
     return this.given.flatMap(({ entries }) => entries);
   }
 
+  /** Whether a query found nothing, other than one for the owner's own children. */
+  get hasEmptyReads(): boolean {
+    return this.given.some(({ query, entries }) => entries.length === 0 && !query.owned);
+  }
+
   /** Whether the call read outcomes other than these. */
   readOtherOutcomes(outcomes: OutcomesReply): boolean {
     return this.outcomesRead !== undefined && this.outcomesRead !== formatReply(outcomes);

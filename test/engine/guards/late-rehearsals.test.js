@@ -211,16 +211,18 @@ both("a delete is held for an object that came during a rehearsal that found not
 });
 
 both("a kept child is dropped without approval, a day after an upgrade", async (step) => {
-  const plan = (_, { read }) => ({ children: read(flag).items.length > 0 ? [x] : [x, { ...y, keep: true }] });
+  const plan = (_, { read }) => ({ children: read(flag).items.length > 0 ? [x, { ...y, keep: true }] : [x] });
   const site = await siteOf({ owns: [CONFIG_MAP], reads: [SECRET] }, (it, context) =>
     it.spec.plan === "1" ? { children: [x, y] } : plan(it, context),
   );
+  site.server.create({ ...SECRET, metadata: { namespace: "kube-system", name: "flag" } });
   await site.put("a", 1);
   await site.put("a", 2);
   if (step) await site.upgrade(site.version(plan));
   await site.wait(86_400_000);
   await site.restart();
-  site.server.create({ ...SECRET, metadata: { namespace: "kube-system", name: "flag" } });
+  assert.ok(site.has("y"), "set-up");
+  site.server.delete(flag);
   await site.wait(60_000);
   assert.equal(site.held(), undefined);
   assert.not.ok(site.has("y"));
@@ -258,6 +260,33 @@ both("an edit of a Secret drops its child, where it had errors during an upgrade
   await site.wait(60_000);
   assert.equal(site.held(), undefined);
   assert.not.ok(site.has("y"));
+});
+
+test("a new version's delete is held after a restart, where both versions met an outage with `keep`", async () => {
+  const site = await upgradedInOutage(() => ({ children: [..."xyz"].map((it) => ({ ...cm(it), keep: true })) }), "y");
+  await site.restart();
+  await site.recover();
+  assert.equal([site.names(CONFIG_MAP), site.held()], [["x", "y", "z"], ["ConfigMap (v1) default/y"]]);
+});
+
+test("an edit frees no delete that a service's outage hid from the rehearsal", async () => {
+  let status = 200;
+  const http = async () => ({ status, headers: {}, body: Buffer.from("{}") });
+  const endpoints = [{ name: "dns", methods: ["GET"], url: "http://127.0.0.1:1", sensitive: false }];
+  const asks =
+    (children) =>
+    (_, { read }) =>
+      read({ http: { endpoint: "dns", path: "/", maxAge: 30 }, optional: true }).status === 200
+        ? { children }
+        : { errors: ["no answer"] };
+  const site = await siteOf({ owns: [CONFIG_MAP], endpoints }, asks([x, y]), { http });
+  await site.put("a", {});
+  status = 503;
+  for (let minute = 0; minute < 20; minute++) await site.wait(60_000);
+  assert.is(await site.upgrade(site.version(asks([x]))), undefined, "set-up");
+  await site.restart(() => ((status = 200), site.server.patch(A, { spec: { note: "unrelated" } })));
+  await site.wait(60_000);
+  assert.equal([site.names(CONFIG_MAP), site.held()], [["x", "y"], ["ConfigMap (v1) default/y"]]);
 });
 
 test("the previous version watches nothing between comparisons", async () => {

@@ -149,4 +149,13 @@ test("a held DELETE stays held when it comes back changed after a plan that only
   assert.equal([site.service.sent.filter((it) => it.includes("late")), site.held().length], [[], 1]);
 });
 
+test("an upgrade is held that sends the same DELETE to another address", async () => {
+  const plan = () => ({ requests: [del("a")] });
+  const site = await outside(plan);
+  await site.put("a", {});
+  assert.is(await site.upgrade(site.version(plan)), undefined, "control");
+  const endpoints = [{ ...site.current.endpoints[0], url: "http://127.0.0.1:2" }];
+  assert.is((await site.upgrade(site.version(plan, { endpoints })))?.deletions, 1);
+});
+
 test.run();

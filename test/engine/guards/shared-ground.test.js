@@ -1,6 +1,7 @@
 // Children that other hosts, owners or users have a say in, and versions that a rehearsal could misjudge.
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { FaultyTransport } from "#host/testenv/memory/faults.js";
 import { MemoryApiServer } from "#host/testenv/memory/server.js";
 import { startEngine } from "../../support/engine.js";
 import {
@@ -50,6 +51,34 @@ both("the hosts of two member clusters leave each other's children on the hub", 
     await west.stop();
   }
 });
+
+for (const west of ["a member with the same address", "the hub"])
+  test(`a member's host and one on ${west} leave each other's children on the hub`, async () => {
+    const report = (name, cluster) => () => ({ children: [{ ...cm(name, "default"), cluster }] });
+    const scopesOn = (cluster) => ({ for: { ...WIDGET, cluster }, owns: [{ ...CONFIG_MAP, cluster }] });
+    const { clock, hub, version, wait } = await siteOf({}, obey, { hub: true });
+    hub.create(A);
+    // With the roles that `rbac` prints, a host may not read kube-system.
+    const member = (authority) =>
+      Object.assign(new FaultyTransport(new MemoryApiServer({ clock })), {
+        denied: [{ resource: "namespaces" }],
+        authority,
+      });
+    const start = async (name, home, cluster) => {
+      const run = await startEngine(home, { clock, namespace: "kube-public", clusters: { hub } });
+      run.engine.install(version(report(name, cluster), scopesOn(cluster)));
+      return run;
+    };
+    const runs = [await start("east", member("one"), "hub")];
+    runs.push(await (west === "the hub" ? start("west", hub) : start("west", member("another"), "hub")));
+    try {
+      for (let turn = 0; turn < 20; turn++) await wait(100);
+      assert.equal(runs.flatMap(deletesBy), []);
+      assert.is(hub.list(CONFIG_MAP).filter(({ metadata }) => metadata.namespace === "default").length, 2);
+    } finally {
+      await Promise.all(runs.map((run) => run.stop()));
+    }
+  });
 
 for (const last of ["drops it", "is deleted"])
   both(`a Namespace waits for what a plan still names in it, where its other owner ${last}`, async (shared) => {
