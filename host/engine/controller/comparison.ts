@@ -53,10 +53,8 @@ function doubtUnseen(
   if (!isUnseen || !holds.doubts.hasJustReplaced(asker.previous!, engine.clock.now())) return;
   const dropped = removals.filter(({ step, write }) => step === "prune" && write!.type === "delete");
   if (dropped.length === 0) return;
-  // Both versions may well drop a child for what the new one has written.
-  const isTainted = engine.sharded && readsNewChild(planned, asker, holds.record.rehearsedAt!);
   const uids = dropped.map(({ intent }) => intent!.live!.uid);
-  holds.doubts.noteUnrehearsed(asker, uids, isTainted ? undefined : asker.previous);
+  holds.doubts.noteUnrehearsed(asker, uids, asker.previous);
 }
 
 type Agreement =
@@ -82,6 +80,8 @@ export async function compareWithPrevious(
   const acts =
     removals.length + set.requests.length > 0 || set.changes.some(({ step, write }) => write && step !== "prune");
   if (!holds.doubts.mayCompare(asker) || !acts) return "unagreed";
+  // Both versions may well drop a child for what the new one has written.
+  if (removals.length > 0 && readsNewChild(planned, asker, holds.record.rehearsedAt ?? Infinity)) return "unagreed";
   const comparison = await previous!.compare(asker);
   const hasMovedOn = state.enqueued || Boolean(state.deferred?.length);
   if (!comparison) return "tryAgain";

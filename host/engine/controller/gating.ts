@@ -13,8 +13,11 @@ import type { AppliedState, ObjectState } from "../state/object-state.js";
 import { type Finished, isHeld } from "./outcomes.js";
 import type { Planned } from "./plan-object.js";
 
-const hasFailedRequests = (applied: AppliedState | undefined): boolean =>
-  applied?.requests?.errors.some((error) => !isHeld(error)) ?? false;
+/** By name, and an empty name for a failure that is of no one request. */
+function failedRequestsOf({ requests }: Partial<AppliedState> = {}): string[] {
+  if (!requests?.errors.some((error) => !isHeld(error))) return [];
+  return ["", ...(requests.outcomes ?? []).flatMap(({ name, ok }) => (ok ? [] : name))];
+}
 
 /** Call it once any further call has been enqueued. */
 export function closeGate(
@@ -26,7 +29,7 @@ export function closeGate(
   gate.close(results, {
     isLastWord: conclusive && !enqueued && !applied?.requests?.isSending,
     mayReturn: mayBeRestored && !wasSeenToEnd(ownerOn(self.ref.cluster), applied?.uid),
-    hasFailedRequests: hasFailedRequests(applied),
+    failedRequests: failedRequestsOf(applied),
     wasSent: (request) => applied?.requests?.wasSent(request) ?? false,
   });
 }
@@ -76,7 +79,7 @@ export function gateFor(
       ...planned.call.queries.lists.map(({ result }) => kindOf(result.query)),
     ]);
   noteEnd(reconciler, asker, planned);
-  const isRetrying = plugin.holds.concerns(asker) ? retriesIn(set, hasFailedRequests(state.applied)) : undefined;
+  const isRetrying = plugin.holds.concerns(asker) ? retriesIn(set, failedRequestsOf(state.applied)) : undefined;
   return new Gate(set, { ...asker, isRetrying }, plugin.holds, plugin.limit, {
     allHolds: plugin.engine.allHolds,
     checkUnwatched: (intent) => checkUnwatched(plugin.cluster(intent.ref.cluster).api, set, intent),

@@ -163,8 +163,8 @@ export interface ChangeSet {
   /** The owner's children that it does not list, whether or not it removes them. */
   unlisted?: RemovalIntent[];
   hasErrors?: boolean;
-  /** An optional read of the call's failed, so the plan may change when that is known. */
-  hasFailedReads?: boolean;
+  /** The call's optional reads that failed, if any did. The plan may change when one of them is known. */
+  failedReads?: string[];
   /** A child that it does not list, where one that it does list is unclear and could mean any. */
   unpruned?: ObjectRef;
   /** The plan has a Warning. */
@@ -193,6 +193,6 @@ export interface Result {
 }
 
 /** Whether the plan was made from known reads, and says of each child whether it is wanted. */
-export const isDefinite = (set: ChangeSet): boolean => !set.hasFailedReads && undecidedIn(set).length === 0;
+export const isDefinite = (set: ChangeSet): boolean => !set.failedReads && undecidedIn(set).length === 0;
 
 export const undecidedIn = ({ undecided }: ChangeSet): string[] => (Array.isArray(undecided) ? undecided : []);

@@ -67,7 +67,7 @@ export function decideOrphaning(intent: RemovalIntent, live: CachedObject): Writ
 
 /** Why `live` may not be deleted to make way for a child whose change the server refuses as immutable, if so. */
 export function whyNotRecreate({ owner }: Tie, live: CachedObject, child?: PlannedChild): string | undefined {
-  const mark = live.ownedBy(owner.id)?.value;
+  const mark = live.ownedBy(owner.id) && ownershipOf(live, owner).mark!.value;
   if (child?.shared || live.marks.length > 1) return "it is shared";
   if (isContainer(live)) return "replacing it would delete all that is in it, which only a plan's `deletes` may";
   if (!mark) return "it was not made or adopted by this owner";

@@ -44,6 +44,7 @@ export interface HttpRead {
   /** There is no answer, and nothing will enqueue the reader when there could be. */
   needsRetry: boolean;
   failed?: boolean;
+  status?: number;
 }
 
 interface ReadingCall {
@@ -158,7 +159,7 @@ export class Endpoints {
       return unknown({ reason: "Unavailable", message: answer.error, signIn: answer.kind === "sign-in" });
     const { sensitive } = client.endpoint;
     if (sensitive) redactor.addBody(answer.body ?? answer.base64);
-    return { reply: formatReply(answer), sensitive, needsRetry: false };
+    return { reply: formatReply(answer), sensitive, needsRetry: false, status: answer.status };
   }
 
   close(): void {

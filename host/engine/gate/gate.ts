@@ -79,7 +79,8 @@ interface Ending {
   mayReturn: boolean;
   /** Whether any host has sent this request of the plan. */
   wasSent(request: PlannedRequest): boolean;
-  hasFailedRequests: boolean;
+  /** By name. */
+  failedRequests: string[];
 }
 
 /**
@@ -158,7 +159,7 @@ export class Gate implements DeleteGate {
     return wasSent ? undefined : this.ask(change, this.doubt(change));
   }
 
-  close(results: Result[], { isLastWord, mayReturn, wasSent, hasFailedRequests }: Ending): void {
+  close(results: Result[], { isLastWord, mayReturn, wasSent, failedRequests }: Ending): void {
     const { set, asker, holds } = this;
     if (this.held.length === 0 && !holds.concerns(asker)) return;
     const { object } = asker;
@@ -171,7 +172,9 @@ export class Gate implements DeleteGate {
       else if (live!.owners.length > 0) undecided.push(live!.uid);
     }
     const decided = new Set([...this.asked.keys(), ...requests.flatMap(({ id, request }) => [id, request!])]);
-    for (const { change, live } of results) if (change.step === "child" && live) decided.add(live.uid);
+    // A plan may list a child only for as long as a read fails.
+    for (const { change, live } of set.failedReads ? [] : results)
+      if (change.step === "child" && live) decided.add(live.uid);
     for (const uid of undecided) decided.delete(uid);
     const versions = object && versionsOf(object, results);
     holds.report(asker, {
@@ -180,8 +183,8 @@ export class Gate implements DeleteGate {
       decided,
       undecided: isLastWord ? undecided : undefined,
       isSilent: object ? set.returnsEarly : mayReturn || wanted.size > 0,
-      isInTrouble: set.hasErrors || set.hasFailedReads || set.returnsEarly || (set.onlyWarns && !set.insists),
-      failures: failuresIn(set, results, hasFailedRequests),
+      isInTrouble: set.hasErrors || !!set.failedReads || set.returnsEarly || (set.onlyWarns && !set.insists),
+      failures: failuresIn(set, results, failedRequests),
       successes: successesIn(results),
       versions,
     });

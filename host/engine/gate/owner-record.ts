@@ -15,6 +15,7 @@ import {
   type Unconfirmed,
   withDeletes,
 } from "./hold-record.js";
+import { isRead } from "./retries.js";
 
 /** The reconcile that asks for a delete. */
 export interface Asker extends OwnerKey {
@@ -196,7 +197,8 @@ function remaindersOf(before: Unconfirmed, report: Report, outgoing: boolean): U
   const { undecided, isInTrouble, failures = [], successes = [], versions } = report;
   // The plugin's own write may raise an object's generation, and is nobody's edit. Nor is one that leaves it in trouble.
   const [was, is] = versions ?? [];
-  const isUnedited = (before.version ?? was) === was || (before.scope === "firstPlan" && isInTrouble === true);
+  const isStillInTrouble = before.scope === "firstPlan" ? isInTrouble === true : failures.some(isRead);
+  const isUnedited = (before.version ?? was) === was || isStillInTrouble;
   const updated = { ...before };
   if (before.version && versions && isUnedited) updated.version = is;
   if (before.retries?.some((key) => successes.includes(key))) delete updated.retries;

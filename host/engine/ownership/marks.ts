@@ -27,7 +27,7 @@ export interface MarkValue extends OwnerName {
   kind?: string;
   /** `namespace/catalog` of the host that last wrote the mark. Only that one can know that the plugin was removed. */
   host?: string;
-  /** The identity of that host's cluster, where neither the owner nor the child is in it. Hosts may share a hub. */
+  /** That host's cluster, where the child is in another and `cluster` does not tell. Hosts may share a hub. */
   home?: string;
   /** The child's own UID, which no copy and no restored object has. Every write but the create sets it. */
   uid?: string;

@@ -59,7 +59,7 @@ function doubtAbout(live: MarkedObject, mark: Mark, owner: Owner): string | unde
   if (kind !== undefined && kind !== owner.kind)
     return `its owner is a ${kind}, and the reconciler is now for another kind`;
   if (living && !sameInstallation(mark, owner.host.name)) return `it was made by the installation ${host}`;
-  if (living && isFromOtherHome(mark, owner.home)) return "it was made by the host of another cluster";
+  if (isFromOtherHome(mark, owner.home)) return "it was made by the host of another cluster";
   // The kind is known; or the child lost its reference as its owner went, and will only be released.
   if (kind !== undefined || (referenced && !living)) return undefined;
   // An owner that is older than our last write may have caused it. Any other is only known to have the same name.

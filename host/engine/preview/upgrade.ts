@@ -55,7 +55,7 @@ function isAsUndecided(
   { finished: running, undecided: before }: Effects,
 ): boolean {
   if (!next?.call || next.result === "waiting" || !running?.call || running.result === "waiting") return false;
-  if (next.call.queries.hasFailedReads) return false;
+  if (next.call.queries.failedReads.size > 0) return false;
   if (!running.conclusive) return true;
   const open = new Set(before);
   return next.conclusive && undecided.every((uid) => open.has(uid));

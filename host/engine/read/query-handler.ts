@@ -83,8 +83,10 @@ export class QueryHandler {
   stoppedBy: PluginError | NotSynced | undefined;
   /** An answer was missing, and no event will say when it has come. */
   needsRetry = false;
-  /** An optional read was answered with an error. */
-  hasFailedReads = false;
+  /** What each optional read that was answered with an error had asked for. */
+  readonly failedReads = new Set<string>();
+  /** A read found nothing, other than one of the owner's own children. */
+  hasEmptyReads = false;
   private outcomesRead: string | undefined;
   private random: Random | undefined;
   private keysGiven = 0;
@@ -137,11 +139,6 @@ export class QueryHandler {
     return this.given.flatMap(({ entries }) => entries);
   }
 
-  /** Whether a query found nothing, other than one for the owner's own children. */
-  get hasEmptyReads(): boolean {
-    return this.given.some(({ query, entries }) => entries.length === 0 && !query.owned);
-  }
-
   /** Whether the call read outcomes other than these. */
   readOtherOutcomes(outcomes: OutcomesReply): boolean {
     return this.outcomesRead !== undefined && this.outcomesRead !== formatReply(outcomes);
@@ -189,7 +186,9 @@ export class QueryHandler {
     if ("http" in query) {
       const read = plugin.endpoints.read(query, text, this.context);
       this.needsRetry ||= read.needsRetry;
-      this.hasFailedReads ||= read.failed === true;
+      // A query string may differ at each call.
+      if (read.failed) this.failedReads.add(`${query.http.endpoint} ${query.http.path.split("?")[0]}`);
+      this.hasEmptyReads ||= read.status! >= 400;
       return read;
     }
     if ("function" in query) return { reply: this.newKey(query), sensitive: true };
@@ -201,13 +200,16 @@ export class QueryHandler {
     }
     const reply = this.objects(query, text);
     if (typeof reply === "string") {
-      const sensitive = isSecret(query) && !reply.startsWith('{"items":[]');
+      const isEmpty = reply.startsWith('{"items":[]');
+      this.hasEmptyReads ||= isEmpty && !query.owned;
+      const sensitive = isSecret(query) && !isEmpty;
       if (sensitive) redactor.addSecrets(() => (parseJson(reply) as Pick<ObjectsReply, "items">).items);
       return { reply, sensitive };
     }
     if (!reply.reason || !query.optional) return { reply, sensitive: false };
     const served = reply.reason !== "NotServed";
-    this.hasFailedReads ||= served;
+    if (served) this.failedReads.add(identityOf({ ...query, name: "" }));
+    else this.hasEmptyReads = true;
     return { reply: formatReply({ items: [], served, error: served ? reply.message : undefined }), sensitive: false };
   }
 

@@ -192,4 +192,16 @@ for (const [onRemoval, left] of [
     assert.equal(site.names(SECRET), left);
   });
 
+test("0.2's Secret with createOnlyPaths outlasts recreate", async () => {
+  const child = (key, type) => ({
+    object: { ...secret().object, type, stringData: { key } },
+    createOnlyPaths: [".data.key"],
+    recreate: true,
+  });
+  const site = await madeBy02(child("first", "Opaque"));
+  await site.start();
+  await site.put("a", { children: [child("second", "example.com/other")] });
+  assert.equal(site.server.list(SECRET)[0].data, { key: btoa("first") });
+});
+
 test.run();

@@ -52,18 +52,29 @@ both("the hosts of two member clusters leave each other's children on the hub", 
   }
 });
 
-for (const west of ["a member with the same address", "the hub"])
-  test(`a member's host and one on ${west} leave each other's children on the hub`, async () => {
+for (const [west, owners] of [
+  ["a member with the same address", "the hub"],
+  ["a member with the same address", "their own clusters"],
+  ["the hub", "the hub"],
+])
+  test(`a member's host and one on ${west} leave each other's children, for owners on ${owners}`, async () => {
     const report = (name, cluster) => () => ({ children: [{ ...cm(name, "default"), cluster }] });
-    const scopesOn = (cluster) => ({ for: { ...WIDGET, cluster }, owns: [{ ...CONFIG_MAP, cluster }] });
+    const scopesOn = (cluster) => ({
+      for: { ...WIDGET, cluster: owners === "the hub" ? cluster : undefined },
+      owns: [{ ...CONFIG_MAP, cluster }],
+    });
     const { clock, hub, version, wait } = await siteOf({}, obey, { hub: true });
-    hub.create(A);
+    const withOwner = (server) => (server.create(A), server);
+    withOwner(hub);
     // With the roles that `rbac` prints, a host may not read kube-system.
     const member = (authority) =>
-      Object.assign(new FaultyTransport(new MemoryApiServer({ clock })), {
-        denied: [{ resource: "namespaces" }],
-        authority,
-      });
+      Object.assign(
+        new FaultyTransport(withOwner(new MemoryApiServer({ clock, kinds: [{ ...WIDGET, namespaced: true }] }))),
+        {
+          denied: [{ resource: "namespaces" }],
+          authority,
+        },
+      );
     const start = async (name, home, cluster) => {
       const run = await startEngine(home, { clock, namespace: "kube-public", clusters: { hub } });
       run.engine.install(version(report(name, cluster), scopesOn(cluster)));
