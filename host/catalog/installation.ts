@@ -162,7 +162,8 @@ export class Installation {
     if (!desired) return;
     const kept = "error" in desired ? this.running?.version.spec.maxDeletions : undefined;
     const limit = desired.maxDeletions ?? kept ?? this.context.maxDeletions;
-    this.context.engine.holds(this.name).configure({ limit, approvals: desired.approvals ?? [] });
+    const { approval } = "error" in desired ? (this.running?.version.spec ?? {}) : desired;
+    this.context.engine.holds(this.name).configure({ approval, limit, approvals: desired.approvals ?? [] });
   }
 
   private async step(attempt: Attempt): Promise<Next> {

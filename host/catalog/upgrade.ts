@@ -41,8 +41,10 @@ export async function historyOf(
   if (readOnly || (!follows && running?.definition.revision === definition.revision)) return "known";
   const holds = engine.holds(definition.name);
   await holds.load().catch((error: unknown) => Promise.reject(unavailable(error)));
-  const { revision } = holds.record;
-  if (revision === definition.revision) return "known";
+  const { revision, against } = holds.record;
+  // A restore of etcd takes the record back along with the Plugin, so that it knows nothing of the version that runs.
+  const mayHaveGoneBack = running && !follows && !lastGood?.isLocal && against !== running.definition.revision;
+  if (revision === definition.revision && !mayHaveGoneBack) return "known";
   if (running && !follows) return "new";
   // One that cannot be read was a version all the same.
   const stored = await lastGood?.read(definition.name, signal).catch(() => "damaged" as const);

@@ -159,7 +159,6 @@ export class ReconcilerContext {
     const ownerName = this.ownerName(objectKey(namespace, name), cluster);
     const id = ownerId(ownerName);
     const { apiVersion, kind } = this.definition.for;
-    const home = this.plugin.cluster(HOME).identityAsHome;
     // Removing a Plugin leaves its children, so a singleton's are not given to the garbage collector.
     const referable = live && cluster === this.cluster.name && !this.definition.singleton;
     return {
@@ -173,7 +172,8 @@ export class ReconcilerContext {
         ? { apiVersion, kind, name, uid: live.uid, controller: true, blockOwnerDeletion: true }
         : undefined,
       server: cluster === HOME ? undefined : this.cluster.api.server,
-      home: cluster === HOME || home === ownerName.cluster ? undefined : home,
+      home: cluster === HOME ? undefined : this.plugin.cluster(HOME).identityAsHome,
+      epoch: this.plugin.holds.stored.epoch,
       uid: live?.uid,
       generation: live && generationOf(live),
       clusterVersion: this.cluster.cache.version || undefined,

@@ -95,13 +95,13 @@ function markFor(
   const kind = referenced ? undefined : owner.kind;
   const { adopted, earlier } = live ? historyOf(live, inherited) : {};
   const [host, uid, hash] = [owner.host.name, live?.uid, contentHash ?? before?.hash];
-  const key = live ? undefined : objectKey(child.object.metadata.namespace, child.object.metadata.name);
+  const key = objectKey(child.object.metadata.namespace, child.object.metadata.name);
   const retain = retainFor(child, live, before);
   const [ownerUid, generation, clusterVersion] = cluster ? [owner.uid, owner.generation, owner.clusterVersion] : [];
   // prettier-ignore
   const value: MarkValue = {
     plugin, reconciler, object, cluster, kind, host, home: owner.home, uid, key, onRemoval, retain, ownerUid, generation, clusterVersion,
-    shared, referenced, adopted, earlier, hash,
+    epoch: owner.epoch, shared, referenced, adopted, earlier, hash,
   };
   return { id: owner.id, value };
 }

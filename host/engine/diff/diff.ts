@@ -1,6 +1,6 @@
 // From a plan and the objects that it concerns to its change set. Nothing in this folder waits, sends or changes anything.
 import type { CachedObject } from "../cache/cached-object.js";
-import type { ObjectRef, Plan, PlannedChild } from "../model/abi.js";
+import type { ObjectRef, Outcome, Plan, PlannedChild } from "../model/abi.js";
 import { isWriteError, STALE } from "../model/errors.js";
 import { identitiesOf, identityOf } from "../model/scopes.js";
 import type { OwnerState } from "../ownership/owner.js";
@@ -42,6 +42,8 @@ export interface Snapshot {
   others: RemovalIntent[];
   /** Whether every cache that could hold a child has synced. */
   seesAllChildren: boolean;
+  /** Of the plan before. */
+  outcomes?: Outcome[] | null;
   status?: StatusIntent;
   patches: (PatchIntent | Rejected)[];
   deletes: (DeleteIntent | Rejected)[];
@@ -119,7 +121,7 @@ export function diff(resolved: Snapshot): ChangeSet {
 
   // Clusters do not wait for each other.
   const children = snapshot.children.map((it) => changeOf("child", it, it.ref.cluster, tierOf(it.ref)));
-  const witness = self.live?.generation === undefined ? -1 : witnessAmong(children);
+  const witness = self.live?.generation === undefined ? -1 : witnessAmong(children, snapshot.outcomes ?? []);
   if (witness >= 0) {
     const { intent, lane, tier } = children[witness]!;
     children[witness] = changeOf("child", { ...(intent as ChildIntent), notesGeneration: true }, lane, tier);

@@ -84,7 +84,9 @@ export function withGenerated(
 /** Notes where a Secret stores the keys that its call had the host generate. Later plans can only repeat those. */
 export function withPrivateKeys(child: PlannedChild, privateKeys: string[]): Child {
   if (privateKeys.length === 0 || !isSecret(child.object)) return child;
-  const holdsOne = (value: string): boolean => privateKeys.some((it) => value.includes(it.trim()));
+  // One line of it shows in JSON or YAML too. A kubeconfig has it in base64, where only the end depends on what follows.
+  const traces = privateKeys.flatMap((pem) => [pem.split("\n")[1]!, btoa(pem).slice(0, -8)]);
+  const holdsOne = (value: string): boolean => traces.some((it) => value.includes(it));
   const storesKeysIn = Object.entries(child.object.data ?? {}).flatMap(([key, value]) =>
     holdsOne(Buffer.from(String(value), "base64").toString()) ? key : [],
   );

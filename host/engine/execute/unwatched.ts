@@ -1,26 +1,37 @@
-// The caches show only what running plugins own. A Namespace cannot be brought back, so the server is asked too.
+// The caches show only what running plugins own. A Namespace or a CRD cannot be brought back, so the server is asked too.
 import { CLAIMS, NAMESPACES, SECRETS } from "../../kube/built-in-kinds.js";
 import type { Cluster } from "../../kube/cluster.js";
 import { hasCode } from "../../kube/errors.js";
 import { isOfKind } from "../../kube/kinds.js";
 import { listMetadata } from "../../kube/list.js";
+import type { Resource } from "../../kube/objects.js";
 import { CachedObject } from "../cache/cached-object.js";
 import type { ChangeSet, Intent, Tie } from "../diff/change-set.js";
 import { mustStay } from "../diff/containers.js";
 import { writeErrorOf } from "../model/api-errors.js";
+import { versionsOf } from "../model/crd-versions.js";
 import { type WriteError, writeError } from "../model/errors.js";
 import { describe, refTo } from "../model/scopes.js";
 
-/** Why this Namespace must wait, if it holds a claim or a Secret that must stay and that the change set does not know. */
+/** A CRD's own kind, or those in a Namespace that are hardest to bring back. */
+async function kindsIn({ discovery }: Cluster, { ref, live }: Intent): Promise<Resource[]> {
+  if (isOfKind(ref, NAMESPACES)) return [CLAIMS, SECRETS];
+  const { group, names } = live!.object.spec as { group: string; names: { kind: string } };
+  const version = versionsOf(live!.object).find(({ served }) => served);
+  const lookup = version && (await discovery.resolve(`${group}/${version.name}`, names.kind));
+  return lookup?.state === "served" ? [lookup.resource] : [];
+}
+
+/** Why this container must wait, if it holds something that must stay and that the change set does not know. */
 export async function checkUnwatched(api: Cluster, set: ChangeSet, intent: Intent): Promise<WriteError | undefined> {
-  if (!isOfKind(intent.ref, NAMESPACES)) return undefined;
+  const namespace = isOfKind(intent.ref, NAMESPACES) ? intent.ref.name : undefined;
   const known = new Set(set.changes.map((it) => it.intent?.live?.uid));
   const { id, state } = (intent as Tie).owner;
   const goesWithOwner = ({ marks }: CachedObject): boolean =>
     state !== "living" && marks.length === 1 && marks[0]!.id === id && marks[0]!.value.onRemoval === "delete";
-  for (const kind of [CLAIMS, SECRETS]) {
+  for (const kind of await kindsIn(api, intent)) {
     try {
-      for await (const item of listMetadata(api, kind, intent.ref.name)) {
+      for await (const item of listMetadata(api, kind, namespace)) {
         const live = new CachedObject(item);
         if (known.has(live.uid) || !mustStay(live) || goesWithOwner(live)) continue;
         const message = `it holds ${describe(refTo(api.name, live))}, which must stay; delete that first`;

@@ -1,5 +1,6 @@
 import type { ChangeSet } from "../diff/change-set.js";
 import type { KindRef } from "../model/scopes.js";
+import type { MarkValue } from "../ownership/marks.js";
 import { DoubtedWrites, kindOf } from "./doubted-writes.js";
 import { isRestore, type OwnerKey, type Removal, type Unconfirmed } from "./hold-record.js";
 import type { Holds } from "./holds.js";
@@ -35,7 +36,7 @@ export class Doubts {
   /** By `kindOf`, the second at which a plan first named a kind under a wildcard. No rehearsal saw its children. */
   readonly newKinds = new Map<string, number>();
 
-  constructor(private readonly holds: Pick<Holds, "record" | "of" | "note" | "byOwner" | "concerns">) {}
+  constructor(private readonly holds: Pick<Holds, "record" | "settings" | "of" | "note" | "byOwner" | "concerns">) {}
 
   /** Those that apply to this reconcile, or will once what has failed succeeds. */
   about(asker: Asker): Unconfirmed[] {
@@ -90,9 +91,12 @@ export class Doubts {
     return against === revision && now / 1000 <= rehearsedAt! + SETTLING_SECONDS;
   }
 
-  /** Whether another version than the asker's had taken over by this second. */
-  isOfLaterVersion(asker: Asker, second: number): boolean {
-    const { revision, rehearsedAt = Infinity } = this.holds.record;
+  /** Whether a later version than the asker's may have written this mark, which it did in that second. */
+  isOfLaterVersion(asker: Asker, mark: MarkValue, second: number): boolean {
+    const { revision, rehearsedAt = Infinity, epoch = 0 } = this.holds.record;
+    // The record has been restored or lost.
+    if (mark.epoch! > epoch && this.holds.settings.approval !== "Never") return true;
+    // A replica that still runs the version before may get the Lease.
     return isOutgoing(asker, revision) && second >= rehearsedAt - CLOCK_SKEW_SECONDS;
   }
 

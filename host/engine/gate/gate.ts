@@ -241,8 +241,7 @@ export class Gate implements DeleteGate {
     const mark = intent.step === "prune" && !intent.observed && live.ownedBy(intent.owner.id);
     if (!mark || this.set.state !== "living") return undefined;
     const { doubts } = this.holds;
-    // A replica that still runs the version before may get the Lease.
-    const isNewer = doubts.isOfLaterVersion(this.asker, ownerSeenAt(live, mark));
+    const isNewer = doubts.isOfLaterVersion(this.asker, mark.value, ownerSeenAt(live, mark));
     return isNewer || doubts.wasOverlooked(intent.ref, live.createdAt) ? "upgrade" : undefined;
   }
 

@@ -55,6 +55,8 @@ export interface HoldRecord {
   revision?: string;
   /** When that was rehearsed, in seconds. */
   rehearsedAt?: number;
+  /** The latest `rehearsedAt` of any version, which marks carry. */
+  epoch?: number;
   /** The revision that it was compared with. */
   against?: string;
   /** The digest that a spec's tag was resolved to, by that spec's checksum. */
@@ -202,6 +204,7 @@ const content = openRecord(
   {
     revision: text,
     rehearsedAt: count,
+    epoch: count,
     pin: openRecord({ spec: text, digest: shape.matching(/^sha256:[0-9a-f]{64}$/, "a digest") }),
     upgrade: openRecord({ ...hold, revision: text, others: listOf(change), unlisted: count }),
     deletes: openRecord(hold),

@@ -107,9 +107,9 @@ export function versionOf(live: CachedObject): string {
 /** Whether the doubt is about every delete of the owner's, rather than those of a list. */
 export const isAboutAll = (doubt: Unconfirmed): boolean => !("ids" in doubt);
 
-/** How `except` names a removal. A release's entry must not let its object be deleted. */
+/** How `except` names a removal. The entry of a release or an eviction must not let its object be deleted. */
 export const exceptionFor = ({ id, action }: Pick<Removal, "id" | "action">): string =>
-  action === "release" ? `release ${id}` : id;
+  action === "delete" ? id : `${action} ${id}`;
 
 function isAbout(doubt: Unconfirmed, removal: Removal): boolean {
   const isExcepted = doubt.except?.includes(removal.id) || doubt.except?.includes(exceptionFor(removal));

@@ -26,6 +26,11 @@ export abstract class StoredHolds {
     this.record = this.store.content;
   }
 
+  /** The record without the edits that are yet to be stored. */
+  get stored(): HoldRecord {
+    return this.store.content;
+  }
+
   get description(): string {
     return `the plugin's holds, ${this.store.description}`;
   }

@@ -83,7 +83,8 @@ export function judgeUpgrade(
       const ids = changes.map(({ id, request }) => request ?? id);
       owners.set(owner, withDoubt(owners.get(owner) ?? NO_RECORD, { why: "upgrade", scope: "held", ids }));
     }
-    return withOwners({ ...record, ended, revision: latest, rehearsedAt: at, against, upgrade: undefined }, owners);
+    const version = { revision: latest, rehearsedAt: at, epoch: at ?? record.epoch, against };
+    return withOwners({ ...record, ...version, ended, upgrade: undefined }, owners);
   });
   return undefined;
 }

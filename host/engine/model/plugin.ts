@@ -99,6 +99,7 @@ export const revisionOf = ({ revision, digest }: PluginDefinition): string => re
 export type Approval = "Deletes" | "Changes" | "Never";
 
 export interface HoldSettings {
+  approval?: Approval;
   /** The most deletes in ten minutes. Undefined: no limit. */
   limit?: number;
   /** The tokens that an operator has approved. */

@@ -16,13 +16,14 @@ export interface Claim {
 }
 
 /**
- * An installation is alone with its name at home. On another cluster, a namesake from a second hub could be at work,
+ * At home, a mark that names no other home is this installation's. On another cluster, a namesake from a second hub could be at work,
  * so only an owner that is younger than the mark takes over: two such hubs then cannot take a child back and forth.
  */
 function isFromBeforeRebuild(mark: Mark, live: MarkedObject, { server, createdAt = 0 }: Owner): boolean {
-  const { cluster } = mark.value;
+  const { cluster, home } = mark.value;
+  if (!server) return home === undefined;
   // With no cluster, the mark may be that of the other cluster's own host.
-  return !server || cluster === server || (cluster !== undefined && ownerSeenAt(live, mark) <= createdAt);
+  return cluster === server || (cluster !== undefined && ownerSeenAt(live, mark) <= createdAt);
 }
 
 /** Whether the mark names this very owner as it was known before a rename, a restore or a rebuild. */
@@ -42,7 +43,8 @@ function isPredecessor(mark: Mark, live: MarkedObject, owner: Owner): boolean {
   }
   // The owner's namespace was restored under another name, with this child in it.
   const sameName = splitKey(value.object).name === splitKey(name.object).name;
-  return sameName && !live.ownedBy(mark.id) && live.namespace === namespace && namespace !== "";
+  const hasMoved = value.key === undefined || splitKey(value.key).namespace !== namespace;
+  return sameName && hasMoved && !live.ownedBy(mark.id) && live.namespace === namespace && namespace !== "";
 }
 
 function belongsTo(live: MarkedObject, mark: Mark): WriteError {

@@ -27,11 +27,11 @@ export interface MarkValue extends OwnerName {
   kind?: string;
   /** `namespace/catalog` of the host that last wrote the mark. Only that one can know that the plugin was removed. */
   host?: string;
-  /** That host's cluster, where the child is in another and `cluster` does not tell. Hosts may share a hub. */
+  /** That host's cluster, where the child is in another. The hosts of several clusters may write to one. */
   home?: string;
   /** The child's own UID, which no copy and no restored object has. Every write but the create sets it. */
   uid?: string;
-  /** In place of `uid`, for a create: the child's `namespace/name`, which no copy has. */
+  /** The child's `namespace/name`, which no copy has. Only that can stand for a create's `uid`. */
   key?: string;
   onRemoval: OnRemoval;
   /**
@@ -43,6 +43,8 @@ export interface MarkValue extends OwnerName {
   ownerUid?: string;
   generation?: number;
   clusterVersion?: number;
+  /** That of the hold record when this was written. A record with an earlier one has been restored or lost. */
+  epoch?: number;
   shared?: true;
   /** The child was given a controller reference, so a missing one means that it was orphaned on purpose. */
   referenced?: true;
@@ -159,12 +161,11 @@ export function isSuccessor(now: Incarnation, before: Incarnation): boolean {
 /** Keys come in a fixed order, so that equal marks are equal text. */
 export function formatMark(value: MarkValue): string {
   const { plugin, reconciler, object, cluster, kind, host, uid, onRemoval, retain, ownerUid, generation } = value;
-  const key = uid ? undefined : value.key;
-  const { home, clusterVersion, shared, referenced, adopted, earlier, hash, wants } = value;
+  const { home, key, clusterVersion, epoch, shared, referenced, adopted, earlier, hash, wants } = value;
   // prettier-ignore
   return JSON.stringify({
     plugin, reconciler, object, cluster, kind, host, home, uid, key, onRemoval, retain, ownerUid, generation, clusterVersion,
-    shared, referenced, adopted, earlier, hash, wants,
+    epoch, shared, referenced, adopted, earlier, hash, wants,
   });
 }
 

@@ -32,8 +32,9 @@ export interface Owner extends Incarnation {
   reference?: OwnerReference;
   /** The address of its cluster's API server. Absent for children in the host's own cluster. */
   server?: string;
-  /** As in a mark. */
+  /** These two are as in a mark. */
   home?: string;
+  epoch?: number;
   /** Those of the last objects of this name whose deletion this host saw begin or end. */
   endedUids?: string[];
   /** It was seen to be deleted with `--cascade=orphan`. */

@@ -238,13 +238,17 @@ export function exceptionsFor(effects: Effect[]): string[] {
   return effects.flatMap(({ change, after, source }) => {
     if (after?.includes("outcomes")) return [];
     if (change.action === "release") return exceptionFor({ ...change, id: source!.intent!.live!.uid });
-    return isDeletion(change) ? change.id : [];
+    return isDeletion(change) ? exceptionFor(change) : [];
   });
 }
 
 /** What `next` would do for one object beyond what the running version would. */
 export function beyond(next: Effects, running: Effects | undefined, isFirst: boolean): Effect[] {
-  const same = groupBy(running?.effects.filter((it) => !it.isAtStart) ?? [], idOfWrite);
+  // The running version itself may have the answer that its rehearsal lacks, from a read or to a request.
+  const { set: its, call } = running?.finished ?? {};
+  const isGuess = its?.failedReads !== undefined || (its?.requests.length && call?.queries.hasReadOutcomes);
+  const isSure = (it: Effect): boolean => !it.isAtStart && !(isGuess && it.source?.step === "prune");
+  const same = groupBy(running?.effects.filter(isSure) ?? [], idOfWrite);
   return next.effects.filter((effect) => {
     const { change, source } = effect;
     if (change.action === "fail") return running?.result === "planned" || running?.result === "unsure";

@@ -139,6 +139,10 @@ export class QueryHandler {
     return this.given.flatMap(({ entries }) => entries);
   }
 
+  get hasReadOutcomes(): boolean {
+    return this.outcomesRead !== undefined;
+  }
+
   /** Whether the call read outcomes other than these. */
   readOtherOutcomes(outcomes: OutcomesReply): boolean {
     return this.outcomesRead !== undefined && this.outcomesRead !== formatReply(outcomes);

@@ -81,6 +81,7 @@ export async function resolve(
     named: plan.children && named,
     others: otherChildren(plugin, ownerOn, applied.children, { uids, named }),
     seesAllChildren: unsynced.length === 0,
+    outcomes: applied.outcomes?.items,
     status: plan.status && {
       ...self,
       step: "status",

@@ -47,4 +47,27 @@ test("such an edit costs one write however many children there are, and an edit 
   assert.equal(site.run.writes(), []);
 });
 
+both("a generation that fell holds a child, beside a sibling that the server always refuses", async (refused) => {
+  const extra = refused ? [{ object: { ...SECRET, metadata: { namespace: "default", name: "Not_A_Name" } } }] : [];
+  const plan = ({ spec }, { read }) => ({
+    children: [x, ...extra, ...read({ ...SECRET, namespace: "kube-system", name: spec.template }).items.map(() => y)],
+  });
+  const scopes = { for: { ...WIDGET, cluster: "hub" }, owns: [CONFIG_MAP, SECRET], reads: [SECRET] };
+  const site = await siteOf(scopes, plan, { hub: true });
+  const template = (name) => ({ ...SECRET, metadata: { namespace: "kube-system", name } });
+  for (const name of ["t1", "t2"]) site.server.create(template(name));
+  const backup = { ...A, spec: { template: "t1" } };
+  const { uid } = site.hub.create(backup).metadata;
+  await site.wait(1000);
+  site.hub.patch(A, { spec: { template: "t2" } });
+  await site.wait(1000);
+  site.server.delete(template("t1"));
+  await site.wait(60_000);
+  assert.equal([site.names(CONFIG_MAP), site.names(SECRET)], [["x", "y"], []], "set-up");
+  await site.restart(() => site.replaceHub([backup], uid));
+  await site.wait(60_000);
+  assert.is(site.hub.get(A).metadata.generation, 1, "set-up");
+  assert.equal(site.names(CONFIG_MAP), ["x", "y"]);
+});
+
 test.run();

@@ -2,12 +2,17 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { definitionOf } from "../../support/engine.js";
-import { A, cm, CONFIG_MAP, NAMESPACE, obey, siteOf, stopAll, TENANT, WIDGET, withControl } from "./site.js";
+import { A, cm, CONFIG_MAP, NAMESPACE, obey, RELEASED, siteOf, stopAll, TENANT, WIDGET, withControl } from "./site.js";
 
 test.after.each(stopAll);
 const both = withControl(test);
 const x = cm("x", "default");
 const CRD = { apiVersion: "apiextensions.k8s.io/v1", kind: "CustomResourceDefinition" };
+const crd = (scope) => {
+  const versions = [{ name: "v1", served: true, storage: true, schema: { openAPIV3Schema: { type: "object" } } }];
+  const spec = { group: "example.org", scope, names: { kind: "App", plural: "apps" }, versions };
+  return { object: { ...CRD, metadata: { name: "apps.example.org" }, spec }, onRemoval: "delete", recreate: true };
+};
 const space = { object: { ...NAMESPACE, metadata: { name: "n" } }, onRemoval: "delete" };
 
 for (const [how, plan] of Object.entries({ lists: { children: [x] }, "says nothing of": {} }))
@@ -30,11 +35,6 @@ for (const [how, plan] of Object.entries({ lists: { children: [x] }, "says nothi
   });
 
 test("`recreate` deletes no CRD", async () => {
-  const crd = (scope) => {
-    const versions = [{ name: "v1", served: true, storage: true, schema: { openAPIV3Schema: { type: "object" } } }];
-    const spec = { group: "example.org", scope, names: { kind: "App", plural: "apps" }, versions };
-    return { object: { ...CRD, metadata: { name: "apps.example.org" }, spec }, onRemoval: "delete", recreate: true };
-  };
   const site = await siteOf({ owns: [CRD] }, obey);
   await site.put("a", { children: [crd("Namespaced")] });
   await site.put("a", { children: [crd("Cluster")] });
@@ -67,6 +67,16 @@ both("a Namespace waits for the held child of a plugin that is suspended", async
   await site.put("t", { children: [] }, TENANT);
   site.server.collectGarbage();
   assert.ok(site.has("late"));
+});
+
+test("a CRD waits for a released object of its kind that no running plugin watches", async () => {
+  const site = await siteOf({ owns: [CRD] }, obey);
+  await site.put("a", { children: [crd("Namespaced")] });
+  await site.wait(5000);
+  const metadata = { namespace: "default", name: "shop", annotations: { [RELEASED]: "q/0" } };
+  site.server.create({ apiVersion: "example.org/v1", kind: "App", metadata });
+  await site.put("a", { children: [] });
+  assert.match(JSON.stringify(site.run.last("a").errors), "default/shop, which must stay");
 });
 
 test.run();

@@ -10,11 +10,11 @@ const labelled = (v) => ({ object: configMap("x", { v }, { namespace: "default" 
 const minutes = async (site, n) => {
   for (let i = 0; i < n; i++) await site.wait(60_000);
 };
+const endpoints = [{ name: "api", methods: ["GET", "PUT"], url: "http://127.0.0.1:1", sensitive: false }];
 /** `status` is by path, and 200 by default. */
 async function withService(scopes, plan, options) {
   const status = {};
   const http = async ({ url }) => ({ status: status[url.pathname] ?? 200, headers: {}, body: Buffer.from("{}") });
-  const endpoints = [{ name: "api", methods: ["GET"], url: "http://127.0.0.1:1", sensitive: false }];
   const site = await siteOf({ owns: [CONFIG_MAP], endpoints, ...scopes }, plan, { http, ...options });
   return Object.assign(site, { status });
 }
@@ -280,5 +280,43 @@ both("a janitor's two reads fail, and one recovers first", async (forGood) => {
   assertStays(site);
   assert.is(site.held()?.length, 1);
 });
+
+both("an upgrade is held where only the rehearsal's read fails for the running version", async (blip) => {
+  let status = 200;
+  const http = async () => ({ status, headers: {}, body: Buffer.from("{}") });
+  const v1 = (_, { read }) => ({
+    children: read({ http: { endpoint: "api", path: "/flag" }, optional: true }).status === 200 ? [x, y] : [x],
+  });
+  const site = await siteOf({ owns: [CONFIG_MAP], endpoints }, v1, { http });
+  await site.put("a", {});
+  await site.wait(10_000);
+  if (blip) status = 503;
+  await site.wait(10_000);
+  assert.equal(site.names(CONFIG_MAP), ["x", "y"], "set-up");
+  await site.upgrade(site.version(() => ({ children: [x] })));
+  status = 200;
+  await site.wait(10_000);
+  assert.equal(site.names(CONFIG_MAP), ["x", "y"]);
+});
+
+both(
+  "an upgrade is held that drops a child which the running version lists once its request has succeeded",
+  async (staged) => {
+    const http = async () => ({ status: 204, headers: {}, body: Buffer.of() });
+    const requests = [{ name: "put", endpoint: "api", method: "PUT", path: "/record", body: "new" }];
+    const v1 = (_, { read }) => ({
+      requests,
+      children: !staged || read({ outcomes: true }).requests?.[0]?.ok ? [x, y] : [x],
+    });
+    const site = await siteOf({ owns: [CONFIG_MAP], endpoints }, v1, { http });
+    await site.put("a", {});
+    await site.put("a", { edited: true });
+    await site.wait(3_600_000);
+    assert.equal(site.names(CONFIG_MAP), ["x", "y"], "set-up");
+    await site.upgrade(site.version(() => ({ requests, children: [x] })));
+    await site.wait(10_000);
+    assert.equal(site.names(CONFIG_MAP), ["x", "y"]);
+  },
+);
 
 test.run();

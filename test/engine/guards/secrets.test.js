@@ -204,4 +204,22 @@ test("0.2's Secret with createOnlyPaths outlasts recreate", async () => {
   assert.equal(site.server.list(SECRET)[0].data, { key: btoa("first") });
 });
 
+for (const [form, wrap] of [
+  ["JSON", (key) => JSON.stringify({ private_key: key })],
+  ["a kubeconfig", (key) => `client-key-data: ${btoa(key)}`],
+])
+  test(`a dropped Secret stays that holds a key from the host in ${form}`, async () => {
+    const site = await siteOf({ owns: [SECRET] }, ({ spec }, { read }) => {
+      if (!JSON.parse(spec.plan)) return { children: [] };
+      const stored = read({ ...SECRET, namespace: "default", name: "login" }).items[0]?.data.file;
+      const made = () => read({ function: { name: "crypto.generateKey", algorithm: "ed25519" } }).value.privateKey;
+      const file = stored ?? btoa(wrap(made()));
+      return { children: [{ object: { ...SECRET, metadata: { name: "login" }, data: { file } } }] };
+    });
+    await site.put("a", true);
+    assert.equal(site.names(SECRET), ["login"], "set-up");
+    await site.put("a", false);
+    assert.equal(site.names(SECRET), ["login"]);
+  });
+
 test.run();
