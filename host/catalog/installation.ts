@@ -306,6 +306,7 @@ export class Installation {
       checkSupported?.(loaded.definition);
       await this.listener.loaded(loaded.definition);
       const holds = engine.holds(this.name);
+      holds.isExpected ||= loaded.version.hasHoldRecord === true;
       if (!this.running) await holds.load();
       const { revision = loaded.definition.revision } = holds.record;
       if (!this.running && revision !== loaded.definition.revision) throw new Failure("another version has run since");

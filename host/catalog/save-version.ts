@@ -44,5 +44,9 @@ export async function saveVersion(
   await holds.save();
   // The next host would take the last good version with no rehearsal, and know nothing of what is held for it.
   if (running && holds.wouldForgetUpgrade) throw new Failure(holds.refusal);
-  if ((running && !isBehind) || stopped) await lastGood?.write(name, running?.version, signal);
+  const version =
+    running && lastGood?.isLocal && holds.stored.revision
+      ? { ...running.version, hasHoldRecord: true }
+      : running?.version;
+  if ((running && !isBehind) || stopped) await lastGood?.write(name, version, signal);
 }

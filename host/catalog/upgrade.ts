@@ -48,6 +48,7 @@ export async function historyOf(
   if (running && !follows) return "new";
   // One that cannot be read was a version all the same.
   const stored = await lastGood?.read(definition.name, signal).catch(() => "damaged" as const);
+  holds.isExpected ||= typeof stored === "object" && stored.hasHoldRecord === true;
   const isSame = typeof stored === "object" && behaviourOf(stored) === behaviourOf(version);
   // Where the record names another, that one took over and could not be stored.
   if (isSame && !revision) return "known";

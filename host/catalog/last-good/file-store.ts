@@ -42,7 +42,11 @@ export class FileStore implements LastGoodStore {
       return typeof value === "string" ? value : undefined;
     });
     if (id !== idOf(file) || !spec || !digest || !module) throw new InputError(`${file} is damaged`);
-    return { spec: decodeSpec(name, spec), digest, module: { bytes: Buffer.from(module, "base64"), signed } };
+    const [bytes, hasHoldRecord] = [
+      Buffer.from(module, "base64"),
+      member(stored, "hasHoldRecord") === true || undefined,
+    ];
+    return { spec: decodeSpec(name, spec), digest, module: { bytes, signed }, hasHoldRecord };
   }
 
   async write(name: string, version: PluginVersion | undefined): Promise<void> {
@@ -54,6 +58,7 @@ export class FileStore implements LastGoodStore {
       id: idOf(file),
       spec: encodeSpec(version.spec),
       digest: version.digest,
+      hasHoldRecord: version.hasHoldRecord,
       signed,
       module,
     });

@@ -53,6 +53,7 @@ export async function loadLastGood(
     throw new LoadError("InvalidSpec", "it ran as another service account");
   }
   const loaded = await (await loader.refetch(version, signal)).load();
+  if (stored?.hasHoldRecord) loaded.version.hasHoldRecord = true;
   if (!signal?.aborted && !usesWithdrawnGrant(loaded, grants)) return loaded;
   loaded.definition.guest.unload();
   return undefined;

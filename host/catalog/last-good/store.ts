@@ -11,6 +11,8 @@ export interface PluginVersion {
   digest: string;
   /** Absent where it did not fit in the store. One that was read from a store has not been verified. */
   module?: FetchedModule;
+  /** The plugin had a hold record in the cluster. Only a local store notes that. */
+  hasHoldRecord?: boolean;
 }
 
 export interface LastGoodStore {

@@ -81,7 +81,8 @@ export async function compareWithPrevious(
     removals.length + set.requests.length > 0 || set.changes.some(({ step, write }) => write && step !== "prune");
   if (!holds.doubts.mayCompare(asker) || !acts) return "unagreed";
   // Both versions may well drop a child for what the new one has written.
-  if (removals.length > 0 && readsNewChild(planned, asker, holds.record.rehearsedAt ?? Infinity)) return "unagreed";
+  const mayBeItsDoing = removals.length > 0 && holds.doubts.about(asker).length > 0;
+  if (mayBeItsDoing && readsNewChild(planned, asker, holds.record.rehearsedAt ?? Infinity)) return "unagreed";
   const comparison = await previous!.compare(asker);
   const hasMovedOn = state.enqueued || Boolean(state.deferred?.length);
   if (!comparison) return "tryAgain";

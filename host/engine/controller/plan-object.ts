@@ -120,6 +120,7 @@ async function planLiving(
     throw new StaleObject();
   planned.set = diff(snapshot);
   if (queries.failedReads.size > 0) planned.set.failedReads = [...queries.failedReads];
+  planned.set.readsOutcomes = queries.hasReadOutcomes;
   planned.plan = plan;
   planned.requeueAfter = plan.requeueAfter;
 }

@@ -165,6 +165,8 @@ export interface ChangeSet {
   hasErrors?: boolean;
   /** The call's optional reads that failed, if any did. The plan may change when one of them is known. */
   failedReads?: string[];
+  /** The call read how its earlier writes fared. */
+  readsOutcomes?: boolean;
   /** A child that it does not list, where one that it does list is unclear and could mean any. */
   unpruned?: ObjectRef;
   /** The plan has a Warning. */

@@ -1,6 +1,5 @@
 import type { ChangeSet } from "../diff/change-set.js";
 import type { KindRef } from "../model/scopes.js";
-import type { MarkValue } from "../ownership/marks.js";
 import { DoubtedWrites, kindOf } from "./doubted-writes.js";
 import { isRestore, type OwnerKey, type Removal, type Unconfirmed } from "./hold-record.js";
 import type { Holds } from "./holds.js";
@@ -91,13 +90,23 @@ export class Doubts {
     return against === revision && now / 1000 <= rehearsedAt! + SETTLING_SECONDS;
   }
 
-  /** Whether a later version than the asker's may have written this mark, which it did in that second. */
-  isOfLaterVersion(asker: Asker, mark: MarkValue, second: number): boolean {
-    const { revision, rehearsedAt = Infinity, epoch = 0 } = this.holds.record;
-    // The record has been restored or lost.
-    if (mark.epoch! > epoch && this.holds.settings.approval !== "Never") return true;
-    // A replica that still runs the version before may get the Lease.
+  /** Whether another version than the asker's had taken over by this second. */
+  isOfLaterVersion(asker: Asker, second: number): boolean {
+    const { revision, rehearsedAt = Infinity } = this.holds.record;
     return isOutgoing(asker, revision) && second >= rehearsedAt - CLOCK_SKEW_SECONDS;
+  }
+
+  /** Doubts the children that are new to this host, if a version wrote them that a restored or lost record lacks. */
+  noteUnrecorded({ state, changes, unlisted = [] }: ChangeSet, asker: Asker): void {
+    const { epoch = 0 } = this.holds.record;
+    if (state !== "living" || !asker.object || this.holds.settings.approval === "Never") return;
+    const ids = [...changes.map(({ intent }) => intent), ...unlisted].flatMap((it) =>
+      it && "owner" in it && !it.observed && (it.live?.ownedBy(it.owner.id)?.value.epoch ?? 0) > epoch
+        ? it.live!.uid
+        : [],
+    );
+    const doubt: Unconfirmed = { why: "upgrade", scope: "held", ids: [...new Set(ids)] };
+    if (ids.length > 0) this.holds.note(asker, (record) => withDoubt(record, doubt));
   }
 
   /** Whether an earlier version may have left this child, where this one was rehearsed without its kind. */

@@ -107,6 +107,7 @@ export class Gate implements DeleteGate {
   /** Stores the doubt where a mark shows a restore, since that is about to be rewritten. With an error, none may be. */
   async open(): Promise<WriteError | undefined> {
     const { holds, asker } = this;
+    holds.doubts.noteUnrecorded(this.set, asker);
     const doubted = signsOfRestore(this.set);
     // An owner that has gone back in time shows that only in the marks of the children that were written last.
     const hasGoneBack = doubted.some(({ uid, isSameOwner }) => isSameOwner && !holds.doubts.knowsRestore(asker, uid));
@@ -172,8 +173,10 @@ export class Gate implements DeleteGate {
       else if (live!.owners.length > 0) undecided.push(live!.uid);
     }
     const decided = new Set([...this.asked.keys(), ...requests.flatMap(({ id, request }) => [id, request!])]);
-    // A plan may list a child only for as long as a read fails.
-    for (const { change, live } of set.failedReads ? [] : results)
+    const failures = failuresIn(set, results, failedRequests);
+    // A plan may list a child only for as long as something fails.
+    const isMakeshift = set.failedReads !== undefined || (set.readsOutcomes && failures.length > 0);
+    for (const { change, live } of isMakeshift ? [] : results)
       if (change.step === "child" && live) decided.add(live.uid);
     for (const uid of undecided) decided.delete(uid);
     const versions = object && versionsOf(object, results);
@@ -184,7 +187,7 @@ export class Gate implements DeleteGate {
       undecided: isLastWord ? undecided : undefined,
       isSilent: object ? set.returnsEarly : mayReturn || wanted.size > 0,
       isInTrouble: set.hasErrors || !!set.failedReads || set.returnsEarly || (set.onlyWarns && !set.insists),
-      failures: failuresIn(set, results, failedRequests),
+      failures,
       successes: successesIn(results),
       versions,
     });
@@ -241,7 +244,8 @@ export class Gate implements DeleteGate {
     const mark = intent.step === "prune" && !intent.observed && live.ownedBy(intent.owner.id);
     if (!mark || this.set.state !== "living") return undefined;
     const { doubts } = this.holds;
-    const isNewer = doubts.isOfLaterVersion(this.asker, mark.value, ownerSeenAt(live, mark));
+    // A replica that still runs the version before may get the Lease.
+    const isNewer = doubts.isOfLaterVersion(this.asker, ownerSeenAt(live, mark));
     return isNewer || doubts.wasOverlooked(intent.ref, live.createdAt) ? "upgrade" : undefined;
   }
 

@@ -223,6 +223,7 @@ const content = openRecord(
 export function holdStore(plugin: string, location: InventoryLocation): ConfigMapStore<HoldRecord> {
   return new ConfigMapStore<HoldRecord>(location.api, recordMetadata(HOLDS_PREFIX + plugin, location), {
     empty: { version: 1, ended: 0 },
+    outlastsDeletion: true,
     encode: (record) => ({ binaryData: { [DATA_KEY]: gzipSync(JSON.stringify(record)).toString("base64") } }),
     decode: ({ binaryData }) => {
       const zipped = Buffer.from(String(member(binaryData, DATA_KEY)), "base64");

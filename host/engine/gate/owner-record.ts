@@ -212,7 +212,9 @@ function remaindersOf(before: Unconfirmed, report: Report, outgoing: boolean): U
   const rest = remainderOf(doubt, report, isUnedited);
   const hasNarrowed = !rest || sizeOf(rest) < sizeOf(doubt);
   const mayFollow = versions && isUnedited && failures.length > 0 && doubt.scope !== "held" && hasNarrowed;
-  const retry = mayFollow && { ...doubt, version: doubt.version ?? is, retries: failures };
+  // An edit may be what lets a read succeed.
+  const version = doubt.version ?? (failures.some(isRead) ? undefined : is);
+  const retry = mayFollow && { ...doubt, version, retries: failures };
   return [rest ?? [], retry || []].flat();
 }
 

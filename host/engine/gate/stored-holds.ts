@@ -18,6 +18,8 @@ export abstract class StoredHolds {
   record: HoldRecord;
   /** Why the last write was refused, if it was. */
   refusal: string | undefined;
+  /** An earlier host stored a record, so one that cannot be read is not taken as empty. */
+  isExpected = false;
   protected readonly store: ConfigMapStore<HoldRecord>;
   protected unsaved: Edit[] = [];
 
@@ -43,10 +45,11 @@ export abstract class StoredHolds {
     return Boolean(this.refusal) && !this.store.content.revision && open.some(({ why }) => why === "upgrade");
   }
 
-  /** A host that may not read ConfigMaps has no record. Rejects for any other failure. */
+  /** A host that may not read ConfigMaps, and never could, has no record. Rejects for any other failure. */
   async load(): Promise<void> {
     await this.store.load().catch((error: unknown) => {
-      if (!hasCode(error, 403)) throw new Failure(`cannot read ${this.description}: ${messageOf(error)}`);
+      if (!hasCode(error, 403) || (this.isExpected && !this.stored.revision))
+        throw new Failure(`cannot read ${this.description}: ${messageOf(error)}`);
     });
     this.update();
   }

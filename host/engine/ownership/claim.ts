@@ -1,4 +1,5 @@
 // Whether an owner may have an object that its plan names, and from whom it takes it.
+import { objectKey } from "../../kube/objects.js";
 import type { PlannedChild } from "../model/abi.js";
 import { type WriteError, writeError } from "../model/errors.js";
 import { isSecret, splitKey } from "../model/scopes.js";
@@ -26,12 +27,25 @@ function isFromBeforeRebuild(mark: Mark, live: MarkedObject, { server, createdAt
   return cluster === server || (cluster !== undefined && ownerSeenAt(live, mark) <= createdAt);
 }
 
+/** A restore puts a mark back under the same name. Under another, it is on someone's copy. */
+const wasWrittenOn = ({ value: { key } }: Mark, { namespace, name }: MarkedObject): boolean =>
+  key === undefined || key === objectKey(namespace, name);
+
+/** Whether the owner's namespace may have been restored under another name, with this child in it. */
+function hasMovedWithOwner({ id, value }: Mark, live: MarkedObject, { id: ours, name, namespace }: Owner): boolean {
+  const isNamesake = splitKey(value.object).name === splitKey(name.object).name && value.cluster === name.cluster;
+  const isUnclaimed = !live.ownedBy(id) && !live.marks.some((other) => other.id === ours);
+  const hasItsName = splitKey(value.key ?? live.name).name === live.name;
+  return isNamesake && isUnclaimed && hasItsName && live.namespace === namespace && namespace !== "";
+}
+
 /** Whether the mark names this very owner as it was known before a rename, a restore or a rebuild. */
 function isPredecessor(mark: Mark, live: MarkedObject, owner: Owner): boolean {
-  const { id, name, host, namespace, kind } = owner;
+  const { id, name, host, kind } = owner;
   const { value } = mark;
   if (mark.id === id || (ownerKindOf(live, mark) ?? kind) !== kind) return false;
   const sameReconciler = value.plugin === name.plugin && value.reconciler === name.reconciler;
+  if (!wasWrittenOn(mark, live)) return sameReconciler && hasMovedWithOwner(mark, live, owner);
   // A shared child may have gained our new mark already, so this holds beside that too.
   if (sameReconciler && value.cluster !== name.cluster)
     return isFromOtherHub(mark, owner) && isFromBeforeRebuild(mark, live, owner);
@@ -41,10 +55,7 @@ function isPredecessor(mark: Mark, live: MarkedObject, owner: Owner): boolean {
     const sameObject = value.object === name.object && value.cluster === name.cluster;
     return sameObject && isAbandoned(mark, host);
   }
-  // The owner's namespace was restored under another name, with this child in it.
-  const sameName = splitKey(value.object).name === splitKey(name.object).name;
-  const hasMoved = value.key === undefined || splitKey(value.key).namespace !== namespace;
-  return sameName && hasMoved && !live.ownedBy(mark.id) && live.namespace === namespace && namespace !== "";
+  return value.key === undefined && hasMovedWithOwner(mark, live, owner);
 }
 
 function belongsTo(live: MarkedObject, mark: Mark): WriteError {
@@ -62,8 +73,8 @@ export function claimFor(
   owner: Owner,
   ownership: Ownership,
 ): Claim | WriteError {
-  const own = ownership.mark;
-  const held = isProved(ownership) ? own : undefined;
+  const held = isProved(ownership) ? ownership.mark : undefined;
+  const own = held ?? (ownership.mark && wasWrittenOn(ownership.mark, live) ? ownership.mark : undefined);
   const ofOtherKind = held !== undefined && (ownerKindOf(live, held) ?? owner.kind) !== owner.kind;
   const predecessors = live.marks.filter((mark) => isPredecessor(mark, live, owner));
   if (held && !ofOtherKind) return { inherited: held, superseded: predecessors };

@@ -71,6 +71,7 @@ export interface MarkedObject {
   kind: string;
   uid: string;
   namespace: string;
+  name: string;
   /** In seconds since the epoch. */
   createdAt: number;
   marks: readonly Mark[];

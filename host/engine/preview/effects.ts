@@ -245,9 +245,9 @@ export function exceptionsFor(effects: Effect[]): string[] {
 /** What `next` would do for one object beyond what the running version would. */
 export function beyond(next: Effects, running: Effects | undefined, isFirst: boolean): Effect[] {
   // The running version itself may have the answer that its rehearsal lacks, from a read or to a request.
-  const { set: its, call } = running?.finished ?? {};
-  const isGuess = its?.failedReads !== undefined || (its?.requests.length && call?.queries.hasReadOutcomes);
-  const isSure = (it: Effect): boolean => !it.isAtStart && !(isGuess && it.source?.step === "prune");
+  const { failedReads, requests = [], readsOutcomes } = running?.finished?.set ?? {};
+  const isGuess = failedReads !== undefined || (requests.length > 0 && readsOutcomes);
+  const isSure = (it: Effect): boolean => !it.isAtStart && !(isGuess && it.source && isDeletion(it.change));
   const same = groupBy(running?.effects.filter(isSure) ?? [], idOfWrite);
   return next.effects.filter((effect) => {
     const { change, source } = effect;

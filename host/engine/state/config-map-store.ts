@@ -16,6 +16,8 @@ export type ConfigMapData = JsonObject;
 export interface ConfigMapFormat<T> {
   /** What a missing ConfigMap holds. */
   empty: T;
+  /** If someone else deletes the ConfigMap, its content is kept, and stored again by the next edit. */
+  outlastsDeletion?: boolean;
   /** Throws a Failure for what it cannot read. */
   decode(stored: ConfigMapData): T;
   encode(content: T): ConfigMapData;
@@ -107,7 +109,8 @@ export class ConfigMapStore<T> {
     const attempt = async (retries: number): Promise<void> => {
       if (this.mustRead) await this.read().catch((error: unknown) => hasCode(error, 403) || Promise.reject(error));
       const content = edit(this.content);
-      if (content === this.content || jsonEqual(content, this.content)) return done?.();
+      const inCluster = this.stored ? this.content : this.format.empty;
+      if (content === inCluster || jsonEqual(content, inCluster)) return done?.();
       try {
         await this.write(content, beforeSend);
         done?.();
@@ -142,14 +145,18 @@ export class ConfigMapStore<T> {
     if (error instanceof Cancelled || (error instanceof ApiError && error.code >= 400 && error.code < 500))
       return false;
     return this.read().then(
-      () => jsonEqual(content, this.content),
+      () => this.stored !== undefined && jsonEqual(content, this.content),
       () => false,
     );
   }
 
   private async read(): Promise<void> {
     const stored = await this.api.request({ method: "GET", ...this.target }).catch(ignoreNotFound);
-    this.content = stored ? this.format.decode(stored) : this.format.empty;
+    this.content = stored
+      ? this.format.decode(stored)
+      : this.format.outlastsDeletion
+        ? this.content
+        : this.format.empty;
     this.stored = stored?.metadata;
     this.mustRead = false;
   }

@@ -106,4 +106,25 @@ both("after a restore, a namesake in the child's namespace does not take another
   assert.equal(site.server.get(backup).data, { from: "default/a" });
 });
 
+for (const [name, namespace] of [
+  ["mine", "team"],
+  ["x", "other"],
+])
+  both(`someone's own ${namespace}/${name}, begun as a copy of a child, is not taken without adopt`, async (copies) => {
+    const site = await siteOf({ owns: [CONFIG_MAP] }, obey);
+    for (const name of ["team", "other"])
+      site.server.create({ apiVersion: "v1", kind: "Namespace", metadata: { name } });
+    const [child, wanted] = [cm("x", "team"), cm(name, namespace)];
+    await site.put("a", { children: [child] });
+    await site.wait(60_000);
+    // kubectl get -o yaml, a new name or namespace and new data, kubectl create.
+    const annotations = copies ? site.server.get(child.object).metadata.annotations : undefined;
+    site.server.create(configMap(name, { a: "my own" }, { namespace, annotations }));
+    await site.wait(60_000);
+    await site.put("a", { children: [child, wanted] });
+    const { data } = site.server.get(wanted.object);
+    await site.put("a", { children: [child] });
+    assert.equal([data, Boolean(site.server.get(wanted.object))], [{ a: "my own" }, true]);
+  });
+
 test.run();

@@ -319,4 +319,44 @@ both(
   },
 );
 
+both("an edit frees no delete of the new version's, where the call reads another owner's new child", async (reads) => {
+  const plugin =
+    (version, ...ends) =>
+    ({ metadata: { name }, spec }, { read }) => {
+      if (JSON.parse(spec.plan).typo) return { errors: ["typo"] };
+      if (reads) read({ ...CONFIG_MAP, namespace: "default" });
+      return { children: name === "a" ? ends.map((end) => cm(end)) : [cm(name + "z")] };
+    };
+  const site = await siteOf({ owns: [CONFIG_MAP], reads: [CONFIG_MAP] }, plugin(1, "x", "y"));
+  await site.put("a", {});
+  await site.put("a", { typo: true });
+  assert.is(await site.upgrade(site.version(plugin(2, "x"))), undefined, "set-up");
+  await site.wait(60_000);
+  await site.put("b", {});
+  await site.put("a", {});
+  await minutes(site, 5);
+  assert.equal(site.names(CONFIG_MAP).sort(), ["bz", "x", "y"]);
+});
+
+both("an upgrade in an outage is judged, after an edit while the host is down", async (edits) => {
+  const plugin =
+    (children) =>
+    (_, { read }) => ({
+      children: read(source).error ? [x, y] : children,
+    });
+  const site = await siteOf({ owns: [CONFIG_MAP], reads: [SECRET] }, plugin([x, y]));
+  await site.put("a", {});
+  site.faults.denied = [{ resource: "secrets" }];
+  await site.restart();
+  await site.wait(60_000);
+  assert.is(await site.upgrade(site.version(plugin([x]))), undefined, "set-up");
+  await site.wait(60_000);
+  await site.restart(() => {
+    site.faults.denied = [];
+    if (edits) site.server.patch(A, { spec: { note: "unrelated" } });
+  });
+  await minutes(site, 5);
+  assert.equal(site.names(CONFIG_MAP), ["x", "y"]);
+});
+
 test.run();
