@@ -152,8 +152,6 @@ export class Engine {
     const previous = earlier && PreviousVersion.keep(this.context, earlier.definition, definition);
     void this.suspend(name);
     const record = Object.assign(this.recordOf(name), { installed: true });
-    // This version's rehearsal has seen them.
-    record.holds.doubts.newKinds.clear();
     this.host.removed.delete(name);
     this.host.present?.add(name);
     this.host.running.set(

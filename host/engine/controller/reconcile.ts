@@ -9,12 +9,11 @@ import { SentRequests } from "../endpoints/requests.js";
 import { checksFor } from "../execute/checks.js";
 import { execute, type Executor } from "../execute/execute.js";
 import type { Writer } from "../execute/writer.js";
-import { kindOf } from "../gate/doubted-writes.js";
 import type { DeleteGate, Gate } from "../gate/gate.js";
 import type { Asker } from "../gate/owner-record.js";
 import { signsOfRestore } from "../gate/rules.js";
 import type { Plan, RequestOutcome } from "../model/abi.js";
-import { isWildcard, sameKind } from "../model/scopes.js";
+import { isWildcard } from "../model/scopes.js";
 import type { Listed } from "../read/query-handler.js";
 import { withView } from "../resolve/patches.js";
 import { snapshotWithoutPlan } from "../resolve/snapshot.js";
@@ -61,8 +60,6 @@ async function withUsesRecorded(
   for (const [index, { intent, ref, lane, tier }] of changes.entries()) {
     if (intent?.step !== "child" || intent.child.keep || !intent.scopes.some(isWildcard)) continue;
     const kind = { cluster: ref.cluster, apiVersion: ref.apiVersion, kind: ref.kind };
-    if (!inventory.content.kinds.some((it) => sameKind(it, kind)))
-      plugin.holds.doubts.newKinds.set(kindOf(kind), plugin.clock.now() / 1000);
     const error = await inventory.addKind(kind, beforeSend);
     if (error) changes[index] = changeOf("child", { ref, error }, lane, tier);
     else informers.watchChildren([kind]);

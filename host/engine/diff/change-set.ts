@@ -44,7 +44,7 @@ export interface Contents {
 
 /** A planned child, with the values of its generated keys. */
 export interface Child extends PlannedChild {
-  /** The keys of a Secret's data that hold a private key which the host has just generated. */
+  /** The keys of a Secret's data that hold a private key which the host has generated. */
   storesKeysIn?: string[];
 }
 

@@ -49,12 +49,6 @@ export function retention(child: Child): MarkValue["retain"] {
   return [...Object.keys(generate ?? {}), ...(storesKeysIn ?? [])].sort();
 }
 
-/** A plan that only repeats a Secret's values, or leaves them as they are, could not bring them back. */
-function givesNothingNew({ object }: PlannedChild, live: CachedObject): boolean {
-  const values = Object.entries(live.object.data ?? {});
-  return values.length > 0 && values.every(([key, value]) => (member(object.data, key) ?? value) === value);
-}
-
 /** Whether the child is to have a reference to its owner, so that the garbage collector deletes it with that. */
 function isReferenced(
   { child, owner, holds, mayHoldMore, inDoubt }: ChildIntent,
@@ -69,13 +63,14 @@ function isReferenced(
   return owner.state === "living" && !wasSpared && !mayHoldMore && !inDoubt;
 }
 
-/** A Secret stays retained while its plans give it nothing new. */
+/** A Secret that was made once stays retained while its plans repeat any of its values, or leave one as it is. */
 function retainFor(child: Child, live: CachedObject | undefined, before: MarkValue | undefined): MarkValue["retain"] {
   const asked = retention(child) ?? (child.keep ? before?.retain : undefined);
   // A release leaves no word of what was generated.
-  const had = live?.releasedBy ? [] : before?.retain;
-  const mayLoseIt = asked === false && Array.isArray(had) && child.onRemoval !== "delete";
-  return mayLoseIt && live && givesNothingNew(child, live) ? had : asked;
+  const wasMadeOnce = live?.releasedBy !== undefined || jsonEqual(before?.retain, []);
+  if (asked !== false || !wasMadeOnce || child.onRemoval === "delete") return asked;
+  const isRepeated = ([key, value]: [string, unknown]): boolean => (member(child.object.data, key) ?? value) === value;
+  return Object.entries(live?.object.data ?? {}).some(isRepeated) && [];
 }
 
 function markFor(

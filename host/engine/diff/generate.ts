@@ -39,15 +39,20 @@ export function withLiveKeys(planned: PlannedChild, live: CachedObject | undefin
   return { ...child, object: { ...child.object, data } };
 }
 
-/** The keys that were generated in a Secret, and that its plan now leaves out or repeats. No later plan could bring them back. */
-export function omittedKeys(child: PlannedChild, live: CachedObject | undefined, { owner, observed }: Tie): string[] {
+function generatedKeys(child: PlannedChild, live: CachedObject | undefined, { owner, observed }: Tie): string[] {
   if (!live || !isSecret(live) || child.keep || child.onRemoval === "delete") return [];
   const own = ownershipOf(live, owner, observed).mark;
   const marks = own ? [own] : live.marks.filter(({ value }) => !value.shared);
-  const generated = marks
+  return marks
     .map((mark) => migrateMark(mark, live, owner.notes).value.retain)
     .filter(Array.isArray)
     .flat();
+}
+
+/** The keys that were generated in a Secret, and that its plan now leaves out or repeats. No later plan could bring them back. */
+export function omittedKeys(child: PlannedChild, live: CachedObject | undefined, tie: Tie): string[] {
+  const generated = generatedKeys(child, live, tie);
+  if (!live || generated.length === 0) return [];
   // A plan that only repeats what it read could not bring that back either.
   const isGiven = (key: string): boolean =>
     (member(child.object.data, key) || member(live.object.data, key)) !== member(live.object.data, key);
@@ -81,14 +86,28 @@ export function withGenerated(
   return { ...child, object: { ...child.object, data } };
 }
 
-/** Notes where a Secret stores the keys that its call had the host generate. Later plans can only repeat those. */
-export function withPrivateKeys(child: PlannedChild, privateKeys: string[]): Child {
-  if (privateKeys.length === 0 || !isSecret(child.object)) return child;
-  // One line of it shows in JSON or YAML too. A kubeconfig has it in base64, where only the end depends on what follows.
-  const traces = privateKeys.flatMap((pem) => [pem.split("\n")[1]!, btoa(pem).slice(0, -8)]);
-  const holdsOne = (value: string): boolean => traces.some((it) => value.includes(it));
-  const storesKeysIn = Object.entries(child.object.data ?? {}).flatMap(([key, value]) =>
-    holdsOne(Buffer.from(String(value), "base64").toString()) ? key : [],
-  );
+const textAt = ({ data }: JsonObject, key: string): string =>
+  Buffer.from(String(member(data, key) ?? ""), "base64").toString();
+
+/**
+ * Notes where a Secret stores a key that the host has generated, which later plans can only repeat. That is one of the
+ * call's `privateKeys`, or an earlier one in a file whose other parts have changed.
+ */
+export function withPrivateKeys(
+  child: PlannedChild,
+  privateKeys: string[],
+  live: CachedObject | undefined,
+  tie: Tie,
+): Child {
+  if (!isSecret(child.object)) return child;
+  const earlier = generatedKeys(child, live, tie).filter((key) => !member(child.generate, key));
+  // One line of a key shows in JSON or YAML too. A kubeconfig has it in base64, where only the end depends on what follows.
+  const traces = [
+    ...privateKeys.flatMap((pem) => [pem.split("\n")[1]!, btoa(pem).slice(0, -8)]),
+    ...earlier.flatMap((key) => textAt(live!.object, key).match(/[A-Za-z0-9+/]{64,}/g) ?? []),
+  ];
+  const holdsOne = (text: string): boolean => traces.some((it) => text.includes(it));
+  const keys = traces.length > 0 ? Object.keys(child.object.data ?? {}) : [];
+  const storesKeysIn = keys.filter((key) => !member(child.generate, key) && holdsOne(textAt(child.object, key)));
   return storesKeysIn.length > 0 ? { ...child, storesKeysIn } : child;
 }

@@ -56,7 +56,7 @@ function handedOver(live: CachedObject, managers: string[], heir: string): Manag
 
 /** Takes one owner's mark, manager and reference off the object. An `owner` that lives can take it back. */
 export function release(live: CachedObject, mark: Mark, owner?: Owner): Write {
-  const releaser = owner?.state === "living" ? releaserOf(owner) : isContainer(live) ? null : mark.value.plugin;
+  const releaser = owner?.state === "living" ? releaserOf(owner, live) : isContainer(live) ? null : mark.value.plugin;
   const manager = childManager(mark);
   const reference = referenceOf(live, mark);
   const { managedFields } = live.bookkeeping();

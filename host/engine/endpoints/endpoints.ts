@@ -43,6 +43,7 @@ export interface HttpRead {
   sensitive: boolean;
   /** There is no answer, and nothing will enqueue the reader when there could be. */
   needsRetry: boolean;
+  /** The service has not said what was asked. */
   failed?: boolean;
   status?: number;
 }
@@ -159,7 +160,14 @@ export class Endpoints {
       return unknown({ reason: "Unavailable", message: answer.error, signIn: answer.kind === "sign-in" });
     const { sensitive } = client.endpoint;
     if (sensitive) redactor.addBody(answer.body ?? answer.base64);
-    return { reply: formatReply(answer), sensitive, needsRetry: false, status: answer.status };
+    const { status } = answer;
+    return {
+      reply: formatReply(answer),
+      sensitive,
+      needsRetry: false,
+      status,
+      failed: status === 401 || status === 403,
+    };
   }
 
   close(): void {

@@ -1,5 +1,6 @@
 import type { ChangeSet } from "../diff/change-set.js";
 import type { KindRef } from "../model/scopes.js";
+import type { MarkValue } from "../ownership/marks.js";
 import { DoubtedWrites, kindOf } from "./doubted-writes.js";
 import { isRestore, type OwnerKey, type Removal, type Unconfirmed } from "./hold-record.js";
 import type { Holds } from "./holds.js";
@@ -32,17 +33,18 @@ export function awaitsRetry({ retries, scope, against }: Unconfirmed, { isRetryi
  */
 export class Doubts {
   readonly writes = new DoubtedWrites();
-  /** By `kindOf`, the second at which a plan first named a kind under a wildcard. No rehearsal saw its children. */
-  readonly newKinds = new Map<string, number>();
 
   constructor(private readonly holds: Pick<Holds, "record" | "settings" | "of" | "note" | "byOwner" | "concerns">) {}
 
   /** Those that apply to this reconcile, or will once what has failed succeeds. */
   about(asker: Asker): Unconfirmed[] {
-    const { object, previous } = asker;
+    const { object, previous, revision } = asker;
     return this.holds.of(asker).unconfirmed.filter((doubt) => {
       const isEdited = doubt.version && (!object || doubt.version !== versionOf(object));
-      const isMoot = doubt.why === "upgrade" && isOutgoing(asker, this.holds.record.revision);
+      // It is about a later version than the asker's, or one that has been rolled back.
+      const isMoot =
+        doubt.why === "upgrade" &&
+        (doubt.against ? doubt.against === revision : isOutgoing(asker, this.holds.record.revision));
       const hasLapsed = needsPrevious(doubt) && doubt.against !== previous;
       return !isEdited && !isMoot && !hasLapsed && (doubt.scope === "cleanup") === Boolean(object?.terminating);
     });
@@ -109,10 +111,10 @@ export class Doubts {
     if (ids.length > 0) this.holds.note(asker, (record) => withDoubt(record, doubt));
   }
 
-  /** Whether an earlier version may have left this child, where this one was rehearsed without its kind. */
-  wasOverlooked(ref: KindRef, createdAt: number): boolean {
-    const since = this.newKinds.get(kindOf(ref)) ?? -Infinity;
-    return this.holds.record.rehearsedAt !== undefined && createdAt <= since;
+  /** Whether an earlier version left this child, and this one was rehearsed without its kind. */
+  wasOverlooked(ref: KindRef, { epoch }: MarkValue, createdAt: number): boolean {
+    const { kinds, rehearsedAt, epoch: current } = this.holds.record;
+    return kinds?.includes(kindOf(ref)) === false && epoch !== current && createdAt <= rehearsedAt!;
   }
 
   /** The owner's plan drops these children, and no rehearsal saw that. */

@@ -246,7 +246,7 @@ export class Gate implements DeleteGate {
     const { doubts } = this.holds;
     // A replica that still runs the version before may get the Lease.
     const isNewer = doubts.isOfLaterVersion(this.asker, ownerSeenAt(live, mark));
-    return isNewer || doubts.wasOverlooked(intent.ref, live.createdAt) ? "upgrade" : undefined;
+    return isNewer || doubts.wasOverlooked(intent.ref, mark.value, live.createdAt) ? "upgrade" : undefined;
   }
 
   /** Why a living owner's removal needs approval: a restore, whatever made it need that before, or an upgrade. */

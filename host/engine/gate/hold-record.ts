@@ -55,6 +55,8 @@ export interface HoldRecord {
   revision?: string;
   /** When that was rehearsed, in seconds. */
   rehearsedAt?: number;
+  /** By `kindOf`, those whose children it saw. A wildcard's may be unknown by then, and a kind may not be served. */
+  kinds?: string[];
   /** The latest `rehearsedAt` of any version, which marks carry. */
   epoch?: number;
   /** The revision that it was compared with. */
@@ -204,6 +206,7 @@ const content = openRecord(
   {
     revision: text,
     rehearsedAt: count,
+    kinds: listOf(text),
     epoch: count,
     pin: openRecord({ spec: text, digest: shape.matching(/^sha256:[0-9a-f]{64}$/, "a digest") }),
     upgrade: openRecord({ ...hold, revision: text, others: listOf(change), unlisted: count }),

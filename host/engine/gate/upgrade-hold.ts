@@ -21,6 +21,8 @@ export interface Findings {
   at?: number;
   /** The revision that it compared with, unless no difference needs approval. */
   against?: string;
+  /** By `kindOf`, those whose children it saw, unless no difference needs approval. */
+  kinds?: string[];
   /** Each needs approval. */
   changes: HeldChange[];
   /** Its other writes, for the record. */
@@ -36,7 +38,7 @@ const MOST_OTHERS = 2_000;
 export function judgeUpgrade(
   holds: Holds,
   revision: string,
-  { changes, others, unrehearsed, at, against }: Findings,
+  { changes, others, unrehearsed, at, against, kinds }: Findings,
 ): Held | undefined {
   const upgradeIn = ({ upgrade, ended }: HoldRecord): Hold | undefined =>
     revise(upgrade?.revision === revision ? upgrade : undefined, changes, [ended, revision]);
@@ -74,16 +76,13 @@ export function judgeUpgrade(
       const own = owners.get(owner) ?? NO_RECORD;
       owners.set(owner, { ...own, held: new Map([...own.held, ...changes.map((it) => [it.id, it] as const)]) });
     }
-    // After a rollback, what was to be compared with this version needs no judging.
-    for (const [owner, own] of latest === revision ? owners : [])
-      owners.set(owner, { ...own, unconfirmed: own.unconfirmed.filter(({ against }) => against !== revision) });
     for (const [owner, doubt] of Object.entries(unrehearsed))
       owners.set(owner, withDoubt(owners.get(owner) ?? NO_RECORD, doubt));
     for (const [owner, changes] of groupBy(withdrawn, ownerText)) {
       const ids = changes.map(({ id, request }) => request ?? id);
       owners.set(owner, withDoubt(owners.get(owner) ?? NO_RECORD, { why: "upgrade", scope: "held", ids }));
     }
-    const version = { revision: latest, rehearsedAt: at, epoch: at ?? record.epoch, against };
+    const version = { revision: latest, rehearsedAt: at, epoch: at ?? record.epoch, against, kinds };
     return withOwners({ ...record, ...version, ended, upgrade: undefined }, owners);
   });
   return undefined;

@@ -95,7 +95,8 @@ export function claimFor(
     return writeError("NotOwned", `it is controlled by ${controller.kind} ${controller.name}`);
   }
   // With its mark went all word of which of a Secret's keys were generated.
-  const takesBack = live.releasedBy === releaserOf(owner) && (!isSecret(live) || child.onRemoval === "orphan");
-  if (inherited || namesUs || takesBack || child.adopt || others.length > 0) return { inherited, superseded };
+  const takesBack = live.releasedBy === releaserOf(owner, live) && (!isSecret(live) || child.onRemoval === "orphan");
+  if (inherited || namesUs || takesBack || child.adopt || others.some((it) => wasWrittenOn(it, live)))
+    return { inherited, superseded };
   return writeError("NotOwned", "it exists and is not ours; `adopt` would take it over");
 }

@@ -1,7 +1,15 @@
 // An owner, and the host that acts for it, as plain values.
 import type { OwnerReference } from "../../kube/objects.js";
 import type { ObjectRef } from "../model/abi.js";
-import { digest, type Incarnation, isSuccessor, type Mark, type MarkValue, type OwnerName } from "./marks.js";
+import {
+  digest,
+  type Incarnation,
+  isSuccessor,
+  type Mark,
+  type MarkedObject,
+  type MarkValue,
+  type OwnerName,
+} from "./marks.js";
 import type { Notes } from "./migrations.js";
 
 /** What a host knows of its own plugins. */
@@ -74,8 +82,9 @@ export interface LastObserved {
 /** Where it is not known which object is meant, any of that name counts. */
 export const wasSeenToEnd = ({ endedUids = [] }: Owner, uid = endedUids[0]): boolean => endedUids.includes(uid!);
 
-/** How a released child names this very object. A later one of its name may be someone else's. */
-export const releaserOf = ({ id, name, uid }: Owner): string => `${name.plugin}/${digest(id + uid)}`;
+/** How this very child names this very owner once released. A copy, or a later owner of that name, may be someone else's. */
+export const releaserOf = ({ id, name, uid }: Owner, child: MarkedObject): string =>
+  `${name.plugin}/${digest(`${id}${uid}${child.namespace}/${child.name}`)}`;
 
 /** Whether the owner, or its cluster, was restored since its plan last named this child. */
 export function hasGoneBack(owner: Owner, { generation, mark }: LastObserved): boolean {

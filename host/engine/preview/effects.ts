@@ -77,10 +77,10 @@ function sparedBy(intent: Intent): string[] {
   return [...(evict ? ["disruption budget"] : []), ...(propagation === "Orphan" ? ["orphaning"] : [])];
 }
 
-/** The same request to another address is another delete. */
+/** The same request is another delete if it goes to another address, or is now to be repeated. */
 function contentOf(request: PlannedRequest, { endpoints }: PluginDefinition): string {
   const { url, urlFrom, pods } = endpoints!.find(({ name }) => name === request.endpoint)!;
-  return digestOf(request) + JSON.stringify([url, urlFrom, pods]);
+  return digestOf(request) + JSON.stringify([url, urlFrom, pods, request.repeatAfter !== undefined]);
 }
 
 function effectsIn({ set, self }: Planned, progress: Progress, definition: PluginDefinition): Effect[] {

@@ -5,6 +5,7 @@ import type { CachedObject } from "../cache/cached-object.js";
 import { MAX_CONCURRENT_RECONCILES } from "../controller/controller.js";
 import type { Finished } from "../controller/outcomes.js";
 import type { Tie } from "../diff/change-set.js";
+import { kindOf } from "../gate/doubted-writes.js";
 import {
   type HeldChange,
   type HoldReason,
@@ -122,6 +123,8 @@ export async function rehearseUpgrade(
     return [...own, ...(running?.owners().filter((owner) => !next.sees(owner)) ?? [])];
   };
   const owners = listOwners();
+  const watched = next.plugin.informers.ofChildren.filter(({ ready }) => ready);
+  const kinds = approval === "Never" ? undefined : watched.map(({ kind }) => kindOf(kind));
   const unrehearsed: Findings["unrehearsed"] = {};
   const against = running && approval !== "Never" ? revisionOf(running.plugin.definition) : undefined;
   const putOff = (owner: OwnerKey, last?: Finished, { endsWithEdit, ...terms }: Terms = {}): void => {
@@ -189,7 +192,7 @@ export async function rehearseUpgrade(
     const isAlike = !isPlanned && running && isAsUndecided(first, await effectsOf(running, owner, given));
     putOff(owner, finished, {
       except: except.length > 0 ? except : undefined,
-      endsWithEdit: isPlanned || (running ? isAlike : first.result !== "unknown"),
+      endsWithEdit: isPlanned || (running ? isAlike : first.result !== "unknown" && !finished?.set?.failedReads),
       lapses: (isAlike && keepsByChoice(finished!)) || undefined,
     });
   });
@@ -223,5 +226,5 @@ export async function rehearseUpgrade(
   const rehearsed = new Set(owners.map(ownerText));
   for (const owner of listOwners()) if (!rehearsed.has(ownerText(owner))) putOff(owner);
   const at = Math.ceil(next.plugin.clock.now() / 1000);
-  return { changes: inOrder(changes), others: inOrder(others), unrehearsed, at, against };
+  return { changes: inOrder(changes), others: inOrder(others), unrehearsed, at, against, kinds };
 }

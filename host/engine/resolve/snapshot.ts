@@ -62,7 +62,7 @@ export async function resolve(
       owner,
       observed,
     });
-    const child = withPrivateKeys(withGenerated(planned, live, random, kept), privateKeys);
+    const child = withPrivateKeys(withGenerated(planned, live, random, kept), privateKeys, live, { owner, observed });
     const keptKeys = kept.filter((key) => !member(planned.object.data, key));
     const intent = { step: "child" as const, ref, identity, resource, scopes, live, child, keptKeys, owner, observed };
     return withContents(intent, plugin);

@@ -127,4 +127,23 @@ for (const [name, namespace] of [
     assert.equal([data, Boolean(site.server.get(wanted.object))], [{ a: "my own" }, true]);
   });
 
+for (const [what, original, taker] of [
+  ["shared", { ...x, shared: true }, "b"],
+  ["released", { ...x, onRemoval: "orphan" }, "a"],
+])
+  both(`someone's own object, begun as a copy of a ${what} child, is not taken without adopt`, async (copies) => {
+    const site = await siteOf({ owns: [CONFIG_MAP] }, obey);
+    await site.put("a", { children: [original] });
+    if (what === "released") await site.put("a", { children: [] });
+    await site.wait(60_000);
+    const annotations = copies ? site.server.get(x.object).metadata.annotations : undefined;
+    site.server.create(configMap("mine", { a: "my own" }, { namespace: "default", annotations }));
+    await site.wait(60_000);
+    const wanted = { ...cm("mine", "default"), shared: original.shared };
+    await site.put(taker, { children: [wanted] });
+    const { data } = site.server.get(wanted.object);
+    await site.put(taker, { children: [] });
+    assert.equal({ data, exists: site.has("mine") }, { data: { a: "my own" }, exists: true });
+  });
+
 test.run();

@@ -359,4 +359,20 @@ both("an upgrade in an outage is judged, after an edit while the host is down", 
   assert.equal(site.names(CONFIG_MAP), ["x", "y"]);
 });
 
+for (const code of [401, 403])
+  test(`an upgrade is judged once a service that answered ${code} is back`, async () => {
+    const version =
+      (children) =>
+      (_, { read }) => ({ children: fails(read, "/one") ? [x, y] : children });
+    const site = await withService({}, version([x, y]));
+    await site.put("a", {});
+    site.status["/one"] = code;
+    await minutes(site, 2);
+    assert.is(await site.upgrade(site.version(version([x]))), undefined, "set-up");
+    await minutes(site, 2);
+    site.status["/one"] = 200;
+    await minutes(site, 10);
+    assertStays(site);
+  });
+
 test.run();

@@ -222,4 +222,37 @@ for (const [form, wrap] of [
     assert.equal(site.names(SECRET), ["login"]);
   });
 
+test("a Secret with a key from the host stays, though the text around the key has changed", async () => {
+  const site = await siteOf({ owns: [SECRET] }, ({ spec }, { read }) => {
+    const { server } = JSON.parse(spec.plan);
+    if (!server) return { children: [] };
+    const stored = read({ ...SECRET, namespace: "default", name: "login" }).items[0]?.data.file;
+    const made = () => read({ function: { name: "crypto.generateKey", algorithm: "ed25519" } }).value.privateKey;
+    const key = stored ? JSON.parse(atob(stored)).key : made();
+    const data = { file: btoa(JSON.stringify({ server, key })) };
+    return { children: [{ object: { ...SECRET, metadata: { name: "login" }, data } }] };
+  });
+  const key = () => JSON.parse(atob(site.server.get({ ...SECRET, namespace: "default", name: "login" }).data.file)).key;
+  await site.put("a", { server: "one" });
+  const first = key();
+  await site.put("a", { server: "two" });
+  assert.is(key(), first, "set-up");
+  await site.put("a", {});
+  assert.ok(site.has("login", SECRET), "login was deleted");
+});
+
+test("a createOnly value stays, once the plan repeats it and changes another key", async () => {
+  const site = await siteOf({ owns: [SECRET] }, ({ spec }, { read }) => {
+    const { host } = JSON.parse(spec.plan);
+    if (!host) return { children: [] };
+    const stored = read({ ...SECRET, namespace: "default", name: "db" }).items[0]?.data.password;
+    const data = { host: btoa(host), password: stored ?? read({ random: 18 }).base64 };
+    return { children: [{ object: { ...SECRET, metadata: { name: "db" }, data }, createOnly: !stored }] };
+  });
+  await site.put("a", { host: "one" });
+  await site.put("a", { host: "two" });
+  await site.put("a", {});
+  assert.ok(site.has("db", SECRET), "db was deleted");
+});
+
 test.run();
