@@ -88,7 +88,8 @@ export async function admitVersion(
   signal.throwIfAborted();
   const isNotable = findings.changes.length + Object.keys(findings.unrehearsed).length > 0;
   if (follows && isNotable) throw refusal(heldUpgrade(holds, definition.revision!));
-  if (!isNotable && !isLeader()) return;
+  // Under -f the leader learns only from the record that another version is on its way.
+  if (!isNotable && !isLeader() && !(lastGood?.isLocal && history === "new")) return;
   const commit = holds.begin();
   const held = judgeUpgrade(holds, definition.revision!, findings);
   if (held) throw refusal(held);

@@ -198,8 +198,10 @@ export class Controller {
     const { key } = state;
     if (this.objects.get(key) !== state) return;
     const { plugin } = this.context;
-    if (trigger.depth && trigger.object && !plugin.holds.doubts.writes.isEmpty)
-      plugin.holds.doubts.noteCauses(this.context.ownerKey(key), [identityOf(trigger.object)]);
+    const { doubts } = plugin.holds;
+    const cause = trigger.object && !doubts.writes.isEmpty && identityOf(trigger.object);
+    if (cause && (trigger.depth || doubts.writes.mayYetLand(cause)))
+      doubts.noteCauses(this.context.ownerKey(key), [cause]);
     if (trigger.type === "read" && trigger.object && this.turns.defers(key, trigger.object)) return;
     const delayMs = state.loop.remainingMs(trigger.depth, plugin.clock);
     if (delayMs > 0) this.queue.addAfter(key, delayMs);

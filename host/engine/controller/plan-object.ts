@@ -119,7 +119,7 @@ async function planLiving(
   if (others.length > 0 && noteUnseenOrphaning(state, [...others, ...children.filter((it) => "owner" in it)]))
     throw new StaleObject();
   planned.set = diff(snapshot);
-  if (queries.failedReads.size > 0) planned.set.failedReads = [...queries.failedReads];
+  if (queries.failedReads.length > 0) planned.set.failedReads = queries.failedReads;
   planned.set.readsOutcomes = queries.hasReadOutcomes;
   planned.plan = plan;
   planned.requeueAfter = plan.requeueAfter;

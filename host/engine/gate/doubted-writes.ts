@@ -1,4 +1,4 @@
-import type { Change } from "../diff/change-set.js";
+import type { Change, Result } from "../diff/change-set.js";
 import { identityOf, type KindRef } from "../model/scopes.js";
 import { type OwnerKey, ownerText, type Unconfirmed } from "./hold-record.js";
 
@@ -9,6 +9,9 @@ export const kindOf = (ref: KindRef): string => identityOf({ ...ref, namespace: 
 export class DoubtedWrites {
   /** By each object's identity, and by `kindOf`. */
   private readonly writes = new Map<string, { by: string; doubt: Unconfirmed }>();
+
+  /** The identities of those that got no answer, and may yet land. */
+  private readonly unanswered = new Set<string>();
 
   get isEmpty(): boolean {
     return this.writes.size === 0;
@@ -27,12 +30,24 @@ export class DoubtedWrites {
     }
   }
 
+  noteResults(results: Result[]): void {
+    for (const { change, error } of this.isEmpty ? [] : results) {
+      const identity = identityOf(change.ref);
+      if (error?.reason === "Unavailable" && !error.cause && this.writes.has(identity)) this.unanswered.add(identity);
+      else this.unanswered.delete(identity);
+    }
+  }
+
+  mayYetLand(identity: string): boolean {
+    return this.unanswered.has(identity);
+  }
+
   /** The doubt about another owner's write to any of these objects. */
   doubtAbout(keys: string[], reader: OwnerKey): Unconfirmed | undefined {
     return keys.map((key) => this.writes.get(key)).find((it) => it && it.by !== ownerText(reader))?.doubt;
   }
 
   clear(): void {
-    this.writes.clear();
+    for (const key of this.writes.keys()) if (!this.unanswered.has(key)) this.writes.delete(key);
   }
 }

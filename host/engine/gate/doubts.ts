@@ -42,9 +42,10 @@ export class Doubts {
     return this.holds.of(asker).unconfirmed.filter((doubt) => {
       const isEdited = doubt.version && (!object || doubt.version !== versionOf(object));
       // It is about a later version than the asker's, or one that has been rolled back.
-      const isMoot =
-        doubt.why === "upgrade" &&
-        (doubt.against ? doubt.against === revision : isOutgoing(asker, this.holds.record.revision));
+      const isOthers = doubt.against
+        ? doubt.against === revision
+        : doubt.of !== revision && isOutgoing(asker, this.holds.record.revision);
+      const isMoot = doubt.why === "upgrade" && isOthers;
       const hasLapsed = needsPrevious(doubt) && doubt.against !== previous;
       return !isEdited && !isMoot && !hasLapsed && (doubt.scope === "cleanup") === Boolean(object?.terminating);
     });

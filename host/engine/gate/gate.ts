@@ -157,14 +157,18 @@ export class Gate implements DeleteGate {
     if (this.set.hasErrors) return writeError("Unavailable", "a plan that has errors deletes nothing");
     const change = heldRequest(request, this.asker.object!.uid);
     this.asked.set(change.id, true).set(change.request!, true);
-    return wasSent ? undefined : this.ask(change, this.doubt(change));
+    return wasSent && !this.mayBeNew(request, change) ? undefined : this.ask(change, this.doubt(change));
   }
 
   close(results: Result[], { isLastWord, mayReturn, wasSent, failedRequests }: Ending): void {
     const { set, asker, holds } = this;
+    holds.doubts.writes.noteResults(results);
     if (this.held.length === 0 && !holds.concerns(asker)) return;
     const { object } = asker;
-    const requests = set.requests.flatMap((it) => (wasSent(it) ? [] : heldRequest(it, object!.uid))).filter(isDeletion);
+    const requests = set.requests.flatMap((request) => {
+      const change = heldRequest(request, object!.uid);
+      return isDeletion(change) && (!wasSent(request) || this.mayBeNew(request, change)) ? change : [];
+    });
     for (const change of requests) this.putOff(change, this.doubt(change));
     const wanted = new Set(requests.map(({ id }) => id));
     const undecided = [...undecidedIn(set)];
@@ -174,16 +178,17 @@ export class Gate implements DeleteGate {
     }
     const decided = new Set([...this.asked.keys(), ...requests.flatMap(({ id, request }) => [id, request!])]);
     const failures = failuresIn(set, results, failedRequests);
-    // A plan may list a child only for as long as something fails.
-    const isMakeshift = set.failedReads !== undefined || (set.readsOutcomes && failures.length > 0);
-    for (const { change, live } of isMakeshift ? [] : results)
-      if (change.step === "child" && live) decided.add(live.uid);
+    const listed = results.flatMap(({ change, live }) => (change.step === "child" && live ? live.uid : []));
+    // A plan may list a child only for as long as a read fails, or a write whose outcome it reads.
+    const awaitsWrites = set.readsOutcomes && failures.length > 0;
+    if (!set.failedReads && !awaitsWrites) for (const uid of listed) decided.add(uid);
     for (const uid of undecided) decided.delete(uid);
     const versions = object && versionsOf(object, results);
     holds.report(asker, {
       held: this.held,
       wanted,
       decided,
+      listedForNow: awaitsWrites && !set.failedReads ? new Set(listed) : undefined,
       undecided: isLastWord ? undecided : undefined,
       isSilent: object ? set.returnsEarly : mayReturn || wanted.size > 0,
       isInTrouble: set.hasErrors || !!set.failedReads || set.returnsEarly || (set.onlyWarns && !set.insists),
@@ -191,6 +196,11 @@ export class Gate implements DeleteGate {
       successes: successesIn(results),
       versions,
     });
+  }
+
+  /** Whether a request that was sent before may have gone to its endpoint's earlier address, and is in doubt. */
+  private mayBeNew({ endpoint }: PlannedRequest, change: Asked): boolean {
+    return Boolean(this.holds.record.moved?.includes(endpoint) && this.doubt(change));
   }
 
   private lacksUpgradeApproval(change: Asked): boolean {

@@ -57,6 +57,8 @@ export interface HoldRecord {
   rehearsedAt?: number;
   /** By `kindOf`, those whose children it saw. A wildcard's may be unknown by then, and a kind may not be served. */
   kinds?: string[];
+  /** The endpoints to which it gave a new address. */
+  moved?: string[];
   /** The latest `rehearsedAt` of any version, which marks carry. */
   epoch?: number;
   /** The revision that it was compared with. */
@@ -80,6 +82,8 @@ export type Unconfirmed = {
   version?: string;
   /** The removals that a rehearsal has judged: those of both versions, and those of nested owners. */
   except?: string[];
+  /** The revision in doubt, where there was none before it to compare with. */
+  of?: string;
   /** The revision before. While a host still has that, it adds its deletes to `except`, whoever has edited the owner. */
   against?: string;
   /** It ends when that revision is gone: both versions had only kept these children, or a finalizer is at stake. */
@@ -207,6 +211,7 @@ const content = openRecord(
     revision: text,
     rehearsedAt: count,
     kinds: listOf(text),
+    moved: listOf(text),
     epoch: count,
     pin: openRecord({ spec: text, digest: shape.matching(/^sha256:[0-9a-f]{64}$/, "a digest") }),
     upgrade: openRecord({ ...hold, revision: text, others: listOf(change), unlisted: count }),

@@ -49,6 +49,8 @@ export interface Report {
   undecided?: string[];
   /** What it has written as a child, or asked the gate about. */
   decided: Set<string>;
+  /** The children that it lists while a write fails. They are not among `decided`. */
+  listedForNow?: Set<string>;
   /** Its plan seems to have returned early, or it is missing and may be restored. So it may yet want any removal. */
   isSilent?: boolean;
   /** Its call failed, or its plan has errors or seems to have returned early. */
@@ -198,7 +200,8 @@ function remaindersOf(before: Unconfirmed, report: Report, outgoing: boolean): U
   // The plugin's own write may raise an object's generation, and is nobody's edit. Nor is one that leaves it in trouble.
   const [was, is] = versions ?? [];
   const isStillInTrouble = before.scope === "firstPlan" ? isInTrouble === true : failures.some(isRead);
-  const isUnedited = (before.version ?? was) === was || isStillInTrouble;
+  // Nor one that the version in doubt has yet to see.
+  const isUnedited = (before.version ?? was) === was || isStillInTrouble || (outgoing && before.why === "upgrade");
   const updated = { ...before };
   if (before.version && versions && isUnedited) updated.version = is;
   if (before.retries?.some((key) => successes.includes(key))) delete updated.retries;
@@ -221,9 +224,12 @@ function remaindersOf(before: Unconfirmed, report: Report, outgoing: boolean): U
 /** The doubt after a whole plan that no other call follows from. */
 function remainderOf(doubt: Unconfirmed, report: Report, isUnedited: boolean): Unconfirmed | undefined {
   const { decided, undecided = [], isSilent, versions } = report;
-  const { why, against, lapses } = doubt;
+  const { why, against, of, lapses } = doubt;
   const unmentioned = "ids" in doubt ? doubt.ids.filter((id) => !decided.has(id)) : [];
   if (doubt.scope === "held") {
+    // A write may fail for good, and the edit that then drops a listed child is ordinary work.
+    if (unmentioned.length > 0 && unmentioned.every((id) => report.listedForNow?.has(id)))
+      return { why, scope: "children", ids: unmentioned, version: versions?.[1] };
     const mayAskAgain = versions || isSilent || undecided.length > 0;
     return unmentioned.length > 0 && mayAskAgain ? { ...doubt, ids: unmentioned } : undefined;
   }
@@ -235,5 +241,5 @@ function remainderOf(doubt: Unconfirmed, report: Report, isUnedited: boolean): U
   // What the plan does not mention, it may yet ask for.
   const kept = undecided.filter((id) => isAbout(doubt, { id, action: "delete" }));
   const ids = [...new Set([...kept, ...(versions && isUnedited ? unmentioned : [])])];
-  return ids.length > 0 ? { why, version, against, lapses, scope: "children", ids } : undefined;
+  return ids.length > 0 ? { why, version, against, of, lapses, scope: "children", ids } : undefined;
 }

@@ -23,6 +23,8 @@ export interface Findings {
   against?: string;
   /** By `kindOf`, those whose children it saw, unless no difference needs approval. */
   kinds?: string[];
+  /** The endpoints that have a new address. */
+  moved?: string[];
   /** Each needs approval. */
   changes: HeldChange[];
   /** Its other writes, for the record. */
@@ -38,7 +40,7 @@ const MOST_OTHERS = 2_000;
 export function judgeUpgrade(
   holds: Holds,
   revision: string,
-  { changes, others, unrehearsed, at, against, kinds }: Findings,
+  { changes, others, unrehearsed, at, against, kinds, moved }: Findings,
 ): Held | undefined {
   const upgradeIn = ({ upgrade, ended }: HoldRecord): Hold | undefined =>
     revise(upgrade?.revision === revision ? upgrade : undefined, changes, [ended, revision]);
@@ -82,7 +84,7 @@ export function judgeUpgrade(
       const ids = changes.map(({ id, request }) => request ?? id);
       owners.set(owner, withDoubt(owners.get(owner) ?? NO_RECORD, { why: "upgrade", scope: "held", ids }));
     }
-    const version = { revision: latest, rehearsedAt: at, epoch: at ?? record.epoch, against, kinds };
+    const version = { revision: latest, rehearsedAt: at, epoch: at ?? record.epoch, against, kinds, moved };
     return withOwners({ ...record, ...version, ended, upgrade: undefined }, owners);
   });
   return undefined;

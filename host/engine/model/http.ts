@@ -78,6 +78,8 @@ export interface Endpoint {
   sensitive: boolean;
 }
 
+export const addressOf = ({ url, urlFrom, pods }: Endpoint): string => JSON.stringify([url, urlFrom, pods]);
+
 type Grant = Omit<Endpoint, "name" | "methods" | "sensitive">;
 
 export function secretsOf({ urlFrom, headersFrom, clientCertificateFrom, auth = {} }: Grant): SecretRef[] {

@@ -21,6 +21,7 @@ import { exceptionFor } from "../gate/owner-record.js";
 import { type Progress, Rules } from "../gate/rules.js";
 import type { PlannedRequest } from "../model/abi.js";
 import { writeError } from "../model/errors.js";
+import { addressOf } from "../model/http.js";
 import type { PluginDefinition } from "../model/plugin.js";
 import { describe, identityOf } from "../model/scopes.js";
 import { digest } from "../ownership/marks.js";
@@ -79,8 +80,8 @@ function sparedBy(intent: Intent): string[] {
 
 /** The same request is another delete if it goes to another address, or is now to be repeated. */
 function contentOf(request: PlannedRequest, { endpoints }: PluginDefinition): string {
-  const { url, urlFrom, pods } = endpoints!.find(({ name }) => name === request.endpoint)!;
-  return digestOf(request) + JSON.stringify([url, urlFrom, pods, request.repeatAfter !== undefined]);
+  const endpoint = endpoints!.find(({ name }) => name === request.endpoint)!;
+  return `${digestOf(request)} ${addressOf(endpoint)} ${request.repeatAfter !== undefined}`;
 }
 
 function effectsIn({ set, self }: Planned, progress: Progress, definition: PluginDefinition): Effect[] {

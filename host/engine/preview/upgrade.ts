@@ -18,8 +18,9 @@ import {
 import { versionOf } from "../gate/owner-record.js";
 import { doubtedOwner } from "../gate/rules.js";
 import type { Findings } from "../gate/upgrade-hold.js";
+import { addressOf, type Endpoint } from "../model/http.js";
 import type { CallTrace } from "../model/observer.js";
-import { type Approval, revisionOf } from "../model/plugin.js";
+import { type Approval, type PluginDefinition, revisionOf } from "../model/plugin.js";
 import type { Mark } from "../ownership/marks.js";
 import { beyond, type Effect, type Effects, effectsOf, exceptionsFor, ownersWrittenBy } from "./effects.js";
 import { describeHold } from "./hold-details.js";
@@ -56,7 +57,7 @@ function isAsUndecided(
   { finished: running, undecided: before }: Effects,
 ): boolean {
   if (!next?.call || next.result === "waiting" || !running?.call || running.result === "waiting") return false;
-  if (next.call.queries.failedReads.size > 0) return false;
+  if (next.call.queries.failedReads.length > 0) return false;
   if (!running.conclusive) return true;
   const open = new Set(before);
   return next.conclusive && undecided.every((uid) => open.has(uid));
@@ -69,6 +70,12 @@ const keepsByChoice = ({ conclusive, set, call }: Finished): boolean =>
 function mayLeadOn(last: Finished | undefined): boolean {
   const { state, changes = [], requests = [] } = last?.set ?? {};
   return state === "living" && (requests.length > 0 || changes.some(({ write, refusal }) => write ?? refusal));
+}
+
+function movedEndpoints({ endpoints = [] }: PluginDefinition, before: PluginDefinition | undefined): string[] {
+  const isAsBefore = (it: Endpoint): boolean =>
+    before?.endpoints?.some((other) => other.name === it.name && addressOf(other) === addressOf(it)) !== false;
+  return endpoints.flatMap((it) => (isAsBefore(it) ? [] : it.name));
 }
 
 const shareOf = (owner: OwnerKey, { change }: Effect): string => `${ownerText(owner)} ${change.id}`;
@@ -123,7 +130,7 @@ export async function rehearseUpgrade(
     return [...own, ...(running?.owners().filter((owner) => !next.sees(owner)) ?? [])];
   };
   const owners = listOwners();
-  const watched = next.plugin.informers.ofChildren.filter(({ ready }) => ready);
+  const watched = next.plugin.informers.ofChildren.filter(({ notServed }) => !notServed);
   const kinds = approval === "Never" ? undefined : watched.map(({ kind }) => kindOf(kind));
   const unrehearsed: Findings["unrehearsed"] = {};
   const against = running && approval !== "Never" ? revisionOf(running.plugin.definition) : undefined;
@@ -138,6 +145,7 @@ export async function rehearseUpgrade(
       scope,
       version,
       against,
+      of: against ? undefined : revisionOf(next.plugin.definition),
       ...terms,
       ...(scope === "cleanup" && { lapses: true }),
     };
@@ -225,6 +233,7 @@ export async function rehearseUpgrade(
   // Objects that came during the rehearsal were not part of it.
   const rehearsed = new Set(owners.map(ownerText));
   for (const owner of listOwners()) if (!rehearsed.has(ownerText(owner))) putOff(owner);
+  const moved = movedEndpoints(next.plugin.definition, running?.plugin.definition);
   const at = Math.ceil(next.plugin.clock.now() / 1000);
-  return { changes: inOrder(changes), others: inOrder(others), unrehearsed, at, against, kinds };
+  return { changes: inOrder(changes), others: inOrder(others), unrehearsed, at, against, kinds, moved };
 }

@@ -84,7 +84,7 @@ export class QueryHandler {
   /** An answer was missing, and no event will say when it has come. */
   needsRetry = false;
   /** What each optional read that was answered with an error had asked for. */
-  readonly failedReads = new Set<string>();
+  readonly failedReads: string[] = [];
   /** A read found nothing, other than one of the owner's own children. */
   hasEmptyReads = false;
   private outcomesRead: string | undefined;
@@ -191,7 +191,7 @@ export class QueryHandler {
       const read = plugin.endpoints.read(query, text, this.context);
       this.needsRetry ||= read.needsRetry;
       // A query string may differ at each call.
-      if (read.failed) this.failedReads.add(`${query.http.endpoint} ${query.http.path.split("?")[0]}`);
+      if (read.failed) this.failedReads.push(`${query.http.endpoint} ${query.http.path.split("?")[0]}`);
       this.hasEmptyReads ||= read.status! >= 400;
       return read;
     }
@@ -212,7 +212,7 @@ export class QueryHandler {
     }
     if (!reply.reason || !query.optional) return { reply, sensitive: false };
     const served = reply.reason !== "NotServed";
-    if (served) this.failedReads.add(identityOf({ ...query, name: "" }));
+    if (served) this.failedReads.push(identityOf({ ...query, name: "" }));
     else this.hasEmptyReads = true;
     return { reply: formatReply({ items: [], served, error: served ? reply.message : undefined }), sensitive: false };
   }

@@ -3,7 +3,7 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { LoadError } from "#host/catalog/load-error.js";
 import { ALL, fleet, NONE, stopReplicas } from "./fleet.js";
-import { A, cm, CONFIG_MAP, SECRET, secret, siteOf, stopAll, withControl } from "./site.js";
+import { A, cm, CONFIG_MAP, configMap, SECRET, secret, siteOf, stopAll, withControl } from "./site.js";
 
 test.after.each(stopAll);
 test.after.each(stopReplicas);
@@ -169,5 +169,68 @@ both("an unjudged delete stays held on a shard that lags behind a rollback", asy
   await minutes(it, 5);
   assert.equal(it.names(), ["x", "y"]);
 });
+
+both("an upgrade's write times out and lands just after, and its reader drops a child", async (isLate) => {
+  const version =
+    (tier) =>
+    ({ metadata: { name } }, { read }) => {
+      if (name === "zz") return { children: [{ object: configMap("source", { tier }) }] };
+      const [found] = read({ ...CONFIG_MAP, namespace: "default", name: "source" }).items;
+      return { children: found?.data.tier === "gold" ? [x, y] : [x] };
+    };
+  const site = await siteOf({ owns: [CONFIG_MAP], reads: [CONFIG_MAP] }, version("gold"));
+  await site.put("zz", {});
+  await site.put("a", {});
+  const { send } = site.server;
+  let inFlight;
+  site.server.send = async (request) => {
+    if (inFlight || request.method !== "PATCH" || !request.path.includes("/configmaps/source"))
+      return send.call(site.server, request);
+    inFlight = request;
+    return { status: 504, headers: {}, body: '{"kind":"Status","code":504,"reason":"Timeout","message":"timed out"}' };
+  };
+  assert.is(await site.upgrade(site.version(version("Gold"))), undefined, "set-up");
+  assert.ok(inFlight && site.has("y"), "set-up");
+  // In the control it never lands, and the host's retry makes the same write.
+  if (isLate) await send.call(site.server, inFlight);
+  await site.run.settled();
+  await minutes(site, 6);
+  assert.ok(site.has("y"), `y was deleted; held: ${site.held()}`);
+  assert.is(site.held()?.length, 1);
+});
+
+for (const how of ["came late", "could not be rehearsed"])
+  both(`a DELETE to an endpoint's new address is held, for an object that ${how}`, async (wasSent) => {
+    const sent = [];
+    const http = async ({ url, method }) => {
+      sent.push(`${method} ${url.port}${url.pathname}`);
+      return { status: 204, headers: {}, body: Buffer.of() };
+    };
+    const at = (port) => [{ name: "api", methods: ["DELETE"], url: `http://127.0.0.1:${port}`, sensitive: false }];
+    // In the control the two versions' requests differ in their path too.
+    const version =
+      (suffix) =>
+      ({ metadata: { name } }, { read }) => {
+        const { error } = read(source);
+        if (error) return { errors: [error] };
+        return { requests: [{ name: "purge", endpoint: "api", method: "DELETE", path: `/${name}${suffix}` }] };
+      };
+    const site = await siteOf({ endpoints: at(1), reads: [SECRET] }, version(wasSent ? "" : "-old"), { http });
+    const next = site.version(version(""), { endpoints: at(2) });
+    if (how === "came late") {
+      await site.put("a", {});
+      await site.upgradeWithLate(next, () => site.put("b", {}).then(() => minutes(site, 1)));
+    } else {
+      await site.put("b", {});
+      await minutes(site, 1);
+      await site.restart(() => void (site.faults.denied = [{ resource: "secrets" }]));
+      await minutes(site, 1);
+      assert.is(await site.upgrade(next), undefined, "set-up");
+      site.faults.denied = [];
+    }
+    await minutes(site, 6);
+    assert.not.ok(sent.includes("DELETE 2/b"), `sent: ${sent}; held: ${site.held()}`);
+    assert.is(site.held()?.length, 1);
+  });
 
 test.run();

@@ -77,4 +77,22 @@ both("a restored owner's held child outlasts an outage of the service that its p
   assert.equal(site.names(CONFIG_MAP).sort(), ["x", "y"]);
 });
 
+test("an edit drops a child that was held once, and then listed beside a write that always fails", async () => {
+  const refused = cm("Not_A_Name");
+  const version =
+    (drops) =>
+    ({ metadata: { name }, spec }, { read }) => {
+      read({ outcomes: true });
+      return { children: (JSON.parse(spec.plan).lists ?? !drops) ? [refused, cm(name)] : [] };
+    };
+  const site = await siteOf({ owns: [CONFIG_MAP] }, version(false));
+  await site.put("a", {});
+  await site.upgradeWithLate(site.version(version(true)), () => site.put("b", {}));
+  assert.is(site.held().length, 1, "set-up");
+  await site.put("b", { lists: true });
+  await turns(site, 2);
+  await site.put("b", { lists: false });
+  assert.equal([site.names(CONFIG_MAP), site.held()], [[], undefined]);
+});
+
 test.run();

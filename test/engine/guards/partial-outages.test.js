@@ -11,10 +11,14 @@ const minutes = async (site, n) => {
   for (let i = 0; i < n; i++) await site.wait(60_000);
 };
 const endpoints = [{ name: "api", methods: ["GET", "PUT"], url: "http://127.0.0.1:1", sensitive: false }];
-/** `status` is by path, and 200 by default. */
+/** `status` is by path and query, and 200 by default. */
 async function withService(scopes, plan, options) {
   const status = {};
-  const http = async ({ url }) => ({ status: status[url.pathname] ?? 200, headers: {}, body: Buffer.from("{}") });
+  const http = async ({ url }) => ({
+    status: status[url.pathname + url.search] ?? 200,
+    headers: {},
+    body: Buffer.from("{}"),
+  });
   const site = await siteOf({ owns: [CONFIG_MAP], endpoints, ...scopes }, plan, { http, ...options });
   return Object.assign(site, { status });
 }
@@ -29,12 +33,12 @@ for (const how of ["rewrites a child", "is followed by a restart"])
     const version =
       (v, drops) =>
       (_, { read }) => {
-        const [down] = [fails(read, "/one"), fails(read, "/two")];
+        const [down] = [fails(read, "/query?q=one"), fails(read, "/query?q=two")];
         return { children: [labelled(v), ...(down || !drops ? [y] : [])] };
       };
     const site = await withService({}, version("1", false));
     await site.put("a", {});
-    Object.assign(site.status, { "/one": 503, "/two": 503 });
+    Object.assign(site.status, { "/query?q=one": 503, "/query?q=two": 503 });
     await site.restart();
     await minutes(site, 2);
     assert.is(
@@ -46,8 +50,8 @@ for (const how of ["rewrites a child", "is followed by a restart"])
     if (how !== "rewrites a child") await site.restart();
     await minutes(site, 1);
     assert.ok(site.has("y"), "set-up");
-    site.status["/one"] = 200;
-    if (!staggered) site.status["/two"] = 200;
+    site.status["/query?q=one"] = 200;
+    if (!staggered) site.status["/query?q=two"] = 200;
     await minutes(site, 10);
     assertStays(site);
     assert.is(site.held()?.length, 1);
@@ -199,11 +203,11 @@ for (const code of [401, 404])
     const version =
       (drops) =>
       (_, { read }) => ({
-        children: fails(read, "/one") ? [x, { ...y, keep: true }] : drops ? [x] : [x, y],
+        children: fails(read, "/query?q=one") ? [x, { ...y, keep: true }] : drops ? [x] : [x, y],
       });
     const site = await withService({}, version(false));
     await site.put("a", {});
-    site.status["/one"] = code;
+    site.status["/query?q=one"] = code;
     await site.restart();
     await minutes(site, 2);
     assert.is(await site.upgrade(site.version(version(true))), undefined, "set-up");
@@ -211,7 +215,7 @@ for (const code of [401, 404])
     if (restarts) await site.restart();
     await minutes(site, 1);
     assert.ok(site.has("y"), "set-up");
-    site.status["/one"] = 200;
+    site.status["/query?q=one"] = 200;
     await minutes(site, 10);
     assertStays(site);
     assert.is(site.held()?.length, 1);
@@ -222,16 +226,16 @@ both("a late owner's held delete outlasts one minute of 503, with no restart", a
     (drops) =>
     ({ metadata: { name } }, { read }) => {
       const old = cm(name === "a" ? "first" : "y", "default");
-      return { children: [cm(`${name}-new`, "default"), ...(fails(read, "/one") || !drops ? [old] : [])] };
+      return { children: [cm(`${name}-new`, "default"), ...(fails(read, "/query?q=one") || !drops ? [old] : [])] };
     };
   const site = await withService({}, version(false));
   await site.put("a", {});
   await site.upgradeWithLate(site.version(version(true)), () => site.put("b", {}));
   await minutes(site, 2);
   assert.is(site.held()?.length, 1, "set-up");
-  if (outage) site.status["/one"] = 503;
+  if (outage) site.status["/query?q=one"] = 503;
   await minutes(site, 1);
-  site.status["/one"] = 200;
+  site.status["/query?q=one"] = 200;
   await minutes(site, 10);
   assertStays(site);
 });
@@ -363,14 +367,14 @@ for (const code of [401, 403])
   test(`an upgrade is judged once a service that answered ${code} is back`, async () => {
     const version =
       (children) =>
-      (_, { read }) => ({ children: fails(read, "/one") ? [x, y] : children });
+      (_, { read }) => ({ children: fails(read, "/query?q=one") ? [x, y] : children });
     const site = await withService({}, version([x, y]));
     await site.put("a", {});
-    site.status["/one"] = code;
+    site.status["/query?q=one"] = code;
     await minutes(site, 2);
     assert.is(await site.upgrade(site.version(version([x]))), undefined, "set-up");
     await minutes(site, 2);
-    site.status["/one"] = 200;
+    site.status["/query?q=one"] = 200;
     await minutes(site, 10);
     assertStays(site);
   });
