@@ -198,9 +198,11 @@ export class Gate implements DeleteGate {
     });
   }
 
-  /** Whether a request that was sent before may have gone to its endpoint's earlier address, and is in doubt. */
+  /** Whether an upgrade may have made another delete of a request that was sent before, as by a new address. */
   private mayBeNew({ endpoint }: PlannedRequest, change: Asked): boolean {
-    return Boolean(this.holds.record.moved?.includes(endpoint) && this.doubt(change));
+    const { holds, asker } = this;
+    if (holds.of(asker).held.get(change.id)?.why === "upgrade") return true;
+    return Boolean(holds.record.moved?.includes(endpoint) && this.doubt(change));
   }
 
   private lacksUpgradeApproval(change: Asked): boolean {

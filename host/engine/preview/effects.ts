@@ -92,15 +92,13 @@ function effectsIn({ set, self }: Planned, progress: Progress, definition: Plugi
   });
   const requests = set!.requests.map((request) => ({ request, change: heldRequest(request, self.live!.uid) }));
   const waitsOf = (intent: Intent, phase: number): string[] => {
-    if (intent.step === "delete" || phase === LAST_PRUNES)
-      return [
-        ...set!.changes.filter(isDue).map(({ step, ref }) => `${step} ${identityOf(ref)}`),
-        ...requests.map(({ change }) => change.id),
-      ];
-    return [rules, atWorst].flatMap((it, index) => {
+    const isLast = intent.step === "delete" || phase === LAST_PRUNES;
+    const writes = isLast ? set!.changes.filter(isDue).map(({ step, ref }) => `${step} ${identityOf(ref)}`) : [];
+    const rulings = [rules, atWorst].flatMap((it, index) => {
       const ruling = it.ruleOn(intent, intent.live!);
       return ruling && "error" in ruling ? `${index} ${ruling.error.message}` : [];
     });
+    return [...writes, ...(isLast ? requests.map(({ change }) => change.id) : []), ...rulings];
   };
   const foreseen = set!.cascade?.filter(({ write }) => write?.type === "delete") ?? [];
   const writes = [...set!.changes, ...foreseen].flatMap((source): Effect | [] => {
@@ -248,7 +246,8 @@ export function beyond(next: Effects, running: Effects | undefined, isFirst: boo
   // The running version itself may have the answer that its rehearsal lacks, from a read or to a request.
   const { failedReads, requests = [], readsOutcomes } = running?.finished?.set ?? {};
   const isGuess = failedReads !== undefined || (requests.length > 0 && readsOutcomes);
-  const isSure = (it: Effect): boolean => !it.isAtStart && !(isGuess && it.source && isDeletion(it.change));
+  const isSure = (it: Effect): boolean =>
+    !it.isAtStart && !(isDeletion(it.change) && (it.source ? isGuess : failedReads));
   const same = groupBy(running?.effects.filter(isSure) ?? [], idOfWrite);
   return next.effects.filter((effect) => {
     const { change, source } = effect;

@@ -136,7 +136,7 @@ export async function rehearseUpgrade(
   const against = running && approval !== "Never" ? revisionOf(running.plugin.definition) : undefined;
   const putOff = (owner: OwnerKey, last?: Finished, { endsWithEdit, ...terms }: Terms = {}): void => {
     const object = next.objectOf(owner) ?? running?.objectOf(owner) ?? last?.departed;
-    if (approval === "Never" || (!object && next.sees(owner) && !mayComeBack(last))) return;
+    if (approval === "Never" || (!object && next.sees(owner) && !mayComeBack(last) && !last?.thrown)) return;
     const scope = object?.terminating ? "cleanup" : "firstPlan";
     if (scope === "cleanup" && (!against || last?.set?.complete)) return;
     const version = object && endsWithEdit ? versionOf(object) : undefined;

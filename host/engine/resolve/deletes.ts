@@ -63,7 +63,7 @@ async function resolveDelete(
   const { owner, observed } = tieOf(target);
   const intent = { ...target, step: "delete" as const, planned, owner, observed };
   const isOursAlone = (it: CachedObject): boolean =>
-    it.marks.length === 1 && ownershipOf(it, owner, observed).verdict === "owned";
+    it.marks.length === 1 && it.marks[0]!.id === owner.id && ownershipOf(it, owner, observed).verdict === "owned";
   let seen = shown(ref);
   if (list === "owns") {
     const unloaded = await targets.load(target);

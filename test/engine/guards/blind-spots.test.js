@@ -3,7 +3,7 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { LoadError } from "#host/catalog/load-error.js";
 import { ALL, fleet, NONE, stopReplicas } from "./fleet.js";
-import { A, cm, CONFIG_MAP, configMap, SECRET, secret, siteOf, stopAll, withControl } from "./site.js";
+import { A, cm, CONFIG_MAP, configMap, SECRET, secret, siteOf, stopAll, WIDGET, withControl } from "./site.js";
 
 test.after.each(stopAll);
 test.after.each(stopReplicas);
@@ -232,5 +232,21 @@ for (const how of ["came late", "could not be rehearsed"])
     assert.not.ok(sent.includes("DELETE 2/b"), `sent: ${sent}; held: ${site.held()}`);
     assert.is(site.held()?.length, 1);
   });
+
+both("an upgrade is judged for a paused owner, where the rehearsal's GET of it fails", async (step) => {
+  const scopes = { for: { ...WIDGET, labelSelector: "!paused" }, owns: [CONFIG_MAP] };
+  const site = await siteOf(scopes, () => ({ children: [x, y] }));
+  await site.put("a", {});
+  site.server.patch(A, { metadata: { labels: { paused: "yes" } } });
+  await site.wait(2000);
+  if (step) site.failGet = /widgets\/a$/;
+  const held = await site.upgrade(site.version(() => ({ children: [x] })));
+  site.failGet = undefined;
+  await minutes(site, 10);
+  assert.ok(site.has("y"), "set-up");
+  site.server.patch(A, { metadata: { labels: { paused: null } } });
+  await site.wait(10_000);
+  assert.ok(site.has("y"), `y was deleted; upgrade held: ${Boolean(held)}`);
+});
 
 test.run();

@@ -8,7 +8,7 @@ import { A, cm, CONFIG_MAP, configMap, obey, siteOf, stopAll, WIDGET, withContro
 test.after.each(stopAll);
 const both = withControl(test);
 const kinds = [{ ...WIDGET, namespaced: true }];
-const x = cm("x", "default");
+const [x, y] = [cm("x", "default"), cm("y", "default")];
 const deletesBy = (run) => run.writes().flatMap(({ action, target }) => (action === "delete" ? target.name : []));
 const namesOn = (server) =>
   server
@@ -144,6 +144,24 @@ for (const [what, original, taker] of [
     const { data } = site.server.get(wanted.object);
     await site.put(taker, { children: [] });
     assert.equal({ data, exists: site.has("mine") }, { data: { a: "my own" }, exists: true });
+  });
+
+for (const how of ["replace", "annotate"])
+  both(`a delete by name spares a shared child that has only its other owner's mark, after ${how}`, async (step) => {
+    const shared = { ...y, shared: true };
+    const site = await siteOf({ owns: [CONFIG_MAP] }, obey);
+    await site.put("a", { children: [x, shared] });
+    await site.put("b", { children: [shared] });
+    await site.put("a", { errors: ["a typing error"] });
+    const { uid, annotations } = site.server.get(y.object).metadata;
+    const keys = Object.keys(annotations).filter((key) => how === "replace" || annotations[key].includes("default/a"));
+    if (step)
+      site.server.patch(y.object, { metadata: { annotations: Object.fromEntries(keys.map((k) => [k, null])) } });
+    await site.wait(10_000);
+    assert.is(site.annotationsOf(y).length, step ? 1 : 2, "set-up");
+    await site.put("a", { children: [x], deletes: [{ target: { ...CONFIG_MAP, namespace: "default", name: "y" } }] });
+    await site.wait(10_000);
+    assert.is(site.server.get(y.object)?.metadata.uid, uid, "b's child was deleted");
   });
 
 test.run();
