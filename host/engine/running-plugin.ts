@@ -131,7 +131,7 @@ export class RunningPlugin implements Neighbour {
   private afterWork(): void {
     this.recordWriter.schedule();
     const { holds, previous } = this.context;
-    if (!holds.doubts.writes.isEmpty && this.settled) holds.doubts.writes.clear();
+    if (!holds.doubts.writes.isEmpty && this.settled) holds.doubts.writes.clear(previous !== undefined);
     if (previous && this.settled && !previous.rest()) this.context.previous = undefined;
     if (!this.orphansUntold || !this.settled) return;
     this.orphansUntold = this.context.informers.unsynced.length > 0;

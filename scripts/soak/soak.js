@@ -198,6 +198,8 @@ export class Soak {
     });
     this.#mistyped = false;
     this.host.setPlugins(this.#plugins());
+    // The next host has a new disk, and so no version to compare this one with.
+    await until("the corrected config has taken over", async () => !(await isHeld()), { timeoutMs: this.patienceMs });
   }
 
   /** The round's changes then restore them, in any order. */

@@ -19,13 +19,14 @@ function removalsIn(set: ChangeSet): Change[] {
   return removals.filter(({ intent }) => rules!.ruleOn(intent!, intent!.live!)?.action !== "keep");
 }
 
-/** Whether the call was shown a child that another of the plugin's owners has written since that second began. */
+/** Whether the call was shown a child, not its own, that another of the plugin's owners has written since that second began. */
 function readsNewChild({ self, call, ownerOn }: Planned, { key }: Asker, since: number): boolean {
   const { plugin } = ownerOn(self.ref.cluster).name;
+  const isOthers = ({ owners }: CachedObject): boolean => owners.every(({ value }) => value.object !== key);
   const isNew = (live: CachedObject, mark: Mark): boolean =>
-    mark.value.plugin === plugin && mark.value.object !== key && ownerSeenAt(live, mark) >= since - 1;
+    mark.value.plugin === plugin && ownerSeenAt(live, mark) >= since - 1;
   return [self.live, ...call!.queries.entries].some(
-    (it) => it instanceof CachedObject && it.owners.some((mark) => isNew(it, mark)),
+    (it) => it instanceof CachedObject && isOthers(it) && it.owners.some((mark) => isNew(it, mark)),
   );
 }
 
@@ -57,6 +58,13 @@ function doubtUnseen(
   holds.doubts.noteUnrehearsed(asker, uids, asker.previous);
 }
 
+/** Another shard's writes are known only by their time. */
+function readsUpgradesWrite({ holds, engine }: PluginContext, asker: Asker, planned: Planned): boolean {
+  const read = [planned.self.identity, ...planned.call!.queries.byIdentity.keys()];
+  if (holds.doubts.writes.hasWritten(read, asker)) return true;
+  return engine.sharded && readsNewChild(planned, asker, holds.record.rehearsedAt ?? Infinity);
+}
+
 type Agreement =
   /** The version before is known to make the same writes. */
   | "agreed"
@@ -82,7 +90,7 @@ export async function compareWithPrevious(
   if (!holds.doubts.mayCompare(asker) || !acts) return "unagreed";
   // Both versions may well drop a child for what the new one has written.
   const mayBeItsDoing = removals.length > 0 && holds.doubts.about(asker).length > 0;
-  if (mayBeItsDoing && readsNewChild(planned, asker, holds.record.rehearsedAt ?? Infinity)) return "unagreed";
+  if (mayBeItsDoing && readsUpgradesWrite(plugin, asker, planned)) return "unagreed";
   const comparison = await previous!.compare(asker);
   const hasMovedOn = state.enqueued || Boolean(state.deferred?.length);
   if (!comparison) return "tryAgain";

@@ -10,6 +10,8 @@ export class DoubtedWrites {
   /** By each object's identity, and by `kindOf`. */
   private readonly writes = new Map<string, { by: string; doubt: Unconfirmed }>();
 
+  /** Who made each write that has been cleared, by the object's identity. A paused owner may read it much later. */
+  readonly earlier = new Map<string, string>();
   /** The identities of those that got no answer, and may yet land. */
   private readonly unanswered = new Set<string>();
 
@@ -47,7 +49,17 @@ export class DoubtedWrites {
     return keys.map((key) => this.writes.get(key)).find((it) => it && it.by !== ownerText(reader))?.doubt;
   }
 
-  clear(): void {
-    for (const key of this.writes.keys()) if (!this.unanswered.has(key)) this.writes.delete(key);
+  /** Whether another owner's plan in doubt has ever written to any of these objects. */
+  hasWritten(identities: string[], reader: OwnerKey): boolean {
+    const writerOf = (key: string): string | undefined => this.writes.get(key)?.by ?? this.earlier.get(key);
+    return identities.some((key) => (writerOf(key) ?? ownerText(reader)) !== ownerText(reader));
+  }
+
+  /** `earlier` is of use only while there is a previous version to compare with. */
+  clear(keepsEarlier: boolean): void {
+    for (const [key, { by }] of this.writes) {
+      if (keepsEarlier) this.earlier.set(key, by);
+      if (!this.unanswered.has(key)) this.writes.delete(key);
+    }
   }
 }

@@ -93,10 +93,12 @@ function effectsIn({ set, self }: Planned, progress: Progress, definition: Plugi
   const requests = set!.requests.map((request) => ({ request, change: heldRequest(request, self.live!.uid) }));
   const waitsOf = (intent: Intent, phase: number): string[] => {
     const isLast = intent.step === "delete" || phase === LAST_PRUNES;
-    const writes = isLast ? set!.changes.filter(isDue).map(({ step, ref }) => `${step} ${identityOf(ref)}`) : [];
+    const skipsChildren = set!.insists && intent.step === "delete" && intent.live!.ownedBy(intent.owner.id);
+    const awaited = isLast ? set!.changes.filter((it) => isDue(it) && !(skipsChildren && it.step === "child")) : [];
+    const writes = awaited.map(({ step, ref }) => `${step} ${identityOf(ref)}`);
     const rulings = [rules, atWorst].flatMap((it, index) => {
       const ruling = it.ruleOn(intent, intent.live!);
-      return ruling && "error" in ruling ? `${index} ${ruling.error.message}` : [];
+      return ruling && "error" in ruling && ruling.error.cause !== "waits" ? `${index} ${ruling.error.message}` : [];
     });
     return [...writes, ...(isLast ? requests.map(({ change }) => change.id) : []), ...rulings];
   };

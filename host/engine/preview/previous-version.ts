@@ -88,6 +88,7 @@ export class PreviousVersion {
   close(): void {
     if (this.closing.signal.aborted) return;
     this.closing.abort();
+    this.engine.holds(this.current.name).doubts.writes.earlier.clear();
     this.stopWatching();
     this.definition.guest.unload();
   }

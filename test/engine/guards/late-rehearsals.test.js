@@ -304,4 +304,22 @@ test("the previous version watches nothing between comparisons", async () => {
   assert.is(await watchesAfter(true), await watchesAfter(false));
 });
 
+test("what both versions drop goes, though the call reads a child that ordinary work has written since", async () => {
+  const version = () => (owner, context) => {
+    if (owner.metadata.name === "b") return { children: [cm("other")] };
+    context.read({ ...CONFIG_MAP, namespace: "default", name: "other" });
+    return plugin(TROUBLES.errors)(owner, context);
+  };
+  const site = await siteOf({ owns: [CONFIG_MAP], reads: [CONFIG_MAP, SECRET] }, version());
+  site.server.create(source);
+  await site.put("a", ["x", "y"]);
+  site.server.delete(source);
+  await site.wait(1000);
+  assert.is(await site.upgrade(site.version(version())), undefined, "set-up");
+  await site.put("b", []);
+  site.server.create({ ...source, metadata: { ...source.metadata, labels: { without: "y" } } });
+  await site.wait(60_000);
+  assert.equal([site.names(CONFIG_MAP), site.held()], [["other", "x"], undefined]);
+});
+
 test.run();
