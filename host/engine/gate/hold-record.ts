@@ -57,7 +57,7 @@ export interface HoldRecord {
   rehearsedAt?: number;
   /** By `kindOf`, those whose children it saw. A wildcard's may be unknown by then, and a kind may not be served. */
   kinds?: string[];
-  /** The endpoints to which it gave a new address. */
+  /** The endpoints whose new address some object may not have been judged with. */
   moved?: string[];
   /** The latest `rehearsedAt` of any version, which marks carry. */
   epoch?: number;

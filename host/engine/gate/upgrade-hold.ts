@@ -40,7 +40,7 @@ const MOST_OTHERS = 2_000;
 export function judgeUpgrade(
   holds: Holds,
   revision: string,
-  { changes, others, unrehearsed, at, against, kinds, moved }: Findings,
+  { changes, others, unrehearsed, at, against, kinds, moved = [] }: Findings,
 ): Held | undefined {
   const upgradeIn = ({ upgrade, ended }: HoldRecord): Hold | undefined =>
     revise(upgrade?.revision === revision ? upgrade : undefined, changes, [ended, revision]);
@@ -84,8 +84,10 @@ export function judgeUpgrade(
       const ids = changes.map(({ id, request }) => request ?? id);
       owners.set(owner, withDoubt(owners.get(owner) ?? NO_RECORD, { why: "upgrade", scope: "held", ids }));
     }
-    const version = { revision: latest, rehearsedAt: at, epoch: at ?? record.epoch, against, kinds, moved };
-    return withOwners({ ...record, ...version, ended, upgrade: undefined }, owners);
+    const version = { revision: latest, rehearsedAt: at, epoch: at ?? record.epoch, against, kinds };
+    // An object in doubt may not have been judged since an earlier version moved an endpoint.
+    const allMoved = [...new Set([...moved, ...(record.unconfirmed ? (record.moved ?? []) : [])])];
+    return withOwners({ ...record, ...version, moved: allMoved, ended, upgrade: undefined }, owners);
   });
   return undefined;
 }

@@ -226,6 +226,7 @@ for (const how of ["came late", "could not be rehearsed"])
       await site.restart(() => void (site.faults.denied = [{ resource: "secrets" }]));
       await minutes(site, 1);
       assert.is(await site.upgrade(next), undefined, "set-up");
+      assert.is(await site.upgrade(site.version(version(""), { endpoints: at(2) })), undefined, "a further upgrade");
       site.faults.denied = [];
     }
     await minutes(site, 6);
