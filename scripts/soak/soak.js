@@ -227,6 +227,8 @@ export class Soak {
     this.#otherKind = undefined;
     this.host.setPlugins(this.#plugins());
     // This version deletes what was dropped meanwhile, which the other would not, and it saw no work deleted.
+    const isBack = async () => !(await hasTakenOver()) || void (await this.#approve());
+    await until("the version for works has taken over", isBack, { timeoutMs: this.patienceMs });
     await this.#judge({ approving: true });
   }
 
