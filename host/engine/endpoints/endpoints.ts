@@ -38,6 +38,9 @@ export interface Service {
   pods: Pods | undefined;
 }
 
+// A refusal, a time-out, or what is likely a login page.
+const NO_ANSWER = [302, 303, 401, 403, 408];
+
 export interface HttpRead {
   reply: string | NotSynced;
   sensitive: boolean;
@@ -166,7 +169,7 @@ export class Endpoints {
       sensitive,
       needsRetry: false,
       status,
-      failed: status === 401 || status === 403,
+      failed: NO_ANSWER.includes(status),
     };
   }
 

@@ -113,9 +113,12 @@ export const isAboutAll = (doubt: Unconfirmed): boolean => !("ids" in doubt);
 export const exceptionFor = ({ id, action }: Pick<Removal, "id" | "action">): string =>
   action === "delete" ? id : `${action} ${id}`;
 
+/** A request may come back with other content, or under another name. */
+export const namesOf = ({ id, request }: Pick<Removal, "id" | "request">): string[] => (request ? [id, request] : [id]);
+
 function isAbout(doubt: Unconfirmed, removal: Removal): boolean {
   const isExcepted = doubt.except?.includes(removal.id) || doubt.except?.includes(exceptionFor(removal));
-  return (!("ids" in doubt) || doubt.ids.includes(removal.request ?? removal.id)) && !isExcepted;
+  return (!("ids" in doubt) || namesOf(removal).some((it) => doubt.ids.includes(it))) && !isExcepted;
 }
 
 /** The doubt that covers a removal, a restore's first. Its object is a child that was created so many seconds after the last rehearsal. */
@@ -142,7 +145,7 @@ export const isComparable = ({ scope, against, version }: Unconfirmed, revision:
 export function afterComparing(doubt: Unconfirmed, common: string[], current: string, differs: boolean): Unconfirmed {
   const except = [...new Set([...(doubt.except ?? []), ...common])];
   const compared = { ...doubt, version: doubt.version && current, except };
-  return differs && doubt.scope === "firstPlan" ? { ...compared, scope: "plan" } : compared;
+  return differs && doubt.scope === "firstPlan" ? { ...compared, scope: "plan", retries: undefined } : compared;
 }
 
 const distinct = (doubts: Unconfirmed[]): Unconfirmed[] =>
@@ -178,7 +181,8 @@ export function afterReconcile(
     else {
       // There is nothing to approve until it is asked for again, and then it must be held again.
       held.delete(id);
-      if (why !== "limit" && !approved.has(id) && !decided.has(id) && !isGone) open[why].push(request ?? id);
+      if (why !== "limit" && !approved.has(id) && !decided.has(id) && !isGone)
+        open[why].push(...namesOf({ id, request }));
     }
   }
   for (const change of report.held) held.set(change.id, change);

@@ -13,7 +13,7 @@ import {
   type Unconfirmed,
 } from "./hold-record.js";
 import type { Holds } from "./holds.js";
-import { NO_RECORD, ownersIn, withDoubt, withOwners } from "./owner-record.js";
+import { namesOf, NO_RECORD, ownersIn, withDoubt, withOwners } from "./owner-record.js";
 
 /** What a rehearsal found that the running version would not do. */
 export interface Findings {
@@ -81,7 +81,7 @@ export function judgeUpgrade(
     for (const [owner, doubt] of Object.entries(unrehearsed))
       owners.set(owner, withDoubt(owners.get(owner) ?? NO_RECORD, doubt));
     for (const [owner, changes] of groupBy(withdrawn, ownerText)) {
-      const ids = changes.map(({ id, request }) => request ?? id);
+      const ids = changes.flatMap(namesOf);
       owners.set(owner, withDoubt(owners.get(owner) ?? NO_RECORD, { why: "upgrade", scope: "held", ids }));
     }
     const version = { revision: latest, rehearsedAt: at, epoch: at ?? record.epoch, against, kinds };

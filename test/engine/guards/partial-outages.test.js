@@ -363,7 +363,7 @@ both("an upgrade in an outage is judged, after an edit while the host is down", 
   assert.equal(site.names(CONFIG_MAP), ["x", "y"]);
 });
 
-for (const code of [401, 403])
+for (const code of [401, 403, 408])
   test(`an upgrade is judged once a service that answered ${code} is back`, async () => {
     const version =
       (children) =>
