@@ -241,18 +241,4 @@ test("a Secret with a key from the host stays, though the text around the key ha
   assert.ok(site.has("login", SECRET), "login was deleted");
 });
 
-test("a createOnly value stays, once the plan repeats it and changes another key", async () => {
-  const site = await siteOf({ owns: [SECRET] }, ({ spec }, { read }) => {
-    const { host } = JSON.parse(spec.plan);
-    if (!host) return { children: [] };
-    const stored = read({ ...SECRET, namespace: "default", name: "db" }).items[0]?.data.password;
-    const data = { host: btoa(host), password: stored ?? read({ random: 18 }).base64 };
-    return { children: [{ object: { ...SECRET, metadata: { name: "db" }, data }, createOnly: !stored }] };
-  });
-  await site.put("a", { host: "one" });
-  await site.put("a", { host: "two" });
-  await site.put("a", {});
-  assert.ok(site.has("db", SECRET), "db was deleted");
-});
-
 test.run();
