@@ -60,11 +60,11 @@ export class Cluster {
     setMaxListeners(0, this.closing.signal);
   }
 
-  /** A request, other than an open watch, is waiting or in flight. */
   get authority(): string | undefined {
     return this.transport.authority;
   }
 
+  /** A request, other than an open watch, is waiting or in flight. */
   get busy(): boolean {
     return this.pending > 0;
   }

@@ -46,7 +46,6 @@ function doubtUnseen(
   { holds, engine }: PluginContext,
   { outcomes }: AppliedState,
   asker: Asker,
-  planned: Planned,
   removals: Change[],
 ): void {
   // The object may have changed since it was rehearsed. Or the cause is another shard's write, which looks like anyone's.
@@ -83,7 +82,7 @@ export async function compareWithPrevious(
   const applied = state.applied!;
   const set = planned.set!;
   const removals = removalsIn(set);
-  if (set.state === "living") doubtUnseen(plugin, applied, asker, planned, removals);
+  if (set.state === "living") doubtUnseen(plugin, applied, asker, removals);
   // Its other writes may lead to deletes.
   const acts =
     removals.length + set.requests.length > 0 || set.changes.some(({ step, write }) => write && step !== "prune");
