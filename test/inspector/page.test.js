@@ -100,6 +100,20 @@ test("the token leaves the address bar and outlasts a reload; without it the pag
   await stranger.close();
 });
 
+test("the token outlasts a reload that comes before the host's first answer", async () => {
+  const early = await browser.open(inspector.origin);
+  await early.getByText("This page needs its token").waitFor();
+  await early.route("**/api/**", (route) => route.abort());
+  await early.goto(inspector.url);
+  await early.waitForURL((url) => !url.hash.includes("token"));
+  await early.reload();
+  await early.getByText("Offline").waitFor();
+  await early.unrouteAll();
+  await early.getByText(/Live|Locked/).waitFor();
+  assert.is(await early.getByText("Live").count(), 1);
+  await early.close();
+});
+
 test("it follows the system's light or dark scheme", async () => {
   const redOf = (property) =>
     page.evaluate((name) => Number(/\d+/.exec(getComputedStyle(document.body)[name])), property);

@@ -19,24 +19,26 @@ export function takeParameter(key: string): string | undefined {
   return value;
 }
 
-/** From the address, and yet to be accepted. An old bookmark's must not replace the one that other tabs use. */
-let offered: string | undefined;
-
-/** Moves a token out of the address, where it would be bookmarked or seen in a screenshot. */
+/**
+ * Moves a token out of the address, where it would be bookmarked or seen in a screenshot. It stays with this tab until
+ * the host accepts it, since an old bookmark's must not replace the one that other tabs use.
+ */
 export function takeToken(): void {
-  offered = takeParameter("token") ?? offered;
+  const offered = takeParameter("token");
+  if (offered !== undefined) sessionStorage.setItem(TOKEN, offered);
 }
 
 /** Local storage lets other tabs use the token. A cookie would too, but it would be sent to every port of this machine. */
 async function request(path: string, query: URLSearchParams | Record<string, string>): Promise<Response> {
-  const tried = offered;
+  const tried = sessionStorage.getItem(TOKEN);
   const response = await fetch(`api/${path}?${new URLSearchParams(query)}`, {
     headers: { authorization: `Bearer ${encodeURIComponent(tried ?? localStorage.getItem(TOKEN) ?? "")}` },
     signal: AbortSignal.timeout(15_000),
   });
-  if (tried !== undefined && response.ok) localStorage.setItem(TOKEN, tried);
-  if (tried === offered && (response.ok || response.status === 401)) offered = undefined;
-  if (tried !== undefined && response.status === 401) return request(path, query);
+  if (tried !== null && response.ok) localStorage.setItem(TOKEN, tried);
+  if (tried === sessionStorage.getItem(TOKEN) && (response.ok || response.status === 401))
+    sessionStorage.removeItem(TOKEN);
+  if (tried !== null && response.status === 401) return request(path, query);
   if (!response.ok) throw new RequestError(response.status, ((await response.json()) as { error: string }).error);
   return response;
 }
