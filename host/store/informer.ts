@@ -7,7 +7,7 @@ import { nameSelector } from "../kube/selectors.js";
 import type { Entry, Index } from "./cache.js";
 import { ListWatch, type Selection } from "./list-watch.js";
 import { Mirror, type Transform } from "./mirror.js";
-import { type InformerState, Reflector, type Surprise } from "./reflector.js";
+import { type InformerState, type Listed, Reflector } from "./reflector.js";
 
 export type { Entry, Index, InformerState, Selection, Transform };
 
@@ -22,7 +22,7 @@ export interface InformerListener<T> {
   /** The server went back in time, as after a restore: any resourceVersion remembered from before means nothing. */
   rewound?(): void;
   /** A list or an event had this resourceVersion. */
-  reached?(version: string, surprise: Surprise): void;
+  reached?(version: string, listed?: Listed): void;
 }
 
 export interface InformerOptions {
@@ -71,8 +71,7 @@ export class Informer<T extends Entry> {
       this.relisting = false;
       this.notify((listener) => listener.rewound?.());
     };
-    const reached = (version: string, surprise?: Surprise): void =>
-      this.notify((it) => it.reached?.(version, surprise));
+    const reached = (version: string, listed?: Listed): void => this.notify((it) => it.reached?.(version, listed));
     this.reflector = new Reflector(cluster, selection, this.mirror, { state, rewound, reached }, options.silenceMs);
     setMaxListeners(0, this.stopping.signal);
     if (options.only) this.reflector.hold(options.only);

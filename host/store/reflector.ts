@@ -19,18 +19,18 @@ type Step =
   | { at: "list"; source: ListWatch }
   /** Follow changes from the mirror's position. */
   | { at: "watch"; source: ListWatch }
-  /** The watch broke or fell silent. Before resuming, check that the server has not been restored or swapped. */
+  /** The watch has ended. Before resuming, check that the server has not been restored or swapped. */
   | { at: "verify"; source: ListWatch }
   /** Hold off. A change in discovery cuts short a pause before `discover`. */
   | { at: "pause"; ms: number; then: Step };
 
-/** What a list showed that no watch had: other objects, or a resourceVersion lower than one seen before. */
-export type Surprise = "changed" | "wentBack" | undefined;
+/** Whether a list showed other objects than the cache had. */
+export type Listed = "same" | "changed";
 
 export interface ReflectorEvents {
   state(state: InformerState): void;
   rewound(): void;
-  reached(version: string, surprise?: Surprise): void;
+  reached(version: string, listed?: Listed): void;
 }
 
 const DISCOVER: Step = { at: "discover" };
@@ -151,7 +151,6 @@ export class Reflector<T extends Entry> {
   private async list(source: ListWatch): Promise<Step> {
     const { signal } = this.interrupt;
     const waiting = this.catchingUp.length;
-    const isRewound = this.mirror.rewindCheck();
     const listing = this.mirror.beginList();
     // Nothing is watched meanwhile, so a cache that claims to be ready may not wait long for an answer.
     let progressAt = this.clock.monotonic();
@@ -171,7 +170,7 @@ export class Reflector<T extends Entry> {
     this.heardAt = this.clock.monotonic();
     const result = listing.commit(version);
     if (result === "listAgain") return { at: "list", source };
-    this.events.reached(version, isRewound(version) ? "wentBack" : result === "same" ? undefined : "changed");
+    this.events.reached(version, result === "same" ? result : "changed");
     if (result === "rewound") this.events.rewound();
     // After a failure only an open watch proves recovery, or a kind that can only be listed would flap.
     if (this.state.phase === "loading" || this.state.phase === "notServed") this.enter({ phase: "ready" });
@@ -182,11 +181,10 @@ export class Reflector<T extends Entry> {
   private async watch(source: ListWatch): Promise<Step> {
     const stop = this.interrupt;
     const startedAt = this.clock.monotonic();
-    let [opened, heard, silent] = [false, false, false];
+    let [opened, heard] = [false, false];
     const checkSilence = (): void => {
       const leftMs = Math.max(startedAt, this.heardAt) + this.silenceMs - this.clock.monotonic();
-      silent = leftMs <= 0;
-      if (silent) stop.abort();
+      if (leftMs <= 0) stop.abort();
       else cancel = this.clock.after(leftMs, checkSilence);
     };
     let cancel = this.clock.after(this.silenceMs, checkSilence);
@@ -224,7 +222,7 @@ export class Reflector<T extends Entry> {
     }
     if (!didWork()) throw new ApiError(500, "InternalError", "the server ends each watch at once");
     this.healthy();
-    return { at: heard && !silent ? "watch" : "verify", source };
+    return { at: "verify", source };
   }
 
   private async verify(source: ListWatch): Promise<Step> {
@@ -240,7 +238,7 @@ export class Reflector<T extends Entry> {
     const pause = (ms: number, then: Step): Step => ({ at: "pause", ms: ms * (1 + Math.random() / 2), then });
     if (hasCode(error, 403)) {
       this.enter({ phase: "forbidden", message });
-      return pause(FORBIDDEN_RETRY_MS, step);
+      return pause(FORBIDDEN_RETRY_MS, step.at === "watch" ? { ...step, at: "verify" } : step);
     }
     if (hasCode(error, 405) && step.at === "watch") {
       this.healthy();

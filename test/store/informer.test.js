@@ -69,7 +69,7 @@ test("a clean end resumes from the last event or bookmark, without a list", asyn
   await pass(clock, 2000);
   apiServer.endWatches();
   assert.is(await news(), "");
-  assert.equal(link.verbs(), ["list", "watch", "watch"]);
+  assert.equal(link.verbs(), ["list", "watch", "probe", "watch"]);
   assert.match(link.log.at(-1).path, `resourceVersion=${resourceVersion}&`);
 });
 
@@ -163,6 +163,26 @@ test("watches that end at once, hold rubbish or always expire make no hot loop",
   apiServer.create(configMap("a"));
   await pass(clock, 1000);
   assert.is(await news(), "+a=1");
+});
+
+test("a watch that had news and ended cleanly is not resumed on another server either", async () => {
+  const { link, news, clock, apiServer } = await rig();
+  apiServer.create(configMap("a"));
+  assert.is(await news(), "+a=1");
+  link.apiServer = new MemoryApiServer({ clock, name: "other" });
+  for (const name of ["x", "y"]) link.apiServer.create({ apiVersion: "v1", kind: "Namespace", metadata: { name } });
+  apiServer.endWatches();
+  assert.is(await news(), "-a rewound");
+});
+
+test("nor is one that was refused for a while", async () => {
+  const intercept = ({ verb }) => (verb === "watch" ? refuse(403) : undefined);
+  const { link, news, clock } = await rig({ names: ["a"], intercept });
+  link.apiServer = new MemoryApiServer({ clock, name: "other" });
+  for (const name of ["x", "y"]) link.apiServer.create({ apiVersion: "v1", kind: "Namespace", metadata: { name } });
+  link.intercept = () => undefined;
+  await pass(clock, 1500);
+  assert.is(await news(), "-a rewound ready");
 });
 
 test("a missing right is named at once, does not flap, and recovers by itself", async () => {

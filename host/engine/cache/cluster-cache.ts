@@ -5,7 +5,7 @@ import { hasCode } from "../../kube/errors.js";
 import { groupOf, type KubeObject, type Resource } from "../../kube/objects.js";
 import { Informer, type Selection } from "../../store/informer.js";
 import { Informers } from "../../store/informers.js";
-import type { Surprise } from "../../store/reflector.js";
+import type { Listed } from "../../store/reflector.js";
 import type { EngineReport } from "../model/observer.js";
 import { HOME } from "../model/plugin.js";
 import { CachedObject } from "./cached-object.js";
@@ -30,6 +30,11 @@ export class ClusterCache {
   /** The latest resourceVersion that any list or watch has shown. */
   version = 0;
   readonly onRewind = new Set<() => void>();
+  /**
+   * The same by selection, since kinds may be stored apart and count their versions apart. It outlasts an informer's
+   * content: a restored server may not serve a CRD at first.
+   */
+  private readonly versions = new LRUCache<string, number>({ max: 1_000 });
   private readonly tracked = new Map<Informer<CacheEntry>, TrackedInformer>();
 
   constructor(
@@ -55,7 +60,8 @@ export class ClusterCache {
       release();
     });
     this.tracked.set(informer, tracked);
-    informer.subscribe({ reached: (version, surprise) => this.noteVersion(informer, Number(version) || 0, surprise) });
+    const key = JSON.stringify(selection);
+    informer.subscribe({ reached: (version, listed) => this.noteVersion(informer, key, Number(version) || 0, listed) });
     return tracked;
   }
 
@@ -105,10 +111,13 @@ export class ClusterCache {
   }
 
   /** Where a cluster was restored or swapped, the other caches are as wrong as this one was, and no plan may mix them. */
-  private noteVersion(source: Informer<CacheEntry>, version: number, surprise: Surprise): void {
-    const wentBack = surprise === "wentBack" && version < this.version;
+  private noteVersion(source: Informer<CacheEntry>, key: string, version: number, listed?: Listed): void {
+    const wentBack = listed !== undefined && version < (this.versions.get(key) ?? 0);
+    // The other caches are about to show the same restore.
+    if (wentBack) this.versions.clear();
+    this.versions.set(key, version);
     this.version = wentBack ? version : Math.max(this.version, version);
-    if (!wentBack && (!surprise || this.api.name === HOME || source.state.phase === "loading")) return;
+    if (!wentBack && (listed !== "changed" || this.api.name === HOME || source.state.phase === "loading")) return;
     for (const informer of this.tracked.keys())
       if (informer !== source && informer.state.phase === "ready") informer.reload();
     if (wentBack) for (const listener of this.onRewind) listener();

@@ -10,6 +10,7 @@ const onHub = {
   reads: [{ ...CONFIG_MAP, cluster: "hub" }],
   owns: [CONFIG_MAP, CLAIM, SECRET],
 };
+const [x, y] = [cm("x", "default"), cm("y", "default")];
 const withPlan = (plan) => ({ ...A, spec: { plan: JSON.stringify(plan) } });
 
 /** It wants "x", and "y" too where its status or a ConfigMap on the hub says so. */
@@ -75,6 +76,40 @@ test("a host that saw the hub go back holds a child, though the hub has passed t
   site.replaceHub([withPlan({}), ...others(10)], site.hub.get(A).metadata.uid);
   await site.wait(30_000);
   assert.equal([site.names(CONFIG_MAP), site.held()], [["x", "y"], ["ConfigMap (v1) default/y"]]);
+});
+
+/** The hub comes back with fewer changes than it had, and does not serve the owner's kind at first. */
+async function restoredSlowly(site, objects) {
+  const before = site.hub;
+  site.hub = new MemoryApiServer({ name: "starting", clock: site.clock });
+  before.endWatches();
+  await site.wait(30_000);
+  const starting = site.hub;
+  site.hub = before;
+  site.replaceHub(objects, before.get(A).metadata.uid);
+  starting.endWatches();
+  await site.wait(60_000);
+}
+
+test("a restore is seen where the hub did not serve the owner's kind at first", async () => {
+  const site = await siteOf({ ...onHub, reads: [] }, ({ status }) => ({ children: status?.more ? [x, y] : [x] }), {
+    hub: true,
+  });
+  await site.put("a", {});
+  await churn(site, 20);
+  CAUSES["its owner's status"].give(site.hub);
+  await site.wait(5_000);
+  await restoredSlowly(site, [withPlan({})]);
+  assert.equal([site.names(CONFIG_MAP), site.held()], [["x", "y"], ["ConfigMap (v1) default/y"]]);
+});
+
+test("after such a restore, an edit while the host is down is an edit", async () => {
+  const site = await siteOf({ ...onHub, reads: [] }, obey, { hub: true });
+  await churn(site, 20);
+  await site.put("a", { children: [x] });
+  await restoredSlowly(site, [withPlan({ children: [x, y] })]);
+  await site.restart(() => site.hub.patch(A, withPlan({ children: [x] })));
+  assert.equal([site.names(CONFIG_MAP), site.held()], [["x"], undefined]);
 });
 
 test("a rebuilt hub replaces no child until that is approved", async () => {
