@@ -54,7 +54,7 @@ function doubtUnseen(
   const dropped = removals.filter(({ step, write }) => step === "prune" && write!.type === "delete");
   if (dropped.length === 0) return;
   const uids = dropped.map(({ intent }) => intent!.live!.uid);
-  holds.doubts.noteUnrehearsed(asker, uids, asker.previous);
+  holds.doubts.noteUnrehearsed(asker, uids);
 }
 
 /** Another shard's writes are known only by their time. */

@@ -8,11 +8,11 @@ import {
   afterComparing,
   type Asker,
   CLOCK_SKEW_SECONDS,
+  isAbout,
   isAboutAll,
   isComparable,
   isOutgoing,
   needsPrevious,
-  reasonIn,
   versionOf,
   withDoubt,
 } from "./owner-record.js";
@@ -20,11 +20,12 @@ import { retryKeyOf } from "./retries.js";
 
 const SETTLING_SECONDS = 300;
 
-/** Where the version before can be asked, nothing waits for a person, and so the doubt may as well apply. */
-export function awaitsRetry({ retries, scope, against }: Unconfirmed, { isRetrying, previous }: Asker): boolean {
-  const isCompared = scope === "firstPlan" && previous !== undefined && against === previous;
-  return retries !== undefined && !isCompared && retries.every((key) => isRetrying?.(key));
-}
+/** Where the version before can be asked, nothing waits for a person, and so the doubt may as well cover all. */
+const isCompared = ({ scope, against }: Unconfirmed, { previous }: Asker): boolean =>
+  scope === "firstPlan" && previous !== undefined && against === previous;
+
+const awaitsRetry = (doubt: Unconfirmed, asker: Asker): boolean =>
+  !isCompared(doubt, asker) && doubt.retries?.every((key) => asker.isRetrying?.(key)) === true;
 
 /**
  * Which owners' plans are not to be trusted with a delete yet, after an upgrade or a restore.
@@ -53,8 +54,13 @@ export class Doubts {
 
   /** Why the owner's plan is not to be trusted with this removal, if so. `createdAt` is for a child of its own. */
   reasonFor(asker: Asker, removal: Removal, createdAt = 0): Unconfirmed["why"] | undefined {
-    const doubts = this.about(asker).filter((it) => !awaitsRetry(it, asker));
-    return reasonIn(doubts, removal, createdAt - (this.holds.record.rehearsedAt ?? Infinity));
+    const isOwnMaking = createdAt > (this.holds.record.rehearsedAt ?? Infinity) + CLOCK_SKEW_SECONDS;
+    const covering = this.about(asker).filter((it) => {
+      const hasPrevious = asker.previous !== undefined && it.against === asker.previous;
+      const isTooNew = isOwnMaking && it.why === "upgrade" && isAboutAll(it) && !hasPrevious;
+      return !isTooNew && !awaitsRetry(it, asker) && isAbout(it, removal);
+    });
+    return (covering.find(({ why }) => isRestore(why)) ?? covering[0])?.why;
   }
 
   /** Whether the record already has a restore's doubt about this very child, even one that an edit has ended. */
@@ -65,8 +71,7 @@ export class Doubts {
 
   /** Call it before the set is sent. Whoever acts on the writes of a plan in doubt is in the same doubt. */
   noteWrites({ changes }: ChangeSet, asker: Asker): void {
-    const isAgreed = ({ scope, against }: Unconfirmed): boolean =>
-      !!asker.isAgreed && scope === "firstPlan" && against === asker.previous;
+    const isAgreed = (doubt: Unconfirmed): boolean => !!asker.isAgreed && isCompared(doubt, asker);
     const doubts = this.holds.concerns(asker) ? this.about(asker).filter((it) => isAboutAll(it) && !isAgreed(it)) : [];
     this.writes.note(
       changes,
@@ -119,9 +124,9 @@ export class Doubts {
   }
 
   /** The owner's plan drops these children, and no rehearsal saw that. */
-  noteUnrehearsed(asker: Asker, ids: string[], against: string | undefined): void {
+  noteUnrehearsed(asker: Asker, ids: string[]): void {
     const version = versionOf(asker.object!);
-    const doubt: Unconfirmed = { why: "upgrade", scope: "children", ids, version, against };
+    const doubt: Unconfirmed = { why: "upgrade", scope: "children", ids, version, against: asker.previous };
     this.holds.note(asker, (record) => ({ ...record, unconfirmed: [...record.unconfirmed, doubt] }));
   }
 

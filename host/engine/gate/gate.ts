@@ -1,7 +1,7 @@
 // Every change that cannot be undone passes here. No other file builds a request that deletes a user's object.
 import { asDryRun, type ClusterRequest } from "../../kube/request.js";
 import type { CachedObject } from "../cache/cached-object.js";
-import { type ChangeSet, type Intent, type Result, type Target, undecidedIn, type Write } from "../diff/change-set.js";
+import type { ChangeSet, Intent, Result, Target, Write } from "../diff/change-set.js";
 import { isContainer, isInside } from "../diff/containers.js";
 import { digestOf } from "../endpoints/operation.js";
 import type { PlannedRequest } from "../model/abi.js";
@@ -20,8 +20,8 @@ import {
 } from "./hold-record.js";
 import type { Holds } from "./holds.js";
 import type { DeletionLimit } from "./limit.js";
-import { type Asker, type Report, versionOf } from "./owner-record.js";
-import { failuresIn, successesIn } from "./retries.js";
+import type { Asker } from "./owner-record.js";
+import { type Ending, reportOn } from "./report.js";
 import { doubtedOwner, type Progress, Rules, signsOfRestore } from "./rules.js";
 
 export interface DeleteGate {
@@ -71,18 +71,6 @@ interface Surroundings {
   checkUnwatched(intent: Intent): Promise<WriteError | undefined>;
 }
 
-/** How a reconcile ended. */
-interface Ending {
-  /** The owner wants no other removal, and no other call is due, as after a new status. A rehearsal makes that one too. */
-  isLastWord: boolean;
-  /** The owner is missing and was not seen deleted, and this host saw it before or it lives on another cluster. */
-  mayReturn: boolean;
-  /** Whether any host has sent this request of the plan. */
-  wasSent(request: PlannedRequest): boolean;
-  /** By name. */
-  failedRequests: string[];
-}
-
 /**
  * The gate for one reconcile.
  *
@@ -93,7 +81,6 @@ export class Gate implements DeleteGate {
   private rules: Rules | undefined;
   private doubts: HoldReason[] | undefined;
   private readonly held: HeldChange[] = [];
-  /** By the id of each removal that it was asked about: false where the rules keep the object, so that no hold need list it. */
   private readonly asked = new Map<string, boolean>();
 
   constructor(
@@ -160,42 +147,17 @@ export class Gate implements DeleteGate {
     return wasSent && !this.mayBeNew(request, change) ? undefined : this.ask(change, this.doubt(change));
   }
 
-  close(results: Result[], { isLastWord, mayReturn, wasSent, failedRequests }: Ending): void {
+  close(results: Result[], ending: Ending): void {
     const { set, asker, holds } = this;
     holds.doubts.writes.noteResults(results);
     if (this.held.length === 0 && !holds.concerns(asker)) return;
     const { object } = asker;
     const requests = set.requests.flatMap((request) => {
       const change = heldRequest(request, object!.uid);
-      return isDeletion(change) && (!wasSent(request) || this.mayBeNew(request, change)) ? change : [];
+      return isDeletion(change) && (!ending.wasSent(request) || this.mayBeNew(request, change)) ? change : [];
     });
     for (const change of requests) this.putOff(change, this.doubt(change));
-    const wanted = new Set(requests.map(({ id }) => id));
-    const undecided = [...undecidedIn(set)];
-    for (const { step, live } of unfinishedIn(set, results)) {
-      if (this.asked.get(live!.uid) ?? step !== "child") wanted.add(live!.uid);
-      else if (live!.owners.length > 0) undecided.push(live!.uid);
-    }
-    const decided = new Set([...this.asked.keys(), ...requests.flatMap(({ id, request }) => [id, request!])]);
-    const failures = failuresIn(set, results, failedRequests);
-    const listed = results.flatMap(({ change, live }) => (change.step === "child" && live ? live.uid : []));
-    // A plan may list a child only for as long as a read fails, or a write whose outcome it reads.
-    const awaitsWrites = set.readsOutcomes && failures.length > 0;
-    if (!set.failedReads && !awaitsWrites) for (const uid of listed) decided.add(uid);
-    for (const uid of undecided) decided.delete(uid);
-    const versions = object && versionsOf(object, results);
-    holds.report(asker, {
-      held: this.held,
-      wanted,
-      decided,
-      listedForNow: awaitsWrites && !set.failedReads ? new Set(listed) : undefined,
-      undecided: isLastWord ? undecided : undefined,
-      isSilent: object ? set.returnsEarly : mayReturn || wanted.size > 0,
-      isInTrouble: set.hasErrors || !!set.failedReads || set.returnsEarly || (set.onlyWarns && !set.insists),
-      failures,
-      successes: successesIn(results),
-      versions,
-    });
+    holds.report(asker, reportOn(set, results, { held: this.held, asked: this.asked, requests }, object, ending));
   }
 
   /** Whether an upgrade may have made another delete of a request that was sent before, as by a new address. */
@@ -287,23 +249,6 @@ export class Gate implements DeleteGate {
     const message = `${explain(why, limit)}; ${holds.howToApprove}`;
     return writeError("DeletionsHeld", message, causeOf(why));
   }
-}
-
-/** The intents whose objects may yet be removed: those that failed, and the removals that never had their turn. */
-function unfinishedIn({ changes }: ChangeSet, results: Result[]): Intent[] {
-  const errors = new Map(results.map(({ change, error }) => [change, error]));
-  return changes.flatMap((change) => {
-    const removes = change.step === "prune" || change.step === "delete";
-    const isOpen = errors.has(change) ? errors.get(change) && (removes || change.step === "child") : removes;
-    return isOpen && change.intent?.live ? change.intent : [];
-  });
-}
-
-function versionsOf(owner: CachedObject, results: Result[]): Report["versions"] {
-  const own = results.filter(({ sent, live }) => sent && live?.uid === owner.uid);
-  // A patch that got no answer may have landed.
-  const isUnknown = own.some(({ change, error }) => change.step === "patch" && error?.reason === "Unavailable");
-  return [versionOf(owner), isUnknown ? undefined : versionOf(own.findLast(({ error }) => !error)?.live ?? owner)];
 }
 
 /** A dry run shows the deletes that would follow once its other writes succeed, and those that need approval. */

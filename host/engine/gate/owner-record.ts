@@ -116,22 +116,9 @@ export const exceptionFor = ({ id, action }: Pick<Removal, "id" | "action">): st
 /** A request may come back with other content, or under another name. */
 export const namesOf = ({ id, request }: Pick<Removal, "id" | "request">): string[] => (request ? [id, request] : [id]);
 
-function isAbout(doubt: Unconfirmed, removal: Removal): boolean {
+export function isAbout(doubt: Unconfirmed, removal: Removal): boolean {
   const isExcepted = doubt.except?.includes(removal.id) || doubt.except?.includes(exceptionFor(removal));
   return (!("ids" in doubt) || namesOf(removal).some((it) => doubt.ids.includes(it))) && !isExcepted;
-}
-
-/** The doubt that covers a removal, a restore's first. Its object is a child that was created so many seconds after the last rehearsal. */
-export function reasonIn(
-  doubts: Unconfirmed[],
-  removal: Removal,
-  secondsLater: number,
-): Unconfirmed["why"] | undefined {
-  const covering = doubts.filter((doubt) => {
-    const isTooNew = doubt.why === "upgrade" && isAboutAll(doubt) && secondsLater > CLOCK_SKEW_SECONDS;
-    return !isTooNew && isAbout(doubt, removal);
-  });
-  return (covering.find(({ why }) => isRestore(why)) ?? covering[0])?.why;
 }
 
 export const needsPrevious = ({ scope, lapses }: Unconfirmed): boolean =>

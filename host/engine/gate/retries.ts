@@ -1,6 +1,5 @@
 // A read or a write that fails may succeed much later, and a delete may follow from that. A doubt must last until then.
 // But it may also fail for good, so the doubt holds nothing up meanwhile.
-import { groupBy } from "../../base/collections.js";
 import type { Change, ChangeSet, Result } from "../diff/change-set.js";
 import { identityOf } from "../model/scopes.js";
 import { digest } from "../ownership/marks.js";
@@ -10,9 +9,7 @@ export const retryKeyOf = ({ step, ref }: Change): string => `${step} ${digest(i
 export const isRead = (key: string): boolean => key.startsWith("read ");
 
 function otherKeys({ failedReads = [] }: ChangeSet, failedRequests: string[]): string[] {
-  // With their number, so that one fewer failure counts as a recovery.
-  const reads = [...groupBy(failedReads, (it) => it)].map(([it, { length }]) => `read ${digest(it)} ${length}`);
-  return [...reads, ...failedRequests.map((name) => `request ${name}`)];
+  return [...failedReads.map((it) => `read ${digest(it)}`), ...failedRequests.map((name) => `request ${name}`)];
 }
 
 /** The keys of what has failed, for a doubt's `retries`. */

@@ -106,7 +106,8 @@ export function signsOfRestore({ state, changes, unlisted = [] }: ChangeSet): Si
 /** Rules on the deletes of one change set. It reads `progress` when it is asked, which is after the earlier phases. */
 export class Rules {
   private refusedNewChildren: { any?: ObjectRef; byPlace: Map<string, ObjectRef> } | undefined;
-  private failedWrites: Result[] | undefined;
+  /** `inTheWay` has the identities of the children that can only be made after the plan's delete of that name. */
+  private failedWrites: { failed: Result[]; inTheWay: Set<string> } | undefined;
 
   constructor(
     private readonly set: ChangeSet,
@@ -196,10 +197,16 @@ export class Rules {
     };
     const owned = children.filter(isOwned).map(({ change }) => change.intent!.identity);
     const existing = new Set([...(this.set.unchecked ?? []), ...owned]);
+    // A plan in trouble may only keep the child that was refused before.
+    const isPutOff = ({ change: { intent } }: Result): boolean =>
+      Boolean(
+        (this.set.failedReads ?? this.set.warns) && intent?.step === "child" && intent.child.keep && !intent.live,
+      );
     const refused = children.filter(
-      ({ change, error }) => error && (error.cause === "duplicate" || !existing.has(identityOf(change.ref))),
+      (it) =>
+        (it.error ?? isPutOff(it)) && (it.error?.cause === "duplicate" || !existing.has(identityOf(it.change.ref))),
     );
-    const refs = refused.flatMap(({ change, error }) => (error!.cause === "quota" ? [] : change.ref));
+    const refs = refused.flatMap(({ change, error }) => (error?.cause === "quota" ? [] : change.ref));
     // A child in a Namespace that is refused may be the replacement of one of its kind in any other.
     const isMissing = ({ change, live }: Result): boolean => refs.includes(change.ref) && (!live || live.terminating);
     const missing = refused.flatMap((it) =>
@@ -214,26 +221,31 @@ export class Rules {
   }
 
   /** A plan's `deletes` wait for its other writes, since one of those may be the copy of what is to be deleted. */
-  private mustWait({ owner }: DeleteIntent, live: CachedObject): boolean {
-    // A child waits for a replacement as it would if it were dropped.
-    const isExcused = ({ change, error }: Result): boolean =>
-      change.step === "child" && live.ownedBy(owner.id) !== undefined && (this.set.insists || error!.cause === "quota");
-    return this.progress.requestsPending || !(this.failedWrites ??= this.findFailedWrites()).every(isExcused);
+  private mustWait({ owner, identity }: DeleteIntent, live: CachedObject): boolean {
+    const { failed, inTheWay } = (this.failedWrites ??= this.findFailedWrites());
+    const isExcused = ({ change: { step, ref }, error }: Result): boolean => {
+      if (step !== "child") return false;
+      // Two deletes that each make way for a child must not wait for each other.
+      if (inTheWay.has(identity) && inTheWay.has(identityOf(ref))) return true;
+      // A child waits for a replacement as it would if it were dropped.
+      return live.ownedBy(owner.id) !== undefined && (this.set.insists === true || error!.cause === "quota");
+    };
+    return this.progress.requestsPending || !failed.every(isExcused);
   }
 
-  private findFailedWrites(): Result[] {
+  private findFailedWrites(): NonNullable<Rules["failedWrites"]> {
     const { changes, state } = this.set;
     const targets = new Set(
       changes.flatMap(({ step, intent }) => (step === "delete" && intent?.live ? intent.identity : [])),
     );
-    const blocks = ({ change: { step, ref }, error }: Result): boolean => {
-      if (!error || !["child", "status", "patch"].includes(step)) return false;
-      // Such a child can only be made after the delete.
-      const isInTheWay = error.reason === "NotOwned" || error.cause === "immutable";
-      if (step === "child" && isInTheWay && targets.has(identityOf(ref))) return false;
-      return state === "living" || isPending(step, error);
-    };
-    return this.progress.results.filter(blocks);
+    const failed = this.progress.results.filter(
+      ({ change: { step }, error }) =>
+        error && ["child", "status", "patch"].includes(step) && (state === "living" || isPending(step, error)),
+    );
+    const blocked = failed.flatMap(({ change: { step, ref }, error }) =>
+      step === "child" && (error!.reason === "NotOwned" || error!.cause === "immutable") ? identityOf(ref) : [],
+    );
+    return { failed, inTheWay: new Set(blocked.filter((it) => targets.has(it))) };
   }
 }
 

@@ -87,8 +87,10 @@ export function claimFor(
 
   const others = foreign.filter((mark) => !superseded.includes(mark));
   const shares = (child.keep ? inherited?.value : child)?.shared && others.every(({ value }) => value.shared);
-  // A controller reference to this owner outweighs a mark that has no proof.
-  const rival = shares ? undefined : others.find(({ id }) => !namesUs || live.ownedBy(id));
+  // A controller reference to this owner outweighs a mark that has no proof, unless it may have come with that mark.
+  const isRival = (mark: Mark): boolean =>
+    !namesUs || !!live.ownedBy(mark.id) || (mark.value.object === owner.name.object && wasWrittenOn(mark, live));
+  const rival = shares ? undefined : others.find(isRival);
   if (rival) return belongsTo(live, rival);
   const cameWithMark = superseded.some((mark) => referenceOf(live, mark));
   if (controller && !namesUs && !cameWithMark && !others.some(({ id }) => live.ownedBy(id))) {

@@ -1,23 +1,16 @@
 // What one version would do for one object, read from its change sets.
-import { groupBy } from "../../base/collections.js";
-import type { KubeObject } from "../../kube/objects.js";
-import { shownToPlugin } from "../cache/bookkeeping.js";
 import { CachedObject } from "../cache/cached-object.js";
 import type { ReconcilerContext } from "../context/reconciler-context.js";
 import { finish, type Finished } from "../controller/outcomes.js";
 import type { Given, Planned } from "../controller/plan-object.js";
 import { executorFor } from "../controller/reconcile.js";
-import { type Change, type Intent, isDefinite, type RemovalIntent, undecidedIn } from "../diff/change-set.js";
+import { type Change, type Intent, isDefinite, undecidedIn } from "../diff/change-set.js";
 import { LAST_PRUNES } from "../diff/diff.js";
-import { LiveField } from "../diff/fields/live-field.js";
-import { applyPatch, isPatched } from "../diff/patches.js";
 import { digestOf } from "../endpoints/operation.js";
 import { DryRunWriter } from "../execute/dry-run.js";
 import { execute } from "../execute/execute.js";
-import { predict } from "../execute/recovery/prediction.js";
 import { assumedProgress, dryRunGate, heldRequest, isRemoval } from "../gate/gate.js";
 import { type HeldChange, isDeletion, type OwnerKey } from "../gate/hold-record.js";
-import { exceptionFor } from "../gate/owner-record.js";
 import { type Progress, Rules } from "../gate/rules.js";
 import type { PlannedRequest } from "../model/abi.js";
 import { writeError } from "../model/errors.js";
@@ -25,6 +18,7 @@ import { addressOf } from "../model/http.js";
 import type { PluginDefinition } from "../model/plugin.js";
 import { describe, identityOf } from "../model/scopes.js";
 import { digest } from "../ownership/marks.js";
+import { objectAfter, ownerAfter } from "./object-after.js";
 import type { Rehearsal } from "./rehearsal.js";
 
 export interface Effect {
@@ -58,7 +52,7 @@ const LONGEST_MESSAGE = 300;
 const REFUSED = writeError("Invalid", "it may be refused");
 
 /** Two versions' writes are the same if this is. The version of the object that each was decided on does not count. */
-function idOfWrite({ change, source, content = "" }: Effect): string {
+export function idOfWrite({ change, source, content = "" }: Effect): string {
   if (!source || isDeletion(change)) return change.id + content;
   const body = JSON.stringify(source.write!.body, (key, value: unknown) =>
     key === "resourceVersion" ? undefined : typeof value === "bigint" ? String(value) : value,
@@ -234,51 +228,6 @@ export async function effectsOf(
   return { result, undecided, effects: [...effects, ...failures], finished, reconciler };
 }
 
-/** The removals among these, for a doubt's `except`. One that rests on the guess that every write succeeds is left out. */
-export function exceptionsFor(effects: Effect[]): string[] {
-  return effects.flatMap(({ change, after, source }) => {
-    if (after?.includes("outcomes")) return [];
-    if (change.action === "release") return exceptionFor({ ...change, id: source!.intent!.live!.uid });
-    return isDeletion(change) ? exceptionFor(change) : [];
-  });
-}
-
-/** What `next` would do for one object beyond what the running version would. */
-export function beyond(next: Effects, running: Effects | undefined, isFirst: boolean): Effect[] {
-  // The running version itself may have the answer that its rehearsal lacks, from a read or to a request.
-  const { failedReads, requests = [], readsOutcomes } = running?.finished?.set ?? {};
-  const isGuess = failedReads !== undefined || (requests.length > 0 && readsOutcomes);
-  const isSure = (it: Effect): boolean =>
-    !it.isAtStart && !(isDeletion(it.change) && (it.source ? isGuess : failedReads));
-  const same = groupBy(running?.effects.filter(isSure) ?? [], idOfWrite);
-  return next.effects.filter((effect) => {
-    const { change, source } = effect;
-    if (change.action === "fail") return running?.result === "planned" || running?.result === "unsure";
-    // A delete that waits under the running version is not one that it would send, unless this one waits for that too.
-    if (running)
-      return !same.get(idOfWrite(effect))?.some(({ after = [] }) => after.every((it) => effect.after?.includes(it)));
-    // With no version to compare with, a deleted owner's children are none of this one's doing. Nor is a first version
-    // held for other objects that it deletes by name: that is a janitor's ordinary work.
-    const { state } = next.finished!.set!;
-    const { live, owner } = (source?.intent ?? {}) as Partial<RemovalIntent>;
-    if (!isDeletion(change)) return true;
-    if (source?.step === "prune" || live?.ownedBy(owner!.id)) return state === "living";
-    return !isFirst && (state === "living" || source !== undefined);
-  });
-}
-
-function ownerAfter({ self, set }: Finished): CachedObject | undefined {
-  let after: CachedObject | undefined;
-  for (const change of set?.changes ?? []) {
-    const { intent, write } = change;
-    const isOwn = intent?.step === "status" || (intent?.step === "patch" && !intent.view);
-    if (!write || !isOwn || intent.identity !== self.identity) continue;
-    const object = objectAfter({ ...change, intent: { ...intent, live: after ?? intent.live } });
-    if (object) after = new CachedObject(object);
-  }
-  return after;
-}
-
 /** The other owners that these effects change, each as it would then be. */
 export function ownersWrittenBy(
   rehearsal: Rehearsal,
@@ -293,19 +242,4 @@ export function ownersWrittenBy(
       return after ? { ...owner, assumed: new CachedObject(after) } : [];
     });
   });
-}
-
-/** The object after a write, as far as that can be told without the server. */
-export function objectAfter({ write, intent }: Change): KubeObject | undefined {
-  const { type, body, manager = "" } = write!;
-  const { live } = intent!;
-  if (type === "delete") return undefined;
-  if (!live || (intent!.step === "patch" && intent!.view))
-    return type === "apply" ? shownToPlugin(body as KubeObject) : undefined;
-  const after =
-    type === "apply"
-      ? (predict(LiveField.of(live.object, live.managedFields ?? [], manager), body as KubeObject, []) as KubeObject)
-      : applyPatch(live.object, write!);
-  // A patch may speak of a mark, which the cached object does not show.
-  return isPatched(after) ? shownToPlugin(after) : undefined;
 }

@@ -9,7 +9,9 @@ import { traceOf } from "../controller/report.js";
 import { traceOfRequest } from "../endpoints/requests.js";
 import { type HeldChange, isDeletion, type OwnerKey } from "../gate/hold-record.js";
 import type { CallTrace, WriteTrace } from "../model/observer.js";
-import { beyond, type Effect, type Effects, effectsOf, objectAfter } from "./effects.js";
+import { beyond } from "./difference.js";
+import { type Effect, type Effects, effectsOf } from "./effects.js";
+import { objectAfter } from "./object-after.js";
 import type { Rehearsal } from "./rehearsal.js";
 
 const MOST_FIELDS = 20;

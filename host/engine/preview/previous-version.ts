@@ -5,7 +5,8 @@ import { isDeletion, type OwnerKey } from "../gate/hold-record.js";
 import type { Comparison } from "../gate/owner-record.js";
 import { Blocked } from "../model/errors.js";
 import { type PluginDefinition, revisionOf } from "../model/plugin.js";
-import { beyond, type Effect, effectsOf, exceptionsFor } from "./effects.js";
+import { beyond, exceptionsFor } from "./difference.js";
+import { type Effect, effectsOf } from "./effects.js";
 import { Rehearsal, sameForAll } from "./rehearsal.js";
 
 const UNKNOWN: Comparison = { common: [], agrees: false, isAlike: false };

@@ -22,7 +22,8 @@ import { addressOf, type Endpoint } from "../model/http.js";
 import type { CallTrace } from "../model/observer.js";
 import { type Approval, type PluginDefinition, revisionOf } from "../model/plugin.js";
 import type { Mark } from "../ownership/marks.js";
-import { beyond, type Effect, type Effects, effectsOf, exceptionsFor, ownersWrittenBy } from "./effects.js";
+import { beyond, exceptionsFor } from "./difference.js";
+import { type Effect, type Effects, effectsOf, ownersWrittenBy } from "./effects.js";
 import { describeHold } from "./hold-details.js";
 import { type Rehearsal, sameForAll } from "./rehearsal.js";
 

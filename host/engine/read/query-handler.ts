@@ -90,6 +90,7 @@ export class QueryHandler {
   private outcomesRead: string | undefined;
   private random: Random | undefined;
   private keysGiven = 0;
+  private attempts: Map<string, number> | undefined;
   private readonly given: { query: ObjectQuery; entries: CacheEntry[] }[] = [];
   /** By the kind and the name that were asked for. */
   private forms: Map<string, Set<string>> | undefined;
@@ -191,7 +192,7 @@ export class QueryHandler {
       const read = plugin.endpoints.read(query, text, this.context);
       this.needsRetry ||= read.needsRetry;
       // A query string may differ at each call.
-      if (read.failed) this.failedReads.push(`${query.http.endpoint} ${query.http.path.split("?")[0]}`);
+      this.noteAttempt(`${query.http.endpoint} ${query.http.path.split("?")[0]}`, read.failed);
       this.hasEmptyReads ||= read.status! >= 400;
       return read;
     }
@@ -203,6 +204,10 @@ export class QueryHandler {
       return { reply: formatReply({ base64: bytes.toString("base64") }), sensitive: true };
     }
     const reply = this.objects(query, text);
+    if (query.optional) {
+      const failed = typeof reply !== "string" && reply.reason && reply.reason !== "NotServed";
+      this.noteAttempt(identityOf({ ...query, name: "" }), failed);
+    }
     if (typeof reply === "string") {
       const isEmpty = reply.startsWith('{"items":[]');
       this.hasEmptyReads ||= isEmpty && !query.owned;
@@ -212,9 +217,15 @@ export class QueryHandler {
     }
     if (!reply.reason || !query.optional) return { reply, sensitive: false };
     const served = reply.reason !== "NotServed";
-    if (served) this.failedReads.push(identityOf({ ...query, name: "" }));
-    else this.hasEmptyReads = true;
+    this.hasEmptyReads ||= !served;
     return { reply: formatReply({ items: [], served, error: served ? reply.message : undefined }), sensitive: false };
+  }
+
+  /** The count tells two reads apart that differ only in what `subject` leaves out. */
+  private noteAttempt(subject: string, failed: boolean | undefined): void {
+    const count = ((this.attempts ??= new Map()).get(subject) ?? 0) + 1;
+    this.attempts.set(subject, count);
+    if (failed) this.failedReads.push(`${subject} ${count}`);
   }
 
   private newKey({ function: { algorithm } }: KeyQuery): string | NotSynced {
