@@ -198,7 +198,8 @@ export class Engine {
     };
     const against = (baseline?: Rehearsal): Promise<Findings> =>
       this.rehearse(next, signal, (it) => rehearseUpgrade(it, baseline, settings));
-    const findings = await (running ? this.rehearse(running, signal, against) : against());
+    // The running version sees its objects as they are, whatever has become of its CRDs.
+    const findings = await (running ? this.rehearse({ ...running, crds: undefined }, signal, against) : against());
     this.context.notify((observer) => observer.upgrade?.(next.name, traces, revisionOf(next)));
     return findings;
   }

@@ -1,5 +1,8 @@
-// What objects would be after writes that a rehearsal does not send.
+// What objects would be after the writes that a rehearsal does not send.
+import { jsonEqual } from "../../base/json.js";
+import type { Kind } from "../../kube/kinds.js";
 import type { KubeObject } from "../../kube/objects.js";
+import { conform } from "../../kube/schema.js";
 import { shownToPlugin } from "../cache/bookkeeping.js";
 import { CachedObject } from "../cache/cached-object.js";
 import type { Finished } from "../controller/outcomes.js";
@@ -34,4 +37,13 @@ export function ownerAfter({ self, set }: Finished): CachedObject | undefined {
     if (object) after = new CachedObject(object);
   }
   return after;
+}
+
+/** The object once a version's CRD is applied, if that changes it. The server prunes and defaults whatever it reads. */
+export function underSchema(live: CachedObject | undefined, kinds: Kind[]): CachedObject | undefined {
+  const schema = kinds.find(({ apiVersion, kind }) => apiVersion === live?.apiVersion && kind === live.kind)?.schema;
+  if (!live || !schema) return undefined;
+  const after = conform(live.object, schema).value as KubeObject;
+  if (jsonEqual(after, live.object)) return undefined;
+  return new CachedObject({ ...after, metadata: { ...after.metadata, managedFields: live.managedFields } });
 }

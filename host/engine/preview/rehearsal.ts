@@ -2,6 +2,7 @@ import { createHash, randomUUID } from "node:crypto";
 import { setMaxListeners } from "node:events";
 import { messageOf } from "../../base/errors.js";
 import { hasCode } from "../../kube/errors.js";
+import { type Kind, kindsOfCrd } from "../../kube/kinds.js";
 import { objectKey } from "../../kube/objects.js";
 import type { CachedObject } from "../cache/cached-object.js";
 import { untilKnown } from "../cache/dependencies.js";
@@ -12,10 +13,11 @@ import { type Finished, updateOutcomes } from "../controller/outcomes.js";
 import { type Given, type Planned, planObject } from "../controller/plan-object.js";
 import type { OwnerKey } from "../gate/hold-record.js";
 import { Blocked } from "../model/errors.js";
-import type { PluginDefinition, Random } from "../model/plugin.js";
+import { HOME, type PluginDefinition, type Random } from "../model/plugin.js";
 import { describe, hasSelectors, isWildcard, splitKey } from "../model/scopes.js";
 import { sharedKeys } from "../read/new-keys.js";
 import { ObjectState } from "../state/object-state.js";
+import { underSchema } from "./object-after.js";
 
 // A plan that reads its own outcomes settles within these.
 const MOST_ROUNDS = 3;
@@ -36,6 +38,8 @@ export class Rehearsal {
   readonly plugin: PluginContext;
   private readonly reconcilers: Map<string, ReconcilerContext>;
   private readonly releases: (() => void)[];
+  /** Those of the CRDs that it brings. */
+  private readonly ownKinds: Kind[];
 
   constructor(
     engine: EngineContext,
@@ -45,6 +49,7 @@ export class Rehearsal {
     // Every object that waits for a read listens.
     setMaxListeners(0, signal);
     this.plugin = new PluginContext(engine, definition);
+    this.ownKinds = definition.crds?.flatMap(kindsOfCrd) ?? [];
     this.reconcilers = new Map(definition.reconcilers.map((it) => [it.name, new ReconcilerContext(this.plugin, it)]));
     this.releases = [...this.reconcilers.values()].map(({ informer }) => informer.hold());
   }
@@ -113,7 +118,7 @@ export class Rehearsal {
     if (!reconciler) return [];
     let wake = (): void => {};
     const state = new ObjectState(splitKey(key).namespace, splitKey(key).name, () => wake());
-    state.assumed = assumed;
+    const ownKinds = (reconciler.definition.for.cluster ?? HOME) === HOME ? this.ownKinds : [];
     // So that the server is asked whether a missing object has only left `for`.
     state.mayHaveFinalizer = hasSelectors(reconciler.definition.for);
     const rounds: T[] = [];
@@ -121,6 +126,7 @@ export class Rehearsal {
       for (let again = true; again && rounds.length < MOST_ROUNDS;) {
         const planned = await untilKnown(this.signal, async ({ reader }) => {
           wake = () => reader.enqueue({ type: "source" });
+          state.assumed = assumed ?? underSchema(this.objectOf({ reconciler: name, key }), ownKinds);
           state.dependencies.extend();
           const planned = await planObject(reconciler, state, given(key));
           return planned.result === "waiting" && !planned.problem ? undefined : planned;

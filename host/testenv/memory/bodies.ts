@@ -4,9 +4,9 @@ import { isObject, type Json } from "../../base/json.js";
 import type { Kind } from "../../kube/kinds.js";
 import type { KubeObject } from "../../kube/objects.js";
 import { applyJsonPatch, applyMergePatch } from "../../kube/patches.js";
+import { conform } from "../../kube/schema.js";
 import { normalise } from "./normalise.js";
 import type { DeleteOptions, Target } from "./target.js";
-import { conform } from "./schema.js";
 import { StatusError, conflict, invalid, unreadableObject } from "./status-errors.js";
 import { problemsWith, typeProblems } from "./validation.js";
 

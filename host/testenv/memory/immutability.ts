@@ -2,8 +2,9 @@
 import { isObject, jsonEqual, type Json, type JsonObject } from "../../base/json.js";
 import type { Kind } from "../../kube/kinds.js";
 import type { KubeObject } from "../../kube/objects.js";
+import { invalidValue, type Cause } from "../../kube/schema.js";
 import { valueAt } from "./fields.js";
-import { forbiddenValue, invalidValue, type Cause } from "./status-errors.js";
+import { forbiddenValue } from "./status-errors.js";
 
 type Rule = (live: KubeObject, next: KubeObject) => Cause[];
 

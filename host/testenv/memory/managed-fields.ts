@@ -4,8 +4,9 @@ import type { KubeObject, ManagedFieldsEntry } from "../../kube/objects.js";
 import * as sets from "./field-sets.js";
 import type { Field, FieldSet } from "./field-sets.js";
 import type { Kind } from "../../kube/kinds.js";
+import { type Cause } from "../../kube/schema.js";
 import { mergeSchemaOf } from "./merge-schema.js";
-import { StatusError, type Cause } from "./status-errors.js";
+import { StatusError } from "./status-errors.js";
 import { writesStatus } from "./subresources.js";
 
 export interface FieldManager {

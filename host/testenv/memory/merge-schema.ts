@@ -2,7 +2,7 @@
 import type { Json } from "../../base/json.js";
 import type { Kind, Schema } from "../../kube/kinds.js";
 import { KEY_DEFAULTS } from "../../kube/quirks.js";
-import { declaredField, fieldSchema } from "./schema.js";
+import { declaredField, fieldSchema } from "../../kube/schema.js";
 
 export interface MergeSchema {
   atomic?: boolean;

@@ -4,6 +4,7 @@ import { jsonEqual, type Json } from "../../base/json.js";
 import type { KubeObject, ObjectMeta } from "../../kube/objects.js";
 import { CRDS, NAMESPACES } from "../../kube/built-in-kinds.js";
 import type { Kind } from "../../kube/kinds.js";
+import { conform, invalidValue } from "../../kube/schema.js";
 import { checkedBody, checkPreconditions, patched, validated, type PatchType } from "./bodies.js";
 import { trackApply, trackUpdate, type FieldManager } from "./managed-fields.js";
 import { normalise } from "./normalise.js";
@@ -13,11 +14,9 @@ import {
   conflict,
   forbidden,
   invalid,
-  invalidValue,
   notFound,
   unreadablePatch,
 } from "./status-errors.js";
-import { conform } from "./schema.js";
 import { storageKey, type Storage, type Versions } from "./storage.js";
 import { accepted, writesStatus } from "./subresources.js";
 import type { DeleteOptions, Target } from "./target.js";

@@ -3,10 +3,11 @@ import { member, type Json, type JsonObject } from "../../base/json.js";
 import { CRDS } from "../../kube/built-in-kinds.js";
 import { collectionOf, describeKind, type Kind } from "../../kube/kinds.js";
 import type { KubeObject } from "../../kube/objects.js";
+import { invalidValue } from "../../kube/schema.js";
 import { checkedBody, checkPreconditions, patched, type PatchType } from "./bodies.js";
 import { itemsAt, objectWith, valueAt } from "./fields.js";
 import type { Registry, Write } from "./registry.js";
-import { invalid, invalidValue, noSuchPath, unreadableObject } from "./status-errors.js";
+import { invalid, noSuchPath, unreadableObject } from "./status-errors.js";
 import type { Storage } from "./storage.js";
 
 const SCALE = describeKind({ apiVersion: "autoscaling/v1", kind: "Scale" });

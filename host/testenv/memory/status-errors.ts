@@ -2,8 +2,7 @@
 import { stringifyJson, type JsonObject } from "../../base/json.js";
 import type { ApiResponse } from "../../kube/transport.js";
 import type { Kind } from "../../kube/kinds.js";
-
-export type Cause = { reason: string; message: string; field: string };
+import type { Cause } from "../../kube/schema.js";
 
 const REASONS: Record<number, string> = {
   400: "BadRequest",
@@ -80,16 +79,6 @@ export function invalid(kind: Kind, name: string, causes: Cause[]): StatusError 
   const details = { ...about(kind, name), kind: kind.kind, causes };
   return new StatusError(422, `${qualified(kind.kind, kind.group)} "${name}" is invalid: ${list}`, details);
 }
-
-export function invalidValue(field: string, value: unknown, why: string): Cause {
-  return { reason: "FieldValueInvalid", field, message: `Invalid value: ${stringifyJson(value ?? null)}: ${why}` };
-}
-
-export const requiredValue = (field: string): Cause => ({
-  reason: "FieldValueRequired",
-  field,
-  message: "Required value",
-});
 
 export function forbiddenValue(field: string, why: string): Cause {
   return { reason: "FieldValueForbidden", field, message: `Forbidden: ${why}` };

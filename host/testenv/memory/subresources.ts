@@ -2,8 +2,9 @@
 import { jsonEqual, type JsonObject } from "../../base/json.js";
 import type { Kind } from "../../kube/kinds.js";
 import type { KubeObject } from "../../kube/objects.js";
+import { invalidValue, requiredValue, type Cause } from "../../kube/schema.js";
 import { itemsAt } from "./fields.js";
-import { forbiddenValue, invalidValue, requiredValue, type Cause } from "./status-errors.js";
+import { forbiddenValue } from "./status-errors.js";
 
 const DECISIONS = ["Approved", "Denied"];
 const CONDITIONS = "status.conditions";

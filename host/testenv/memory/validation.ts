@@ -3,10 +3,10 @@ import { isObject, member, stringifyJson, type Json } from "../../base/json.js";
 import type { KubeObject, ObjectMeta } from "../../kube/objects.js";
 import { CRDS } from "../../kube/built-in-kinds.js";
 import type { Kind } from "../../kube/kinds.js";
+import { schemaProblems, invalidValue, requiredValue, type Cause } from "../../kube/schema.js";
 import { valueAt } from "./fields.js";
 import { immutabilityProblems } from "./immutability.js";
-import { forbiddenValue, invalidValue, requiredValue, type Cause } from "./status-errors.js";
-import { schemaProblems } from "./schema.js";
+import { forbiddenValue } from "./status-errors.js";
 import { subresourceProblems } from "./subresources.js";
 
 const DNS_LABEL = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;

@@ -1,7 +1,9 @@
 import * as assert from "uvu/assert";
 import { ManualClock } from "#host/base/manual-clock.js";
 import { standInCrd } from "../../support/cluster.js";
+import { definitionOf } from "../../support/engine.js";
 import { until } from "../../support/until.js";
+import { CONFIG_MAP, configMap } from "../setup.js";
 import { accountWith } from "./objects.js";
 
 function bringing(t, version = "v1") {
@@ -64,6 +66,34 @@ export default (test) => {
     run.install(t.plugin(bringing(t, "v2").plugin), () => ({}));
     await health(t, run, ({ message }) => /cannot apply its CRDs.*storedVersions/.test(message));
   });
+
+  const [names, paused] = [{ type: "array", items: { type: "string" } }, { type: "boolean" }];
+  for (const [change, properties, deletions] of [
+    ["loses a field", { paused }, 2],
+    ["gives a field a default", { names, paused: { ...paused, default: true } }, 2],
+    ["only gains a field", { names, paused, more: names }, undefined],
+  ])
+    test(`an upgrade whose CRD ${change} is rehearsed on the objects as they would then be read`, async (t) => {
+      const { plugin } = bringing(t);
+      const bringingSpec = (properties) => {
+        const schema = { type: "object", properties: { spec: { type: "object", properties } } };
+        const crds = [standInCrd(plugin.for.apiVersion, "Gadget", { schema })];
+        return { ...plugin, owns: [t.in(CONFIG_MAP)], crds };
+      };
+      const plan = ({ spec: { names = [], paused } }) => ({
+        children: paused ? [] : names.map((name) => ({ object: configMap(name, {}) })),
+      });
+      const running = bringingSpec({ names, paused });
+      const run = await t.start(running, plan);
+      await health(t, run, ({ state }) => state === "Ready");
+      const { namespace, ...kind } = plugin.for;
+      await t.cluster.create({ ...kind, metadata: { namespace, name: "a" }, spec: { names: ["x", "y"] } });
+      await until("it has its children", () => t.get(CONFIG_MAP, "y"));
+      await run.settled();
+      const next = definitionOf(t.plugin({ ...bringingSpec(properties), digest: "sha256:1" }), plan);
+      const held = await run.upgrade(next, definitionOf(t.plugin(running), plan));
+      assert.is(held?.deletions, deletions);
+    });
 
   test("a standby applies them when it takes over", async (t) => {
     const { crd, plugin } = bringing(t);

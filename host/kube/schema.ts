@@ -1,7 +1,18 @@
 // A CRD's structural schema: pruning, defaults, and the checks that catch the commonest mistakes.
-import { isObject, jsonEqual, member, setMember, type Json, type JsonObject } from "../../base/json.js";
-import type { Schema } from "../../kube/kinds.js";
-import { invalidValue, requiredValue, type Cause } from "./status-errors.js";
+import { isObject, jsonEqual, member, setMember, stringifyJson, type Json, type JsonObject } from "../base/json.js";
+import type { Schema } from "./kinds.js";
+
+export type Cause = { reason: string; message: string; field: string };
+
+export function invalidValue(field: string, value: unknown, why: string): Cause {
+  return { reason: "FieldValueInvalid", field, message: `Invalid value: ${stringifyJson(value ?? null)}: ${why}` };
+}
+
+export const requiredValue = (field: string): Cause => ({
+  reason: "FieldValueRequired",
+  field,
+  message: "Required value",
+});
 
 const ENVELOPE = ["apiVersion", "kind", "metadata"];
 
