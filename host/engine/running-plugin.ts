@@ -103,10 +103,9 @@ export class RunningPlugin implements Neighbour {
   }
 
   lacksOwner(mark: Mark, cluster: string): boolean {
-    const { namespace, name } = splitKey(mark.value.object);
-    const { context } = this.controllers.find((it) => it.context.isNamedBy(mark, cluster)) ?? {};
-    const uid = context?.informer.entry(namespace, name)?.uid;
-    return context !== undefined && (!uid || uid !== (mark.value.ownerUid ?? uid));
+    const controller = this.controllers.find((it) => it.context.isNamedBy(mark, cluster));
+    const uid = controller?.uidOf(mark.value.object);
+    return controller !== undefined && (!uid || uid !== (mark.value.ownerUid ?? uid));
   }
 
   enqueueAround(informer: TrackedInformer, child: CachedObject): void {

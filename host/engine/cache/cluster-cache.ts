@@ -13,6 +13,9 @@ import { LoopDetector } from "./loop-detector.js";
 import type { CacheEntry } from "./partial-object.js";
 import { TrackedInformer } from "./tracked-informer.js";
 
+// A large cluster keeps these in a second etcd, whose resourceVersions say nothing of the first.
+const OFTEN_STORED_APART = ["Event", "Lease"];
+
 /** The deletions that a watch told of, under one name. */
 export interface End {
   /** The latest first. */
@@ -31,7 +34,7 @@ export class ClusterCache {
   version = 0;
   readonly onRewind = new Set<() => void>();
   /**
-   * The same by selection, since kinds may be stored apart and count their versions apart. It outlasts an informer's
+   * The same by selection, since one cache's list may be overtaken by another's events. It outlasts an informer's
    * content: a restored server may not serve a CRD at first.
    */
   private readonly versions = new LRUCache<string, number>({ max: 1_000 });
@@ -61,7 +64,10 @@ export class ClusterCache {
     });
     this.tracked.set(informer, tracked);
     const key = JSON.stringify(selection);
-    informer.subscribe({ reached: (version, listed) => this.noteVersion(informer, key, Number(version) || 0, listed) });
+    if (!OFTEN_STORED_APART.includes(selection.kind))
+      informer.subscribe({
+        reached: (version, listed) => this.noteVersion(informer, key, Number(version) || 0, listed),
+      });
     return tracked;
   }
 

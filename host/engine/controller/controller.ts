@@ -129,6 +129,12 @@ export class Controller {
     return state.enqueued || state.deferred ? "queued" : undefined;
   }
 
+  /** Of the object with this key, if it is known to exist, in `for` or outside. */
+  uidOf(key: string): string | undefined {
+    const { namespace, name } = splitKey(key);
+    return this.context.informer.entry(namespace, name)?.uid ?? this.objects.get(key)?.departedUid;
+  }
+
   knows(namespace: string, name: string): boolean {
     return this.objects.has(objectKey(namespace, name));
   }

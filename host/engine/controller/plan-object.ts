@@ -116,8 +116,10 @@ async function planLiving(
   const memory = { dependencies: state.dependencies, applied: state.applied! };
   const snapshot = await resolve(reconciler, planned, memory, plan, sources);
   const { children, others } = snapshot;
-  if (others.length > 0 && noteUnseenOrphaning(state, [...others, ...children.filter((it) => "owner" in it)]))
-    throw new StaleObject();
+  if (others.length > 0 || snapshot.state !== "living") {
+    const all = [...others, ...children.filter((it) => "owner" in it)];
+    if (await noteUnseenOrphaning(reconciler, planned, state, all)) throw new StaleObject();
+  }
   planned.set = diff(snapshot);
   if (queries.failedReads.length > 0) planned.set.failedReads = queries.failedReads;
   planned.set.readsOutcomes = queries.hasReadOutcomes;

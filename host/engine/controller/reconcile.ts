@@ -162,6 +162,7 @@ async function carryOut(
 
   state.applied?.remember(results);
   trackObstacles(plugin, state, planned, results);
+  state.departedUid = planned.departed?.uid;
   if (planned.departed) state.mayHaveFinalizer = results.some(({ error }) => error);
   const containerWaits = results.some(
     ({ change, error }) => error && change.step === "prune" && isContainer(change.ref),

@@ -25,7 +25,7 @@ async function kindsIn({ discovery }: Cluster, { ref, live }: Intent): Promise<R
 /** Why this container must wait, if it holds something that must stay and that the change set does not know. */
 export async function checkUnwatched(api: Cluster, set: ChangeSet, intent: Intent): Promise<WriteError | undefined> {
   const namespace = isOfKind(intent.ref, NAMESPACES) ? intent.ref.name : undefined;
-  const known = new Set(set.changes.map((it) => it.intent?.live?.uid));
+  const known = new Set(set.changes.map(({ step, intent }) => step !== "patch" && intent?.live?.uid));
   const { id, state } = (intent as Tie).owner;
   const goesWithOwner = ({ marks }: CachedObject): boolean =>
     state !== "living" && marks.length === 1 && marks[0]!.id === id && marks[0]!.value.onRemoval === "delete";

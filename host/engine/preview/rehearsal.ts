@@ -100,6 +100,28 @@ export class Rehearsal {
     );
   }
 
+  /** Its terminating objects that `next` would take its finalizer off, with no call. */
+  freedBy(next: Rehearsal): OwnerKey[] {
+    return [...this.reconcilers].flatMap(
+      ([
+        reconciler,
+        {
+          informer,
+          definition: { finalizer },
+        },
+      ]) => {
+        const goesOn = (owner: OwnerKey): boolean =>
+          next.reconcilers.get(owner.reconciler)!.definition.finalizer === finalizer;
+        const ending = finalizer
+          ? [...informer.values()].filter((it) => it.terminating && it.finalizers.includes(finalizer))
+          : [];
+        return ending.flatMap((it) =>
+          next.ownersAt(it).some(goesOn) ? [] : { reconciler, key: objectKey(it.namespace, it.name) },
+        );
+      },
+    );
+  }
+
   /** False where the version brings the CRD that it needs, or there is none. */
   sees({ reconciler }: OwnerKey): boolean {
     return this.reconcilers.get(reconciler)?.informer.notServed !== true;

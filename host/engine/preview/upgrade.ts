@@ -23,7 +23,7 @@ import type { CallTrace } from "../model/observer.js";
 import { type Approval, type PluginDefinition, revisionOf } from "../model/plugin.js";
 import type { Mark } from "../ownership/marks.js";
 import { beyond, exceptionsFor } from "./difference.js";
-import { type Effect, type Effects, effectsOf, ownersWrittenBy } from "./effects.js";
+import { type Effect, type Effects, effectsOf, ownersWrittenBy, withoutFinalizer } from "./effects.js";
 import { describeHold } from "./hold-details.js";
 import { type Rehearsal, sameForAll } from "./rehearsal.js";
 
@@ -205,6 +205,12 @@ export async function rehearseUpgrade(
       lapses: (isAlike && keepsByChoice(finished!)) || undefined,
     });
   });
+  for (const owner of running?.freedBy(next) ?? []) {
+    const baseline = await effectsOf(running!, owner, given);
+    const freed = beyond(withoutFinalizer(baseline), baseline, isFirst).filter(matters);
+    const known = new Set(differences.map(([, { change }]) => change.id));
+    differences.push(...freed.flatMap((it) => (known.has(it.change.id) ? [] : [brief(owner, it)])));
+  }
   // A version that can plan nothing at all should not replace one that can.
   if (
     running &&

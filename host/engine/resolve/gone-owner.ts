@@ -19,14 +19,31 @@ import { snapshotWithoutPlan } from "./snapshot.js";
 // In place of the UID of an owner that went while no host watched.
 const UNSEEN = "unseen";
 
-/** One child that has lost its reference shows how the last owner of this name was deleted. Says whether one has. */
-export function noteUnseenOrphaning(state: ObjectState, children: (Tie & Pick<Subject, "live">)[]): boolean {
-  const showsIt = ({ live, owner, observed }: (typeof children)[number]): boolean => {
-    const mark = (!observed || owner.state === "gone") && live?.ownedBy(owner.id);
-    return !!mark && isStripped(live!, mark) && (owner.createdAt ?? Infinity) >= ownerSeenAt(live!, mark);
+/** One child that has lost its reference shows how the last owner of this name was deleted. Says whether that is news. */
+export async function noteUnseenOrphaning(
+  { cluster }: ReconcilerContext,
+  { self }: Reconciled,
+  state: ObjectState,
+  children: (Tie & Subject)[],
+): Promise<boolean> {
+  const ending = self.live?.terminating ? self.live.uid : undefined;
+  if (ending ? state.ended?.orphanedBy === ending : state.ended) return false;
+  const showsIt = ({ live, owner, observed }: Tie & Subject): boolean => {
+    const mark = live?.ownedBy(owner.id);
+    if (!mark || !isStripped(live!, mark)) return false;
+    // An owner that lives can only be the successor of the one that was deleted.
+    return owner.state !== "living" || (!observed && owner.createdAt! >= ownerSeenAt(live!, mark));
   };
-  if (state.ended || !children.some(showsIt)) return false;
-  state.ended = { uids: [UNSEEN], orphanedBy: UNSEEN };
+  const isReferenced = ({ live, owner }: Tie & Subject): unknown => live?.ownedBy(owner.id)?.value.referenced;
+  const intact = (ending || !self.live) && children.find((it) => isReferenced(it) && !showsIt(it));
+  // The garbage collector takes every reference off, and someone who wants to keep one child takes only that.
+  const evidence = ending && intact ? [] : [...children];
+  // After a gap in the watches, the children's cache may be behind the owners'.
+  if (intact && !children.every(isReferenced))
+    evidence.push({ ...intact, live: await cluster.cache.fetch(intact.resource, intact.ref).catch(() => undefined) });
+  if (!evidence.some(showsIt)) return false;
+  const orphanedBy = ending ?? UNSEEN;
+  state.ended = { uids: [...new Set([orphanedBy, ...(state.ended?.uids ?? [])])], orphanedBy };
   return true;
 }
 
@@ -82,6 +99,7 @@ export async function resolveGone(
   const alive = await reconciler.cluster.cache.fetch(reconciled.self.resource, reconciled.self.ref);
   const owner = reconciled.ownerOn(HOME);
   if (alive || wasSeenToEnd(owner, owner.formerUid)) return { set, alive };
-  if (noteUnseenOrphaning(state, children)) return resolveGone(reconciler, reconciler.reconciled(state), state);
+  if (await noteUnseenOrphaning(reconciler, reconciled, state, children))
+    return resolveGone(reconciler, reconciler.reconciled(state), state);
   return { set: await withoutUnproven(set, reconciler, reconciled.self, state) };
 }

@@ -123,6 +123,8 @@ export class ObjectState implements Reader {
   mayHaveFinalizer = false;
   /** Of the last object whose deletion a watch event told of, which is better evidence than its absence from a list. */
   ended: End | undefined;
+  /** Of the object, while it is known to exist outside `for`. */
+  departedUid: string | undefined;
   /** Of the object that had this name before the present one. */
   formerUid: string | undefined;
   /** In seconds, as of its last event. */
