@@ -31,6 +31,7 @@ export const filler = (count) => Array.from({ length: count }, (_, i) => inDefau
 export const flag = (name = "flag") => ({ ...SECRET, metadata: { namespace: "kube-system", name } });
 
 // Reads and targets.
+export const isEnding = ({ metadata }) => Boolean(metadata.deletionTimestamp);
 export const refTo = (kind, name, namespace = "default") => ({ ...kind, namespace, name });
 export const sees = (read, name, kind = CONFIG_MAP) => read(refTo(kind, name)).items.length > 0;
 export const hasFlag = (read, name = "flag") => read(refTo(SECRET, name, "kube-system")).items.length > 0;

@@ -130,3 +130,10 @@ export function isGoing(site, name, kind) {
   const found = site.server.list(kind).find(({ metadata }) => metadata.name === name);
   return !found || Boolean(found.metadata.deletionTimestamp);
 }
+
+export async function collectGarbage(site) {
+  for (let round = 0; round < 3; round++) {
+    site.server.collectGarbage();
+    await site.wait(10_000);
+  }
+}

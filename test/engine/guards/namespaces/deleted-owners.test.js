@@ -1,18 +1,18 @@
 // A deleted owner's Namespace is spared for what must stay in it, and its finalizer still comes off.
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { HUB_WIDGET, ns, onHub, team, withPlan } from "../objects.js";
+import { HUB_WIDGET, isEnding, ns, onHub, team, withPlan } from "../objects.js";
 import {
   A,
-  CLAIM,
   claim,
+  CLAIM,
   cm,
   CONFIG_MAP,
   NAMESPACE,
   obey,
   RELEASED,
-  SECRET,
   secret,
+  SECRET,
   siteOf,
   stopAll,
   TENANT,
@@ -20,7 +20,7 @@ import {
   WIDGET,
   withControl,
 } from "../site.js";
-import { emptyHub, isGoing, siteWithHub } from "../steps.js";
+import { collectGarbage, emptyHub, isGoing, siteWithHub } from "../steps.js";
 
 test.after.each(stopAll);
 
@@ -260,6 +260,49 @@ test("a restored owner's finalizer comes off, where its claim is in the earlier 
   site.hub.delete(A);
   await site.wait(120_000);
   assert.equal([site.hub.list(WIDGET), left(site)], [[], [["team"], ["data"]]]);
+});
+
+const finalizer = "example.com/p";
+
+both("a Namespace is spared for a removed plugin's claim, where its owner has a finalizer", async (ends) => {
+  const site = await siteOf({ for: TENANT, owns: [NAMESPACE], finalizer }, (it) =>
+    isEnding(it) ? { children: [] } : obey(it),
+  );
+  await site.put("t", { children: [ns("team", { onRemoval: "orphan" })] }, TENANT);
+  site.run.install({ name: "q", for: WIDGET, owns: [CLAIM] }, obey);
+  await site.put("a", { children: [claim("data", "team")] });
+  await site.restart();
+  await site.put("t", { children: [ns("team")] }, TENANT);
+  if (ends) site.server.delete({ ...TENANT, metadata: { name: "t" } });
+  else await site.put("t", { children: [] }, TENANT);
+  await collectGarbage(site);
+  assert.equal([site.names(NAMESPACE), site.names(CLAIM)], [["team"], ["data"]]);
+});
+
+both("a Namespace waits for a released claim that no cache has, where the cleanup patches that", async (patches) => {
+  const target = { ...CLAIM, namespace: "team", name: "data" };
+  const cleanup = () => ({
+    children: [],
+    patches: patches
+      ? [{ target: { ...target, uid }, type: "merge", body: { metadata: { labels: { kept: "yes" } } } }]
+      : [],
+  });
+  const site = await siteOf({ owns: [NAMESPACE], patches: [CLAIM], finalizer }, (it) =>
+    isEnding(it) ? cleanup() : obey(it),
+  );
+  await site.put("a", { children: [ns("team")] });
+  const { object } = claim("data", "team");
+  const { uid } = site.server.create({
+    ...object,
+    metadata: { ...object.metadata, annotations: { "reconcilium.dev/released": "q" } },
+  }).metadata;
+  site.server.delete(A);
+  await collectGarbage(site);
+  assert.equal(
+    [site.names(WIDGET), site.names(NAMESPACE), site.names(CLAIM)],
+    [[], ["team"], ["data"]],
+    JSON.stringify(site.run.traces.map((it) => it.message)),
+  );
 });
 
 test.run();

@@ -7,6 +7,7 @@ import {
   A,
   claim,
   CLAIM,
+  cm,
   CONFIG_MAP,
   NAMESPACE,
   obey,
@@ -19,7 +20,7 @@ import {
   WIDGET,
   withControl,
 } from "../site.js";
-import { isGoing } from "../steps.js";
+import { collectGarbage, isGoing } from "../steps.js";
 
 test.after.each(stopAll);
 
@@ -210,6 +211,26 @@ both("an upgrade is held that deletes by name a Namespace which only the running
   const held = await site.upgrade(site.version(v2));
   await site.wait(120_000);
   assert.not(isGoing(site, "n", NAMESPACE), `n was deleted; upgrade held: ${Boolean(held)}`);
+});
+
+both("a dropped Namespace goes, with the child of a hub owner that has left for", async (leaves) => {
+  const site = await siteOf(
+    { for: { ...WIDGET, cluster: "hub", labelSelector: "!paused" }, owns: [CONFIG_MAP] },
+    obey,
+    { hub: true },
+  );
+  site.run.install({ name: "q", for: TENANT, owns: [NAMESPACE] }, obey);
+  const tenant = (children) =>
+    site.server.apply({ ...TENANT, metadata: { name: "t" }, spec: { plan: JSON.stringify({ children }) } });
+  tenant([ns("team")]);
+  await site.wait(5000);
+  await site.put("a", { children: [cm("x", "team")] });
+  if (leaves) site.hub.patch(A, { metadata: { labels: { paused: "yes" } } });
+  await site.wait(5000);
+  tenant([]);
+  await collectGarbage(site);
+  await site.wait(3_600_000);
+  assert.equal(site.names(NAMESPACE), []);
 });
 
 test.run();

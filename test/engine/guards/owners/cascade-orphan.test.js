@@ -1,7 +1,8 @@
 // `kubectl delete --cascade=orphan` leaves the children, even those that can have no owner reference.
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { ns, team, UNLESS_PAUSED, withPlan, x } from "../objects.js";
+import { pass } from "../../../support/time.js";
+import { isEnding, ns, team, UNLESS_PAUSED, withPlan, x } from "../objects.js";
 import {
   A,
   claim,
@@ -17,6 +18,7 @@ import {
   WIDGET,
   withControl,
 } from "../site.js";
+import { collectGarbage } from "../steps.js";
 
 test.after.each(stopAll);
 
@@ -212,6 +214,90 @@ both("`--cascade=orphan` with the host down spares a Namespace made while anothe
   await site.wait(10_000);
   site.server.collectGarbage();
   assert.ok(site.has("n", NAMESPACE));
+});
+
+const far = cm("far", "other");
+const finalizer = "example.com/p";
+const FAR_CLEANUPS = {
+  drops: () => ({ children: [] }),
+  lists: obey,
+  "says nothing of": () => ({}),
+  "deletes by name": () => ({
+    children: [],
+    deletes: [{ target: { ...CONFIG_MAP, namespace: "other", name: "far" } }],
+  }),
+  "drops after a status": (it) =>
+    it.status?.phase ? { children: [], status: it.status } : { hold: true, status: { phase: "Ending" } },
+};
+
+for (const [how, cleanup] of Object.entries(FAR_CLEANUPS))
+  both(
+    `--cascade=orphan with a finalizer and the host down, where the cleanup ${how} the far child`,
+    async (isDown) => {
+      const site = await siteOf({ owns: [CONFIG_MAP], finalizer }, (it) => (isEnding(it) ? cleanup(it) : obey(it)));
+      site.server.create({ ...NAMESPACE, metadata: { name: "other" } });
+      await site.put("a", { children: [x, far] });
+      assert.equal(site.names(CONFIG_MAP), ["x", "far"], "set-up");
+      const orphan = () => (site.server.delete(A, { propagationPolicy: "Orphan" }), site.server.collectGarbage());
+      if (isDown) await site.restart(orphan);
+      else orphan();
+      await collectGarbage(site);
+      assert.equal([site.names(WIDGET), site.names(CONFIG_MAP)], [[], ["x", "far"]]);
+    },
+  );
+
+both(
+  "--cascade=orphan with a finalizer and the host down, where the cleanup lists and later drops the far child",
+  async (isDown) => {
+    const cleanup = (it) =>
+      it.status?.phase
+        ? { children: [], status: it.status }
+        : { children: [far], hold: true, status: { phase: "Ending" } };
+    const site = await siteOf({ owns: [CONFIG_MAP], finalizer }, (it) => (isEnding(it) ? cleanup(it) : obey(it)));
+    site.server.create({ ...NAMESPACE, metadata: { name: "other" } });
+    await site.put("a", { children: [x, far] });
+    const orphan = () => site.server.delete(A, { propagationPolicy: "Orphan" });
+    if (isDown) await site.restart(orphan);
+    else orphan();
+    await collectGarbage(site);
+    assert.equal([site.names(WIDGET), site.names(CONFIG_MAP)], [[], ["x", "far"]]);
+  },
+);
+
+for (const withFinalizer of [false, true])
+  for (const late of ["widgets", "configmaps"])
+    both(
+      `--cascade=orphan in a gap of the watch, ${withFinalizer ? "with" : "without"} a finalizer, where ${late} are listed last`,
+      async (gap) => {
+        const site = await siteOf({ owns: [CONFIG_MAP], finalizer: withFinalizer ? finalizer : undefined }, (it) =>
+          isEnding(it) ? { children: [] } : obey(it),
+        );
+        site.server.create({ ...NAMESPACE, metadata: { name: "other" } });
+        await site.put("a", { children: [x, far] });
+        if (gap) site.server.endWatches();
+        site.server.delete(A, { propagationPolicy: "Orphan" });
+        if (gap) {
+          site.server.compact();
+          site.failGet = new RegExp(`/${late}$|/${late}\\?`);
+          await pass(site.clock, 3000);
+          site.failGet = undefined;
+          await pass(site.clock, 60_000);
+        }
+        await collectGarbage(site);
+        assert.equal([site.names(WIDGET), site.names(CONFIG_MAP)], [[], ["x", "far"]]);
+      },
+    );
+
+test("a terminating owner's other children go, where someone takes the reference off only one", async () => {
+  const site = await siteOf({ owns: [CONFIG_MAP], finalizer }, (it) => (isEnding(it) ? { children: [] } : obey(it)));
+  site.server.create({ ...NAMESPACE, metadata: { name: "other" } });
+  await site.put("a", { children: [x, cm("next", "default"), far] });
+  await site.restart(() => {
+    site.server.patch(x.object, { metadata: { ownerReferences: null } });
+    site.server.delete(A);
+  });
+  await collectGarbage(site);
+  assert.equal([site.names(WIDGET), site.names(CONFIG_MAP)], [[], ["x"]]);
 });
 
 test.run();

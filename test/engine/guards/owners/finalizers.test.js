@@ -1,23 +1,23 @@
 // A deleted owner's finalizer comes off, and its children go with no approval where the host saw it end.
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { generated, HUB_WIDGET, onHub, readingHub, team, withPlan, x } from "../objects.js";
+import { generated, HUB_WIDGET, isEnding, onHub, readingHub, team, withPlan, x } from "../objects.js";
 import {
   A,
-  CLAIM,
   claim,
+  CLAIM,
   cm,
   CONFIG_MAP,
   NAMESPACE,
   obey,
-  SECRET,
   secret,
+  SECRET,
   siteOf,
   stopAll,
   WIDGET,
   withControl,
 } from "../site.js";
-import { deny, minutes, siteWithHub } from "../steps.js";
+import { collectGarbage, deny, minutes, siteWithHub } from "../steps.js";
 
 test.after.each(stopAll);
 
@@ -251,5 +251,23 @@ both("a hub owner's children go, though the host stops while it deletes them", a
   await site.wait(60_000);
   assert.is(site.names(CONFIG_MAP).length, 0, site.run.engine.health("p").message);
 });
+
+const finalizer = "example.com/p";
+
+for (const [how, changes] of Object.entries({
+  "keeps the finalizer, and lets go (control)": {},
+  "has no finalizer": { finalizer: undefined },
+  "no longer selects the owner": { for: { ...WIDGET, labelSelector: "tier=new" } },
+}))
+  test(`an upgrade is held that frees a terminating owner, where it ${how}`, async () => {
+    const site = await siteOf({ owns: [CONFIG_MAP], finalizer }, (it) => ({ ...obey(it), hold: isEnding(it) }));
+    await site.put("a", { children: [x] });
+    site.server.delete(A);
+    await collectGarbage(site);
+    assert.ok(site.has("x"), "set-up");
+    const held = await site.upgrade(site.version(obey, changes));
+    await collectGarbage(site);
+    assert.equal([Boolean(held), site.names(CONFIG_MAP)], [true, ["x"]]);
+  });
 
 test.run();

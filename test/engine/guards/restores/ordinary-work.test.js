@@ -20,8 +20,21 @@ import {
   y,
   z,
 } from "../objects.js";
-import { A, CLAIM, cm, CONFIG_MAP, NAMESPACE, obey, SECRET, secret, stopAll, WIDGET, withControl } from "../site.js";
-import { approvedUpgrade, linkTo, raiseFlag, siteWithHub } from "../steps.js";
+import {
+  A,
+  CLAIM,
+  cm,
+  CONFIG_MAP,
+  NAMESPACE,
+  obey,
+  secret,
+  SECRET,
+  siteOf,
+  stopAll,
+  WIDGET,
+  withControl,
+} from "../site.js";
+import { approvedUpgrade, collectGarbage, linkTo, raiseFlag, siteWithHub } from "../steps.js";
 
 test.after.each(stopAll);
 const runs = [];
@@ -233,6 +246,28 @@ both("a janitor deletes what expires a day after its hub was restored", async (r
   due = site.clock.now();
   await site.wait(3_700_000);
   assert.equal([site.held(), site.names(CONFIG_MAP)], [undefined, []]);
+});
+
+const LEASE = { apiVersion: "coordination.k8s.io/v1", kind: "Lease" };
+
+both("an edit while the host is down is ordinary work, where the hub stores a kind apart", async (isApart) => {
+  const site = await siteOf({ for: { ...WIDGET, cluster: "hub" }, owns: [CONFIG_MAP] }, obey, { hub: true });
+  const main = site.hub;
+  const apart = isApart ? new MemoryApiServer({ name: "events", clock: site.clock }) : main;
+  for (let i = 0; i < 200; i++) apart.create({ ...LEASE, metadata: { namespace: "default", name: `s${i}` } });
+  const to = ({ path }) => (path.includes("/leases") ? apart : main);
+  site.hub = {
+    send: (it) => to(it).send(it),
+    watch: (it, listener) => to(it).watch(it, listener),
+    apply: (it) => main.apply(it),
+  };
+  site.run.install({ name: "q", for: { ...LEASE, cluster: "hub" } }, () => ({}));
+  await site.wait(5000);
+  await site.put("a", { children: [x, cm("y", "default")] });
+  await site.restart(() => main.apply({ ...A, spec: { plan: JSON.stringify({ children: [x] }) } }));
+  site.run.install({ name: "q", for: { ...LEASE, cluster: "hub" } }, () => ({}));
+  await collectGarbage(site);
+  assert.equal([site.held(), site.names(CONFIG_MAP)], [undefined, ["x"]]);
 });
 
 test.run();
