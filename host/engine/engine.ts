@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { type Clock, systemClock } from "../base/clock.js";
 import { Failure, InputError, messageOf } from "../base/errors.js";
+import { jsonEqual } from "../base/json.js";
 import { type Logger, silentLogger } from "../base/log.js";
 import type { Cluster } from "../kube/cluster.js";
 import { ClusterContext } from "./context/cluster-context.js";
@@ -196,9 +197,10 @@ export class Engine {
       isApproved: (change: Removal) => holds.record.revision === revisionOf(next) && holds.isApproved(change),
       traced: this.context.tracesObjects ? (trace: CallTrace) => void traces.push(trace) : undefined,
     };
+    // Only a CRD that the upgrade changes makes the objects other than they are.
+    const crds = next.crds?.filter((it) => !running?.crds?.some((other) => jsonEqual(it, other)));
     const against = (baseline?: Rehearsal): Promise<Findings> =>
-      this.rehearse(next, signal, (it) => rehearseUpgrade(it, baseline, settings));
-    // The running version sees its objects as they are, whatever has become of its CRDs.
+      this.rehearse({ ...next, crds }, signal, (it) => rehearseUpgrade(it, baseline, settings));
     const findings = await (running ? this.rehearse({ ...running, crds: undefined }, signal, against) : against());
     this.context.notify((observer) => observer.upgrade?.(next.name, traces, revisionOf(next)));
     return findings;

@@ -129,13 +129,21 @@ export class RunningPlugin implements Neighbour {
   /** Only once every object has had its turn is it known which children no plan takes back. */
   private afterWork(): void {
     this.recordWriter.schedule();
-    const { holds, previous } = this.context;
-    if (!holds.doubts.writes.isEmpty && this.settled) holds.doubts.writes.clear(previous !== undefined);
-    if (previous && this.settled && !previous.rest()) this.context.previous = undefined;
+    this.endComparing();
     if (!this.orphansUntold || !this.settled) return;
     this.orphansUntold = this.context.informers.unsynced.length > 0;
     for (const ref of this.orphansUntold ? [] : findOrphans(this.context, this.controllers))
       this.context.noteOrphan(ref, "no owner claims it, as after a restore or a rebuild");
+  }
+
+  /** Lets go of an upgrade's or a restore's first writes, once every object that could act on them has had its turn. */
+  private endComparing(): void {
+    const { holds, previous, clock } = this.context;
+    const { doubts } = holds;
+    if ((doubts.writes.isEmpty && !previous) || !this.settled) return;
+    if (doubts.isSettling(clock.now()) && !this.controllers.every((it) => it.hasPlannedAll)) return;
+    doubts.writes.clear(previous !== undefined);
+    if (previous && !previous.rest()) this.context.previous = undefined;
   }
 
   /** Enqueues those of these owners that this replica is assigned. */

@@ -2,6 +2,7 @@ import { setMaxListeners } from "node:events";
 import type { Clock } from "../../base/clock.js";
 import { stringifyJson } from "../../base/json.js";
 import type { Logger } from "../../base/log.js";
+import type { Schema } from "../../kube/kinds.js";
 import type { Resource } from "../../kube/objects.js";
 import type { ClusterRequest } from "../../kube/request.js";
 import { accountOn, denial, RBAC_HINT, userOn } from "../auth/accounts.js";
@@ -15,7 +16,7 @@ import { DeletionLimit } from "../gate/limit.js";
 import type { Comparison } from "../gate/owner-record.js";
 import type { ObjectRef } from "../model/abi.js";
 import type { PluginDefinition, Scope, ServiceAccount } from "../model/plugin.js";
-import { describe } from "../model/scopes.js";
+import { describe, type KindRef } from "../model/scopes.js";
 import { Gauges } from "../report/gauges.js";
 import { PluginLog } from "../report/plugin-log.js";
 import { Inventory } from "../state/inventory.js";
@@ -50,6 +51,8 @@ export class PluginContext {
     rest(): boolean;
     close(): void;
   };
+  /** In a rehearsal: what a CRD that is yet to be applied would make of this kind. */
+  comingSchemaOf?: (kind: KindRef) => Schema | undefined;
   private readonly doubtsLogged = new Set<string>();
 
   constructor(

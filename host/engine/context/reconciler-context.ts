@@ -115,7 +115,9 @@ export class ReconcilerContext {
   /** Call it once the object's successor has let go of all that was orphaned. */
   forgetOrphaning(state: ObjectState, identity: string): void {
     const { ended } = this.cluster.cache;
+    const owner = this.ownerKey(state.key);
     state.ended &&= { uids: state.ended.uids };
+    if (this.plugin.holds.endOf(owner)) this.plugin.holds.noteEnd(owner, undefined);
     if (ended.peek(identity)?.orphanedBy) ended.set(identity, { uids: ended.peek(identity)!.uids });
   }
 
@@ -137,8 +139,11 @@ export class ReconcilerContext {
     const ref = { cluster, apiVersion, kind, namespace: namespace || undefined, name };
     const live = seen.assumed ?? this.informer.get(namespace, name);
     const self = { ref, identity: identityOf(ref), resource: this.informer.resource!, live };
-    const stored = live ? undefined : this.plugin.holds.endOf(this.ownerKey(seen.key));
-    const known = seen.ended ?? this.cluster.cache.ended.peek(self.identity) ?? stored;
+    const stored = this.plugin.holds.endOf(this.ownerKey(seen.key));
+    const latest = seen.ended ?? this.cluster.cache.ended.peek(self.identity);
+    const known = stored?.orphanedBy
+      ? { ...stored, ...latest, orphanedBy: latest?.orphanedBy ?? stored.orphanedBy }
+      : (latest ?? (live ? undefined : stored));
     const end = live?.terminating ? endOf(live, known) : known;
     const formerUid = seen.applied && seen.applied.uid !== live?.uid ? seen.applied.uid : seen.formerUid;
     const owners: Record<string, Owner> = Object.create(null);

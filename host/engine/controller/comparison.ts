@@ -8,6 +8,7 @@ import { Rules } from "../gate/rules.js";
 import type { Mark } from "../ownership/marks.js";
 import { ownerSeenAt } from "../ownership/proof.js";
 import type { AppliedState, ObjectState } from "../state/object-state.js";
+import { inputsOf } from "./gating.js";
 import type { Planned } from "./plan-object.js";
 
 // An object that never stops changing must still have its turn.
@@ -59,8 +60,7 @@ function doubtUnseen(
 
 /** Another shard's writes are known only by their time. */
 function readsUpgradesWrite({ holds, engine }: PluginContext, asker: Asker, planned: Planned): boolean {
-  const read = [planned.self.identity, ...planned.call!.queries.byIdentity.keys()];
-  if (holds.doubts.writes.hasWritten(read, asker)) return true;
+  if (holds.doubts.writes.hasWritten(inputsOf(planned), asker)) return true;
   return engine.sharded && readsNewChild(planned, asker, holds.record.rehearsedAt ?? Infinity);
 }
 

@@ -91,6 +91,12 @@ export class Controller {
     return this.isEnabled && !this.queue.busy;
   }
 
+  /** An object that waits for a read, or whose call has failed, is in no queue. */
+  get hasPlannedAll(): boolean {
+    for (const { applied } of this.objects.values()) if (applied && !applied.outcomes) return false;
+    return true;
+  }
+
   /** A Lease can lapse before anyone is told, and two replicas must not report one object. */
   get gauges(): Gauge[] {
     const { context } = this;

@@ -1,4 +1,5 @@
 // What a reconcile tells the gate and the hold record, before its writes and after them.
+import { jsonEqual } from "../../base/json.js";
 import type { PluginContext } from "../context/plugin-context.js";
 import type { ReconcilerContext } from "../context/reconciler-context.js";
 import type { ChangeSet, Result } from "../diff/change-set.js";
@@ -34,14 +35,20 @@ export function closeGate(
   });
 }
 
-/** No later host could tell that an owner on another cluster was deleted, should this one not remove all its children. */
+/**
+ * Should this host not remove all the children, no later one could tell that an owner on another cluster was deleted,
+ * or that any was deleted with `--cascade=orphan`.
+ */
 function noteEnd({ plugin, hasChildrenElsewhere }: ReconcilerContext, asker: Asker, planned: Planned): void {
-  const { state, complete, changes } = planned.set!;
-  if (state !== "gone" || !hasChildrenElsewhere) return;
+  const { state, complete, changes, unlisted = [] } = planned.set!;
   const { endedUids: uids, orphanedBy } = planned.ownerOn(planned.self.ref.cluster);
+  if (!uids) return;
   // An object that has only left `for` has no prunes.
   const mayHaveMore = !complete && !planned.departed && !planned.mayHaveDeparted;
-  if (uids && (mayHaveMore || changes.some(({ step }) => step === "prune")))
+  const isNeeded = orphanedBy
+    ? mayHaveMore || unlisted.length > 0 || changes.some(({ step }) => step === "child")
+    : state === "gone" && hasChildrenElsewhere && (mayHaveMore || changes.some(({ step }) => step === "prune"));
+  if (isNeeded && !jsonEqual({ ...plugin.holds.endOf(asker) }, { uids, orphanedBy }))
     plugin.holds.noteEnd(asker, { uids, orphanedBy });
 }
 
@@ -51,6 +58,13 @@ export function noteCreated({ engine, holds }: PluginContext, asker: Asker, resu
   const uids = results.flatMap(({ change, live }) => (change.write?.action === "create" && live ? live.uid : []));
   if (uids.length > 0) holds.noteCreated(asker, uids);
 }
+
+/** All that a call has read, as `DoubtedWrites` knows it. */
+export const inputsOf = ({ self, call }: Planned): string[] => [
+  self.identity,
+  ...call!.queries.byIdentity.keys(),
+  ...call!.queries.lists.map(({ result }) => kindOf(result.query)),
+];
 
 export function askerFor(reconciler: ReconcilerContext, { key }: ObjectState, { self }: Planned): Asker {
   const { definition, previous } = reconciler.plugin;
@@ -73,11 +87,7 @@ export function gateFor(
   const { plugin } = reconciler;
   // No trigger tells an object's first call of the writes that came before it.
   if (!plugin.holds.doubts.writes.isEmpty && planned.call && !state.applied?.outcomes)
-    plugin.holds.doubts.noteCauses(asker, [
-      planned.self.identity,
-      ...planned.call.queries.byIdentity.keys(),
-      ...planned.call.queries.lists.map(({ result }) => kindOf(result.query)),
-    ]);
+    plugin.holds.doubts.noteCauses(asker, inputsOf(planned));
   noteEnd(reconciler, asker, planned);
   const isRetrying = plugin.holds.concerns(asker) ? retriesIn(set, failedRequestsOf(state.applied)) : undefined;
   return new Gate(set, { ...asker, isRetrying }, plugin.holds, plugin.limit, {

@@ -116,7 +116,7 @@ async function planLiving(
   const memory = { dependencies: state.dependencies, applied: state.applied! };
   const snapshot = await resolve(reconciler, planned, memory, plan, sources);
   const { children, others } = snapshot;
-  if (others.length > 0 || snapshot.state !== "living") {
+  if (others.length > 0 || !snapshot.seesAllChildren || snapshot.state !== "living") {
     const all = [...others, ...children.filter((it) => "owner" in it)];
     if (await noteUnseenOrphaning(reconciler, planned, state, all)) throw new StaleObject();
   }

@@ -5,6 +5,7 @@ import { writeError } from "../model/errors.js";
 import { childManager, formatMark, type Mark, MARK_PREFIX, sameOwner, sameTerms } from "../ownership/marks.js";
 import type { Owner } from "../ownership/owner.js";
 import { type ChildIntent, type Decision, mayForce } from "./change-set.js";
+import { isContainer } from "./containers.js";
 import { type Printed, textOfBody } from "./content.js";
 import { withLiveValues } from "./fields/create-only-paths.js";
 import { stillHolds } from "./fields/drift.js";
@@ -23,7 +24,7 @@ export function recreateHint(fault: string): string {
 export function withoutOwner(object: KubeObject, owner: Owner, { value }: Mark): KubeObject {
   const planned = object.metadata.ownerReferences;
   const kept = planned?.filter(
-    (it) => !sameOwner(it, owner.reference) || (!it.controller && value.onRemoval === "delete"),
+    (it) => !sameOwner(it, owner.reference) || (!it.controller && value.onRemoval === "delete" && !isContainer(object)),
   );
   return kept?.length === planned?.length
     ? object

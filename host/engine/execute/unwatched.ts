@@ -17,7 +17,9 @@ import { describe, refTo } from "../model/scopes.js";
 async function kindsIn({ discovery }: Cluster, { ref, live }: Intent): Promise<Resource[]> {
   if (isOfKind(ref, NAMESPACES)) return [CLAIMS, SECRETS];
   const { group, names } = live!.object.spec as { group: string; names: { kind: string } };
-  const version = versionsOf(live!.object).find(({ served }) => served);
+  // Any other version may need a conversion webhook that has gone already.
+  const served = versionsOf(live!.object).filter((it) => it.served);
+  const version = served.find(({ storage }) => storage) ?? served[0];
   const lookup = version && (await discovery.resolve(`${group}/${version.name}`, names.kind));
   return lookup?.state === "served" ? [lookup.resource] : [];
 }

@@ -92,10 +92,13 @@ export class Doubts {
     if (doubt) this.holds.note(owner, (record) => withDoubt(record, doubt));
   }
 
-  /** Whether the version that runs took over from this revision so lately that its first writes may still be landing. */
+  /** Whether the version that runs took over so lately that its first writes may still be landing. */
+  isSettling(now: number): boolean {
+    return now / 1000 <= this.holds.record.rehearsedAt! + SETTLING_SECONDS;
+  }
+
   hasJustReplaced(revision: string, now: number): boolean {
-    const { against, rehearsedAt } = this.holds.record;
-    return against === revision && now / 1000 <= rehearsedAt! + SETTLING_SECONDS;
+    return this.holds.record.against === revision && this.isSettling(now);
   }
 
   /** Whether another version than the asker's had taken over by this second. */

@@ -91,7 +91,7 @@ export class Gate implements DeleteGate {
     private readonly surroundings: Surroundings,
   ) {}
 
-  /** Stores the doubt where a mark shows a restore, since that is about to be rewritten. With an error, none may be. */
+  /** Stores what the children show of a restore or an orphaning, before they are rewritten. With an error, none may be. */
   async open(): Promise<WriteError | undefined> {
     const { holds, asker } = this;
     holds.doubts.noteUnrecorded(this.set, asker);
@@ -108,8 +108,9 @@ export class Gate implements DeleteGate {
     const isRestored = doubted.some(({ isListed }) => isListed);
     if (isRestored) holds.doubts.writes.note(this.set.changes, asker, { why: "ownerReplaced" });
     else holds.doubts.noteWrites(this.set, asker);
-    const failure = isRestored && holds.hasUnsaved && (await holds.flush());
-    return failure ? writeError("Unavailable", failure, "inventory") : undefined;
+    const failure = (isRestored || holds.endOf(asker)?.orphanedBy) && holds.hasUnsaved && (await holds.flush());
+    // An orphaning that cannot be stored is best carried out at once.
+    return failure && isRestored ? writeError("Unavailable", failure, "inventory") : undefined;
   }
 
   async admit(intent: Intent, live: CachedObject, write: Write, progress: Progress): Promise<Admission> {

@@ -163,7 +163,7 @@ export class Holds extends StoredHolds {
     return this.of(owner).end;
   }
 
-  noteEnd(owner: OwnerKey, end: End): void {
+  noteEnd(owner: OwnerKey, end: End | undefined): void {
     this.note(owner, (record) => ({ ...record, end }));
   }
 

@@ -180,7 +180,8 @@ export function afterReconcile(
   if (open.ownerMissing.length > 0)
     record = withDoubt(record, { why: "ownerReplaced", scope: "children", ids: open.ownerMissing }, versions?.[0]);
   const unconfirmed = distinct(record.unconfirmed.flatMap((it) => remaindersOf(it, report, outgoing)));
-  return { held, unconfirmed, end: !versions && (!undecided || wanted.size > 0) ? before.end : undefined };
+  const needsEnd = versions ? before.end?.orphanedBy : !undecided || wanted.size > 0;
+  return { held, unconfirmed, end: needsEnd ? before.end : undefined };
 }
 
 const sizeOf = (doubt: Unconfirmed): number => ("ids" in doubt ? doubt.ids.length : Infinity);

@@ -54,7 +54,7 @@ export function reportOn(
     decided,
     listedForNow: awaitsWrites && !set.failedReads ? new Set(listed) : undefined,
     undecided: isLastWord ? undecided : undefined,
-    isSilent: owner ? set.returnsEarly : mayReturn || wanted.size > 0,
+    isSilent: owner ? set.returnsEarly : mayReturn || wanted.size + set.doubts.length > 0,
     isInTrouble: set.hasErrors || !!set.failedReads || set.returnsEarly || (set.onlyWarns && !set.insists),
     failures,
     successes: successesIn(results),

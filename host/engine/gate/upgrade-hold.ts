@@ -84,7 +84,13 @@ export function judgeUpgrade(
       const ids = changes.flatMap(namesOf);
       owners.set(owner, withDoubt(owners.get(owner) ?? NO_RECORD, { why: "upgrade", scope: "held", ids }));
     }
-    const version = { revision: latest, rehearsedAt: at, epoch: at ?? record.epoch, against, kinds };
+    const version = {
+      revision: latest,
+      rehearsedAt: at,
+      epoch: Math.max(at ?? 0, record.epoch ?? 0) || undefined,
+      against,
+      kinds,
+    };
     // An object in doubt may not have been judged since an earlier version moved an endpoint.
     const allMoved = [...new Set([...moved, ...(record.unconfirmed ? (record.moved ?? []) : [])])];
     return withOwners({ ...record, ...version, moved: allMoved, ended, upgrade: undefined }, owners);

@@ -5,7 +5,7 @@ import { finish, type Finished } from "../controller/outcomes.js";
 import type { Given, Planned } from "../controller/plan-object.js";
 import { executorFor } from "../controller/reconcile.js";
 import { type Change, type Intent, isDefinite, undecidedIn } from "../diff/change-set.js";
-import { changeOf, LAST_PRUNES } from "../diff/diff.js";
+import { LAST_PRUNES } from "../diff/diff.js";
 import { digestOf } from "../endpoints/operation.js";
 import { DryRunWriter } from "../execute/dry-run.js";
 import { execute } from "../execute/execute.js";
@@ -18,7 +18,6 @@ import { addressOf } from "../model/http.js";
 import type { PluginDefinition } from "../model/plugin.js";
 import { describe, identityOf } from "../model/scopes.js";
 import { digest } from "../ownership/marks.js";
-import { snapshotWithoutPlan } from "../resolve/snapshot.js";
 import { objectAfter, ownerAfter } from "./object-after.js";
 import type { Rehearsal } from "./rehearsal.js";
 
@@ -227,19 +226,6 @@ export async function effectsOf(
   const result = failures.length > 0 ? "failed" : !finished.set ? "unknown" : isWhole ? "planned" : "unsure";
   const undecided = [finished.set ? undecidedIn(finished.set) : [], later[0]?.undecided ?? []].flat();
   return { result, undecided, effects: [...effects, ...failures], finished, reconciler };
-}
-
-/** The children that would go with a terminating object, were the finalizer that this version keeps on it taken off. */
-export function withoutFinalizer(effects: Effects): Effects {
-  const { finished, reconciler } = effects;
-  const letsGo = finished!.set?.changes.some(({ step }) => step === "removeFinalizer");
-  const children = letsGo ? [] : snapshotWithoutPlan(finished!, reconciler!.plugin).others;
-  const deletes = children.map((it) => changeOf("prune", it)).filter(({ write }) => write?.type === "delete");
-  const effectOf = (source: Change): Effect => ({
-    change: { id: source.intent!.live!.uid, action: "delete", target: source.ref },
-    source,
-  });
-  return { ...effects, effects: deletes.map(effectOf) };
 }
 
 /** The other owners that these effects change, each as it would then be. */

@@ -1,6 +1,6 @@
 // What objects would be after the writes that a rehearsal does not send.
 import { jsonEqual } from "../../base/json.js";
-import type { Kind } from "../../kube/kinds.js";
+import type { Schema } from "../../kube/kinds.js";
 import type { KubeObject } from "../../kube/objects.js";
 import { conform } from "../../kube/schema.js";
 import { shownToPlugin } from "../cache/bookkeeping.js";
@@ -39,10 +39,8 @@ export function ownerAfter({ self, set }: Finished): CachedObject | undefined {
   return after;
 }
 
-/** The object once a version's CRD is applied, if that changes it. The server prunes and defaults whatever it reads. */
-export function underSchema(live: CachedObject | undefined, kinds: Kind[]): CachedObject | undefined {
-  const schema = kinds.find(({ apiVersion, kind }) => apiVersion === live?.apiVersion && kind === live.kind)?.schema;
-  if (!live || !schema) return undefined;
+/** Undefined where the schema changes nothing. The server prunes and defaults whatever it reads. */
+export function underSchema(live: CachedObject, schema: Schema): CachedObject | undefined {
   const after = conform(live.object, schema).value as KubeObject;
   if (jsonEqual(after, live.object)) return undefined;
   return new CachedObject({ ...after, metadata: { ...after.metadata, managedFields: live.managedFields } });

@@ -46,7 +46,7 @@ export class PreviousVersion {
     if (closing.signal.aborted) return UNKNOWN;
     const [previous, current] = (this.rehearsals ??= [
       new Rehearsal(engine, this.definition, closing.signal),
-      new Rehearsal(engine, this.current, closing.signal),
+      new Rehearsal(engine, { ...this.current, crds: undefined }, closing.signal),
     ]);
     try {
       await (this.synced ??= Promise.all([previous.sync(), current.sync()]));

@@ -2,7 +2,7 @@ import { createHash, randomUUID } from "node:crypto";
 import { setMaxListeners } from "node:events";
 import { messageOf } from "../../base/errors.js";
 import { hasCode } from "../../kube/errors.js";
-import { type Kind, kindsOfCrd } from "../../kube/kinds.js";
+import { kindsOfCrd } from "../../kube/kinds.js";
 import { objectKey } from "../../kube/objects.js";
 import type { CachedObject } from "../cache/cached-object.js";
 import { untilKnown } from "../cache/dependencies.js";
@@ -13,8 +13,8 @@ import { type Finished, updateOutcomes } from "../controller/outcomes.js";
 import { type Given, type Planned, planObject } from "../controller/plan-object.js";
 import type { OwnerKey } from "../gate/hold-record.js";
 import { Blocked } from "../model/errors.js";
-import { HOME, type PluginDefinition, type Random } from "../model/plugin.js";
-import { describe, hasSelectors, isWildcard, splitKey } from "../model/scopes.js";
+import type { PluginDefinition, Random } from "../model/plugin.js";
+import { describe, hasSelectors, isWildcard, sameKind, splitKey } from "../model/scopes.js";
 import { sharedKeys } from "../read/new-keys.js";
 import { ObjectState } from "../state/object-state.js";
 import { underSchema } from "./object-after.js";
@@ -38,8 +38,6 @@ export class Rehearsal {
   readonly plugin: PluginContext;
   private readonly reconcilers: Map<string, ReconcilerContext>;
   private readonly releases: (() => void)[];
-  /** Those of the CRDs that it brings. */
-  private readonly ownKinds: Kind[];
 
   constructor(
     engine: EngineContext,
@@ -49,7 +47,10 @@ export class Rehearsal {
     // Every object that waits for a read listens.
     setMaxListeners(0, signal);
     this.plugin = new PluginContext(engine, definition);
-    this.ownKinds = definition.crds?.flatMap(kindsOfCrd) ?? [];
+    const kinds = definition.crds?.flatMap(kindsOfCrd);
+    if (kinds?.length)
+      this.plugin.comingSchemaOf = (ref) =>
+        kinds.find((it) => sameKind(it, ref) && it.apiVersion === ref.apiVersion)?.schema;
     this.reconcilers = new Map(definition.reconcilers.map((it) => [it.name, new ReconcilerContext(this.plugin, it)]));
     this.releases = [...this.reconcilers.values()].map(({ informer }) => informer.hold());
   }
@@ -93,6 +94,13 @@ export class Rehearsal {
     return this.reconcilers.get(reconciler)?.informer.get(namespace, name);
   }
 
+  /** The object once this version's CRD is applied, if that changes it. */
+  underOwnSchema(owner: OwnerKey, live = this.objectOf(owner)): CachedObject | undefined {
+    const scope = this.reconcilers.get(owner.reconciler)?.definition.for;
+    const schema = scope && this.plugin.comingSchemaOf?.(scope);
+    return live && schema && underSchema(live, schema);
+  }
+
   /** The reconcilers that have this very object. */
   ownersAt({ namespace, name, uid }: CachedObject): OwnerKey[] {
     return [...this.reconcilers].flatMap(([reconciler, { informer }]) =>
@@ -100,26 +108,18 @@ export class Rehearsal {
     );
   }
 
-  /** Its terminating objects that `next` would take its finalizer off, with no call. */
-  freedBy(next: Rehearsal): OwnerKey[] {
-    return [...this.reconcilers].flatMap(
-      ([
-        reconciler,
-        {
-          informer,
-          definition: { finalizer },
-        },
-      ]) => {
-        const goesOn = (owner: OwnerKey): boolean =>
-          next.reconcilers.get(owner.reconciler)!.definition.finalizer === finalizer;
-        const ending = finalizer
-          ? [...informer.values()].filter((it) => it.terminating && it.finalizers.includes(finalizer))
-          : [];
-        return ending.flatMap((it) =>
-          next.ownersAt(it).some(goesOn) ? [] : { reconciler, key: objectKey(it.namespace, it.name) },
-        );
-      },
-    );
+  /** The terminating objects that have its finalizer, each with the reconciler of `next` that takes that over, if any. */
+  finalizing(next: Rehearsal): { owner: OwnerKey; heir?: OwnerKey }[] {
+    return [...this.reconcilers].flatMap(([reconciler, { informer, definition }]) => {
+      const { finalizer } = definition;
+      const isHeir = (it: OwnerKey): boolean => next.reconcilers.get(it.reconciler)!.definition.finalizer === finalizer;
+      return (finalizer ? [...informer.values()] : [])
+        .filter((it) => it.terminating && it.finalizers.includes(finalizer!))
+        .map((it) => ({
+          owner: { reconciler, key: objectKey(it.namespace, it.name) },
+          heir: next.ownersAt(it).find(isHeir),
+        }));
+    });
   }
 
   /** False where the version brings the CRD that it needs, or there is none. */
@@ -140,7 +140,6 @@ export class Rehearsal {
     if (!reconciler) return [];
     let wake = (): void => {};
     const state = new ObjectState(splitKey(key).namespace, splitKey(key).name, () => wake());
-    const ownKinds = (reconciler.definition.for.cluster ?? HOME) === HOME ? this.ownKinds : [];
     // So that the server is asked whether a missing object has only left `for`.
     state.mayHaveFinalizer = hasSelectors(reconciler.definition.for);
     const rounds: T[] = [];
@@ -148,7 +147,7 @@ export class Rehearsal {
       for (let again = true; again && rounds.length < MOST_ROUNDS;) {
         const planned = await untilKnown(this.signal, async ({ reader }) => {
           wake = () => reader.enqueue({ type: "source" });
-          state.assumed = assumed ?? underSchema(this.objectOf({ reconciler: name, key }), ownKinds);
+          state.assumed = assumed ?? this.underOwnSchema({ reconciler: name, key });
           state.dependencies.extend();
           const planned = await planObject(reconciler, state, given(key));
           return planned.result === "waiting" && !planned.problem ? undefined : planned;

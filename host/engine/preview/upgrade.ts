@@ -23,7 +23,8 @@ import type { CallTrace } from "../model/observer.js";
 import { type Approval, type PluginDefinition, revisionOf } from "../model/plugin.js";
 import type { Mark } from "../ownership/marks.js";
 import { beyond, exceptionsFor } from "./difference.js";
-import { type Effect, type Effects, effectsOf, ownersWrittenBy, withoutFinalizer } from "./effects.js";
+import { type Effect, type Effects, effectsOf, ownersWrittenBy } from "./effects.js";
+import { freedChildren } from "./freed-children.js";
 import { describeHold } from "./hold-details.js";
 import { type Rehearsal, sameForAll } from "./rehearsal.js";
 
@@ -42,10 +43,12 @@ type Terms = Pick<Unconfirmed, "except" | "lapses"> & { endsWithEdit?: boolean }
 
 const MOST_NESTING = 5;
 
-/** An owner that is missing from another cluster may be restored, and is planned only then. */
+/** An owner that is missing from another cluster, or with its CRD, may be restored, and is planned only then. */
 function mayComeBack(last: Finished | undefined): boolean {
+  const { state, changes = [], doubts = [] } = last?.set ?? {};
   return (
-    last?.set?.state === "gone" && last.set.changes.some(({ intent }) => intent && doubtedOwner(intent, intent.live!))
+    state === "gone" &&
+    (doubts.length > 0 || changes.some(({ intent }) => intent && doubtedOwner(intent, intent.live!)))
   );
 }
 
@@ -140,13 +143,15 @@ export async function rehearseUpgrade(
     if (approval === "Never" || (!object && next.sees(owner) && !mayComeBack(last) && !last?.thrown)) return;
     const scope = object?.terminating ? "cleanup" : "firstPlan";
     if (scope === "cleanup" && (!against || last?.set?.complete)) return;
+    // Once the new CRD is applied, neither version sees what it drops.
+    const comparedWith = next.underOwnSchema(owner, object) ? undefined : against;
     const version = object && endsWithEdit ? versionOf(object) : undefined;
     unrehearsed[ownerText(owner)] = {
       why: "upgrade",
       scope,
       version,
-      against,
-      of: against ? undefined : revisionOf(next.plugin.definition),
+      against: comparedWith,
+      of: comparedWith ? undefined : revisionOf(next.plugin.definition),
       ...terms,
       ...(scope === "cleanup" && { lapses: true }),
     };
@@ -205,12 +210,9 @@ export async function rehearseUpgrade(
       lapses: (isAlike && keepsByChoice(finished!)) || undefined,
     });
   });
-  for (const owner of running?.freedBy(next) ?? []) {
-    const baseline = await effectsOf(running!, owner, given);
-    const freed = beyond(withoutFinalizer(baseline), baseline, isFirst).filter(matters);
-    const known = new Set(differences.map(([, { change }]) => change.id));
-    differences.push(...freed.flatMap((it) => (known.has(it.change.id) ? [] : [brief(owner, it)])));
-  }
+  const known = new Set(differences.map(([, { change }]) => change.id));
+  for (const [owner, effect] of running ? await freedChildren(next, running, given) : [])
+    if (matters(effect) && !known.has(effect.change.id)) differences.push(brief(owner, effect));
   // A version that can plan nothing at all should not replace one that can.
   if (
     running &&

@@ -1,6 +1,7 @@
 import { LRUCache } from "lru-cache";
-import { jsonEqual, parseJson } from "../../base/json.js";
+import { jsonEqual, type JsonObject, parseJson, stringifyJson } from "../../base/json.js";
 import type { Resource } from "../../kube/objects.js";
+import { conform } from "../../kube/schema.js";
 import { parseLabelSelector } from "../../kube/selectors.js";
 import type { Entry } from "../../store/informer.js";
 import type { Dependencies } from "../cache/dependencies.js";
@@ -293,7 +294,12 @@ export class QueryHandler {
       for (const result of results) this.lists.push({ result, version: result.version, entries: result.entries });
     const found = results.length === 1 ? undefined : merged(results);
     this.given.push({ query, entries: found?.map(({ entry }) => entry) ?? results[0]!.entries });
-    const texts = found?.map(({ text }) => text);
+    let texts = found?.map(({ text }) => text);
+    const schema = plugin.comingSchemaOf?.(query);
+    if (schema)
+      texts = (texts ?? results[0]!.texts).map((it) =>
+        stringifyJson(conform(parseJson(it) as JsonObject, schema).value),
+      );
     return texts ? formatObjectsReply(texts, resource!) : results[0]!.reply(resource!, dependencies.reader);
   }
 }

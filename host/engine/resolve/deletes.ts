@@ -3,6 +3,7 @@ import { allDone } from "../../base/promises.js";
 import type { Entry } from "../../store/cache.js";
 import { CachedObject } from "../cache/cached-object.js";
 import type { DeleteIntent, Rejected, Target, Tie } from "../diff/change-set.js";
+import { isContainer } from "../diff/containers.js";
 import type { ObjectRef, Plan, PlannedDelete } from "../model/abi.js";
 import { writeErrorOf } from "../model/api-errors.js";
 import { PluginError, StaleObject, writeError } from "../model/errors.js";
@@ -92,7 +93,9 @@ async function resolveDelete(
   if (read && read.resourceVersion !== live.resourceVersion) throw new StaleObject();
   if (list === "owns" && !isOursAlone(live)) return { ref, error: NOT_OURS };
   const mark = state === "living" ? undefined : live.ownedBy(owner.id);
-  if (mark && (owner.orphans || isStripped(live, mark))) return { ref, error: ORPHANED };
+  // An earlier call may have released it, which leaves no word on a Namespace or a CRD.
+  const wasChild = state !== "living" && (mark || live.releasedBy === owner.name.plugin || isContainer(live));
+  if (wasChild && (owner.orphans || isStripped(live, mark))) return { ref, error: ORPHANED };
   if (!scopes.some((scope) => matchesSelectors(scope, live.object))) {
     throw outside(ref, list, ": it does not match the scope's selector");
   }

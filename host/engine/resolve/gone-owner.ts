@@ -81,7 +81,7 @@ async function withoutUnproven(
 
 /**
  * `alive` is set where the object exists after all, and `set` then waits for its deletion. `unasked`: nothing depended
- * on that. Throws ApiError.
+ * on that. It updates `reconciled` where it learns how the object was deleted. Throws ApiError.
  */
 export async function resolveGone(
   reconciler: ReconcilerContext,
@@ -100,6 +100,6 @@ export async function resolveGone(
   const owner = reconciled.ownerOn(HOME);
   if (alive || wasSeenToEnd(owner, owner.formerUid)) return { set, alive };
   if (await noteUnseenOrphaning(reconciler, reconciled, state, children))
-    return resolveGone(reconciler, reconciler.reconciled(state), state);
+    return resolveGone(reconciler, Object.assign(reconciled, reconciler.reconciled(state)), state);
   return { set: await withoutUnproven(set, reconciler, reconciled.self, state) };
 }

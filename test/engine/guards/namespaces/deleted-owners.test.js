@@ -4,15 +4,15 @@ import * as assert from "uvu/assert";
 import { HUB_WIDGET, isEnding, ns, onHub, team, withPlan } from "../objects.js";
 import {
   A,
-  claim,
   CLAIM,
+  claim,
   cm,
   CONFIG_MAP,
   NAMESPACE,
   obey,
   RELEASED,
-  secret,
   SECRET,
+  secret,
   siteOf,
   stopAll,
   TENANT,
@@ -303,6 +303,80 @@ both("a Namespace waits for a released claim that no cache has, where the cleanu
     [[], ["team"], ["data"]],
     JSON.stringify(site.run.traces.map((it) => it.message)),
   );
+});
+
+const CRD = { apiVersion: "apiextensions.k8s.io/v1", kind: "CustomResourceDefinition" };
+
+for (const finalizer of [undefined, "example.com/tidy"])
+  both(
+    `a Namespace is spared for its claim, where the plan gives it a plain owner reference, finalizer ${finalizer}`,
+    async (gives) => {
+      const plan = ({ metadata: { name, uid } }) => ({
+        children: [
+          {
+            object: {
+              ...NAMESPACE,
+              metadata: { name: "team", ...(gives && { ownerReferences: [{ ...TENANT, name, uid }] }) },
+            },
+            onRemoval: "delete",
+          },
+          claim("data", "team"),
+        ],
+      });
+      const site = await siteOf({ for: TENANT, owns: [NAMESPACE, CLAIM], finalizer }, plan);
+      await site.put("a", {}, TENANT);
+      await site.wait(60_000);
+      assert.equal(site.names(CLAIM), ["data"], "set-up");
+      site.server.delete({ ...TENANT, name: "a" });
+      await site.wait(60_000);
+      assert.equal([site.names(TENANT), site.names(CLAIM)], [[], ["data"]]);
+    },
+  );
+
+both("a finalizer comes off where a dropped CRD's old version cannot be converted", async (broken) => {
+  const schema = { openAPIV3Schema: { type: "object" } };
+  const crd = {
+    ...CRD,
+    metadata: { name: "things.addon.example.com" },
+    spec: {
+      group: "addon.example.com",
+      scope: "Namespaced",
+      names: { kind: "Thing", plural: "things" },
+      versions: [
+        { name: "v1alpha1", served: true, storage: false, schema },
+        { name: "v1", served: true, storage: true, schema },
+      ],
+    },
+  };
+  const plan = ({ metadata }) => ({
+    children: metadata.deletionTimestamp ? [] : [{ object: crd, onRemoval: "delete" }],
+  });
+  const site = await siteOf({ owns: [CRD], finalizer: "example.com/tidy" }, plan);
+  await site.put("a", {});
+  await site.wait(60_000);
+  assert.ok(site.has(crd.metadata.name, CRD), "set-up");
+  if (broken) site.failGet = /\/v1alpha1\/things/;
+  site.server.delete(A);
+  await site.wait(3_600_000);
+  assert.equal([site.names(WIDGET), site.has(crd.metadata.name, CRD)], [[], false]);
+});
+
+both("a Tenant's finalizer keeps the collector from a Namespace that the gate found must stay", async (referenced) => {
+  const kind = referenced ? TENANT : WIDGET;
+  const plan = ({ metadata }) => ({
+    children: metadata.deletionTimestamp ? [] : [team],
+  });
+  const site = await siteOf({ for: kind, owns: [NAMESPACE], finalizer: "example.com/tidy" }, plan);
+  await site.put("a", {}, kind);
+  const { object } = claim("data", "team");
+  site.server.create({
+    ...object,
+    metadata: { ...object.metadata, annotations: { "reconcilium.dev/released": "q" } },
+  });
+  await site.wait(60_000);
+  site.server.delete(referenced ? { ...TENANT, name: "a" } : A);
+  await site.wait(60_000);
+  assert.equal([site.names(kind), site.names(CLAIM)], [[], ["data"]]);
 });
 
 test.run();

@@ -1,0 +1,90 @@
+// An upgrade that changes a CRD, or finds that one has been made again.
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { cm, CONFIG_MAP, siteOf, stopAll, WIDGET, withControl } from "../site.js";
+
+test.after.each(stopAll);
+
+const both = withControl(test);
+
+const CRD = { apiVersion: "apiextensions.k8s.io/v1", kind: "CustomResourceDefinition" };
+const GADGET = { apiVersion: "example.org/v1", kind: "Gadget" };
+const crd = (properties) => ({
+  ...CRD,
+  metadata: { name: "gadgets.example.org" },
+  spec: {
+    group: "example.org",
+    names: { kind: "Gadget", plural: "gadgets" },
+    scope: "Namespaced",
+    versions: [
+      {
+        name: "v1",
+        served: true,
+        storage: true,
+        schema: { openAPIV3Schema: { type: "object", properties: { spec: { type: "object", properties } } } },
+      },
+    ],
+  },
+});
+const [names, size] = [{ type: "array", items: { type: "string" } }, { type: "integer" }];
+const G = { ...GADGET, metadata: { namespace: "default", name: "g" }, spec: { names: ["x"] } };
+const childrenOf = (it) => ({ children: (it?.spec.names ?? []).map((name) => cm(name)) });
+
+both("an upgrade is held whose CRD loses a field of an object that the owner reads", async (step) => {
+  const plan = (it, { read }) => childrenOf(step ? read({ ...GADGET, namespace: "default", name: "g" }).items[0] : it);
+  const site = await siteOf(
+    { for: step ? WIDGET : GADGET, owns: [CONFIG_MAP], reads: [GADGET], crds: [crd({ names, size })] },
+    plan,
+  );
+  await site.wait(15_000);
+  site.server.create(G);
+  await site.put("a", {});
+  await site.wait(5000);
+  assert.ok(site.has("x"), "set-up");
+  const held = await site.upgrade(site.version(plan, { crds: [crd({ size })] }));
+  await site.wait(15_000);
+  site.server.patch(G, { metadata: { labels: { team: "blue" } } });
+  await site.wait(5000);
+  assert.equal([site.has("x"), (held?.examples ?? site.held())?.length], [true, 1]);
+});
+
+both("a CRD that loses a field costs no child of an owner that was paused", async (step) => {
+  const site = await siteOf(
+    { for: { ...GADGET, labelSelector: "!paused" }, owns: [CONFIG_MAP], crds: [crd({ names, size })] },
+    childrenOf,
+  );
+  await site.wait(15_000);
+  site.server.create(G);
+  await site.wait(5000);
+  if (step) site.server.patch(G, { metadata: { labels: { paused: "yes" } } });
+  await site.wait(5000);
+  assert.ok(site.has("x"), "set-up");
+  const held = await site.upgrade(site.version(childrenOf, { crds: [crd({ size })] }));
+  await site.wait(15_000);
+  site.server.patch(G, { metadata: { labels: { paused: null } } });
+  await site.wait(5000);
+  assert.equal([site.has("x"), (held?.examples ?? site.held())?.length], [true, 1]);
+});
+
+both("an upgrade is judged for an owner that is missing under a CRD that was made again", async (step) => {
+  const far = cm("x", "kube-system");
+  const site = await siteOf({ for: GADGET, owns: [CONFIG_MAP] }, () => ({ children: [far] }));
+  await site.restart(() => site.server.create(crd({ names })));
+  site.server.create(G);
+  await site.wait(60_000);
+  await site.restart(async () => {
+    site.server.delete(crd({ names }));
+    site.clock.advance(60_000);
+    site.server.create(crd({ names }));
+    if (!step) site.server.create(G);
+  });
+  await site.wait(5000);
+  assert.ok(site.server.get(far.object), "set-up");
+  const held = await site.upgrade(site.version(() => ({ children: [] })));
+  await site.wait(600_000);
+  if (step) site.server.create(G);
+  await site.wait(5000);
+  assert.equal([!!site.server.get(far.object), (held?.examples ?? site.held())?.length], [true, 1]);
+});
+
+test.run();
