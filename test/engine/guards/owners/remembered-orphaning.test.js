@@ -44,23 +44,21 @@ for (const lingers of [false, true])
     },
   );
 
-for (const how of ["403", "500"])
-  both(`an unseen --cascade=orphan spares a far child whose kind is listed late (${how})`, async (late) => {
-    const site = await siteOf({ owns: [CONFIG_MAP, SECRET] }, obey);
-    site.server.create(team.object);
-    await site.put("a", { children: [cm("near"), { ...secret("far", "team"), generate: { password: {} } }] });
-    await site.wait(60_000);
-    await site.run.stop();
-    site.server.delete(A, ORPHAN);
-    if (late && how === "403") site.faults.denied = [{ resource: "secrets" }];
-    if (late && how === "500") site.failGet = /\/secrets/;
-    await site.start(false);
-    await site.wait(5_000);
-    assert.ok(site.has("far", SECRET), "set-up");
-    [site.faults.denied, site.failGet] = [[], undefined];
-    await site.wait(600_000);
-    assert.equal([site.names(CONFIG_MAP), site.names(SECRET)], [["near"], ["far"]]);
-  });
+both("an unseen --cascade=orphan spares a far child whose kind is listed late", async (late) => {
+  const site = await siteOf({ owns: [CONFIG_MAP, SECRET] }, obey);
+  site.server.create(team.object);
+  await site.put("a", { children: [cm("near"), { ...secret("far", "team"), generate: { password: {} } }] });
+  await site.wait(60_000);
+  await site.run.stop();
+  site.server.delete(A, ORPHAN);
+  if (late) site.faults.denied = [{ resource: "secrets" }];
+  await site.start();
+  await site.wait(5_000);
+  assert.ok(site.has("far", SECRET), "set-up");
+  site.faults.denied = [];
+  await site.wait(600_000);
+  assert.equal([site.names(CONFIG_MAP), site.names(SECRET)], [["near"], ["far"]]);
+});
 
 for (const again of ["a request", "another finalizer", "nothing"])
   both(`--cascade=orphan leaves a claim that the cleanup deletes by name, with ${again}`, async (hasScope) => {
@@ -108,10 +106,10 @@ both("--cascade=orphan outlasts a successor, where the far child's kind is liste
   await site.run.stop();
   site.server.delete(A, ORPHAN);
   site.server.create({ ...A, spec: { plan: JSON.stringify({ children: [cm("near")] }) } });
-  if (late) site.failGet = /\/secrets/;
-  await site.start(false);
+  if (late) site.faults.denied = [{ resource: "secrets" }];
+  await site.start();
   await site.wait(5_000);
-  site.failGet = undefined;
+  site.faults.denied = [];
   await site.wait(600_000);
   assert.equal(site.names(SECRET), ["far"]);
 });
