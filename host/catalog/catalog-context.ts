@@ -9,6 +9,7 @@ export interface CatalogContext {
   engine: Pick<
     Engine,
     | "claimFinalizers"
+    | "requireInstallable"
     | "install"
     | "suspend"
     | "remove"

@@ -260,6 +260,7 @@ export class Installation {
       context.checkSupported?.(loaded.definition);
       await this.listener.loaded(loaded.definition);
       signal.throwIfAborted();
+      context.engine.requireInstallable(loaded.definition);
       // A removal that was under way may have taken the settings from the engine.
       this.configureHolds();
       const history = await historyOf(loaded, this.running, context, signal);

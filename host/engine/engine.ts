@@ -173,6 +173,12 @@ export class Engine {
     this.finalizers.claim(definition);
   }
 
+  /** Throws what `install` would. A version that is recorded as having taken over is not rehearsed again. */
+  requireInstallable(definition: PluginDefinition): void {
+    this.requireClusters(definition);
+    this.finalizers.requireFree(definition);
+  }
+
   /** What the plugin has waiting for approval. Configure it before the first `install`. */
   holds(name: string): Holds {
     return this.recordOf(name).holds;

@@ -57,6 +57,7 @@ export function setUp(lastGood, context) {
     retireAbsent: async (present) => void rig.calls.push(`keep [${present}]`),
     health: () => rig.health ?? { state: "Ready" },
     claimFinalizers() {},
+    requireInstallable() {},
     holds: () => holds,
     uids: new Map(),
     async rehearseUpgrade(next, running, options) {

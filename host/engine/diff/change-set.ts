@@ -163,6 +163,8 @@ export interface ChangeSet {
   /** The owner's children that it does not list, whether or not it removes them. */
   unlisted?: RemovalIntent[];
   hasErrors?: boolean;
+  /** A cache that could hold a child has not synced. */
+  missesChildren?: boolean;
   /** The call's optional reads that failed, if any did. The plan may change when one of them is known. */
   failedReads?: string[];
   /** The call read how its earlier writes fared. */

@@ -1,6 +1,6 @@
 // From a planned child and the live object to the one write that comes next.
 import { jsonEqual, member } from "../../base/json.js";
-import { objectKey, type OwnerReference } from "../../kube/objects.js";
+import type { OwnerReference } from "../../kube/objects.js";
 import type { CachedObject } from "../cache/cached-object.js";
 import type { PlannedChild } from "../model/abi.js";
 import { isWriteError, writeError } from "../model/errors.js";
@@ -11,6 +11,7 @@ import {
   incarnationIn,
   isStripped,
   isSuccessor,
+  keyOf,
   type Mark,
   type MarkValue,
   referenceOf,
@@ -91,7 +92,7 @@ function markFor(
   const kind = referenced ? undefined : owner.kind;
   const { adopted, earlier } = live ? historyOf(live, inherited) : {};
   const [host, uid, hash] = [owner.host.name, live?.uid, contentHash ?? before?.hash];
-  const key = objectKey(child.object.metadata.namespace, child.object.metadata.name);
+  const key = keyOf(child.object.kind, child.object.metadata.namespace, child.object.metadata.name);
   const retain = retainFor(child, live, before);
   const [ownerUid, generation, clusterVersion] = cluster ? [owner.uid, owner.generation, owner.clusterVersion] : [];
   // prettier-ignore
@@ -143,7 +144,7 @@ function isUnchanged({ child, owner, observed }: ChildIntent, live: CachedObject
 
 function create(intent: ChildIntent, printed: Printed, hash: string | undefined): Write {
   const mark = markFor(intent, undefined, undefined, hash);
-  const body = withOwnership(withoutOwner(normalize(intent.child.object), intent.owner, mark), intent.owner, mark);
+  const body = withOwnership(withoutOwner(normalize(intent.child.object), intent.owner), intent.owner, mark);
   body.metadata.resourceVersion = CREATE_ONLY_VERSION;
   return {
     action: "create",

@@ -169,7 +169,8 @@ export function diff(resolved: Snapshot): ChangeSet {
   const returnsEarly = waits && !plan.deletes?.length && requests.length === 0;
   const unpruned = plan.children && !snapshot.named ? snapshot.others[0]?.ref : undefined;
   const terms = { undecided, hasErrors, unpruned, warns, onlyWarns, returnsEarly, insists, unchecked, complete };
-  return { changes, cascade, requests, state, executor, doubts, unlisted: snapshot.others, ...terms };
+  const missesChildren = !snapshot.seesAllChildren;
+  return { changes, cascade, requests, state, executor, doubts, unlisted: snapshot.others, missesChildren, ...terms };
 }
 
 function isOrphaned(entry: ChildIntent | Rejected, { keep, onRemoval }: PlannedChild): boolean {
@@ -185,6 +186,7 @@ function withOwnContents(snapshot: Snapshot): Snapshot {
   const isLeft = (it: RemovalIntent): boolean =>
     !it.live.terminating &&
     (ownershipOf(it.live, it.owner, it.observed).verdict === "doubted" ||
+      !it.live.marks.some(({ id }) => id === it.owner.id) ||
       decideRemoval(it, it.live)?.action === "release");
   const staying = [...children.filter((it, index) => isOrphaned(it, plan.children![index]!)), ...others.filter(isLeft)];
   // A plan that prunes nothing has no ruling that keeps these.

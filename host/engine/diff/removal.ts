@@ -24,6 +24,10 @@ export function deleteOf(
   };
 }
 
+/** Whether the child is shared, and one of its owners would delete it if it were the last. */
+export const lastOwnerDeletes = ({ marks }: CachedObject): boolean =>
+  marks.length > 1 && marks.some(({ value }) => value.onRemoval === "delete");
+
 /** Why an object is to be released where its owner lets go of it, and not deleted, if so. */
 export function whyReleased(live: CachedObject, mark: Mark, state: OwnerState): string | undefined {
   if (mark.value.onRemoval === "orphan") return "its plan said that it is never to be deleted";

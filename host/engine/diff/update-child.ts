@@ -5,7 +5,6 @@ import { writeError } from "../model/errors.js";
 import { childManager, formatMark, type Mark, MARK_PREFIX, sameOwner, sameTerms } from "../ownership/marks.js";
 import type { Owner } from "../ownership/owner.js";
 import { type ChildIntent, type Decision, mayForce } from "./change-set.js";
-import { isContainer } from "./containers.js";
 import { type Printed, textOfBody } from "./content.js";
 import { withLiveValues } from "./fields/create-only-paths.js";
 import { stillHolds } from "./fields/drift.js";
@@ -21,11 +20,9 @@ export function recreateHint(fault: string): string {
 }
 
 /** The mark alone says whether the garbage collector may have a child, whatever references its plan gives it. */
-export function withoutOwner(object: KubeObject, owner: Owner, { value }: Mark): KubeObject {
+export function withoutOwner(object: KubeObject, owner: Owner): KubeObject {
   const planned = object.metadata.ownerReferences;
-  const kept = planned?.filter(
-    (it) => !sameOwner(it, owner.reference) || (!it.controller && value.onRemoval === "delete" && !isContainer(object)),
-  );
+  const kept = planned?.filter((it) => !sameOwner(it, owner.reference));
   return kept?.length === planned?.length
     ? object
     : { ...object, metadata: { ...object.metadata, ownerReferences: kept!.length > 0 ? kept : undefined } };
@@ -57,7 +54,7 @@ export function decideContent(
   const manager = childManager(wanted);
   const entries = live.managedFields;
   const fields = LiveField.of(live.object, entries ?? [], manager);
-  const content = withoutOwner(withLiveValues(child, normalize(child.object, fields), fields), owner, wanted);
+  const content = withoutOwner(withLiveValues(child, normalize(child.object, fields), fields), owner);
   // The mark and the reference are judged by value: a patch may have changed them since the apply, and taken their fields.
   if (markIsRight && stillHolds(fields, content)) return undefined;
   const permanent = droppedPermanent(content, fields);

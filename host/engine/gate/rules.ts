@@ -2,10 +2,10 @@
 import { NAMESPACES } from "../../kube/built-in-kinds.js";
 import { isOfKind } from "../../kube/kinds.js";
 import type { CachedObject } from "../cache/cached-object.js";
-import type { ChangeSet, DeleteIntent, Intent, RemovalIntent, Result, Step } from "../diff/change-set.js";
+import type { ChangeSet, DeleteIntent, Intent, RemovalIntent, Result, Step, Tie } from "../diff/change-set.js";
 import { isContainer, isInside } from "../diff/containers.js";
 import { LAST_PRUNES } from "../diff/diff.js";
-import { decideRemoval } from "../diff/removal.js";
+import { decideRemoval, lastOwnerDeletes } from "../diff/removal.js";
 import type { ObjectRef, OutcomeReason } from "../model/abi.js";
 import { type WriteError, writeError } from "../model/errors.js";
 import { describe, identityOf } from "../model/scopes.js";
@@ -115,17 +115,32 @@ export class Rules {
   ) {}
 
   ruleOn(intent: Intent, live: CachedObject): Ruling {
-    if (intent.step === "prune") return this.ruleOnPruning({ ...intent, live });
+    if (intent.step === "prune") return this.ruleOnPruning({ ...intent, live }) ?? this.waitForSiblings(intent, live);
     if (intent.step !== "delete") return hold(doubtedOwner(intent, live));
     if (intent.holds) return keep(`it holds ${describe(intent.holds)}, which must stay; delete that first`);
     if (this.mustWait(intent, live)) return retry("it waits for the plan's other writes to succeed", "waits");
-    return this.waitForContents({ ...intent, live }) ?? hold(doubtedOwner(intent, live));
+    return (
+      this.waitForContents({ ...intent, live }) ??
+      hold(doubtedOwner(intent, live)) ??
+      this.waitForSiblings(intent, live)
+    );
+  }
+
+  /** Only a sibling that has lost its owner reference can show a `--cascade=orphan` that the host did not see. */
+  private waitForSiblings({ owner, observed }: Tie, live: CachedObject): Wait | undefined {
+    const mark =
+      this.set.missesChildren && !observed && !owner.name.cluster && !owner.orphanedBy && live.ownedBy(owner.id);
+    const hasEnded = mark && (owner.state !== "living" || owner.createdAt! > ownerSeenAt(live, mark));
+    return hasEnded && mark.value.onRemoval === "delete"
+      ? retry("it waits until the host can list the owner's other children")
+      : undefined;
   }
 
   private ruleOnPruning(intent: RemovalIntent): Ruling {
     const { state, onlyWarns, insists } = this.set;
     const { live, owner, observed, ref } = intent;
-    const stored = ownershipOf(live, owner, observed).mark!.value;
+    const stored = ownershipOf(live, owner, observed).mark?.value;
+    if (!stored) return keep("someone has removed its mark");
     const [retain, onRemoval] = [intent.retain ?? stored.retain, intent.orphans ? "orphan" : stored.onRemoval];
     if (state !== "living") {
       const waiting = this.waitForContents(intent);
@@ -154,11 +169,7 @@ export class Rules {
   /** A container must not take along what could not be deleted by itself just now. */
   private waitForContents(intent: Removal): Wait | undefined {
     const deletes = deletesContainer(intent);
-    // A shared one's last owner may delete it.
-    const isShared =
-      intent.live.marks.length > 1 &&
-      isContainer(intent.ref) &&
-      intent.live.marks.some(({ value }) => value.onRemoval === "delete");
+    const isShared = isContainer(intent.ref) && lastOwnerDeletes(intent.live);
     if (!deletes && !intent.holds && !isShared) return undefined;
     const living = this.set.state === "living";
     const blocks = ({ change: { step, intent: inner }, error }: Result): boolean => {
@@ -253,6 +264,9 @@ export class Rules {
 export function isCleanedUp({ results, requestsPending }: Progress, next: number): boolean {
   const isDone = ({ change: { intent, step, phase }, live, error }: Result): boolean => {
     if (phase >= next || error?.cause === "heldForOthers") return true;
+    // Its own mark keeps it, so a release that the server will never take is not worth waiting for.
+    const stored = intent?.step === "prune" ? live?.ownedBy(intent.owner.id)?.value : undefined;
+    if (error && stored?.onRemoval === "orphan" && !stored.referenced) return !isPending("child", error);
     if (error?.cause === "stale" || (error && (step === "orphan" || step === "prune"))) return false;
     if (error) return step === "status" || !isPending(step, error);
     // A dropped child that is terminating is still waited for, unless it is waiting for its owner.

@@ -13,6 +13,7 @@ import { UNSERVED_ANNOTATION, unservedIn, versionsOf, withServed } from "../mode
 import { HOME, type PluginDefinition, type PluginHealth } from "../model/plugin.js";
 import { digest, MANAGER_PREFIX } from "../ownership/marks.js";
 import { retrying } from "./retrying.js";
+import { relistUntilCurrent } from "./schema-change.js";
 
 const HASH = "reconcilium.dev/crd-hash";
 // The same for every plugin, so that a version which one has dropped goes, also after the Plugin is renamed.
@@ -90,7 +91,11 @@ function lacksOwnKind({ definition: { crds = [] }, engine }: PluginContext, info
 }
 
 /** Applies each CRD that is missing, or was applied from other content. No kind is served ahead of its hooks. */
-async function applyCrds({ definition, engine, stopping }: PluginContext, hooks: CrdHooks): Promise<void> {
+async function applyCrds(
+  { definition, engine, stopping }: PluginContext,
+  hooks: CrdHooks,
+  updated: Set<string>,
+): Promise<void> {
   const beforeSend = (): void => stopping.signal.throwIfAborted();
   const { api } = engine.cluster(HOME);
   async function ensure(apply: ClusterRequest & { body: KubeObject }, retries: number): Promise<void> {
@@ -105,6 +110,7 @@ async function applyCrds({ definition, engine, stopping }: PluginContext, hooks:
       if (!hasCode(error, 409) || retries === 0) throw error;
       return ensure(apply, retries - 1);
     }
+    if (live) updated.add(name!);
     await api.discovery.refresh();
   }
   for (const apply of crdApplies(definition)) await ensure(apply, CONFLICT_RETRIES);
@@ -137,7 +143,9 @@ export class CrdInstaller {
       this.changed();
     };
     block(APPLYING);
-    await retrying(this.plugin, "cannot apply its CRDs", () => applyCrds(this.plugin, hooks), block);
+    const updated = new Set<string>();
+    await retrying(this.plugin, "cannot apply its CRDs", () => applyCrds(this.plugin, hooks, updated), block);
+    await relistUntilCurrent(this.plugin, this.informers, updated);
     block(undefined);
     if (!this.isAwaited) return;
     await sleep(this.plugin.clock, ESTABLISH_MS, this.plugin.stopping.signal);

@@ -50,7 +50,11 @@ export class Finalizers {
   constructor(private readonly engine: EngineContext) {}
 
   /** Replaces the plugin's earlier claims. Throws an InputError, and changes nothing, if another plugin has one. */
-  claim({ name, reconcilers }: PluginDefinition): void {
+  claim(definition: PluginDefinition): void {
+    this.claims.set(definition.name, this.requireFree(definition));
+  }
+
+  requireFree({ name, reconcilers }: PluginDefinition): FinalizerUse[] {
     const uses = reconcilers.flatMap((reconciler) => finalizerUse(reconciler) ?? []);
     for (const [other, taken] of this.claims) {
       const clash = other !== name && uses.find((use) => taken.some((it) => sameFinalizer(it, use)));
@@ -60,7 +64,7 @@ export class Finalizers {
         `plugin "${other}" has the finalizer ${finalizer} on ${describe({ cluster, apiVersion, kind })} already`,
       );
     }
-    this.claims.set(name, uses);
+    return uses;
   }
 
   unclaim(plugin: string): void {

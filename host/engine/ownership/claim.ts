@@ -1,9 +1,8 @@
 // Whether an owner may have an object that its plan names, and from whom it takes it.
-import { objectKey } from "../../kube/objects.js";
 import type { PlannedChild } from "../model/abi.js";
 import { type WriteError, writeError } from "../model/errors.js";
 import { isSecret, splitKey } from "../model/scopes.js";
-import { type Mark, type MarkedObject, referenceOf, sameOwner } from "./marks.js";
+import { keyOf, type Mark, type MarkedObject, referenceOf, sameOwner } from "./marks.js";
 import { migrateMark } from "./migrations.js";
 import { allowedReference, isAbandoned, isFromOtherHub, type Owner, releaserOf } from "./owner.js";
 import { ownerSeenAt } from "./proof.js";
@@ -27,15 +26,16 @@ function isFromBeforeRebuild(mark: Mark, live: MarkedObject, { server, createdAt
   return cluster === server || (cluster !== undefined && ownerSeenAt(live, mark) <= createdAt);
 }
 
-/** A restore puts a mark back under the same name. Under another, it is on someone's copy. */
-const wasWrittenOn = ({ value: { key } }: Mark, { namespace, name }: MarkedObject): boolean =>
-  key === undefined || key === objectKey(namespace, name);
+/** A restore puts a mark back under the same name. Under another name or kind, it is on someone's copy. */
+const wasWrittenOn = ({ value: { key } }: Mark, { kind, namespace, name }: MarkedObject): boolean =>
+  key === undefined || key === keyOf(kind, namespace, name);
 
 /** Whether the owner's namespace may have been restored under another name, with this child in it. */
 function hasMovedWithOwner({ id, value }: Mark, live: MarkedObject, { id: ours, name, namespace }: Owner): boolean {
   const isNamesake = splitKey(value.object).name === splitKey(name.object).name && value.cluster === name.cluster;
   const isUnclaimed = !live.ownedBy(id) && !live.marks.some((other) => other.id === ours);
-  const hasItsName = splitKey(value.key ?? live.name).name === live.name;
+  const hasItsName =
+    value.key === undefined || (value.key.startsWith(`${live.kind}/`) && value.key.endsWith(`/${live.name}`));
   return isNamesake && isUnclaimed && hasItsName && live.namespace === namespace && namespace !== "";
 }
 

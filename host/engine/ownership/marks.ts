@@ -1,7 +1,13 @@
 // Ownership marks are stored on users' objects: their names and format can never change without a migration.
 import { hash as hashOf } from "node:crypto";
 import { isObject, jsonEqual } from "../../base/json.js";
-import { groupOf, type ManagedFieldsEntry, type ObjectMeta, type OwnerReference } from "../../kube/objects.js";
+import {
+  groupOf,
+  type ManagedFieldsEntry,
+  objectKey,
+  type ObjectMeta,
+  type OwnerReference,
+} from "../../kube/objects.js";
 import type { OnRemoval } from "../model/abi.js";
 
 export const MARK_PREFIX = "owner.reconcilium.dev/";
@@ -31,7 +37,7 @@ export interface MarkValue extends OwnerName {
   home?: string;
   /** The child's own UID, which no copy and no restored object has. Every write but the create sets it. */
   uid?: string;
-  /** The child's `namespace/name`, which no copy has. Only that can stand for a create's `uid`. */
+  /** The child's `keyOf`, which no copy has. Only that can stand for a create's `uid`. */
   key?: string;
   onRemoval: OnRemoval;
   /**
@@ -117,6 +123,9 @@ export function referenceOf(live: MarkedObject, mark: Mark): OwnerReference | un
   const name = mark.value.object.slice(mark.value.object.lastIndexOf("/") + 1);
   return live.references.find((reference) => reference.controller && reference.name === name);
 }
+
+export const keyOf = (kind: string, namespace: string | undefined, name: string): string =>
+  `${kind}/${objectKey(namespace, name)}`;
 
 export const isStripped = (live: MarkedObject, mark: Mark | undefined): boolean =>
   mark?.value.referenced === true && !referenceOf(live, mark);

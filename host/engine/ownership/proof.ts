@@ -36,7 +36,7 @@ export function lastWriteOf(mark: Mark, managedFields: ManagedFieldsEntry[] = []
 export function isProof(mark: Mark, metadata: ObjectMeta, managedFields: ManagedFieldsEntry[]): boolean {
   if (mark.value.uid !== undefined) return mark.value.uid === metadata.uid;
   const { namespace, name, creationTimestamp, ownerReferences } = metadata;
-  if (mark.value.key !== undefined && mark.value.key !== objectKey(namespace, name)) return false;
+  if (mark.value.key !== undefined && !mark.value.key.endsWith(`/${objectKey(namespace, name)}`)) return false;
   const writtenAt = lastWriteOf(mark, managedFields);
   if (writtenAt === undefined) return entriesFor(mark, managedFields).length > 0;
   // Restores drop owner references, which settles the close cases.

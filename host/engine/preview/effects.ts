@@ -6,6 +6,7 @@ import type { Given, Planned } from "../controller/plan-object.js";
 import { executorFor } from "../controller/reconcile.js";
 import { type Change, type Intent, isDefinite, undecidedIn } from "../diff/change-set.js";
 import { LAST_PRUNES } from "../diff/diff.js";
+import { lastOwnerDeletes } from "../diff/removal.js";
 import { digestOf } from "../endpoints/operation.js";
 import { DryRunWriter } from "../execute/dry-run.js";
 import { execute } from "../execute/execute.js";
@@ -118,8 +119,7 @@ function effectsIn({ set, self }: Planned, progress: Progress, definition: Plugi
     if (wasOrphaned && set!.state === "terminating" && intent.child.onRemoval === "delete")
       return { change: { id: live.uid, action: "delete", target }, source };
     const effect: Effect = { change: { id: `${action} ${identityOf(target)}`, action, target }, source };
-    const marks = intent.step === "prune" ? live!.marks : [];
-    const isShared = marks.length > 1 && marks.some(({ value }) => value.onRemoval === "delete");
+    const isShared = intent.step === "prune" && lastOwnerDeletes(live!);
     return isShared ? { ...effect, isShared, after: after() } : effect;
   });
   const sent = requests.flatMap(({ request, change }, index): Effect | [] => {

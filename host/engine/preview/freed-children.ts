@@ -1,6 +1,7 @@
 // A terminating object's children go once its finalizer is off, whether or not the new version knows of them.
 import type { Given } from "../controller/plan-object.js";
 import { changeOf } from "../diff/diff.js";
+import { lastOwnerDeletes } from "../diff/removal.js";
 import type { OwnerKey } from "../gate/hold-record.js";
 import { snapshotWithoutPlan } from "../resolve/snapshot.js";
 import { beyond } from "./difference.js";
@@ -23,8 +24,11 @@ export async function freedChildren(
     const { others } = snapshotWithoutPlan(baseline.finished!, running.plugin);
     const effects = others.flatMap((child): Effect | [] => {
       const source = changeOf("prune", child);
-      const goes = source.write?.type === "delete" && !seen.has(child.live.uid);
-      return goes ? { change: { id: child.live.uid, action: "delete", target: child.ref }, source } : [];
+      const { live, ref: target, identity } = child;
+      if (!source.write || seen.has(live.uid)) return [];
+      if (source.write.type === "delete") return { change: { id: live.uid, action: "delete", target }, source };
+      const change = { id: `release ${identity}`, action: "release" as const, target };
+      return lastOwnerDeletes(live) ? { change, source, isShared: true } : [];
     });
     for (const effect of beyond({ ...baseline, effects }, baseline, false)) freed.push([owner, effect]);
   }

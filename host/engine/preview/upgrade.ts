@@ -138,13 +138,14 @@ export async function rehearseUpgrade(
   const kinds = approval === "Never" ? undefined : watched.map(({ kind }) => kindOf(kind));
   const unrehearsed: Findings["unrehearsed"] = {};
   const against = running && approval !== "Never" ? revisionOf(running.plugin.definition) : undefined;
+  const readsChangedKind = next.plugin.definition.reads.some((it) => next.plugin.comingSchemaOf?.(it));
   const putOff = (owner: OwnerKey, last?: Finished, { endsWithEdit, ...terms }: Terms = {}): void => {
     const object = next.objectOf(owner) ?? running?.objectOf(owner) ?? last?.departed;
     if (approval === "Never" || (!object && next.sees(owner) && !mayComeBack(last) && !last?.thrown)) return;
     const scope = object?.terminating ? "cleanup" : "firstPlan";
     if (scope === "cleanup" && (!against || last?.set?.complete)) return;
     // Once the new CRD is applied, neither version sees what it drops.
-    const comparedWith = next.underOwnSchema(owner, object) ? undefined : against;
+    const comparedWith = next.underOwnSchema(owner, object) || (readsChangedKind && !last?.plan) ? undefined : against;
     const version = object && endsWithEdit ? versionOf(object) : undefined;
     unrehearsed[ownerText(owner)] = {
       why: "upgrade",
@@ -211,8 +212,10 @@ export async function rehearseUpgrade(
     });
   });
   const known = new Set(differences.map(([, { change }]) => change.id));
-  for (const [owner, effect] of running ? await freedChildren(next, running, given) : [])
+  for (const [owner, effect] of running ? await freedChildren(next, running, given) : []) {
+    if (effect.isShared) dropping.add(shareOf(owner, effect));
     if (matters(effect) && !known.has(effect.change.id)) differences.push(brief(owner, effect));
+  }
   // A version that can plan nothing at all should not replace one that can.
   if (
     running &&

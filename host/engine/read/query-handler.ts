@@ -1,9 +1,11 @@
 import { LRUCache } from "lru-cache";
 import { jsonEqual, type JsonObject, parseJson, stringifyJson } from "../../base/json.js";
-import type { Resource } from "../../kube/objects.js";
+import type { Schema } from "../../kube/kinds.js";
+import type { KubeObject, Resource } from "../../kube/objects.js";
 import { conform } from "../../kube/schema.js";
 import { parseLabelSelector } from "../../kube/selectors.js";
 import type { Entry } from "../../store/informer.js";
+import { CachedObject, projection } from "../cache/cached-object.js";
 import type { Dependencies } from "../cache/dependencies.js";
 import type { CacheEntry } from "../cache/partial-object.js";
 import type { NotSynced, TrackedInformer } from "../cache/tracked-informer.js";
@@ -18,7 +20,7 @@ import { coversKind, describe, identityOf, isSecret, overlaps, sameKind } from "
 import type { Redactor } from "../report/redactor.js";
 import type { Misses } from "./misses.js";
 import type { NewKeys } from "./new-keys.js";
-import { byNamespaceAndName, type OwnerFilter, QueryResult } from "./query-result.js";
+import { byNamespaceAndName, conditionsOf, meets, type OwnerFilter, QueryResult } from "./query-result.js";
 
 /** All that a call needs in order to read. */
 export interface ReadContext {
@@ -204,7 +206,8 @@ export class QueryHandler {
       redactor.addValues(encodings.map((encoding) => bytes.toString(encoding)));
       return { reply: formatReply({ base64: bytes.toString("base64") }), sensitive: true };
     }
-    const reply = this.objects(query, text);
+    const schema = plugin.comingSchemaOf?.(query);
+    const reply = schema ? this.objectsUnder(schema, query, text) : this.objects(query, text);
     if (query.optional) {
       const failed = typeof reply !== "string" && reply.reason && reply.reason !== "NotServed";
       this.noteAttempt(identityOf({ ...query, name: "" }), failed);
@@ -265,6 +268,21 @@ export class QueryHandler {
     return lookup.state === "served" ? lookup.resource : undefined;
   }
 
+  /** The server would prune and default each object before `where` and `select` saw it. */
+  private objectsUnder(
+    schema: Schema,
+    { where = {}, select, ...query }: ObjectQuery,
+    text: string,
+  ): string | NotSynced {
+    const whole = this.objects(query, `whole ${text}`);
+    if (typeof whole !== "string") return whole;
+    const reply = parseJson(whole) as { items: JsonObject[] };
+    const conditions = conditionsOf(where);
+    const items = reply.items.map((it) => new CachedObject(conform(it, schema).value as KubeObject));
+    const texts = items.filter((it) => meets(it, conditions)).map(projection(select));
+    return stringifyJson({ ...reply, items: texts.map((it) => parseJson(it)) });
+  }
+
   private objects(asked: ObjectQuery, text: string): string | NotSynced {
     const { plugin, dependencies } = this.context;
     this.countForm(asked);
@@ -294,12 +312,7 @@ export class QueryHandler {
       for (const result of results) this.lists.push({ result, version: result.version, entries: result.entries });
     const found = results.length === 1 ? undefined : merged(results);
     this.given.push({ query, entries: found?.map(({ entry }) => entry) ?? results[0]!.entries });
-    let texts = found?.map(({ text }) => text);
-    const schema = plugin.comingSchemaOf?.(query);
-    if (schema)
-      texts = (texts ?? results[0]!.texts).map((it) =>
-        stringifyJson(conform(parseJson(it) as JsonObject, schema).value),
-      );
+    const texts = found?.map(({ text }) => text);
     return texts ? formatObjectsReply(texts, resource!) : results[0]!.reply(resource!, dependencies.reader);
   }
 }

@@ -42,6 +42,12 @@ export function byNamespaceAndName(left: CacheEntry, right: CacheEntry): number 
   return left.name < right.name ? -1 : Number(left.name > right.name);
 }
 
+export const conditionsOf = (where: JsonObject): [Path, unknown][] =>
+  Object.entries(where).map(([path, value]) => [parsePath(path), value]);
+
+export const meets = (view: Pick<ObjectView, "object">, conditions: [Path, unknown][]): boolean =>
+  conditions.every(([path, wanted]) => valuesAt(view.object, path).some((it) => jsonEqual(it, wanted)));
+
 /** The answer to one query from one informer, kept until a change alters it. */
 export class QueryResult implements Predicate {
   readonly cause: Predicate["cause"];
@@ -71,7 +77,7 @@ export class QueryResult implements Predicate {
   ) {
     this.cause = { type: "read", query: queryText };
     this.requirements = query.labelSelector === undefined ? [] : parseLabelSelector(query.labelSelector);
-    this.conditions = Object.entries(query.where ?? {}).map(([path, value]) => [parsePath(path), value]);
+    this.conditions = conditionsOf(query.where ?? {});
     this.selected = query.select && FieldPaths.of(query.select);
     this.tested = query.where && FieldPaths.of(Object.keys(query.where));
     this.indexed = this.narrowestIndex();
@@ -112,7 +118,7 @@ export class QueryResult implements Predicate {
 
   needs(object: ObjectView): Need {
     if (!this.matchesMetadata(object)) return undefined;
-    const ruledOut = holds(object, this.tested) && !this.meetsConditions(object);
+    const ruledOut = holds(object, this.tested) && !meets(object, this.conditions);
     return ruledOut ? this.tested : bothNeeds(this.selected ?? "whole", this.tested);
   }
 
@@ -186,11 +192,7 @@ export class QueryResult implements Predicate {
   }
 
   private matches(cached: CacheEntry): boolean {
-    return this.matchesMetadata(cached) && this.meetsConditions(cached);
-  }
-
-  private meetsConditions(view: ObjectView): boolean {
-    return this.conditions.every(([path, wanted]) => valuesAt(view.object, path).some((it) => jsonEqual(it, wanted)));
+    return this.matchesMetadata(cached) && meets(cached, this.conditions);
   }
 
   private matchesMetadata(cached: ObjectView): boolean {

@@ -27,7 +27,8 @@ export async function noteUnseenOrphaning(
   children: (Tie & Subject)[],
 ): Promise<boolean> {
   const ending = self.live?.terminating ? self.live.uid : undefined;
-  if (ending ? state.ended?.orphanedBy === ending : state.ended) return false;
+  const orphanedBy = ending ?? UNSEEN;
+  if (self.live && !ending ? state.ended : state.ended?.orphanedBy === orphanedBy) return false;
   const showsIt = ({ live, owner, observed }: Tie & Subject): boolean => {
     const mark = live?.ownedBy(owner.id);
     if (!mark || !isStripped(live!, mark)) return false;
@@ -42,7 +43,6 @@ export async function noteUnseenOrphaning(
   if (intact && !children.every(isReferenced))
     evidence.push({ ...intact, live: await cluster.cache.fetch(intact.resource, intact.ref).catch(() => undefined) });
   if (!evidence.some(showsIt)) return false;
-  const orphanedBy = ending ?? UNSEEN;
   state.ended = { uids: [...new Set([orphanedBy, ...(state.ended?.uids ?? [])])], orphanedBy };
   return true;
 }

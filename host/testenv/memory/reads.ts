@@ -2,6 +2,7 @@
 import { messageOf } from "../../base/errors.js";
 import { stringifyJson, type JsonObject } from "../../base/json.js";
 import type { KubeObject } from "../../kube/objects.js";
+import { conform } from "../../kube/schema.js";
 import { matchesFields, matchesLabels, parseFieldSelector, parseLabelSelector } from "../../kube/selectors.js";
 import type { ApiResponse, WatchListener } from "../../kube/transport.js";
 import { collectionOf, type Kind } from "../../kube/kinds.js";
@@ -49,7 +50,8 @@ export class Reads {
       apiVersion: kind.apiVersion,
       kind: `${kind.kind}List`,
       metadata: { resourceVersion: String(revision), continue: next },
-      items: items.slice(0, limit).map((item) => (kind.schema ? item : untyped(item))),
+      // The schema may have changed since an object was stored.
+      items: items.slice(0, limit).map((item) => (kind.schema ? conform(item, kind.schema).value : untyped(item))),
     };
   }
 

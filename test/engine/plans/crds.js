@@ -95,6 +95,23 @@ export default (test) => {
       assert.is(held?.deletions, deletions);
     });
 
+  test("a new version's first call is given the defaults of its CRD", async (t) => {
+    const { plugin } = bringing(t);
+    const withPaused = (paused) => {
+      const schema = { type: "object", properties: { spec: { type: "object", properties: { paused } } } };
+      return { ...plugin, crds: [standInCrd(plugin.for.apiVersion, "Gadget", { schema })] };
+    };
+    const run = await t.start(withPaused(paused), () => ({}));
+    await health(t, run, ({ state }) => state === "Ready");
+    const { namespace, ...kind } = plugin.for;
+    await t.cluster.create({ ...kind, metadata: { namespace, name: "a" }, spec: {} });
+    await until("it has been called", () => run.last("a"));
+    const given = [];
+    run.install(t.plugin(withPaused({ ...paused, default: true })), ({ spec }) => (given.push(spec), {}));
+    await until("the new version has been called", () => given.length > 0);
+    assert.equal(given[0], { paused: true });
+  });
+
   test("a standby applies them when it takes over", async (t) => {
     const { crd, plugin } = bringing(t);
     let leads = false;

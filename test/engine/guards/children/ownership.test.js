@@ -13,6 +13,7 @@ import {
   NAMESPACE,
   obey,
   SECRET,
+  secret,
   siteOf,
   stopAll,
   WARNS,
@@ -217,5 +218,20 @@ for (const byName of [false, true])
     await site.wait(30_000);
     assert.equal(site.names(CONFIG_MAP), ["x"]);
   });
+
+both("someone's Secret with the annotations of a ConfigMap of its name is not taken", async (copied) => {
+  const site = await siteOf({ owns: [CONFIG_MAP, SECRET] }, obey);
+  await site.put("a", { children: [x] });
+  const { annotations } = site.server.get(x.object).metadata;
+  const theirs = {
+    ...SECRET,
+    metadata: { namespace: "default", name: "x", ...(copied && { annotations }) },
+    data: { k: "dg==" },
+  };
+  const { uid } = site.server.create(theirs).metadata;
+  await site.put("a", { children: [x, secret("x")] });
+  await site.put("a", { children: [x] });
+  assert.is(site.server.get(theirs)?.metadata.uid, uid);
+});
 
 test.run();

@@ -4,8 +4,8 @@ import * as assert from "uvu/assert";
 import { flag, generated, hasFlag, HUB_WIDGET, readingHub, withPlan, x, y, z } from "../objects.js";
 import {
   A,
-  CLAIM,
   claim,
+  CLAIM,
   cm,
   CONFIG_MAP,
   NAMESPACE,
@@ -18,7 +18,7 @@ import {
   WIDGET,
   withControl,
 } from "../site.js";
-import { approve, emptyHub, label, siteWithHub } from "../steps.js";
+import { approve, collectGarbage, emptyHub, label, siteWithHub } from "../steps.js";
 
 test.after.each(stopAll);
 
@@ -219,5 +219,20 @@ for (const how of ["replace", "annotate"])
     await site.wait(10_000);
     assert.is(site.server.get(y.object)?.metadata.uid, uid, "b's child was deleted");
   });
+
+both("a shared generated Secret outlasts one owner, whose plan gives it a plain reference", async (refers) => {
+  const site = await siteOf({ owns: [SECRET] }, ({ metadata: { name, uid } }) => {
+    const child = { ...generated("s"), shared: true };
+    if (refers && name === "a") child.object.metadata.ownerReferences = [{ ...WIDGET, name, uid }];
+    return { children: [child] };
+  });
+  await site.put("a", {});
+  await site.put("b", {});
+  const { data } = site.server.get(secret("s").object);
+  site.server.delete(A);
+  await site.wait(5_000);
+  await collectGarbage(site);
+  assert.equal(site.server.get(secret("s").object)?.data, data);
+});
 
 test.run();

@@ -1,10 +1,11 @@
 // Holds under leaders, shards and -f, while the replicas run different versions.
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { definitionOf } from "../../../support/engine.js";
 import { LoadError } from "#host/catalog/load-error.js";
 import { ALL, fleet, NONE, stopReplicas } from "../fleet.js";
 import { DROPS_Y, kids, OPTIONAL_SECRET, RECORD, x, y } from "../objects.js";
-import { cm, CONFIG_MAP, SECRET, withControl } from "../site.js";
+import { cm, CONFIG_MAP, SECRET, WIDGET, withControl } from "../site.js";
 import { controlIf, forbid, minutes, withLate } from "../steps.js";
 
 test.after.each(stopReplicas);
@@ -304,6 +305,27 @@ both("a standby that could not fetch the new version deletes nothing that it mad
   await leader.stop();
   await standby.acquire();
   assert.equal(it.names(), ["x", "y"]);
+});
+
+const finalizer = "example.com/backup";
+
+both("a version that the engine refused is rehearsed when it is tried again", async (step) => {
+  const scopes = { owns: [CONFIG_MAP] };
+  const v2 = ({ spec }) => ({ children: spec.legacy ? [] : [cm("x")] });
+  const it = fleet({ v1: () => ({ children: [cm("x")] }), v2 }, { scopes });
+  const host = await it.replica(ALL, "v1");
+  await it.put("a");
+  host.run.engine.install(definitionOf({ name: "q", for: WIDGET, finalizer }, () => ({})));
+  await it.wait();
+  scopes.finalizer = finalizer;
+  if (step) await host.set("v2");
+  await it.wait(3_600_000);
+  await it.put("a", { legacy: true });
+  assert.equal(it.names(), ["x"], "set-up");
+  await host.run.engine.remove("q");
+  await host.set("v2");
+  await it.wait();
+  assert.equal(it.names(), ["x"]);
 });
 
 test.run();

@@ -1,11 +1,11 @@
 // A deleted owner's Namespace is spared for what must stay in it, and its finalizer still comes off.
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { HUB_WIDGET, isEnding, ns, onHub, team, withPlan } from "../objects.js";
+import { generated, HUB_WIDGET, isEnding, ns, onHub, team, withPlan, x } from "../objects.js";
 import {
   A,
-  CLAIM,
   claim,
+  CLAIM,
   cm,
   CONFIG_MAP,
   NAMESPACE,
@@ -20,7 +20,7 @@ import {
   WIDGET,
   withControl,
 } from "../site.js";
-import { collectGarbage, emptyHub, isGoing, siteWithHub } from "../steps.js";
+import { collectGarbage, emptyHub, isGoing, minutes, siteWithHub } from "../steps.js";
 
 test.after.each(stopAll);
 
@@ -377,6 +377,58 @@ both("a Tenant's finalizer keeps the collector from a Namespace that the gate fo
   site.server.delete(referenced ? { ...TENANT, name: "a" } : A);
   await site.wait(60_000);
   assert.equal([site.names(kind), site.names(CLAIM)], [[], ["data"]]);
+});
+
+const T = { ...TENANT, metadata: { name: "t" } };
+const unmark = (site, { object }) => {
+  const keys = Object.keys(site.server.get(object).metadata.annotations).filter((it) => it.startsWith("owner."));
+  site.server.patch(object, { metadata: { annotations: Object.fromEntries(keys.map((it) => [it, null])) } });
+};
+
+for (const end of ["deleted", "edited"])
+  both(`an unmarked claim outlasts its Namespace's Tenant, which is ${end}`, async (step) => {
+    const site = await siteOf({ for: TENANT, owns: [NAMESPACE, CLAIM, CONFIG_MAP] }, obey);
+    const data = claim("data", "team");
+    await site.put("t", { children: [team, data, x] }, TENANT);
+    site.server.patch(T, { spec: { plan: "{" } });
+    await site.wait(5_000);
+    if (step) unmark(site, data);
+    await site.wait(5_000);
+    if (end === "deleted") site.server.delete(T);
+    else await site.put("t", { children: [x] }, TENANT);
+    await site.wait(60_000);
+    await collectGarbage(site);
+    assert.equal([isGoing(site, "team", NAMESPACE), site.names(CLAIM)], [false, ["data"]]);
+  });
+
+both("a waiting Namespace is spared for a kept Secret that loses its mark", async (step) => {
+  const site = await siteOf({ for: TENANT, owns: [NAMESPACE, SECRET, CONFIG_MAP] }, obey);
+  const s = generated("s", "team");
+  await site.put("t", { children: [team, s, x] }, TENANT);
+  await site.put("t", { children: [x] }, TENANT);
+  if (step) unmark(site, s);
+  await minutes(site, 5);
+  const before = isGoing(site, "team", NAMESPACE);
+  await site.restart();
+  await minutes(site, 1);
+  assert.equal([before, isGoing(site, "team", NAMESPACE)], [false, false]);
+});
+
+both("the finalizer comes off, once the mark is taken off a child that cannot be deleted", async (inside) => {
+  const plan = (it) => (isEnding(it) ? { children: [] } : obey(it));
+  const site = await siteOf({ for: TENANT, owns: [NAMESPACE, CONFIG_MAP], finalizer: "example.com/tidy" }, plan);
+  const child = cm("x", inside ? "team" : "default");
+  await site.put("t", { children: [team, child] }, TENANT);
+  site.faults.failing = [{ verb: "delete", name: "x", code: 403 }];
+  site.server.delete(T);
+  await minutes(site, 1);
+  assert.ok(site.has("t", TENANT), "set-up");
+  unmark(site, child);
+  site.faults.failing = [];
+  await minutes(site, 30);
+  await collectGarbage(site);
+  const last = site.run.last("t");
+  assert.equal(site.names(TENANT), [], `${last.message} ${last.errors}`);
 });
 
 test.run();

@@ -10,8 +10,8 @@ import {
   CONFIG_MAP,
   NAMESPACE,
   obey,
-  secret,
   SECRET,
+  secret,
   siteOf,
   stopAll,
   WIDGET,
@@ -268,6 +268,19 @@ for (const [how, changes] of Object.entries({
     const held = await site.upgrade(site.version(obey, changes));
     await collectGarbage(site);
     assert.equal([Boolean(held), site.names(CONFIG_MAP)], [true, ["x"]]);
+  });
+
+for (const code of [422, 403])
+  both(`a release that the server will never take does not hang the finalizer: ${code}`, async (drops) => {
+    const plan = (it) => (isEnding(it) && drops ? { children: [] } : obey(it));
+    const site = await siteOf({ owns: [CLAIM], finalizer: "example.com/tidy" }, plan);
+    await site.put("a", { children: [claim("data", "default")] });
+    site.faults.failing = [
+      { verb: "update", resource: "persistentvolumeclaims", code, message: "admission webhook denied the request" },
+    ];
+    site.server.delete(A);
+    await site.wait(3_600_000);
+    assert.equal([site.names(WIDGET), site.names(CLAIM)], [[], ["data"]]);
   });
 
 test.run();

@@ -15,7 +15,7 @@ import {
   WIDGET,
   withControl,
 } from "../site.js";
-import { team } from "../objects.js";
+import { generated, isEnding, team } from "../objects.js";
 
 test.after.each(stopAll);
 
@@ -135,5 +135,53 @@ both(
     assert.ok(site.has("far"));
   },
 );
+
+const UNLISTED = ["list", "watch"].map((verb) => ({ verb, resource: "configmaps" }));
+
+both("an unseen --cascade=orphan spares a far child, where the sibling that shows it is listed late", async (late) => {
+  const site = await siteOf({ owns: [CONFIG_MAP, SECRET] }, obey);
+  site.server.create(team.object);
+  await site.put("a", { children: [cm("near"), generated("far", "team")] });
+  await site.wait(60_000);
+  await site.run.stop();
+  site.server.delete(A, ORPHAN);
+  if (late) site.faults.denied = UNLISTED;
+  await site.start();
+  await site.wait(5_000);
+  site.faults.denied = [];
+  await site.wait(600_000);
+  assert.equal([site.names(CONFIG_MAP), site.names(SECRET)], [["near"], ["far"]]);
+});
+
+both("--cascade=orphan in a gap of the watch is seen, for an owner that was once replaced", async (replaced) => {
+  const site = await siteOf({ owns: [CONFIG_MAP, SECRET] }, obey);
+  site.server.create(team.object);
+  await site.put("a", { children: [] });
+  if (replaced) site.server.delete(A);
+  await site.put("a", { children: [cm("near"), generated("far", "team")] });
+  await site.wait(600_000);
+  site.server.endWatches();
+  site.server.delete(A, ORPHAN);
+  site.server.compact();
+  await site.wait(600_000);
+  assert.equal([site.names(CONFIG_MAP), site.names(SECRET)], [["near"], ["far"]]);
+});
+
+both("an unseen --cascade=orphan spares a far child from a cleanup, where the sibling is listed late", async (late) => {
+  const plan = (it) => (isEnding(it) ? { children: [] } : obey(it));
+  const site = await siteOf({ owns: [CONFIG_MAP, SECRET], finalizer: "example.com/tidy" }, plan);
+  site.server.create(team.object);
+  await site.put("a", { children: [cm("near"), generated("far", "team")] });
+  await site.wait(60_000);
+  await site.run.stop();
+  site.server.delete(A, ORPHAN);
+  site.server.collectGarbage();
+  if (late) site.faults.denied = UNLISTED;
+  await site.start();
+  await site.wait(5_000);
+  site.faults.denied = [];
+  await site.wait(600_000);
+  assert.equal([site.names(CONFIG_MAP), site.names(SECRET)], [["near"], ["far"]]);
+});
 
 test.run();

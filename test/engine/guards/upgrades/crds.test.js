@@ -2,6 +2,8 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { cm, CONFIG_MAP, siteOf, stopAll, WIDGET, withControl } from "../site.js";
+import { refTo, UNLESS_PAUSED } from "../objects.js";
+import { label } from "../steps.js";
 
 test.after.each(stopAll);
 
@@ -85,6 +87,51 @@ both("an upgrade is judged for an owner that is missing under a CRD that was mad
   if (step) site.server.create(G);
   await site.wait(5000);
   assert.equal([!!site.server.get(far.object), (held?.examples ?? site.held())?.length], [true, 1]);
+});
+
+const team = { type: "string" };
+const gadget = (spec) => ({ ...GADGET, metadata: { namespace: "default", name: "g" }, spec });
+async function withGadget(site, spec) {
+  await site.wait(15_000);
+  site.server.create(gadget(spec));
+  await site.wait(5000);
+}
+
+both("an upgrade is held whose CRD loses a field that `where` tests", async (step) => {
+  const plan = (_, { read }) => {
+    const query = { ...GADGET, namespace: "default" };
+    const found = step
+      ? read({ ...query, where: { ".spec.team": "blue" } }).items
+      : read(query).items.filter(({ spec }) => spec.team === "blue");
+    return { children: found.map(() => cm("x")) };
+  };
+  const site = await siteOf({ owns: [CONFIG_MAP], reads: [GADGET], crds: [crd({ size, team })] }, plan);
+  await withGadget(site, { size: 1, team: "blue" });
+  await site.put("a", {});
+  assert.ok(site.has("x"), "set-up");
+  await site.upgrade(site.version(plan, { crds: [crd({ size })] }));
+  await site.wait(15_000);
+  site.server.patch(gadget(), { metadata: { labels: { touched: "yes" } } });
+  await site.wait(15_000);
+  assert.ok(site.has("x"));
+});
+
+both("a CRD that loses a field costs no child of a paused owner that reads it", async (step) => {
+  const plan = (_, { read }) => ({ children: read(refTo(GADGET, "g")).items[0]?.spec.team ? [cm("x")] : [] });
+  const scopes = { for: UNLESS_PAUSED, owns: [CONFIG_MAP], reads: [GADGET], crds: [crd({ size, team })] };
+  const site = await siteOf(scopes, plan);
+  await withGadget(site, { size: 1, team: "blue" });
+  await site.put("a", {});
+  if (step) label(site.server, "a", { paused: "yes" });
+  await site.wait(5000);
+  assert.ok(site.has("x"), "set-up");
+  await site.upgrade(site.version(plan, { crds: [crd({ size })] }));
+  await site.wait(15_000);
+  site.server.patch(gadget(), { metadata: { labels: { touched: "yes" } } });
+  await site.wait(5000);
+  label(site.server, "a", { paused: null });
+  await site.wait(5000);
+  assert.ok(site.has("x"));
 });
 
 test.run();

@@ -1,7 +1,7 @@
 // An upgrade that takes a finalizer off is answerable for the children that then go.
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { A, CLAIM, claim, CONFIG_MAP, siteOf, stopAll, WIDGET, withControl } from "../site.js";
+import { A, CLAIM, claim, cm, CONFIG_MAP, siteOf, stopAll, WIDGET, withControl } from "../site.js";
 import { endpointsOf } from "../objects.js";
 import { collectGarbage } from "../steps.js";
 
@@ -51,5 +51,18 @@ for (const how of ["renames its reconciler", "takes the kind out of owns"])
     await collectGarbage(site);
     assert.equal([site.has("data", CLAIM), !!site.server.get(A), held?.deletions], [true, true, 1]);
   });
+
+both("an upgrade is held that drops a finalizer, where two terminating owners share the child", async (shared) => {
+  const plan = () => ({ children: [{ ...cm("x", "default"), shared }], hold: true });
+  const site = await siteOf({ owns: [CONFIG_MAP], finalizer }, plan);
+  const names = shared ? ["a", "b"] : ["a"];
+  for (const name of names) await site.put(name, {});
+  for (const name of names) site.server.delete({ ...WIDGET, metadata: { namespace: "default", name } });
+  await site.wait(60_000);
+  assert.ok(site.has("x"), "set-up");
+  await site.upgrade(site.version(plan, { finalizer: undefined }));
+  await collectGarbage(site);
+  assert.ok(site.has("x"));
+});
 
 test.run();
