@@ -94,7 +94,8 @@ export async function compareWithPrevious(
   const hasMovedOn = state.enqueued || Boolean(state.deferred?.length);
   if (!comparison) return "tryAgain";
   const isOutdated = !comparison.isAlike || comparison.common.length < removals.length;
-  if (isOutdated && hasMovedOn && ++applied.outdatedComparisons <= MOST_OUTDATED) return "tryAgain";
+  if (isOutdated && (hasMovedOn || comparison.isInconclusive) && ++applied.outdatedComparisons <= MOST_OUTDATED)
+    return "tryAgain";
   applied.outdatedComparisons = 0;
   const { common, agrees, isAlike } = comparison;
   holds.doubts.noteCompared(asker, common, !isAlike);

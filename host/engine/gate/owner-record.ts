@@ -70,6 +70,8 @@ export interface Comparison {
   agrees: boolean;
   /** It would but for writes to the object itself, and the call after those deletes nothing more. */
   isAlike: boolean;
+  /** One of the two versions could not be asked, which may be for a passing fault. */
+  isInconclusive: boolean;
 }
 
 // The API server's clock dates an object, and the host's a rehearsal.

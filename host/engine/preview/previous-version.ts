@@ -9,7 +9,7 @@ import { beyond, exceptionsFor } from "./difference.js";
 import { type Effect, effectsOf } from "./effects.js";
 import { Rehearsal, sameForAll } from "./rehearsal.js";
 
-const UNKNOWN: Comparison = { common: [], agrees: false, isAlike: false };
+const UNKNOWN: Comparison = { common: [], agrees: false, isAlike: false, isInconclusive: true };
 
 /** The version that an upgrade replaced. It is kept for the objects that could not be rehearsed then, and sends nothing. */
 export class PreviousVersion {
@@ -65,6 +65,7 @@ export class PreviousVersion {
         common: exceptionsFor(next.effects.filter(({ change }) => !ids.has(change.id))),
         agrees: own.length === 0,
         isAlike: own.every(isToSelf),
+        isInconclusive: before.result === "unknown",
       };
     } catch (error) {
       if (!(error instanceof Failure) && !closing.signal.aborted) throw error;

@@ -115,7 +115,7 @@ export async function rehearseUpgrade(
     !recreates &&
     (approval === "Changes" ||
       (approval === "Deletes" && (isDeletion(change) || change.action === "fail" || isShared === true)));
-  /** The caches move on meanwhile, so a difference counts only if the new version has it before and after the other. */
+  /** The caches move on meanwhile, so a difference counts only if it lasts through two calls of each version. */
   const compare = async (
     owner: OwnerKey,
     first: Effects,
@@ -126,7 +126,9 @@ export async function rehearseUpgrade(
     if (!baseline || suspects.length === 0) return { suspects, effects: suspects };
     const ids = new Set(suspects.map(({ change }) => change.id));
     const last = await effectsOf(next, { ...owner, assumed }, given);
-    return { suspects, effects: beyond(last, baseline, isFirst).filter(({ change }) => ids.has(change.id)) };
+    const lasting = beyond(last, baseline, isFirst).filter(({ change }) => ids.has(change.id));
+    const again = lasting.length > 0 ? await effectsOf(running!, owner, given) : baseline;
+    return { suspects, effects: beyond({ ...last, effects: lasting }, again, isFirst) };
   };
 
   const listOwners = (): OwnerKey[] => {

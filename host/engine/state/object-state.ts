@@ -36,7 +36,7 @@ export class AppliedState {
   patches: Map<string, LastApplied> | undefined;
   requests: SentRequests | undefined;
   outcomes: OutcomesReply | undefined;
-  /** How many plans in a row were dropped since the object changed while they were compared with the version before. */
+  /** How many plans in a row were dropped since their comparison with the version before was outdated or inconclusive. */
   outdatedComparisons = 0;
   /** Digests of the Events last sent, so that none is repeated. */
   planEvents: string[] | undefined;

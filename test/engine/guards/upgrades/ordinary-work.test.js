@@ -2,26 +2,26 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { ALL, fleet, stopReplicas } from "../fleet.js";
-import { flag, hasFlag, UNLESS_PAUSED, withPlan, x, y } from "../objects.js";
+import { API, flag, hasFlag, UNLESS_PAUSED, withPlan, x, y, z } from "../objects.js";
 import {
   A,
-  CLAIM,
   claim,
+  CLAIM,
   cm,
   CONFIG_MAP,
   configMap,
   NAMESPACE,
   obey,
   RELEASED,
-  SECRET,
   secret,
+  SECRET,
   siteOf,
   stopAll,
   WARNS,
   WIDGET,
   withControl,
 } from "../site.js";
-import { approve, label, lowerFlag, minutes, raiseFlag } from "../steps.js";
+import { approve, label, lowerFlag, minutes, raiseFlag, reply } from "../steps.js";
 
 test.after.each(stopAll);
 test.after.each(stopReplicas);
@@ -319,6 +319,33 @@ test("an edit drops a child that was held once, and then listed beside a write t
   await minutes(site, 2);
   await site.put("b", { lists: false });
   assert.equal([site.names(CONFIG_MAP), site.held()], [[], undefined]);
+});
+
+test("an upgrade is not held for a rename that goes on between the rehearsal's calls", async () => {
+  // Before the edit, after it, and once the running version has made the new child.
+  let moments = [];
+  const plan = () => ({ children: moments.length > 1 ? moments.shift() : (moments[0] ?? [x]) });
+  const site = await siteOf({ owns: [CONFIG_MAP] }, plan);
+  await site.put("a", {});
+  moments = [[y], [z], []];
+  assert.is(await site.upgrade(site.version(plan)), undefined);
+});
+
+test("a comparison in which the previous version's read fails is made again", async () => {
+  let failures = 0;
+  const http = async () => reply(failures-- > 0 ? 503 : 200);
+  const v1 = (it, { read }) => (
+    obey(it).errors || read({ http: { endpoint: "api", path: "/v1", maxAge: 1 } }),
+    obey(it)
+  );
+  const site = await siteOf({ owns: [CONFIG_MAP], endpoints: API }, v1, { http });
+  await site.put("a", { children: [x, y] });
+  await site.put("a", { errors: ["mistyped"] });
+  assert.not(await site.upgrade(site.version(obey)), "set-up");
+  failures = 1;
+  await site.put("a", { children: [x] });
+  await site.wait(60_000);
+  assert.equal([site.names(CONFIG_MAP), site.held()], [["x"], undefined]);
 });
 
 test.run();
