@@ -8,6 +8,7 @@ import { changeOf, diff } from "../diff/diff.js";
 import { SentRequests } from "../endpoints/requests.js";
 import { checksFor } from "../execute/checks.js";
 import { execute, type Executor } from "../execute/execute.js";
+import { withUnwatchedSpared } from "../execute/unwatched.js";
 import type { Writer } from "../execute/writer.js";
 import type { DeleteGate, Gate } from "../gate/gate.js";
 import type { Asker } from "../gate/owner-record.js";
@@ -153,6 +154,8 @@ async function carryOut(
     state.mayHaveFinalizer ||= finalizer !== undefined;
   }
 
+  if ([set.changes, set.cascade].some((changes) => changes?.some(({ ref, write }) => write && isContainer(ref))))
+    set = await withUnwatchedSpared(set, (cluster) => plugin.cluster(cluster).api);
   const gate = gateFor(reconciler, state, planned, set, asker);
   const unstored = await gate.open();
   const executor = executorFor(reconciler, planned, writer, gate);

@@ -52,16 +52,16 @@ export function retention(child: Child): MarkValue["retain"] {
 
 /** Whether the child is to have a reference to its owner, so that the garbage collector deletes it with that. */
 function isReferenced(
-  { child, owner, holds }: ChildIntent,
-  live: CachedObject | undefined,
+  { child, owner, holds, mayHoldMore, inDoubt }: ChildIntent,
   { onRemoval, shared }: Pick<MarkValue, "onRemoval" | "shared">,
   before: MarkValue | undefined,
 ): boolean {
   if (onRemoval !== "delete" || shared || holds || !allowedReference(owner, child.object.metadata.namespace))
     return false;
   if (before?.referenced) return true;
-  // What is in a container that exists may be in no cache. The host asks the server before it deletes one.
-  return owner.state === "living" && !(live && isContainer(live));
+  // What a container lost its reference for may no longer be in any cache. The host asks the server before it deletes.
+  const wasSpared = before?.onRemoval === "delete" && !before.shared && isContainer(child.object);
+  return owner.state === "living" && !wasSpared && !mayHoldMore && !inDoubt;
 }
 
 /** A Secret that was made once stays retained while its plans only repeat its values, or leave them as they are. */
@@ -86,7 +86,7 @@ function markFor(
   const kept = child.keep ? before : undefined;
   const onRemoval = child.onRemoval ?? kept?.onRemoval ?? defaultRemoval(child.object);
   const shared = (kept ? kept.shared : child.shared) || undefined;
-  const referenced = isReferenced(intent, live, { onRemoval, shared }, before) || undefined;
+  const referenced = isReferenced(intent, { onRemoval, shared }, before) || undefined;
   const { plugin, reconciler, object, cluster } = owner.name;
   // A reference says the kind already.
   const kind = referenced ? undefined : owner.kind;

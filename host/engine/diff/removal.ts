@@ -45,7 +45,9 @@ export function decideRemoval(
   // The host puts back a mark that it knew, but deletes nothing by it: someone may have taken it off to keep the child.
   if (verdict !== "owned" || !live.marks.some(({ id }) => id === owner.id)) return undefined;
   const namedBy = (observed?.uid === live.uid && observed.ownerUid) || owner.orphanedBy;
-  const wasOrphaned = owner.orphanedBy !== undefined && (owner.orphans || namedBy === owner.orphanedBy);
+  const isOfSuccessor = owner.state === "living" && referenceOf(live, mark)?.uid === owner.uid;
+  const wasOrphaned =
+    owner.orphanedBy !== undefined && (owner.orphans || (namedBy === owner.orphanedBy && !isOfSuccessor));
   const isSpared = holds || orphans || wasOrphaned || whyReleased(live, mark, owner.state);
   // Even a mark without proof keeps the object: its owner may be about to take it back.
   if (isSpared || live.marks.length > 1) return release(live, mark, owner);

@@ -93,9 +93,13 @@ async function send(
   progress: Progress,
 ): Promise<Attempt> {
   let attempt = await converge(intent, from, first, executor, progress);
-  if (intent.step === "prune" && intent.owner.state === "terminating" && attempt.error?.cause === "heldForOthers") {
+  if (
+    (intent.step === "prune" || intent.step === "delete") &&
+    intent.owner.state === "terminating" &&
+    attempt.error?.cause === "heldForOthers"
+  ) {
     // No finalizer waits for what the gate keeps back, so the garbage collector must not be left to delete it.
-    const spared = { ...intent, step: "orphan" as const, inDoubt: attempt.error.message };
+    const spared = { ...intent, live: intent.live!, step: "orphan" as const, inDoubt: attempt.error.message };
     const { error, ...after } = await converge(spared, attempt, decide(spared, attempt.live), executor, progress);
     return { ...after, error: error ?? attempt.error };
   }

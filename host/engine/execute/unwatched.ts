@@ -6,8 +6,9 @@ import { isOfKind } from "../../kube/kinds.js";
 import { listMetadata } from "../../kube/list.js";
 import type { Resource } from "../../kube/objects.js";
 import { CachedObject } from "../cache/cached-object.js";
-import type { ChangeSet, Intent, Tie } from "../diff/change-set.js";
-import { mustStay } from "../diff/containers.js";
+import type { Change, ChangeSet, ChildIntent, Intent, RemovalIntent, Tie } from "../diff/change-set.js";
+import { isContainer, mustStay } from "../diff/containers.js";
+import { changeOf } from "../diff/diff.js";
 import { writeErrorOf } from "../model/api-errors.js";
 import { versionsOf } from "../model/crd-versions.js";
 import { type WriteError, writeError } from "../model/errors.js";
@@ -45,4 +46,30 @@ export async function checkUnwatched(api: Cluster, set: ChangeSet, intent: Inten
     }
   }
   return undefined;
+}
+
+/**
+ * The garbage collector passes no gate. So the server is also asked before a container that exists gets an owner
+ * reference, and before the finalizer comes off the owner of one that has a reference.
+ */
+export async function withUnwatchedSpared(set: ChangeSet, apiOf: (cluster?: string) => Cluster): Promise<ChangeSet> {
+  const changes = [...set.changes];
+  for (const change of [...set.changes, ...(set.cascade ?? [])].filter((it) => isLeftToCollector(it, set))) {
+    const intent = change.intent as ChildIntent | RemovalIntent;
+    const inDoubt = (await checkUnwatched(apiOf(intent.ref.cluster), set, intent))?.message;
+    if (!inDoubt) continue;
+    if (intent.step !== "child") changes.unshift(changeOf("orphan", { ...intent, step: "orphan", inDoubt }));
+    else changes[changes.indexOf(change)] = changeOf("child", { ...intent, inDoubt }, change.lane, change.tier);
+  }
+  return { ...set, changes };
+}
+
+function isLeftToCollector(change: Change, { state, cascade }: ChangeSet): boolean {
+  const { intent, write } = change;
+  if (!write || !intent?.live || !("owner" in intent) || !isContainer(intent.ref)) return false;
+  const stored = intent.live.ownedBy(intent.owner.id)?.value;
+  if (intent.step !== "child") return Boolean(stored?.referenced && cascade?.includes(change));
+  return (
+    state === "living" && intent.child.onRemoval === "delete" && (stored?.onRemoval !== "delete" || !!stored.shared)
+  );
 }

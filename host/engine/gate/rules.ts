@@ -129,9 +129,13 @@ export class Rules {
   /** Only a sibling that has lost its owner reference can show a `--cascade=orphan` that the host did not see. */
   private waitForSiblings({ owner, observed }: Tie, live: CachedObject): Wait | undefined {
     const mark =
-      this.set.missesChildren && !observed && !owner.name.cluster && !owner.orphanedBy && live.ownedBy(owner.id);
+      this.set.missesChildren &&
+      (!observed || !wasSeenToEnd(owner)) &&
+      !owner.name.cluster &&
+      !owner.orphanedBy &&
+      live.ownedBy(owner.id);
     const hasEnded = mark && (owner.state !== "living" || owner.createdAt! > ownerSeenAt(live, mark));
-    return hasEnded && mark.value.onRemoval === "delete"
+    return hasEnded && mark.value.onRemoval === "delete" && !mark.value.referenced
       ? retry("it waits until the host can list the owner's other children")
       : undefined;
   }

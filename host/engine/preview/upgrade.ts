@@ -21,6 +21,7 @@ import type { Findings } from "../gate/upgrade-hold.js";
 import { addressOf, type Endpoint } from "../model/http.js";
 import type { CallTrace } from "../model/observer.js";
 import { type Approval, type PluginDefinition, revisionOf } from "../model/plugin.js";
+import { isWildcard } from "../model/scopes.js";
 import type { Mark } from "../ownership/marks.js";
 import { beyond, exceptionsFor } from "./difference.js";
 import { type Effect, type Effects, effectsOf, ownersWrittenBy } from "./effects.js";
@@ -140,14 +141,20 @@ export async function rehearseUpgrade(
   const kinds = approval === "Never" ? undefined : watched.map(({ kind }) => kindOf(kind));
   const unrehearsed: Findings["unrehearsed"] = {};
   const against = running && approval !== "Never" ? revisionOf(running.plugin.definition) : undefined;
-  const readsChangedKind = next.plugin.definition.reads.some((it) => next.plugin.comingSchemaOf?.(it));
+  const { comingSchemaOf } = next.plugin;
+  const readsChangedKind =
+    comingSchemaOf && next.plugin.definition.reads.some((it) => isWildcard(it) || comingSchemaOf(it));
   const putOff = (owner: OwnerKey, last?: Finished, { endsWithEdit, ...terms }: Terms = {}): void => {
     const object = next.objectOf(owner) ?? running?.objectOf(owner) ?? last?.departed;
     if (approval === "Never" || (!object && next.sees(owner) && !mayComeBack(last) && !last?.thrown)) return;
     const scope = object?.terminating ? "cleanup" : "firstPlan";
     if (scope === "cleanup" && (!against || last?.set?.complete)) return;
     // Once the new CRD is applied, neither version sees what it drops.
-    const comparedWith = next.underOwnSchema(owner, object) || (readsChangedKind && !last?.plan) ? undefined : against;
+    const comparedWith =
+      next.underOwnSchema(owner, object) ||
+      (readsChangedKind && !(last?.plan && last.conclusive && !last.set!.returnsEarly))
+        ? undefined
+        : against;
     const version = object && endsWithEdit ? versionOf(object) : undefined;
     unrehearsed[ownerText(owner)] = {
       why: "upgrade",

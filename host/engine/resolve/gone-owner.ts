@@ -28,7 +28,8 @@ export async function noteUnseenOrphaning(
 ): Promise<boolean> {
   const ending = self.live?.terminating ? self.live.uid : undefined;
   const orphanedBy = ending ?? UNSEEN;
-  if (self.live && !ending ? state.ended : state.ended?.orphanedBy === orphanedBy) return false;
+  const { ended } = state;
+  if (ended && ((self.live && !ending) || ended.orphanedBy === (ending ?? ended.uids[0]))) return false;
   const showsIt = ({ live, owner, observed }: Tie & Subject): boolean => {
     const mark = live?.ownedBy(owner.id);
     if (!mark || !isStripped(live!, mark)) return false;
@@ -36,14 +37,16 @@ export async function noteUnseenOrphaning(
     return owner.state !== "living" || (!observed && owner.createdAt! >= ownerSeenAt(live!, mark));
   };
   const isReferenced = ({ live, owner }: Tie & Subject): unknown => live?.ownedBy(owner.id)?.value.referenced;
-  const intact = (ending || !self.live) && children.find((it) => isReferenced(it) && !showsIt(it));
+  const isEarlier = (it: Tie & Subject): boolean =>
+    !!it.live?.references.some(({ controller, uid }) => controller && uid !== it.owner.uid);
+  const intact = children.find((it) => isReferenced(it) && !showsIt(it) && (ending || !self.live || isEarlier(it)));
   // The garbage collector takes every reference off, and someone who wants to keep one child takes only that.
   const evidence = ending && intact ? [] : [...children];
   // After a gap in the watches, the children's cache may be behind the owners'.
   if (intact && !children.every(isReferenced))
-    evidence.push({ ...intact, live: await cluster.cache.fetch(intact.resource, intact.ref).catch(() => undefined) });
+    evidence.push({ ...intact, live: await cluster.cache.fetch(intact.resource, intact.ref) });
   if (!evidence.some(showsIt)) return false;
-  state.ended = { uids: [...new Set([orphanedBy, ...(state.ended?.uids ?? [])])], orphanedBy };
+  state.ended = { uids: [...new Set([orphanedBy, ...(ended?.uids ?? [])])], orphanedBy };
   return true;
 }
 
@@ -98,8 +101,11 @@ export async function resolveGone(
     return { set: { ...set, undecided }, unasked: true };
   const alive = await reconciler.cluster.cache.fetch(reconciled.self.resource, reconciled.self.ref);
   const owner = reconciled.ownerOn(HOME);
-  if (alive || wasSeenToEnd(owner, owner.formerUid)) return { set, alive };
-  if (await noteUnseenOrphaning(reconciler, reconciled, state, children))
+  if (alive) return { set, alive };
+  // The host may have seen the end of a deletion, and not its beginning. It then never saw these children planned.
+  const isSeen = wasSeenToEnd(owner, owner.formerUid);
+  const unseen = children.filter(({ observed }) => !isSeen || !observed);
+  if (await noteUnseenOrphaning(reconciler, reconciled, state, unseen))
     return resolveGone(reconciler, Object.assign(reconciled, reconciler.reconciled(state)), state);
-  return { set: await withoutUnproven(set, reconciler, reconciled.self, state) };
+  return { set: isSeen ? set : await withoutUnproven(set, reconciler, reconciled.self, state) };
 }

@@ -431,4 +431,38 @@ both("the finalizer comes off, once the mark is taken off a child that cannot be
   assert.equal(site.names(TENANT), [], `${last.message} ${last.errors}`);
 });
 
+for (const drops of [false, true])
+  both(
+    `a Namespace stays for a released claim, where the cleanup deletes it by name${drops ? " and drops it" : ""}`,
+    async (byName) => {
+      const cleanup = byName
+        ? { ...(drops && { children: [] }), deletes: [{ target: { ...NAMESPACE, name: "team" } }] }
+        : { children: [] };
+      const site = await siteOf({ for: TENANT, owns: [NAMESPACE], finalizer }, (it) =>
+        isEnding(it) ? cleanup : obey(it),
+      );
+      await site.put("t", { children: [team] }, TENANT);
+      const { object } = claim("data", "team");
+      site.server.create({ ...object, metadata: { ...object.metadata, annotations: { [RELEASED]: "q" } } });
+      site.server.delete(T);
+      await site.wait(5000);
+      await collectGarbage(site);
+      assert.equal([site.names(TENANT), isGoing(site, "team", NAMESPACE), site.names(CLAIM)], [[], false, ["data"]]);
+    },
+  );
+
+for (const [how, cleanup] of Object.entries({ lists: { children: [team] }, "says nothing of": {} }))
+  both(`a Namespace stays for a released claim, where the cleanup ${how} it`, async (step) => {
+    const site = await siteOf({ for: TENANT, owns: [NAMESPACE], finalizer }, (it) =>
+      isEnding(it) ? (step ? cleanup : { children: [] }) : obey(it),
+    );
+    await site.put("t", { children: [team] }, TENANT);
+    const { object } = claim("data", "team");
+    site.server.create({ ...object, metadata: { ...object.metadata, annotations: { [RELEASED]: "q" } } });
+    site.server.delete(T);
+    await site.wait(5000);
+    await collectGarbage(site);
+    assert.equal([site.names(TENANT), site.names(CLAIM)], [[], ["data"]]);
+  });
+
 test.run();

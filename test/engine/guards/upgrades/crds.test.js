@@ -1,8 +1,8 @@
 // An upgrade that changes a CRD, or finds that one has been made again.
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { cm, CONFIG_MAP, siteOf, stopAll, WIDGET, withControl } from "../site.js";
-import { refTo, UNLESS_PAUSED } from "../objects.js";
+import { cm, CONFIG_MAP, SECRET, secret, siteOf, stopAll, WIDGET, withControl } from "../site.js";
+import { ANY, refTo, sees, UNLESS_PAUSED, x } from "../objects.js";
 import { label } from "../steps.js";
 
 test.after.each(stopAll);
@@ -131,6 +131,50 @@ both("a CRD that loses a field costs no child of a paused owner that reads it", 
   await site.wait(5000);
   label(site.server, "a", { paused: null });
   await site.wait(5000);
+  assert.ok(site.has("x"));
+});
+
+const BLUE = { ...GADGET, metadata: { namespace: "default", name: "g" }, spec: { size: 1, team: "blue" } };
+const byGadget = (read) => ({ children: read(refTo(GADGET, "g")).items[0]?.spec.team ? [x] : [] });
+
+both("a CRD that loses a field costs no child of an owner whose plan had errors", async (errs) => {
+  const plan = (_, { read }) => (sees(read, "key", SECRET) ? byGadget(read) : { errors: ["no key"] });
+  const site = await siteOf({ owns: [CONFIG_MAP], reads: [GADGET, SECRET], crds: [crd({ size, team })] }, plan);
+  await site.wait(15_000);
+  site.server.create(BLUE);
+  site.server.create(secret("key").object);
+  await site.put("a", {});
+  if (errs) site.server.delete(secret("key").object);
+  await site.wait(5000);
+  assert.ok(site.has("x"), "set-up");
+  await site.upgrade(site.version(plan, { crds: [crd({ size })] }));
+  await site.wait(15_000);
+  if (errs) site.server.create(secret("key").object);
+  await site.wait(15_000);
+  assert.ok(site.has("x"));
+});
+
+both("a CRD that loses a field costs no child of a paused owner that reads it through a wildcard", async (step) => {
+  const plan = (_, { read }) => byGadget(read);
+  const site = await siteOf(
+    {
+      for: UNLESS_PAUSED,
+      owns: [CONFIG_MAP],
+      reads: [step ? ANY : GADGET],
+      crds: [crd({ size, team })],
+    },
+    plan,
+  );
+  await site.wait(15_000);
+  site.server.create(BLUE);
+  await site.put("a", {});
+  label(site.server, "a", { paused: "yes" });
+  await site.wait(5000);
+  assert.ok(site.has("x"), "set-up");
+  await site.upgrade(site.version(plan, { crds: [crd({ size })] }));
+  await site.wait(15_000);
+  label(site.server, "a", { paused: null });
+  await site.wait(15_000);
   assert.ok(site.has("x"));
 });
 

@@ -1,0 +1,166 @@
+// `--cascade=orphan` that the host learns of only from a child that has lost its owner reference.
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { pass } from "../../../support/time.js";
+import {
+  A,
+  cm,
+  CONFIG_MAP,
+  NAMESPACE,
+  obey,
+  RELEASED,
+  SECRET,
+  secret,
+  siteOf,
+  stopAll,
+  TENANT,
+  WIDGET,
+  withControl,
+} from "../site.js";
+import { generated, isEnding, team, withPlan, x, y } from "../objects.js";
+import { isGoing } from "../steps.js";
+
+test.after.each(stopAll);
+
+const both = withControl(test);
+
+const ORPHAN = { propagationPolicy: "Orphan" };
+const finalizer = "example.com/tidy";
+const T = { ...TENANT, name: "t" };
+
+both(
+  "an unseen orphaning spares a far child, where the cleanup fails and someone removes the finalizer",
+  async (fails) => {
+    const plan = (it) => {
+      if (!isEnding(it)) return obey(it);
+      if (fails) throw new Error("down");
+      return { hold: true };
+    };
+    const site = await siteOf({ owns: [CONFIG_MAP], finalizer }, plan);
+    site.server.create(team.object);
+    await site.put("a", { children: [x, cm("far", "team")] });
+    await site.restart(() => site.server.delete(A, ORPHAN));
+    await site.wait(5000);
+    site.server.patch(A, { metadata: { finalizers: null } });
+    await site.wait(60_000);
+    assert.equal([site.names(WIDGET), site.names(CONFIG_MAP)], [[], ["x", "far"]]);
+  },
+);
+
+both("an unseen orphaning spares a far child, where the cleanup is {} and the sibling is listed late", async (late) => {
+  const site = await siteOf({ owns: [CONFIG_MAP, SECRET], finalizer }, (it) => (isEnding(it) ? {} : obey(it)));
+  site.server.create(team.object);
+  await site.put("a", { children: [x, generated("far", "team")] });
+  await site.wait(60_000);
+  await site.restart(() => {
+    site.server.delete(A, ORPHAN);
+    if (late) site.faults.denied = ["list", "watch"].map((verb) => ({ verb, resource: "configmaps" }));
+  });
+  await site.wait(5000);
+  assert.ok(site.has("far", SECRET), "set-up");
+  site.faults.denied = [];
+  await site.wait(600_000);
+  assert.equal([site.names(WIDGET), site.names(CONFIG_MAP), site.names(SECRET)], [[], ["x"], ["far"]]);
+});
+
+for (const late of ["widgets", "configmaps"])
+  both(
+    `an orphaning in a gap of the watch spares the children, where the owner is made again and ${late} are listed last`,
+    async (gap) => {
+      const site = await siteOf({ owns: [CONFIG_MAP] }, obey);
+      site.server.create(team.object);
+      await site.put("a", { children: [x, cm("far", "team")] });
+      await site.wait(600_000);
+      if (gap) site.server.endWatches();
+      site.server.delete(A, ORPHAN);
+      site.server.create(withPlan({ children: [y] }));
+      if (gap) {
+        site.server.compact();
+        site.failGet = new RegExp(`/${late}($|\\?)`);
+        await pass(site.clock, 3000);
+        site.failGet = undefined;
+      }
+      await site.wait(600_000);
+      assert.equal(site.names(CONFIG_MAP).sort(), ["far", "x", "y"]);
+    },
+  );
+
+both(
+  "an orphaning in a gap spares a far child from a successor, where its sibling's kind is listed last",
+  async (gap) => {
+    const site = await siteOf({ owns: [CONFIG_MAP, SECRET] }, obey);
+    site.server.create(team.object);
+    await site.put("a", { children: [x, secret("far", "team")] });
+    await site.wait(600_000);
+    if (gap) site.server.endWatches();
+    site.server.delete(A, ORPHAN);
+    site.server.create(withPlan({ children: [] }));
+    if (gap) {
+      site.server.compact();
+      site.failGet = /\/configmaps($|\?)/;
+      await pass(site.clock, 3000);
+      site.failGet = undefined;
+    }
+    await site.wait(600_000);
+    assert.equal(site.names(SECRET), ["far"]);
+  },
+);
+
+both("an orphaning in a gap spares a far child, where the sibling's GET fails too", async (fails) => {
+  const site = await siteOf({ owns: [CONFIG_MAP, SECRET] }, obey);
+  site.server.create(team.object);
+  await site.put("a", { children: [x, generated("far", "team")] });
+  await site.wait(600_000);
+  site.server.endWatches();
+  site.server.delete(A, ORPHAN);
+  site.server.compact();
+  site.failGet = fails ? /\/configmaps(\?|$|\/x)/ : /\/configmaps(\?|$)/;
+  await pass(site.clock, 20_000);
+  site.failGet = undefined;
+  await site.wait(600_000);
+  assert.equal([site.names(CONFIG_MAP), site.names(SECRET)], [["x"], ["far"]]);
+});
+
+both(
+  "a finalizer comes off, where the cleanup deletes a referenced child by name and another kind cannot be listed",
+  async (isDown) => {
+    const cleanup = { deletes: [{ target: { ...CONFIG_MAP, name: "x" } }] };
+    const site = await siteOf({ owns: [CONFIG_MAP, SECRET], finalizer }, (it) => (isEnding(it) ? cleanup : obey(it)));
+    await site.restart(() => void (site.faults.denied = [{ resource: "secrets" }]));
+    await site.put("a", { children: [x] });
+    assert.ok(site.has("x"), "set-up");
+    if (isDown) await site.restart(() => site.server.delete(A));
+    else site.server.delete(A);
+    await site.wait(600_000);
+    assert.equal([site.names(WIDGET), site.names(CONFIG_MAP)], [[], []]);
+  },
+);
+
+for (const by of ["an edit while the host is down", "an upgrade"])
+  both(`a successor's own child is deleted or held when ${by} drops it, after an orphaning`, async (orphans) => {
+    const site = await siteOf({ owns: [CONFIG_MAP, SECRET] }, obey);
+    await site.put("a", { children: [secret("old")] });
+    await site.wait(60_000);
+    site.server.delete(A, orphans ? ORPHAN : {});
+    site.server.collectGarbage();
+    site.server.create(withPlan({ children: [x, y] }));
+    await site.wait(600_000);
+    if (by === "an upgrade") {
+      const held = await site.upgrade(site.version(() => ({ children: [x] })));
+      return assert.equal([!!held, site.annotationsOf(y).includes(RELEASED)], [true, false]);
+    }
+    await site.restart(() => site.server.patch(A, { spec: { plan: JSON.stringify({ children: [x] }) } }));
+    await site.wait(60_000);
+    assert.equal(site.names(CONFIG_MAP), ["x"]);
+  });
+
+both("an unseen orphaning spares a Namespace that got onRemoval: delete later", async (later) => {
+  const site = await siteOf({ for: TENANT, owns: [NAMESPACE] }, obey);
+  if (later) await site.put("t", { children: [{ object: team.object }] }, TENANT);
+  await site.put("t", { children: [team] }, TENANT);
+  await site.restart(() => site.server.delete(T, ORPHAN));
+  await site.wait(60_000);
+  assert.not(isGoing(site, "team", NAMESPACE));
+});
+
+test.run();
