@@ -265,9 +265,10 @@ export class RunningPlugin implements Neighbour {
     const identified = this.controllers.map(({ context }) =>
       retrying(this.context, "cannot identify the owners' cluster", () => context.identifyCluster(), block),
     );
-    await Promise.all([this.readInventory(block), ...identified]);
+    // Other plugins' Namespaces must know of this one's children, even while its hub is down.
+    const watching = this.readInventory(block).then(() => informers.watchChildren(inventory.content.kinds));
+    await Promise.all([watching, ...identified]);
     if (this.stopping.signal.aborted) return;
-    informers.watchChildren(inventory.content.kinds);
     void this.crds.ensure(this.hooks);
     // From here on it waits for a server or a timer, and the clusters report the first as `busy`.
     this.starting = false;

@@ -75,7 +75,8 @@ const SPOILERS = {
     withEach(plan, ({ object }) => ({ object: { ...object, metadata: { ...object.metadata, name: "New_Name" } } })),
   "early return": () => ({ children: [], events: [{ type: "Warning", reason: "InvalidValue" }] }),
   kept: (plan) => withEach(plan, (child) => ({ ...child, keep: true })),
-  "create only": (plan) => withEach(plan, (child) => ({ ...child, createOnly: true })),
+  // Without `onRemoval`, such a Secret and its keys would rightly stay.
+  "create only": (plan) => withEach(plan, (child) => ({ ...child, createOnly: true, onRemoval: "delete" })),
 };
 
 const step = (type, fields) => fc.record({ type: fc.constant(type), waits: fc.boolean(), ...fields });

@@ -64,15 +64,14 @@ function isReferenced(
   return owner.state === "living" && !wasSpared && !mayHoldMore && !inDoubt;
 }
 
-/** A Secret that was made once stays retained while its plans only repeat its values, or leave them as they are. */
+/** A Secret that was made once stays retained while its plans repeat any of its values, or leave one as it is. */
 function retainFor(child: Child, live: CachedObject | undefined, before: MarkValue | undefined): MarkValue["retain"] {
   const asked = retention(child) ?? (child.keep ? before?.retain : undefined);
   // A release leaves no word of what was generated.
-  const wasMadeOnce = live?.releasedBy !== undefined || Array.isArray(before?.retain);
+  const wasMadeOnce = live?.releasedBy !== undefined || jsonEqual(before?.retain, []);
   if (asked !== false || !wasMadeOnce || child.onRemoval === "delete") return asked;
   const isRepeated = ([key, value]: [string, unknown]): boolean => (member(child.object.data, key) ?? value) === value;
-  const values = Object.entries(live?.object.data ?? {});
-  return values.length > 0 && values.every(isRepeated) && (live!.releasedBy ? [] : before!.retain);
+  return Object.entries(live?.object.data ?? {}).some(isRepeated) && [];
 }
 
 function markFor(

@@ -43,10 +43,12 @@ function generatedKeys(child: PlannedChild, live: CachedObject | undefined, { ow
   if (!live || !isSecret(live) || child.keep || child.onRemoval === "delete") return [];
   const own = ownershipOf(live, owner, observed).mark;
   const marks = own ? [own] : live.marks.filter(({ value }) => !value.shared);
-  return marks
-    .map((mark) => migrateMark(mark, live, owner.notes).value.retain)
-    .filter(Array.isArray)
-    .flat();
+  return marks.flatMap((mark) => {
+    const { retain, hash, adopted } = migrateMark(mark, live, owner.notes).value;
+    if (!Array.isArray(retain)) return [];
+    // A mark has no hash while its Secret is `createOnly`. Any of the values may have been made just once.
+    return hash === undefined && !adopted && !child.createOnly ? Object.keys(live.object.data ?? {}) : retain;
+  });
 }
 
 /** The keys that were generated in a Secret, and that its plan now leaves out or repeats. No later plan could bring them back. */

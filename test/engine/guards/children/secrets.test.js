@@ -223,6 +223,21 @@ both("a createOnly Secret stays, though a plan has repeated what it read", async
   assert.ok(site.has("s", SECRET), "s was deleted");
 });
 
+for (const [what, later, left] of [
+  ["repeats its key and changes another", { key: "k", url: "new" }, ["s"]],
+  ["leaves out its key and changes another", { url: "new" }, ["s"]],
+  ["gives every value anew", { key: "other", url: "new" }, []],
+])
+  test(`a dropped Secret that was createOnly, after a plan that ${what}`, async () => {
+    const site = await siteOf({ owns }, obey);
+    const withData = (stringData) => ({ object: { ...secret("s").object, stringData } });
+    await site.put("a", { children: [x, { ...withData({ key: "k", url: "old" }), createOnly: true }] });
+    await site.put("a", { children: [x, withData(later)] });
+    assert.is(atob(site.server.list(SECRET)[0].data.key), later.key ?? "k");
+    await site.put("a", { children: [x] });
+    assert.equal(site.names(SECRET), left);
+  });
+
 /** Its mark is as 0.2 wrote it: with no `retain`. */
 async function madeBy02(child = generating()) {
   const site = await siteOf({ owns }, obey);

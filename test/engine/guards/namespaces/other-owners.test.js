@@ -2,7 +2,7 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { definitionOf } from "../../../support/engine.js";
-import { generated, ns, team, x } from "../objects.js";
+import { generated, ns, onHub, team, x } from "../objects.js";
 import {
   A,
   claim,
@@ -147,6 +147,22 @@ both("a Namespace waits while another plugin's Secrets cannot be listed", async 
   await site.put("t", { children: [x] }, TENANT);
   await site.wait(10_000);
   assert.not(isGoing(site, "n", NAMESPACE), "n was deleted");
+});
+
+both("a Namespace stays for the orphaned child of a plugin whose hub is down", async (isDown) => {
+  const site = await siteOf({ for: TENANT, owns: [NAMESPACE, SECRET] }, obey, { hub: true, identifiesHub: true });
+  const plan = (...children) => ({ ...TENANT, metadata: { name: "t" }, spec: { plan: JSON.stringify({ children }) } });
+  site.server.apply(plan(team, secret("x")));
+  const other = site.version(obey, { name: "q", ...onHub(CONFIG_MAP) });
+  site.run.engine.install(other);
+  await site.put("a", { children: [{ ...cm("data", "team"), onRemoval: "orphan" }] });
+  assert.ok(site.has("data"), "set-up");
+  await site.restart(() => isDown && (site.hub.send = async () => ({ status: 503, headers: {}, body: "" })));
+  site.run.engine.install(other);
+  await site.wait(10_000);
+  site.server.apply(plan(secret("x")));
+  await site.wait(10_000);
+  assert.not(isGoing(site, "team", NAMESPACE), "team was deleted");
 });
 
 both("a deleted owner's Namespace is released for the orphaned claim of a plugin that was removed", async (removed) => {
