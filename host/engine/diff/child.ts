@@ -18,7 +18,7 @@ import {
   sameOwner,
   sameTerms,
 } from "../ownership/marks.js";
-import { allowedReference, hasGoneBack, type Owner } from "../ownership/owner.js";
+import { allowedReference, hasGoneBack, isOfNamesake, type Owner } from "../ownership/owner.js";
 import { isProved, ownershipOf } from "../ownership/verdict.js";
 import type { Child, ChildIntent, Decision, Write } from "./change-set.js";
 import { isContainer } from "./containers.js";
@@ -55,10 +55,11 @@ function isReferenced(
   { child, owner, holds, mayHoldMore, inDoubt }: ChildIntent,
   { onRemoval, shared }: Pick<MarkValue, "onRemoval" | "shared">,
   before: MarkValue | undefined,
+  hasLostIt: boolean,
 ): boolean {
   if (onRemoval !== "delete" || shared || holds || !allowedReference(owner, child.object.metadata.namespace))
     return false;
-  if (before?.referenced) return true;
+  if (before?.referenced) return !(hasLostIt && inDoubt);
   // What a container lost its reference for may no longer be in any cache. The host asks the server before it deletes.
   const wasSpared = before?.onRemoval === "delete" && !before.shared && isContainer(child.object);
   return owner.state === "living" && !wasSpared && !mayHoldMore && !inDoubt;
@@ -85,7 +86,8 @@ function markFor(
   const kept = child.keep ? before : undefined;
   const onRemoval = child.onRemoval ?? kept?.onRemoval ?? defaultRemoval(child.object);
   const shared = (kept ? kept.shared : child.shared) || undefined;
-  const referenced = isReferenced(intent, { onRemoval, shared }, before) || undefined;
+  const referenced =
+    isReferenced(intent, { onRemoval, shared }, before, !!live && isStripped(live, inherited)) || undefined;
   const { plugin, reconciler, object, cluster } = owner.name;
   // A reference says the kind already.
   const kind = referenced ? undefined : owner.kind;
@@ -94,10 +96,11 @@ function markFor(
   const key = keyOf(child.object.kind, child.object.metadata.namespace, child.object.metadata.name);
   const retain = retainFor(child, live, before);
   const [ownerUid, generation, clusterVersion] = cluster ? [owner.uid, owner.generation, owner.clusterVersion] : [];
+  const takenOver = before?.takenOver ?? ((inherited && isOfNamesake(inherited, owner)) || undefined);
   // prettier-ignore
   const value: MarkValue = {
     plugin, reconciler, object, cluster, kind, host, home: owner.home, uid, key, onRemoval, retain, ownerUid, generation, clusterVersion,
-    epoch: owner.epoch, shared, referenced, adopted, earlier, hash,
+    epoch: owner.epoch, shared, referenced, takenOver, adopted, earlier, hash,
   };
   return { id: owner.id, value };
 }
@@ -115,7 +118,7 @@ function correctedReferences(
 ): OwnerReference[] | undefined {
   const ours = allowedReference(owner, live.namespace);
   const adopts = inherited ? mark.value.adopted && inherited.value.adopting : live.owners.length === 0;
-  const planned = child.object.metadata.ownerReferences ?? [];
+  const planned = withoutOwner(child.object, owner).metadata.ownerReferences ?? [];
   const stays = (reference: OwnerReference): boolean => {
     if (reference.controller && sameOwner(reference, ours))
       return reference.uid === (mark.value.referenced && ours?.uid);

@@ -31,9 +31,9 @@ export const lastOwnerDeletes = ({ marks }: CachedObject): boolean =>
 /** Why an object is to be released where its owner lets go of it, and not deleted, if so. */
 export function whyReleased(live: CachedObject, mark: Mark, state: OwnerState): string | undefined {
   if (mark.value.onRemoval === "orphan") return "its plan said that it is never to be deleted";
-  return state !== "living" && isStripped(live, mark)
-    ? "its owner reference was removed, as --cascade=orphan does"
-    : undefined;
+  if (state === "living") return undefined;
+  if (mark.value.takenOver && mark.value.retain) return "the cluster that first made this Secret may still need it";
+  return isStripped(live, mark) ? "its owner reference was removed, as --cascade=orphan does" : undefined;
 }
 
 /** The write that deletes or releases a child, if it is the owner's and nothing else is removing it. */

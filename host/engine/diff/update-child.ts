@@ -22,7 +22,7 @@ export function recreateHint(fault: string): string {
 /** The mark alone says whether the garbage collector may have a child, whatever references its plan gives it. */
 export function withoutOwner(object: KubeObject, owner: Owner): KubeObject {
   const planned = object.metadata.ownerReferences;
-  const kept = planned?.filter((it) => !sameOwner(it, owner.reference));
+  const kept = planned?.filter((it) => it.uid !== owner.uid && !sameOwner(it, owner.reference));
   return kept?.length === planned?.length
     ? object
     : { ...object, metadata: { ...object.metadata, ownerReferences: kept!.length > 0 ? kept : undefined } };

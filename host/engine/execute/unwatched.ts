@@ -13,6 +13,7 @@ import { writeErrorOf } from "../model/api-errors.js";
 import { versionsOf } from "../model/crd-versions.js";
 import { type WriteError, writeError } from "../model/errors.js";
 import { describe, refTo } from "../model/scopes.js";
+import { isStripped } from "../ownership/marks.js";
 
 /** A CRD's own kind, or those in a Namespace that are hardest to bring back. */
 async function kindsIn({ discovery }: Cluster, { ref, live }: Intent): Promise<Resource[]> {
@@ -67,9 +68,9 @@ export async function withUnwatchedSpared(set: ChangeSet, apiOf: (cluster?: stri
 function isLeftToCollector(change: Change, { state, cascade }: ChangeSet): boolean {
   const { intent, write } = change;
   if (!write || !intent?.live || !("owner" in intent) || !isContainer(intent.ref)) return false;
-  const stored = intent.live.ownedBy(intent.owner.id)?.value;
+  const mark = intent.live.ownedBy(intent.owner.id);
+  const stored = mark?.value;
   if (intent.step !== "child") return Boolean(stored?.referenced && cascade?.includes(change));
-  return (
-    state === "living" && intent.child.onRemoval === "delete" && (stored?.onRemoval !== "delete" || !!stored.shared)
-  );
+  const mayGainReference = stored?.onRemoval !== "delete" || !!stored.shared || isStripped(intent.live, mark);
+  return state === "living" && intent.child.onRemoval === "delete" && mayGainReference;
 }

@@ -176,12 +176,13 @@ export class Rules {
     const isShared = isContainer(intent.ref) && lastOwnerDeletes(intent.live);
     if (!deletes && !intent.holds && !isShared) return undefined;
     const living = this.set.state === "living";
-    const blocks = ({ change: { step, intent: inner }, error }: Result): boolean => {
+    const blocks = ({ change: { step, intent: inner, write }, error }: Result): boolean => {
       if (step !== "prune" && step !== "delete") return (step === "child" || step === "patch") && living;
       const failed = error !== undefined && (living || isPending(step, error));
       // Whether it must stay is known only once what was to stay in it has been deleted by name.
       if (!deletes) return step === "delete" && inner?.live !== undefined && (!error || failed);
-      const ruling = inner?.live && this.ruleOn(inner, inner.live);
+      // A terminating owner's plan may list an object that is not its own, and which it will never remove.
+      const ruling = inner?.live && (write || living) ? this.ruleOn(inner, inner.live) : undefined;
       return failed || error?.reason === "DeletionsHeld" || (ruling !== undefined && ruling.action !== "hold");
     };
     const inTheWay = this.contentsOf(intent).find(blocks)?.change.ref;

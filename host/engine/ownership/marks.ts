@@ -54,6 +54,8 @@ export interface MarkValue extends OwnerName {
   shared?: true;
   /** The child was given a controller reference, so a missing one means that it was orphaned on purpose. */
   referenced?: true;
+  /** It was the child of a namesake on another cluster, which may have been cloned and not rebuilt. */
+  takenOver?: true;
   /** Earlier managers may still hold fields that the plan sets. */
   adopted?: true;
   /** Those managers, as they were at the first apply. Without `adopted`: the ones that restored the child. */
@@ -171,11 +173,11 @@ export function isSuccessor(now: Incarnation, before: Incarnation): boolean {
 /** Keys come in a fixed order, so that equal marks are equal text. */
 export function formatMark(value: MarkValue): string {
   const { plugin, reconciler, object, cluster, kind, host, uid, onRemoval, retain, ownerUid, generation } = value;
-  const { home, key, clusterVersion, epoch, shared, referenced, adopted, earlier, hash, wants } = value;
+  const { home, key, clusterVersion, epoch, shared, referenced, takenOver, adopted, earlier, hash, wants } = value;
   // prettier-ignore
   return JSON.stringify({
     plugin, reconciler, object, cluster, kind, host, home, uid, key, onRemoval, retain, ownerUid, generation, clusterVersion,
-    epoch, shared, referenced, adopted, earlier, hash, wants,
+    epoch, shared, referenced, takenOver, adopted, earlier, hash, wants,
   });
 }
 

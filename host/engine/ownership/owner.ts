@@ -112,6 +112,10 @@ export function sameInstallation({ value }: Mark, host: string | undefined): boo
 export const isFromOtherHome = ({ value }: Mark, home: string | undefined): boolean =>
   value.home !== home && (value.home ?? value.key) !== undefined;
 
+/** Whether the host of another cluster wrote the mark for another owner of this name. Both may be running. */
+export const isOfNamesake = ({ value }: Mark, { home, uid }: Pick<Owner, "home" | "uid">): boolean =>
+  Boolean(home && value.home && value.home !== home && value.ownerUid && value.ownerUid !== uid);
+
 /** Whether this mark's plugin or reconciler is known to have been removed. */
 export function isAbandoned(mark: Mark, host: HostView): boolean {
   const { plugin, reconciler, cluster } = mark.value;

@@ -1,7 +1,7 @@
 // Who owns an object. Whatever updates, releases or deletes a child, or counts orphans, asks here.
 import { groupKindOf, type Mark, type MarkedObject, referenceOf } from "./marks.js";
 import { migrateMark } from "./migrations.js";
-import { isFromOtherHome, type LastObserved, type Owner, sameInstallation } from "./owner.js";
+import { isFromOtherHome, isOfNamesake, type LastObserved, type Owner, sameInstallation } from "./owner.js";
 import { ownerSeenAt } from "./proof.js";
 
 /** Only a child that is `owned` is ever deleted. A plan that names a `doubted` or `restored` one takes it back. */
@@ -23,8 +23,9 @@ export function ownershipOf(live: MarkedObject, owner: Owner, observed?: LastObs
 
   const mark = migrateMark(found, live, owner.notes);
   if (!proved) return { verdict: isCopy(live, mark) ? "copied" : "restored", mark };
-  // This owner's own plan has named this very object.
-  const doubt = seen ? undefined : doubtAbout(live, mark, owner);
+  // This owner's own plan has named this very object, and no other cluster's host has taken it since.
+  const isKnown = seen && !isOfNamesake(mark, { home: owner.home, uid: owner.uid ?? seen.ownerUid });
+  const doubt = isKnown ? undefined : doubtAbout(live, mark, owner);
   return doubt ? { verdict: "doubted", mark, doubt } : { verdict: "owned", mark };
 }
 

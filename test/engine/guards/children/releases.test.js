@@ -1,12 +1,28 @@
 // A claim is released in place of a delete, and stays its owner's while that is in doubt.
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { pass } from "../../../support/time.js";
 import { marksOf } from "../../setup.js";
-import { hasFlag, HUB_WIDGET, x } from "../objects.js";
-import { A, CLAIM, claim, cm, CONFIG_MAP, NAMESPACE, obey, SECRET, siteOf, stopAll, WARNS } from "../site.js";
-import { emptyHub, raiseFlag, siteWithHub } from "../steps.js";
+import { hasFlag, HUB_WIDGET, onHub, widget, x } from "../objects.js";
+import {
+  A,
+  CLAIM,
+  claim,
+  cm,
+  CONFIG_MAP,
+  NAMESPACE,
+  obey,
+  SECRET,
+  siteOf,
+  stopAll,
+  WARNS,
+  withControl,
+} from "../site.js";
+import { collectGarbage, emptyHub, raiseFlag, siteWithHub } from "../steps.js";
 
 test.after.each(stopAll);
+
+const both = withControl(test);
 
 const owns = [CLAIM, CONFIG_MAP, SECRET];
 
@@ -180,5 +196,36 @@ for (const quota of [false, true])
     await site.put("a", good);
     assert.equal([site.annotationsOf(good.children[0]).length, site.run.last("a").errors], [1, []]);
   });
+
+both("a claim outlasts an upgrade that gives it a reference to its owner on the hub", async (isOnHub) => {
+  const scopes = isOnHub ? onHub(CLAIM) : { owns: [CLAIM] };
+  const site = await siteOf(scopes, () => ({ children: [claim("data", "default")] }), { hub: isOnHub });
+  await site.put("a", {});
+  const { uid } = site.server.list(CLAIM)[0].metadata;
+  const refers = ({ apiVersion, kind, metadata: { name, uid } }) => {
+    const data = claim("data", "default");
+    data.object.metadata.ownerReferences = [{ apiVersion, kind, name, uid, controller: true }];
+    return { children: [data] };
+  };
+  const held = await site.run.upgrade(site.version(refers), site.current);
+  for (let turn = 0; turn < 10; turn++) await pass(site.clock, 100);
+  assert.ok(held || site.server.list(CLAIM)[0]?.metadata.uid === uid, "the claim was collected");
+});
+
+both("an adopted claim outlasts its owner, where both it and the plan have a plain reference to that", async (step) => {
+  const referenceTo = ({ apiVersion, kind, metadata: { name, uid } }) => [{ apiVersion, kind, name, uid }];
+  const dataOf = (ownerReferences) => {
+    const { object } = claim("data", "default");
+    return { ...object, metadata: { ...object.metadata, ownerReferences } };
+  };
+  const plan = (owner) => ({ children: [{ object: dataOf(step ? referenceTo(owner) : undefined), adopt: true }] });
+  const site = await siteOf({ owns: [CLAIM] }, plan);
+  await site.restart(() => site.server.create(dataOf(referenceTo(site.server.create(widget("a"))))));
+  await site.wait(5000);
+  assert.match(JSON.stringify(site.server.list(CLAIM)[0].metadata.annotations), "orphan", "set-up");
+  site.server.delete(A);
+  await collectGarbage(site);
+  assert.equal(site.names(CLAIM), ["data"]);
+});
 
 test.run();

@@ -1,6 +1,7 @@
 // A Namespace or CRD that a plan drops or deletes by name waits for what must stay in it.
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { pass } from "../../../support/time.js";
 import { generated, ns, team, x } from "../objects.js";
 import {
   A,
@@ -19,7 +20,7 @@ import {
   WIDGET,
   withControl,
 } from "../site.js";
-import { deletesBy, deny, isGoing } from "../steps.js";
+import { collectGarbage, deletesBy, deny, isGoing } from "../steps.js";
 
 test.after.each(stopAll);
 
@@ -272,6 +273,29 @@ test("a CRD waits for a released object of its kind that no running plugin watch
   site.server.create({ apiVersion: "example.org/v1", kind: "App", metadata });
   await site.put("a", { children: [] });
   assert.match(JSON.stringify(site.run.last("a").errors), "default/shop, which must stay");
+});
+
+both("a restored Namespace gets no owner reference while it holds a claim that must stay", async (wasReferenced) => {
+  const site = await siteOf({ for: TENANT, owns: [NAMESPACE] }, obey);
+  await site.put("t", { children: [wasReferenced ? team : { ...team, onRemoval: "orphan" }] }, TENANT);
+  const { annotations } = site.server.get(team.object).metadata;
+  const tenant = { ...TENANT, metadata: { name: "t" } };
+  await site.restart(async () => {
+    site.server.delete(tenant);
+    if (site.has("team", NAMESPACE)) site.server.delete(team.object);
+    await pass(site.clock, 60_000);
+    site.server.create({ ...NAMESPACE, metadata: { name: "team", annotations } });
+    const { object } = claim("data", "team");
+    site.server.create({
+      ...object,
+      metadata: { ...object.metadata, annotations: { "reconcilium.dev/released": "db" } },
+    });
+    site.server.create({ ...tenant, spec: { plan: JSON.stringify({ children: [team] }) } });
+  });
+  await site.wait(5000);
+  site.server.delete(tenant);
+  await collectGarbage(site);
+  assert.equal(site.names(CLAIM), ["data"]);
 });
 
 test.run();

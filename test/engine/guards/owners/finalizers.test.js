@@ -283,4 +283,16 @@ for (const code of [422, 403])
     assert.equal([site.names(WIDGET), site.names(CLAIM)], [[], ["data"]]);
   });
 
+for (const how of ["lists", "keeps"])
+  both(`a hub owner's finalizer comes off, where it ${how} someone else's object in its Namespace`, async (step) => {
+    const site = await siteWithHub({ ...onHub(NAMESPACE, CONFIG_MAP), finalizer }, obey);
+    await site.put("a", { children: [team] });
+    site.server.create(cm("theirs", step ? "team" : "default").object);
+    const theirs = { ...cm("theirs", step ? "team" : "default"), keep: how === "keeps" };
+    await site.put("a", { children: [team, theirs] });
+    site.hub.delete(A);
+    await minutes(site, 20);
+    assert.is(site.hub.list(WIDGET).length, 0, JSON.stringify(site.run.last("a").outcomes));
+  });
+
 test.run();
