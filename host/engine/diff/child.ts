@@ -23,7 +23,7 @@ import { isProved, ownershipOf } from "../ownership/verdict.js";
 import type { Child, ChildIntent, Decision, Write } from "./change-set.js";
 import { isContainer } from "./containers.js";
 import { defaultRemoval, printChild, type Printed, textOfBody } from "./content.js";
-import { contentHash } from "./fields/create-only-paths.js";
+import { contentHash, isCreateOnlyKey } from "./fields/create-only-paths.js";
 import { normalize } from "./fields/normalize.js";
 import { withLiveKeys } from "./generate.js";
 import { release, restorersOf, writeMark } from "./ownership-patches.js";
@@ -47,7 +47,8 @@ export function retention(child: Child): MarkValue["retain"] {
   if (!isSecret(object) || (keep && onRemoval !== "delete")) return undefined;
   const hasFixedData = createOnly || createOnlyPaths?.some((path) => !path.startsWith(".metadata"));
   if (!(generate || storesKeysIn || hasFixedData) || onRemoval === "delete") return false;
-  return [...Object.keys(generate ?? {}), ...(storesKeysIn ?? [])].sort();
+  const fixed = Object.keys(object.data ?? {}).filter((key) => isCreateOnlyKey(child, key));
+  return [...new Set([...Object.keys(generate ?? {}), ...(storesKeysIn ?? []), ...fixed])].sort();
 }
 
 /** Whether the child is to have a reference to its owner, so that the garbage collector deletes it with that. */

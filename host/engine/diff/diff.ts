@@ -3,7 +3,7 @@ import type { CachedObject } from "../cache/cached-object.js";
 import type { ObjectRef, Outcome, Plan, PlannedChild } from "../model/abi.js";
 import { isWriteError, STALE } from "../model/errors.js";
 import { identitiesOf, identityOf } from "../model/scopes.js";
-import type { OwnerState } from "../ownership/owner.js";
+import type { OwnerState, Protection } from "../ownership/owner.js";
 import { ownershipOf } from "../ownership/verdict.js";
 import type {
   Change,
@@ -173,7 +173,14 @@ export function diff(resolved: Snapshot): ChangeSet {
   return { changes, cascade, requests, state, executor, doubts, unlisted: snapshot.others, missesChildren, ...terms };
 }
 
+/** For a child that is only kept: what an earlier plan had asked for, and could not be written. */
+function unwrittenOf(entry: Intent | Rejected | undefined): Protection | undefined {
+  const { child, observed, live } = (entry ?? {}) as Partial<ChildIntent>;
+  return child?.keep && !child.onRemoval && observed?.uid === live?.uid ? observed?.unwritten : undefined;
+}
+
 function isOrphaned(entry: ChildIntent | Rejected, { keep, onRemoval }: PlannedChild): boolean {
+  if (unwrittenOf(entry)?.orphans) return true;
   const stored = keep && "owner" in entry ? entry.live?.ownedBy(entry.owner.id)?.value.onRemoval : undefined;
   return (onRemoval ?? stored ?? defaultRemoval(entry.ref)) === "orphan";
 }
@@ -188,7 +195,9 @@ function withOwnContents(snapshot: Snapshot): Snapshot {
     (ownershipOf(it.live, it.owner, it.observed).verdict === "doubted" ||
       !it.live.marks.some(({ id }) => id === it.owner.id) ||
       decideRemoval(it, it.live)?.action === "release");
-  const staying = [...children.filter((it, index) => isOrphaned(it, plan.children![index]!)), ...others.filter(isLeft)];
+  const ending = state === "living" ? [] : listedChildren(snapshot).filter(({ live, owner }) => live.ownedBy(owner.id));
+  const orphaned = children.filter((it, index) => isOrphaned(it, plan.children![index]!));
+  const staying = [...orphaned, ...[...others, ...ending].filter(isLeft)];
   // A plan that prunes nothing has no ruling that keeps these.
   const isRetained = (it: RemovalIntent): boolean =>
     !it.live.terminating && Boolean(it.retain ?? ownershipOf(it.live, it.owner, it.observed).mark?.value.retain);
@@ -225,11 +234,12 @@ export function finalizerRemoval(intent: Omit<FinalizerIntent, "step">): ChangeS
  */
 function toOrphan(children: Change[], { plan, others, self }: Snapshot): RemovalIntent[] {
   const listed = children.flatMap(({ ref, intent, write, refusal }, index): RemovalIntent[] => {
-    if (!write && !refusal) return [];
+    const unwritten = unwrittenOf(intent);
+    if (!write && !refusal && !unwritten) return [];
     const { onRemoval, keep } = plan.children![index]!;
-    const orphans = (onRemoval ?? (!keep && defaultRemoval(ref))) === "orphan";
+    const orphans = unwritten?.orphans || (onRemoval ?? (!keep && defaultRemoval(ref))) === "orphan";
     if (intent?.step === "child") {
-      const retain = retention(intent.child) || undefined;
+      const retain = retention(intent.child) || unwritten?.retain;
       return intent.live && (orphans || retain || intent.holds)
         ? [{ ...intent, live: intent.live, step: "orphan", orphans, retain }]
         : [];

@@ -4,6 +4,7 @@ import type { CachedObject } from "../cache/cached-object.js";
 import type { PlannedChild } from "../model/abi.js";
 import type { Random } from "../model/plugin.js";
 import { isSecret } from "../model/scopes.js";
+import { isPredecessor } from "../ownership/claim.js";
 import { migrateMark } from "../ownership/migrations.js";
 import { ownershipOf } from "../ownership/verdict.js";
 import type { Child, Tie } from "./change-set.js";
@@ -42,7 +43,7 @@ export function withLiveKeys(planned: PlannedChild, live: CachedObject | undefin
 function generatedKeys(child: PlannedChild, live: CachedObject | undefined, { owner, observed }: Tie): string[] {
   if (!live || !isSecret(live) || child.keep || child.onRemoval === "delete") return [];
   const own = ownershipOf(live, owner, observed).mark;
-  const marks = own ? [own] : live.marks.filter(({ value }) => !value.shared);
+  const marks = own ? [own] : live.marks.filter((mark) => !mark.value.shared || isPredecessor(mark, live, owner));
   return marks.flatMap((mark) => {
     const { retain, hash, adopted } = migrateMark(mark, live, owner.notes).value;
     if (!Array.isArray(retain)) return [];

@@ -61,12 +61,14 @@ export function release(live: CachedObject, mark: Mark, owner?: Owner): Write {
   const reference = referenceOf(live, mark);
   const { managedFields } = live.bookkeeping();
   const { retain } = mark.value;
-  // A shared Secret keeps what this owner had generated in it, so another must know of that.
-  const heir = retain ? live.owners.find(({ id }) => id !== mark.id) : undefined;
-  const keys = [...new Set([retain, heir?.value.retain].filter(Array.isArray).flat())].sort();
+  // A shared Secret keeps what this owner had generated in it, so the others must know of that.
+  const heirs = (retain ? live.owners.filter(({ id }) => id !== mark.id) : []).map(({ id, value }) => {
+    const keys = [...new Set([retain, value.retain].filter(Array.isArray).flat())].sort();
+    return [MARK_PREFIX + id, formatMark({ ...value, uid: live.uid, retain: keys })];
+  });
   return metadataPatch("release", live, manager, {
     annotations: {
-      ...(heir && { [MARK_PREFIX + heir.id]: formatMark({ ...heir.value, uid: live.uid, retain: keys }) }),
+      ...Object.fromEntries(heirs),
       [MARK_PREFIX + mark.id]: null,
       [RELEASED]: live.marks.length === 1 ? releaser : undefined,
     },

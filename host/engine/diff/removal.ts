@@ -64,7 +64,9 @@ export function decideOrphaning(intent: RemovalIntent, live: CachedObject): Writ
   const isSpared = intent.orphans || intent.holds || intent.inDoubt;
   const reference = isSpared ? referenceOf(live, mark) : undefined;
   const onRemoval = intent.orphans ? "orphan" : mark.value.onRemoval;
-  const retain = mark.value.retain || (intent.retain ?? mark.value.retain);
+  // A retained Secret goes with its owner, so no finalizer need wait for that.
+  const retain =
+    mark.value.retain || ((intent.owner.state === "living" ? intent.retain : undefined) ?? mark.value.retain);
   if (!reference && onRemoval === mark.value.onRemoval && retain === mark.value.retain) return undefined;
   const unreferenced = isSpared && { referenced: undefined, kind: ownerKindOf(live, mark) };
   const value = { ...mark.value, onRemoval, retain, ...unreferenced };

@@ -12,7 +12,7 @@ import { describe, identityOf } from "../model/scopes.js";
 import { incarnationIn, isSuccessor } from "../ownership/marks.js";
 import { hasGoneBack, isFromOtherHub, wasSeenToEnd } from "../ownership/owner.js";
 import { ownerSeenAt } from "../ownership/proof.js";
-import { ownershipOf } from "../ownership/verdict.js";
+import { isProved, ownershipOf } from "../ownership/verdict.js";
 
 type Doubt = "ownerMissing" | "ownerReplaced";
 
@@ -207,17 +207,16 @@ export class Rules {
   private findRefusedNewChildren(): NonNullable<Rules["refusedNewChildren"]> {
     const children = this.progress.results.filter(isListed);
     const isOwned = ({ change: { intent }, live }: Result): boolean => {
-      const mark = intent?.step === "child" && !live?.terminating && live?.ownedBy(intent.owner.id)?.value;
+      if (intent?.step !== "child" || !live || live.terminating) return false;
+      const ownership = ownershipOf(live, intent.owner);
       // An adoption can write its mark, and then have its content refused.
-      return Boolean(mark && (mark.hash || intent.child.keep || intent.child.createOnly));
+      return isProved(ownership) && Boolean(ownership.mark.value.hash || intent.child.keep || intent.child.createOnly);
     };
     const owned = children.filter(isOwned).map(({ change }) => change.intent!.identity);
     const existing = new Set([...(this.set.unchecked ?? []), ...owned]);
     // A plan in trouble may only keep the child that was refused before.
     const isPutOff = ({ change: { intent } }: Result): boolean =>
-      Boolean(
-        (this.set.failedReads ?? this.set.warns) && intent?.step === "child" && intent.child.keep && !intent.live,
-      );
+      Boolean((this.set.failedReads ?? this.set.warns) && intent?.step === "child" && intent.child.keep);
     const refused = children.filter(
       (it) =>
         (it.error ?? isPutOff(it)) && (it.error?.cause === "duplicate" || !existing.has(identityOf(it.change.ref))),

@@ -4,7 +4,7 @@ import { type WriteError, writeError } from "../model/errors.js";
 import { isSecret, splitKey } from "../model/scopes.js";
 import { keyOf, type Mark, type MarkedObject, referenceOf, sameOwner } from "./marks.js";
 import { migrateMark } from "./migrations.js";
-import { allowedReference, isAbandoned, isFromOtherHub, isOfNamesake, type Owner, releaserOf } from "./owner.js";
+import { allowedReference, isAbandoned, isFromOtherHub, type Owner, releaserOf } from "./owner.js";
 import { ownerSeenAt } from "./proof.js";
 import { isProved, ownerKindOf, type Ownership } from "./verdict.js";
 
@@ -40,7 +40,7 @@ function hasMovedWithOwner({ id, value }: Mark, live: MarkedObject, { id: ours, 
 }
 
 /** Whether the mark names this very owner as it was known before a rename, a restore or a rebuild. */
-function isPredecessor(mark: Mark, live: MarkedObject, owner: Owner): boolean {
+export function isPredecessor(mark: Mark, live: MarkedObject, owner: Owner): boolean {
   const { id, name, host, kind } = owner;
   const { value } = mark;
   if (mark.id === id || (ownerKindOf(live, mark) ?? kind) !== kind) return false;
@@ -77,8 +77,7 @@ export function claimFor(
   const own = held ?? (ownership.mark && wasWrittenOn(ownership.mark, live) ? ownership.mark : undefined);
   const ofOtherKind = held !== undefined && (ownerKindOf(live, held) ?? owner.kind) !== owner.kind;
   const predecessors = live.marks.filter((mark) => isPredecessor(mark, live, owner));
-  // As where the two clusters are known apart, only a younger owner takes over.
-  if (held && isOfNamesake(held, owner) && ownerSeenAt(live, held) > owner.createdAt!) return belongsTo(live, held);
+  if (!held && live.ownedBy(owner.id)) return belongsTo(live, live.ownedBy(owner.id)!);
   if (held && !ofOtherKind) return { inherited: held, superseded: predecessors };
   const foreign = live.marks.filter(({ id }) => id !== owner.id);
   const controller = live.references.find((reference) => reference.controller);

@@ -19,7 +19,9 @@ export function ownershipOf(live: MarkedObject, owner: Owner, observed?: LastObs
   const seen = observed?.uid === live.uid ? observed : undefined;
   const proved = live.ownedBy(owner.id) ?? (seen && wipedMark(live, seen));
   const found = proved ?? live.marks.find(({ id }) => id === owner.id);
-  if (!found) return { verdict: "foreign" };
+  // As where the two clusters are known apart, only a younger owner takes a namesake's child over.
+  const isRivals = proved && isOfNamesake(proved, owner) && ownerSeenAt(live, proved) > (owner.createdAt ?? Infinity);
+  if (!found || isRivals) return { verdict: "foreign" };
 
   const mark = migrateMark(found, live, owner.notes);
   if (!proved) return { verdict: isCopy(live, mark) ? "copied" : "restored", mark };

@@ -20,6 +20,12 @@ function pathsOf({ object, createOnlyPaths = [] }: PlannedChild): Path[] {
   });
 }
 
+/** Whether this key of a Secret's data is only set at creation. */
+export const isCreateOnlyKey = (child: PlannedChild, key: string): boolean =>
+  pathsOf(child).some((path) =>
+    ["data", key].every((name, index) => (path[index]?.type === "key" ? path[index].key === name : true)),
+  );
+
 /** What a child's mark records of its content. A value that would not be applied does not count. */
 export function contentHash(child: PlannedChild, printed: Printed): string {
   if (!child.createOnlyPaths?.length) return digest(withMetadata(printed, child.object.metadata));

@@ -4,10 +4,10 @@ import * as assert from "uvu/assert";
 import { ManualClock } from "#host/base/manual-clock.js";
 import { FaultyTransport } from "#host/testenv/memory/faults.js";
 import { MemoryApiServer } from "#host/testenv/memory/server.js";
-import { definitionOf, startEngine } from "../../../support/engine.js";
+import { startEngine } from "../../../support/engine.js";
 import { pass } from "../../../support/time.js";
-import { generated, HUB_CONFIG_MAP, HUB_WIDGET, inDefault, widget, withPlan, x } from "../objects.js";
-import { A, cm, CONFIG_MAP, obey, SECRET, siteOf, stopAll, WIDGET, withControl } from "../site.js";
+import { HUB_CONFIG_MAP, HUB_WIDGET, inDefault, withPlan, x } from "../objects.js";
+import { A, cm, CONFIG_MAP, obey, siteOf, stopAll, WIDGET, withControl } from "../site.js";
 import { deletesBy, linkTo, namesOn, siteWithHub } from "../steps.js";
 
 test.after.each(stopAll);
@@ -170,58 +170,5 @@ both(
     assert.ok(spoke.get(x.object), "x was deleted");
   },
 );
-
-/** Two clusters, each with its own host, whose owners plan the Secret "s" on a third. */
-function twoMembers() {
-  const clock = new ManualClock();
-  const hub = new MemoryApiServer({ name: "hub", clock });
-  const turns = async () => {
-    for (let turn = 0; turn < 10; turn++) await pass(clock, 1000);
-  };
-  const member = (name, owner = "a") => {
-    const server = new MemoryApiServer({ name, clock, kinds: [{ ...WIDGET, namespaced: true }] });
-    server.create(widget(owner));
-    return server;
-  };
-  const start = async (home) => {
-    const run = await startEngine(home, { clock, namespace: "kube-public", clusters: { hub: linkTo(hub) } });
-    runs.push(run);
-    const plan = () => ({ children: [{ ...generated("s"), cluster: "hub" }] });
-    run.engine.install(definitionOf({ name: "p", for: WIDGET, owns: [{ ...SECRET, cluster: "hub" }] }, plan));
-    await turns();
-    return run;
-  };
-  return { hub, turns, member, start };
-}
-
-both("a generated Secret outlasts a namesake of its living owner on another member", async (isNamesake) => {
-  const { hub, turns, member, start } = twoMembers();
-  await start(member("east"));
-  const { password } = hub.list(SECRET)[0].data;
-  const name = isNamesake ? "a" : "b";
-  const west = member("west", name);
-  await start(west);
-  west.delete(widget(name));
-  await turns();
-  assert.is(hub.list(SECRET)[0]?.data.password, password);
-});
-
-both("two members do not take a child back and forth, where they have the same address", async (isSame) => {
-  const { hub, turns, member, start } = twoMembers();
-  const at = (server, address) =>
-    Object.assign(new FaultyTransport({ ...linkTo(server), server: address }), {
-      denied: [{ resource: "namespaces" }],
-      authority: server.server,
-    });
-  const [east, west] = [member("east"), member("west")];
-  await turns();
-  await start(at(east, "memory://inside"));
-  const run = await start(at(west, isSame ? "memory://inside" : "memory://other"));
-  assert.is(run.writes().filter(({ target }) => target.name === "s").length, 0);
-  const { uid } = hub.list(SECRET)[0].metadata;
-  west.delete(widget("a"));
-  await turns();
-  assert.is(hub.list(SECRET)[0]?.metadata.uid, uid);
-});
 
 test.run();

@@ -18,7 +18,7 @@ import {
   WARNS,
   withControl,
 } from "../site.js";
-import { collectGarbage, emptyHub, raiseFlag, siteWithHub } from "../steps.js";
+import { collectGarbage, emptyHub, isGoing, minutes, raiseFlag, siteWithHub } from "../steps.js";
 
 test.after.each(stopAll);
 
@@ -227,5 +227,25 @@ both("an adopted claim outlasts its owner, where both it and the plan have a pla
   await collectGarbage(site);
   assert.equal(site.names(CLAIM), ["data"]);
 });
+
+for (const where of ["at home", "on a hub, with a finalizer"])
+  both(
+    `a claim outlasts its owner ${where}, where the write that would spare it failed and it is kept`,
+    async (keeps) => {
+      const site = await (where === "at home"
+        ? siteOf({ owns: [CLAIM] }, obey)
+        : siteWithHub({ ...onHub(CLAIM), finalizer: "example.com/p" }, obey));
+      const data = claim("data", "default");
+      await site.put("a", { children: [{ ...data, onRemoval: "delete" }] });
+      site.faults.failing = [{ verb: "update", resource: "persistentvolumeclaims", code: 500 }];
+      await site.put("a", { children: [data] });
+      await site.put("a", { children: [{ ...data, keep: keeps }] });
+      site.faults.failing = [];
+      await minutes(site, 20);
+      (site.hub ?? site.server).delete(A);
+      await collectGarbage(site);
+      assert.not(isGoing(site, "data", CLAIM), "the claim was deleted");
+    },
+  );
 
 test.run();

@@ -184,4 +184,22 @@ test("a child that a plan both lists and deletes by uid is made again", async ()
   assert.is.not(site.server.get(x.object)?.metadata.uid ?? uid, uid);
 });
 
+for (const why of ["is someone else's", "is still terminating"])
+  both(`the old child waits, where an outage makes the plan keep a replacement that ${why}`, async (isDown) => {
+    const site = await siteWithService({ owns: [CONFIG_MAP] }, (it, { read }) => ({
+      children: obey(it).children.map((child) => (serviceIsUp(read) ? child : { ...child, keep: true })),
+    }));
+    if (why === "is someone else's") site.server.create(inDefault("y", { theirs: "1" }));
+    else {
+      await site.put("a", { children: [y] });
+      site.server.patch(y.object, { metadata: { finalizers: ["example.com/slow"] } });
+    }
+    await site.put("a", { children: [x] });
+    await site.put("a", { children: [y] });
+    assert.equal(site.names(CONFIG_MAP).sort(), ["x", "y"], "set-up");
+    site.service.status = isDown ? 503 : 200;
+    await minutes(site, 6);
+    assert.ok(site.has("x"), "x was deleted, and y is not the owner's");
+  });
+
 test.run();

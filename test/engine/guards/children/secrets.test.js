@@ -321,4 +321,16 @@ test("0.2's Secret with createOnlyPaths outlasts recreate", async () => {
   assert.equal(site.server.list(SECRET)[0].data, { key: btoa("first") });
 });
 
+both(
+  "a value that was made once stays, where the plan leaves it out along with its createOnlyPaths",
+  async (byPath) => {
+    const site = await siteOf({ owns: [SECRET] }, obey);
+    const holding = (stringData) => ({ object: { ...secret("s").object, stringData } });
+    const once = byPath ? { createOnlyPaths: [".data.password"] } : { createOnly: true };
+    await site.put("a", { children: [{ ...holding({ user: "u", password: "random" }), ...once }] });
+    await site.put("a", { children: [holding({ user: "u" })] });
+    assert.is(site.server.list(SECRET)[0].data.password, btoa("random"));
+  },
+);
+
 test.run();

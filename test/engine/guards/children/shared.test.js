@@ -235,4 +235,36 @@ both("a shared generated Secret outlasts one owner, whose plan gives it a plain 
   assert.equal(site.server.get(secret("s").object)?.data, data);
 });
 
+both(
+  "a shared Secret keeps what a deleted owner generated, where the next owner has onRemoval: delete",
+  async (step) => {
+    const site = await siteOf({ owns: [SECRET] }, obey);
+    const part = (key) => ({ object: { ...secret("s").object, stringData: { [key]: "1" } }, shared: true });
+    await site.put("a", { children: [{ ...generated("s"), shared: true }] });
+    for (const name of ["b", "c"]) await site.put(name, { children: [part(name)] });
+    const marks = Object.entries(site.server.list(SECRET)[0].metadata.annotations);
+    const [heir, last] = marks.map(([, it]) => JSON.parse(it).object.slice(-1)).filter((it) => it !== "a");
+    await site.put(heir, { children: [{ ...part(heir), onRemoval: step ? "delete" : undefined }] });
+    for (const name of ["a", heir]) {
+      site.server.delete({ ...WIDGET, metadata: { namespace: "default", name } });
+      await site.wait(5000);
+    }
+    assert.ok(site.server.list(SECRET)[0].data.password, "set-up");
+    await site.put(last, { children: [] });
+    assert.equal(site.names(SECRET), ["s"]);
+  },
+);
+
+both("a shared Secret keeps a generated key that its renamed reconciler leaves out", async (isShared) => {
+  const site = await siteOf({ owns: [SECRET] }, () => ({ children: [{ ...generated("s"), shared: isShared }] }));
+  await site.put("a", {});
+  const { password } = site.server.list(SECRET)[0].data;
+  const plain = { object: { ...secret("s").object, stringData: { user: "u" } }, shared: isShared };
+  await site.upgrade(site.version(() => ({ children: [plain] }), { reconcilers: [{ name: "renamed", for: WIDGET }] }));
+  await site.wait(5000);
+  assert.equal(site.server.list(SECRET)[0].data, { password, user: btoa("u") });
+  await site.upgrade(site.version(() => ({ children: [] }), { reconcilers: [{ name: "renamed", for: WIDGET }] }));
+  assert.equal(site.names(SECRET), ["s"]);
+});
+
 test.run();

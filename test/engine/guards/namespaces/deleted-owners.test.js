@@ -465,4 +465,19 @@ for (const [how, cleanup] of Object.entries({ lists: { children: [team] }, "says
     assert.equal([site.names(TENANT), site.names(CLAIM)], [[], ["data"]]);
   });
 
+both("a child without its reference outlasts its Namespace's Tenant, whose cleanup still lists both", async (lists) => {
+  const plan = (it) => (isEnding(it) && !lists ? { children: [] } : obey(it));
+  const site = await siteOf({ for: TENANT, owns: [NAMESPACE, CLAIM, CONFIG_MAP], finalizer }, plan);
+  const data = { ...claim("data", "team"), onRemoval: "delete" };
+  await site.put("t", { children: [team, data, cm("x", "team")] }, TENANT);
+  await site.restart(() => {
+    site.server.patch(data.object, { metadata: { ownerReferences: null } });
+    site.server.delete({ ...TENANT, metadata: { name: "t" } });
+  });
+  const onClaim = site.run.writes().flatMap(({ action, target }) => (target.name === "data" ? action : []));
+  assert.equal(onClaim, ["release"], "set-up");
+  await collectGarbage(site);
+  assert.equal([site.names(TENANT), isGoing(site, "team", NAMESPACE), site.names(CLAIM)], [[], false, ["data"]]);
+});
+
 test.run();

@@ -295,4 +295,16 @@ for (const how of ["lists", "keeps"])
     assert.is(site.hub.list(WIDGET).length, 0, JSON.stringify(site.run.last("a").outcomes));
   });
 
+both("a Secret's refused `retain` does not hang the finalizer", async (generates) => {
+  const site = await siteOf({ owns: [SECRET], finalizer }, obey);
+  const plain = (user) => ({ object: { ...secret("s").object, stringData: { user } } });
+  await site.put("a", { children: [plain("u")] });
+  site.faults.failing = [{ verb: "update", resource: "secrets", code: 403, message: "admission webhook denied it" }];
+  await site.put("a", { children: [{ ...plain("v"), ...(generates && { generate: { password: {} } }) }] });
+  site.server.delete(A);
+  await collectGarbage(site);
+  await minutes(site, 60);
+  assert.equal(site.names(WIDGET), [], site.run.last("a").errors.join());
+});
+
 test.run();
