@@ -1,5 +1,5 @@
 // From a planned child and the live object to the one write that comes next.
-import { jsonEqual, member } from "../../base/json.js";
+import { jsonEqual } from "../../base/json.js";
 import type { OwnerReference } from "../../kube/objects.js";
 import type { CachedObject } from "../cache/cached-object.js";
 import type { PlannedChild } from "../model/abi.js";
@@ -66,16 +66,6 @@ function isReferenced(
   return owner.state === "living" && !wasSpared && !mayHoldMore && !inDoubt;
 }
 
-/** A Secret that was made once stays retained while its plans repeat any of its values, or leave one as it is. */
-function retainFor(child: Child, live: CachedObject | undefined, before: MarkValue | undefined): MarkValue["retain"] {
-  const asked = retention(child) ?? (child.keep ? before?.retain : undefined);
-  // A release leaves no word of what was generated.
-  const wasMadeOnce = live?.releasedBy !== undefined || jsonEqual(before?.retain, []);
-  if (asked !== false || !wasMadeOnce || child.onRemoval === "delete") return asked;
-  const isRepeated = ([key, value]: [string, unknown]): boolean => (member(child.object.data, key) ?? value) === value;
-  return Object.entries(live?.object.data ?? {}).some(isRepeated) && [];
-}
-
 function markFor(
   intent: ChildIntent,
   live: CachedObject | undefined,
@@ -95,7 +85,7 @@ function markFor(
   const { adopted, earlier } = live ? historyOf(live, inherited) : {};
   const [host, uid, hash] = [owner.host.name, live?.uid, contentHash ?? before?.hash];
   const key = keyOf(child.object.kind, child.object.metadata.namespace, child.object.metadata.name);
-  const retain = retainFor(child, live, before);
+  const retain = retention(child) ?? kept?.retain;
   const [ownerUid, generation, clusterVersion] = cluster ? [owner.uid, owner.generation, owner.clusterVersion] : [];
   const takenOver = before?.takenOver ?? ((inherited && isOfNamesake(inherited, owner)) || undefined);
   // prettier-ignore
@@ -194,7 +184,7 @@ export function decideChild(planned: ChildIntent, live: CachedObject | undefined
   }
   // An apply can add our mark and our reference, but cannot take away those that someone else wrote.
   if (superseded.length > 0 || (references && (proved || live.references.length > 0))) {
-    const beforeContent = { id: mark.id, value: { ...mark.value, hash: inherited?.value.hash } };
+    const beforeContent = { id: mark.id, value: { ...mark.value, hash: inherited ? inherited.value.hash : "" } };
     return { ...writeMark(live, beforeContent, references, superseded), preparatory: true };
   }
   return decideContent(intent, live, mark, printed);

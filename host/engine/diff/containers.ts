@@ -10,7 +10,7 @@ import { type KindRef, splitKey } from "../model/scopes.js";
 import type { Mark } from "../ownership/marks.js";
 import { migrateMark } from "../ownership/migrations.js";
 import type { Owner } from "../ownership/owner.js";
-import { isCopy } from "../ownership/verdict.js";
+import { isCopy, rivalMark } from "../ownership/verdict.js";
 
 export const isContainer = (ref: KindRef): boolean => isOfKind(ref, NAMESPACES) || isOfKind(ref, CRDS);
 
@@ -28,7 +28,7 @@ export function mustStay(live: CachedObject, owner?: Owner): boolean {
     // A retained Secret goes with its owner, and that goes with its Namespace.
     return onRemoval === "orphan" || Boolean(retain && (cluster || splitKey(object).namespace !== live.namespace));
   };
-  const own = owner && live.ownedBy(owner.id);
+  const own = owner && !rivalMark(live, owner) && live.ownedBy(owner.id);
   return (
     !live.terminating && (!!live.releasedBy || live.marks.some((it) => it !== own && keeps(it) && !isCopy(live, it)))
   );

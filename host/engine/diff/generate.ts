@@ -6,6 +6,7 @@ import type { Random } from "../model/plugin.js";
 import { isSecret } from "../model/scopes.js";
 import { isPredecessor } from "../ownership/claim.js";
 import { migrateMark } from "../ownership/migrations.js";
+import { isAbandoned } from "../ownership/owner.js";
 import { ownershipOf } from "../ownership/verdict.js";
 import type { Child, Tie } from "./change-set.js";
 
@@ -42,13 +43,20 @@ export function withLiveKeys(planned: PlannedChild, live: CachedObject | undefin
 
 function generatedKeys(child: PlannedChild, live: CachedObject | undefined, { owner, observed }: Tie): string[] {
   if (!live || !isSecret(live) || child.keep || child.onRemoval === "delete") return [];
+  const all = Object.keys(live.object.data ?? {});
+  // A release leaves no word of what was generated.
+  if (live.releasedBy) return all;
   const own = ownershipOf(live, owner, observed).mark;
-  const marks = own ? [own] : live.marks.filter((mark) => !mark.value.shared || isPredecessor(mark, live, owner));
+  const marks = own
+    ? [own]
+    : live.marks.filter(
+        (mark) => !mark.value.shared || isPredecessor(mark, live, owner) || isAbandoned(mark, owner.host),
+      );
   return marks.flatMap((mark) => {
-    const { retain, hash, adopted } = migrateMark(mark, live, owner.notes).value;
+    const { retain, hash } = migrateMark(mark, live, owner.notes).value;
     if (!Array.isArray(retain)) return [];
     // A mark has no hash while its Secret is `createOnly`. Any of the values may have been made just once.
-    return hash === undefined && !adopted && !child.createOnly ? Object.keys(live.object.data ?? {}) : retain;
+    return hash === undefined && !child.createOnly ? all : retain;
   });
 }
 
@@ -58,6 +66,7 @@ export function omittedKeys(child: PlannedChild, live: CachedObject | undefined,
   if (!live || generated.length === 0) return [];
   // A plan that only repeats what it read could not bring that back either.
   const isGiven = (key: string): boolean =>
+    !child.createOnly &&
     (member(child.object.data, key) || member(live.object.data, key)) !== member(live.object.data, key);
   const isOmitted = (key: string): boolean => !member(child.generate, key) && !isGiven(key);
   return generated.filter((key) => isOmitted(key) && member(live.object.data, key));

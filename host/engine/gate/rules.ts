@@ -12,7 +12,7 @@ import { describe, identityOf } from "../model/scopes.js";
 import { incarnationIn, isSuccessor } from "../ownership/marks.js";
 import { hasGoneBack, isFromOtherHub, wasSeenToEnd } from "../ownership/owner.js";
 import { ownerSeenAt } from "../ownership/proof.js";
-import { isProved, ownershipOf } from "../ownership/verdict.js";
+import { ownershipOf } from "../ownership/verdict.js";
 
 type Doubt = "ownerMissing" | "ownerReplaced";
 
@@ -207,10 +207,9 @@ export class Rules {
   private findRefusedNewChildren(): NonNullable<Rules["refusedNewChildren"]> {
     const children = this.progress.results.filter(isListed);
     const isOwned = ({ change: { intent }, live }: Result): boolean => {
-      if (intent?.step !== "child" || !live || live.terminating) return false;
-      const ownership = ownershipOf(live, intent.owner);
+      const mark = intent?.step === "child" && !live?.terminating && live?.ownedBy(intent.owner.id)?.value;
       // An adoption can write its mark, and then have its content refused.
-      return isProved(ownership) && Boolean(ownership.mark.value.hash || intent.child.keep || intent.child.createOnly);
+      return Boolean(mark && (mark.hash !== "" || intent.child.keep || intent.child.createOnly));
     };
     const owned = children.filter(isOwned).map(({ change }) => change.intent!.identity);
     const existing = new Set([...(this.set.unchecked ?? []), ...owned]);

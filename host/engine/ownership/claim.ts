@@ -58,7 +58,7 @@ export function isPredecessor(mark: Mark, live: MarkedObject, owner: Owner): boo
   return value.key === undefined && hasMovedWithOwner(mark, live, owner);
 }
 
-function belongsTo(live: MarkedObject, mark: Mark): WriteError {
+export function belongsTo(live: MarkedObject, mark: Mark): WriteError {
   const owner = `${mark.value.object} of plugin "${mark.value.plugin}"`;
   const wayOut = `if that owner will not come back, \`reconcilium children ${mark.value.plugin} --release\` frees it`;
   return writeError(

@@ -19,9 +19,7 @@ export function ownershipOf(live: MarkedObject, owner: Owner, observed?: LastObs
   const seen = observed?.uid === live.uid ? observed : undefined;
   const proved = live.ownedBy(owner.id) ?? (seen && wipedMark(live, seen));
   const found = proved ?? live.marks.find(({ id }) => id === owner.id);
-  // As where the two clusters are known apart, only a younger owner takes a namesake's child over.
-  const isRivals = proved && isOfNamesake(proved, owner) && ownerSeenAt(live, proved) > (owner.createdAt ?? Infinity);
-  if (!found || isRivals) return { verdict: "foreign" };
+  if (!found || rivalMark(live, owner)) return { verdict: "foreign" };
 
   const mark = migrateMark(found, live, owner.notes);
   if (!proved) return { verdict: isCopy(live, mark) ? "copied" : "restored", mark };
@@ -29,6 +27,16 @@ export function ownershipOf(live: MarkedObject, owner: Owner, observed?: LastObs
   const isKnown = seen && !isOfNamesake(mark, { home: owner.home, uid: owner.uid ?? seen.ownerUid });
   const doubt = isKnown ? undefined : doubtAbout(live, mark, owner);
   return doubt ? { verdict: "doubted", mark, doubt } : { verdict: "owned", mark };
+}
+
+/**
+ * Owners of one name share an id where their clusters share an address. As with any other two, only one that is younger
+ * than the mark takes the child over. `resolve` keeps every other such child out of the change set.
+ */
+export function rivalMark(live: MarkedObject, owner: Owner): Mark | undefined {
+  const mark = owner.home ? live.ownedBy(owner.id) : undefined;
+  const isRivals = mark && isOfNamesake(mark, owner) && ownerSeenAt(live, mark) > (owner.createdAt ?? Infinity);
+  return isRivals ? mark : undefined;
 }
 
 /** Whether the host is known to have written the mark on this very object. */

@@ -10,6 +10,7 @@ import type { ObjectRef, Plan, PlannedChild } from "../model/abi.js";
 import { PluginError, writeError } from "../model/errors.js";
 import { describe, identitiesOf, identityOf, matchesSelectors, outside, refTo } from "../model/scopes.js";
 import type { LastObserved, Owner, OwnerState } from "../ownership/owner.js";
+import { rivalMark } from "../ownership/verdict.js";
 import { withContents } from "./contents.js";
 import type { ScopedTarget, Targets } from "./targets.js";
 
@@ -141,7 +142,7 @@ export function otherChildren(
     const identity = identityOf(ref);
     const tie = { owner: ownerOn(informer.cluster), observed: observed?.get(identity) };
     const unwritten = tie.observed?.uid === live.uid && tie.observed.unwritten;
-    if (!others.has(identity))
+    if (!others.has(identity) && !rivalMark(live, tie.owner))
       others.set(identity, { step: "prune", ref, identity, resource: informer.resource!, live, ...tie, ...unwritten });
   }
   return [...others.values()].map((it) => withContents(it, plugin));

@@ -11,6 +11,8 @@ import { omittedKeys, withGenerated, withPrivateKeys } from "../diff/generate.js
 import type { ObjectRef, Plan } from "../model/abi.js";
 import type { Random } from "../model/plugin.js";
 import { identityOf } from "../model/scopes.js";
+import { belongsTo } from "../ownership/claim.js";
+import { rivalMark } from "../ownership/verdict.js";
 import type { AppliedState } from "../state/object-state.js";
 import { otherChildren, placeChildren } from "./children.js";
 import { withContents } from "./contents.js";
@@ -57,6 +59,8 @@ export async function resolve(
     const live = targets.cached(entry);
     if (live) uids.add(live.uid);
     const { owner, observed } = tieOf(entry);
+    const rival = live && rivalMark(live, owner);
+    if (rival) return { ref, error: belongsTo(live, rival) };
     // A plan with errors deletes nothing.
     const planned = plan.errors?.length ? { ...entry.child, recreate: false } : entry.child;
     const kept = omittedKeys(plan.errors?.length ? { ...planned, onRemoval: undefined } : planned, live, {

@@ -16,14 +16,16 @@ test.after.each(() => Promise.all(runs.splice(0).map((run) => run.stop().catch((
 const both = withControl(test);
 
 const far = (...children) => ({ children: children.map((it) => ({ ...it, cluster: "hub" })) });
+const cleansUp = (it) => (isEnding(it) ? { children: [] } : obey(it));
+const FINALIZER = { finalizer: "example.com/tidy" };
 
 /** Clusters with hosts of their own, whose owners plan children on a third. */
 function members(reconcile = obey, options = {}) {
   const clock = new ManualClock();
   const hub = new MemoryApiServer({ name: "hub", clock });
   const owns = [NAMESPACE, SECRET, CONFIG_MAP, CLAIM].map((kind) => ({ ...kind, cluster: "hub" }));
-  const turns = async () => {
-    for (let turn = 0; turn < 10; turn++) await pass(clock, 1000);
+  const turns = async (ms = 1000) => {
+    for (let turn = 0; turn < 10; turn++) await pass(clock, ms);
   };
   const start = async (name, plan, owner = "a", address = "memory://inside") => {
     const server = new MemoryApiServer({ name, clock, kinds: [{ ...WIDGET, namespaced: true }] });
@@ -43,9 +45,7 @@ function members(reconcile = obey, options = {}) {
 }
 
 both("a Secret that was taken over outlasts its Namespace's owner, whose cleanup still lists both", async (lists) => {
-  const { hub, turns, start } = members((it) => (isEnding(it) && !lists ? { children: [] } : obey(it)), {
-    finalizer: "example.com/tidy",
-  });
+  const { hub, turns, start } = members(lists ? obey : cleansUp, FINALIZER);
   const plan = far(team, generated("s", "team"));
   await start("east", plan);
   const { password } = hub.list(SECRET)[0].data;
@@ -91,5 +91,47 @@ for (const address of ["memory://inside", "memory://other"])
     await turns();
     assert.is(hub.list(SECRET)[0]?.data.password, password);
   });
+
+for (const [how, reconcile] of [
+  ["drops its children", cleansUp],
+  ["lists its children", obey],
+])
+  both(`a namesake's child does not hang the finalizer, where the cleanup ${how}`, async (isNamesake) => {
+    const { hub, turns, start } = members(reconcile, FINALIZER);
+    const east = await start("east", far(x));
+    await start("west", far(y), isNamesake ? "a" : "b");
+    assert.equal(namesOn(hub), ["x", "y"], "set-up");
+    east.server.delete(A);
+    await turns();
+    await turns(360_000);
+    const left = { owners: east.server.list(WIDGET).length, children: namesOn(hub), errors: east.run.last("a").errors };
+    assert.equal(left, { owners: 0, children: ["y"], errors: [] });
+  });
+
+for (const child of [claim("data", "team"), generated("s", "team")])
+  both(`a Namespace is spared for a namesake's ${child.object.kind}`, async (isNamesake) => {
+    const { hub, turns, start } = members(cleansUp, FINALIZER);
+    const east = await start("east", far(team));
+    await start("west", far(child), isNamesake ? "a" : "b");
+    assert.ok(hub.get(child.object), "set-up");
+    east.server.delete(A);
+    await turns();
+    assert.equal(deletesBy(east.run), []);
+  });
+
+both("an owner that only keeps a namesake's child does not write to it", async (isNamesake) => {
+  const { hub, turns, start } = members();
+  const east = await start("east", far());
+  const west = await start("west", far(x, y), isNamesake ? "a" : "b");
+  for (const edit of [1, 2, 3, 4]) {
+    east.server.apply(withPlan({ ...far({ ...x, keep: true }), requeueAfter: 3600 + edit }));
+    await turns();
+  }
+  west.server.apply(withPlan(far(y), isNamesake ? "a" : "b"));
+  await turns();
+  const wrote = east.run.writes().some(({ target }) => target.name === "x");
+  const held = west.run.engine.health("p").held?.examples ?? [];
+  assert.equal({ wrote, held, left: namesOn(hub) }, { wrote: false, held: [], left: ["y"] });
+});
 
 test.run();

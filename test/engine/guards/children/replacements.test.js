@@ -202,4 +202,14 @@ for (const why of ["is someone else's", "is still terminating"])
     assert.ok(site.has("x"), "x was deleted, and y is not the owner's");
   });
 
+both("a dropped child does not wait for an old child whose update is refused", async (createOnly) => {
+  const site = await siteOf({ owns: [CONFIG_MAP] }, obey);
+  const frozen = (a) => ({ object: { ...z.object, immutable: true, data: { a } } });
+  await site.put("a", { children: [{ ...frozen("1"), createOnly }, y] });
+  await site.put("a", { children: [frozen("2")] });
+  assert.match(site.run.last("a").errors[0], /immutable/, "set-up");
+  await site.wait(600_000);
+  assert.equal(site.names(CONFIG_MAP), ["z"]);
+});
+
 test.run();

@@ -11,6 +11,8 @@ const both = withControl(test);
 const owns = [SECRET, CONFIG_MAP];
 
 const generating = (key = "password") => ({ object: { ...SECRET, metadata: { name: "s" } }, generate: { [key]: {} } });
+const withData = (stringData, options) => ({ object: { ...secret("s").object, stringData }, ...options });
+const passwordIn = (site) => site.server.list(SECRET)[0].data.password;
 const two = { ...generating(), generate: { password: {}, token: {} } };
 const plain = { object: { ...generating().object, stringData: { user: "u" } } };
 
@@ -230,7 +232,6 @@ for (const [what, later, left] of [
 ])
   test(`a dropped Secret that was createOnly, after a plan that ${what}`, async () => {
     const site = await siteOf({ owns }, obey);
-    const withData = (stringData) => ({ object: { ...secret("s").object, stringData } });
     await site.put("a", { children: [x, { ...withData({ key: "k", url: "old" }), createOnly: true }] });
     await site.put("a", { children: [x, withData(later)] });
     assert.is(atob(site.server.list(SECRET)[0].data.key), later.key ?? "k");
@@ -325,12 +326,52 @@ both(
   "a value that was made once stays, where the plan leaves it out along with its createOnlyPaths",
   async (byPath) => {
     const site = await siteOf({ owns: [SECRET] }, obey);
-    const holding = (stringData) => ({ object: { ...secret("s").object, stringData } });
     const once = byPath ? { createOnlyPaths: [".data.password"] } : { createOnly: true };
-    await site.put("a", { children: [{ ...holding({ user: "u", password: "random" }), ...once }] });
-    await site.put("a", { children: [holding({ user: "u" })] });
+    await site.put("a", { children: [{ ...withData({ user: "u", password: "random" }), ...once }] });
+    await site.put("a", { children: [withData({ user: "u" })] });
     assert.is(site.server.list(SECRET)[0].data.password, btoa("random"));
   },
 );
+
+both("a createOnly Secret's value outlasts an upgrade, a rollback and the upgrade again", async (rollsBack) => {
+  let calls = 0;
+  const site = await siteOf({ owns: [SECRET] }, () => ({
+    children: [withData({ user: "u", password: `random${++calls}` }, { createOnly: true })],
+  }));
+  const [v1, v2] = [site.current, site.version(() => ({ children: [withData({ user: "u" })] }))];
+  await site.put("a", {});
+  const password = passwordIn(site);
+  for (const version of rollsBack ? [v2, v1, v2] : [v2]) {
+    assert.is(passwordIn(site), password, "set-up");
+    assert.not(await site.upgrade(version), "set-up: not held");
+  }
+  assert.is(passwordIn(site), password);
+});
+
+both("a generated value that was released, taken back and repeated stays when it is left out", async (releases) => {
+  const site = await siteOf({ owns: [SECRET] }, obey);
+  const orphan = { onRemoval: "orphan" };
+  await site.put("a", { children: [withData({ user: "u" }, { ...orphan, generate: { password: {} } })] });
+  const password = passwordIn(site);
+  if (releases) await site.put("a", { children: [] });
+  await site.put("a", { children: [withData({ user: "u", password: atob(password) }, orphan)] });
+  assert.is(passwordIn(site), password, "set-up");
+  await site.put("a", { children: [withData({ user: "u" }, orphan)] });
+  assert.is(passwordIn(site), password);
+});
+
+both("a generated value outlasts an adoption from a removed plugin, where it was shared", async (shared) => {
+  const site = await siteOf({ owns: [SECRET] }, obey);
+  await site.put("a", { children: [withData({ user: "u" }, { shared, generate: { password: {} } })] });
+  const password = passwordIn(site);
+  const adopts = ({ metadata }) => ({
+    children: metadata.name === "b" ? [withData({ user: "u" }, { adopt: true })] : [],
+  });
+  await site.restart(() => void (site.current = site.version(adopts, { name: "q" })));
+  site.run.engine.host.removed.add("p");
+  await site.put("b", {});
+  assert.equal(site.run.last("b").errors, [], "set-up");
+  assert.is(passwordIn(site), password);
+});
 
 test.run();
