@@ -105,7 +105,10 @@ export function changeOf(step: Step, entry: Intent | Rejected, lane = "", tier =
 export function diff(resolved: Snapshot): ChangeSet {
   const snapshot = withOwnContents(resolved);
   // A child that a plan deletes by name is not pruned as well, unless that delete is for another object or is spared.
-  const byName = snapshot.deletes.filter((it) => ("error" in it ? it.error.reason !== "Kept" : it.live));
+  // Nor may a refused delete leave a container to the garbage collector unchecked.
+  const byName = snapshot.deletes.filter((it) =>
+    "error" in it ? it.error.reason !== "Kept" && (snapshot.state === "living" || !isContainer(it.ref)) : it.live,
+  );
   const deleted = new Set(byName.map(({ ref }) => identityOf(ref)));
   const { plan, self, state, finalizer, status } = snapshot;
   const hasErrors = Boolean(plan.errors?.length);

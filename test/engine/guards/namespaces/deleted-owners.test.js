@@ -480,4 +480,20 @@ both("a child without its reference outlasts its Namespace's Tenant, whose clean
   assert.equal([site.names(TENANT), isGoing(site, "team", NAMESPACE), site.names(CLAIM)], [[], false, ["data"]]);
 });
 
+both("a Namespace whose delete by name is refused is not left to be collected with a released claim", async (names) => {
+  const deletes = [{ target: { ...NAMESPACE, name: "team", resourceVersion: "1" } }];
+  const plan = (it) => (names && it.metadata.deletionTimestamp ? { deletes } : { children: [team] });
+  const site = await siteOf({ for: TENANT, owns: [NAMESPACE], finalizer: "example.com/p" }, plan);
+  await site.put("t", {}, TENANT);
+  const { object } = claim("data", "team");
+  site.server.create({
+    ...object,
+    metadata: { ...object.metadata, annotations: { "reconcilium.dev/released": "db" } },
+  });
+  deletes[0].target.uid = site.server.get(team.object).metadata.uid;
+  site.server.delete({ ...TENANT, metadata: { name: "t" } });
+  await collectGarbage(site);
+  assert.equal([site.names(TENANT), site.names(CLAIM)], [[], ["data"]]);
+});
+
 test.run();
