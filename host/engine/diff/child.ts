@@ -83,7 +83,9 @@ function markFor(
   // A reference says the kind already.
   const kind = referenced ? undefined : owner.kind;
   const { adopted, earlier } = live ? historyOf(live, inherited) : {};
-  const [host, uid, hash] = [owner.host.name, live?.uid, contentHash ?? before?.hash];
+  // A mark of 0.2's has no `key`, and is not rewritten just to lose its hash.
+  const hash = child.createOnly && !child.keep && before?.key ? undefined : (contentHash ?? before?.hash);
+  const [host, uid] = [owner.host.name, live?.uid];
   const key = keyOf(child.object.kind, child.object.metadata.namespace, child.object.metadata.name);
   const retain = retention(child) ?? kept?.retain;
   const [ownerUid, generation, clusterVersion] = cluster ? [owner.uid, owner.generation, owner.clusterVersion] : [];

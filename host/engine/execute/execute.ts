@@ -3,6 +3,7 @@ import { groupBy, inRanks } from "../../base/collections.js";
 import { allDone } from "../../base/promises.js";
 import type { CachedObject } from "../cache/cached-object.js";
 import type { ChangeSet, Decision, Intent, PatchIntent, Rejected, Result, Write } from "../diff/change-set.js";
+import { isContainer } from "../diff/containers.js";
 import { decide, LAST_PRUNES, PHASES } from "../diff/diff.js";
 import { normalize } from "../diff/fields/normalize.js";
 import { isThroughSubresource } from "../diff/patches.js";
@@ -93,13 +94,12 @@ async function send(
   progress: Progress,
 ): Promise<Attempt> {
   let attempt = await converge(intent, from, first, executor, progress);
-  if (
-    (intent.step === "prune" || intent.step === "delete") &&
-    intent.owner.state === "terminating" &&
-    attempt.error?.cause === "heldForOthers"
-  ) {
+  const { cause, reason } = attempt.error ?? {};
+  const isKeptBack =
+    cause === "heldForOthers" || (reason === "Kept" && intent.step === "delete" && isContainer(intent.ref));
+  if (isKeptBack && (intent.step === "prune" || intent.step === "delete") && intent.owner.state === "terminating") {
     // No finalizer waits for what the gate keeps back, so the garbage collector must not be left to delete it.
-    const spared = { ...intent, live: intent.live!, step: "orphan" as const, inDoubt: attempt.error.message };
+    const spared = { ...intent, live: intent.live!, step: "orphan" as const, inDoubt: attempt.error!.message };
     const { error, ...after } = await converge(spared, attempt, decide(spared, attempt.live), executor, progress);
     return { ...after, error: error ?? attempt.error };
   }

@@ -72,5 +72,6 @@ function isLeftToCollector(change: Change, { state, cascade }: ChangeSet): boole
   const stored = mark?.value;
   if (intent.step !== "child") return Boolean(stored?.referenced && cascade?.includes(change));
   const mayGainReference = stored?.onRemoval !== "delete" || !!stored.shared || isStripped(intent.live, mark);
-  return state === "living" && intent.child.onRemoval === "delete" && mayGainReference;
+  const { onRemoval, keep } = intent.child;
+  return state === "living" && (onRemoval ? onRemoval === "delete" : keep === true) && mayGainReference;
 }

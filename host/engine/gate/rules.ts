@@ -183,7 +183,8 @@ export class Rules {
       if (!deletes) return step === "delete" && inner?.live !== undefined && (!error || failed);
       // A terminating owner's plan may list an object that is not its own, and which it will never remove.
       const ruling = inner?.live && (write || living) ? this.ruleOn(inner, inner.live) : undefined;
-      return failed || error?.reason === "DeletionsHeld" || (ruling !== undefined && ruling.action !== "hold");
+      const isSkipped = error?.reason === "DeletionsHeld" || (step === "delete" && error?.reason === "Kept");
+      return failed || isSkipped || (ruling !== undefined && ruling.action !== "hold");
     };
     const inTheWay = this.contentsOf(intent).find(blocks)?.change.ref;
     if (inTheWay) return wait(`it holds ${describe(inTheWay)}, which must go first`);
@@ -263,13 +264,19 @@ export class Rules {
   }
 }
 
+/** Whether any later host would leave the child too. A release that the server will never take is then not waited for. */
+function staysAnyway({ owner, holds }: RemovalIntent, live: CachedObject, { reason, cause }: WriteError): boolean {
+  const stored = live.ownedBy(owner.id)?.value;
+  if (!stored || stored.referenced || cause === "stale") return false;
+  return stored.onRemoval === "orphan" || (reason !== "Kept" && (holds !== undefined || live.marks.length > 1));
+}
+
 /** Whether a terminating owner's cleanup is done up to this phase. Taking its finalizer off is the last change. */
 export function isCleanedUp({ results, requestsPending }: Progress, next: number): boolean {
   const isDone = ({ change: { intent, step, phase }, live, error }: Result): boolean => {
     if (phase >= next || error?.cause === "heldForOthers") return true;
-    // Its own mark keeps it, so a release that the server will never take is not worth waiting for.
-    const stored = intent?.step === "prune" ? live?.ownedBy(intent.owner.id)?.value : undefined;
-    if (error && stored?.onRemoval === "orphan" && !stored.referenced) return !isPending("child", error);
+    if (intent?.step === "prune" && live && error && staysAnyway(intent, live, error))
+      return !isPending("child", error);
     if (error?.cause === "stale" || (error && (step === "orphan" || step === "prune"))) return false;
     if (error) return step === "status" || !isPending(step, error);
     // A dropped child that is terminating is still waited for, unless it is waiting for its owner.

@@ -3,7 +3,7 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { pass } from "../../../support/time.js";
 import { generated, withPlan, x } from "../objects.js";
-import { CLAIM, cm, CONFIG_MAP, NAMESPACE, obey, SECRET, secret, siteOf, stopAll, withControl } from "../site.js";
+import { A, CLAIM, cm, CONFIG_MAP, NAMESPACE, obey, SECRET, secret, siteOf, stopAll, withControl } from "../site.js";
 
 test.after.each(stopAll);
 
@@ -372,6 +372,26 @@ both("a generated value outlasts an adoption from a removed plugin, where it was
   await site.put("b", {});
   assert.equal(site.run.last("b").errors, [], "set-up");
   assert.is(passwordIn(site), password);
+});
+
+both("a shared Secret keeps what an owner that has gone set with createOnly", async (createOnly) => {
+  const site = await siteOf({ owns: [SECRET, CONFIG_MAP] }, obey);
+  const made = withData({ key: "once" }, createOnly ? { createOnly } : { createOnlyPaths: [".data.key"] });
+  await site.put("a", { children: [{ ...made, shared: true }] });
+  await site.put("b", { children: [x, withData({ user: "b" }, { shared: true })] });
+  site.server.delete(A);
+  await site.wait(5000);
+  assert.equal(Object.keys(site.server.list(SECRET)[0].data), ["key", "user"], "set-up");
+  await site.put("b", { children: [x] });
+  assert.equal(site.names(SECRET), ["s"]);
+});
+
+both("a Secret that became createOnly later keeps its values once that is taken off", async (wasPlain) => {
+  const site = await siteOf({ owns: [SECRET] }, obey);
+  if (wasPlain) await site.put("a", { children: [withData({ key: "once", url: "u" })] });
+  await site.put("a", { children: [withData({ key: "once", url: "u" }, { createOnly: true })] });
+  await site.put("a", { children: [withData({ url: "new" })] });
+  assert.equal(Object.keys(site.server.list(SECRET)[0].data), ["key", "url"]);
 });
 
 test.run();

@@ -298,4 +298,25 @@ both("a restored Namespace gets no owner reference while it holds a claim that m
   assert.equal(site.names(CLAIM), ["data"]);
 });
 
+both("a restored Namespace that is only kept gets no owner reference while it holds a released claim", async (keep) => {
+  const T = { ...TENANT, metadata: { name: "t" } };
+  const site = await siteOf({ for: TENANT, owns: [NAMESPACE] }, obey);
+  await site.put("t", { children: [team] }, TENANT);
+  const { annotations } = site.server.get(team.object).metadata;
+  await site.restart(async () => {
+    site.server.delete(T);
+    site.server.collectGarbage();
+    await pass(site.clock, 60_000);
+    site.server.create({ ...NAMESPACE, metadata: { name: "team", annotations } });
+    const { object } = claim("data", "team");
+    site.server.create({ ...object, metadata: { ...object.metadata, annotations: { [RELEASED]: "db" } } });
+    const first = keep ? { object: team.object, keep } : team;
+    site.server.create({ ...T, spec: { plan: JSON.stringify({ children: [first] }) } });
+  });
+  await site.put("t", { children: [team] }, TENANT);
+  site.server.delete(T);
+  await collectGarbage(site);
+  assert.equal(site.names(CLAIM), ["data"]);
+});
+
 test.run();
