@@ -5,7 +5,7 @@ import type { ReconcilerContext } from "../context/reconciler-context.js";
 import { Writer } from "../execute/writer.js";
 import { Cancelled } from "../model/errors.js";
 import type { CallTrace, Cause, Gauge, Staleness } from "../model/observer.js";
-import { HOME, type PluginDefinition, type PluginHealth, type Waiting } from "../model/plugin.js";
+import { type PluginHealth, type Waiting } from "../model/plugin.js";
 import { describe, identityOf, needlessNamespace, splitKey } from "../model/scopes.js";
 import { Redactor } from "../report/redactor.js";
 import { type DeferredEvent, ObjectState } from "../state/object-state.js";
@@ -16,6 +16,7 @@ import type { Priority } from "./priority-queue.js";
 import type { Races } from "./races.js";
 import { reconcile } from "./reconcile.js";
 import { problemOf, report } from "./report.js";
+import { Restores } from "./restores.js";
 import { scheduleNext } from "./retries.js";
 import { Turns } from "./turns.js";
 import { STALLED_MS, WorkQueue } from "./workqueue.js";
@@ -30,11 +31,6 @@ function priorityOf({ failures }: ObjectState, { type, depth, urgent }: Trigger)
   return failures > 0 || BACKGROUND_CAUSES.includes(type) ? "background" : "fresh";
 }
 
-function deletesOutside({ owns, deletes = [], endpoints = [] }: PluginDefinition, cluster: string): boolean {
-  const isElsewhere = [...owns, ...deletes].some((scope) => (scope.cluster ?? HOME) !== cluster);
-  return isElsewhere || endpoints.some(({ methods }) => methods.includes("DELETE"));
-}
-
 /**
  * Runs one reconciler: its queue, and its objects' states.
  *
@@ -46,6 +42,7 @@ export class Controller {
   private readonly objects = new Map<string, ObjectState>();
   private readonly problems = new Map<string, Waiting>();
   private readonly breaker: CircuitBreaker;
+  private readonly restores: Restores;
   private readonly turns = new Turns((key, hasTurn) => {
     const state = this.objects.get(key)!;
     if (hasTurn) this.queue.add(key, "urgent");
@@ -63,6 +60,7 @@ export class Controller {
   ) {
     const { engine, informers } = context.plugin;
     const { clock } = engine;
+    this.restores = new Restores(context);
     const work = (key: string, waitedMs: number): Promise<void> => {
       const met: { redactor?: Redactor } = {};
       return this.process(key, waitedMs, met).catch((error: unknown) => this.recover(key, error, met.redactor));
@@ -149,6 +147,7 @@ export class Controller {
   stateOf(namespace: string, name: string): ObjectState | undefined {
     const key = objectKey(namespace, name);
     if (!this.context.isAssigned(key)) return void this.forget(key);
+    this.restores.met(key);
     const state = this.objects.get(key) ?? new ObjectState(namespace, name, this.schedule);
     this.objects.set(key, state);
     return state;
@@ -171,10 +170,9 @@ export class Controller {
    */
   rewound(cluster?: string): void {
     const { plugin } = this.context;
-    const isAhead = cluster !== undefined && deletesOutside(plugin.definition, cluster);
+    const isAhead = cluster !== undefined && this.restores.note(cluster, this.objects.keys());
     plugin.inventory.forget();
     for (const state of this.objects.values()) {
-      if (isAhead) plugin.holds.noteRestore(this.context.ownerKey(state.key));
       state.applied?.forgetVersions();
       if (isAhead || state.applied) state.enqueue({ type: "source" });
     }

@@ -52,7 +52,8 @@ export class EventHandlers {
       const matters = (it: CacheChange): boolean => !state?.applied || childDrifted(it, mark);
       if (state) this.controller.enqueueUnlessEcho(state, { informer, change, type: "child", matters });
     }
-    if (after && !(before && mustStay(before))) this.spareContainers(informer, after);
+    if (after && !(before && mustStay(before) && before.marks.length === after.marks.length))
+      this.spareContainers(informer, after);
   }
 
   /**

@@ -7,7 +7,7 @@ import type { CachedObject } from "../cache/cached-object.js";
 import type { ObjectRef } from "../model/abi.js";
 import { HOME } from "../model/plugin.js";
 import { type KindRef, splitKey } from "../model/scopes.js";
-import type { Mark } from "../ownership/marks.js";
+import { isStripped, type Mark } from "../ownership/marks.js";
 import { migrateMark } from "../ownership/migrations.js";
 import type { Owner } from "../ownership/owner.js";
 import { isCopy, rivalMark } from "../ownership/verdict.js";
@@ -23,10 +23,13 @@ export function isInside(inner: KindRef & { namespace?: string }, ref: ObjectRef
 
 /** Whether a mark says that the object must stay, which takes no proof. What `owner` has proof of, its plan decides. */
 export function mustStay(live: CachedObject, owner?: Owner): boolean {
+  const isRetained = (mark: Mark): boolean => Boolean(migrateMark(mark, live, owner?.notes).value.retain);
   const keeps = (mark: Mark): boolean => {
-    const { onRemoval, retain, cluster, object } = migrateMark(mark, live, owner?.notes).value;
-    // A retained Secret goes with its owner, and that goes with its Namespace.
-    return onRemoval === "orphan" || Boolean(retain && (cluster || splitKey(object).namespace !== live.namespace));
+    const { onRemoval, cluster, object } = mark.value;
+    // A retained Secret goes with its owners, and they go with their Namespace.
+    const isOutside = cluster !== undefined || splitKey(object).namespace !== live.namespace;
+    const wasOrphaned = isStripped(live, mark) && live.ownedBy(mark.id) !== undefined;
+    return onRemoval === "orphan" || wasOrphaned || (isOutside && live.marks.some(isRetained));
   };
   const own = owner && !rivalMark(live, owner) && live.ownedBy(owner.id);
   return (

@@ -171,8 +171,11 @@ export class SentRequests {
     const requests = await this.unsettled.settle(planned, options.call, isNew);
     const before = this.operations;
     this.byName = new Map(requests.map((request) => [request.name, this.operationFor(request)]));
+    // What a DELETE removed may be made again by any later write.
+    const isUndone = ({ method, endpoint }: PlannedRequest): boolean =>
+      method === "DELETE" && requests.some((it) => it.endpoint === endpoint && it.method !== "DELETE");
     for (const { request, recorded } of options.gaveUp ? before : [])
-      if (recorded && !this.byName.has(request.name)) this.unclaimed[idOf(request)] = recorded;
+      if (recorded && !this.byName.has(request.name) && !isUndone(request)) this.unclaimed[idOf(request)] = recorded;
     this.checkedAt = this.clock.monotonic();
     // Behind a slow service, plans must not pile up. The object is enqueued when those before have ended.
     if (this.pending >= PLAN_LIMITS.requests) return;

@@ -45,7 +45,7 @@ export class Doubts {
       // It is about a later version than the asker's, or one that has been rolled back.
       const isOthers = doubt.against
         ? doubt.against === revision
-        : doubt.of !== revision && isOutgoing(asker, this.holds.record.revision);
+        : doubt.scope !== "held" && doubt.of !== revision && isOutgoing(asker, this.holds.record.revision);
       const isMoot = doubt.why === "upgrade" && isOthers;
       const hasLapsed = needsPrevious(doubt) && doubt.against !== previous;
       return !isEdited && !isMoot && !hasLapsed && (doubt.scope === "cleanup") === Boolean(object?.terminating);

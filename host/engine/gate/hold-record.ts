@@ -32,6 +32,8 @@ export interface HeldChange extends OwnerKey {
   /** Of a release: the child's last owner may then delete it. */
   shared?: boolean;
   why: HoldReason;
+  /** It was held for an upgrade before a restore, whose hold may end by itself. */
+  alsoUpgrade?: true;
   limit?: number;
   /** After a restore: the UID of the owner that asks, if there is one. */
   ownerUid?: string;

@@ -162,7 +162,7 @@ export function afterReconcile(
   const isGone = !versions && !isSilent && undecided?.length === 0;
   const held = new Map(before.held);
   const open = { upgrade: [] as string[], ownerReplaced: [] as string[], ownerMissing: [] as string[] };
-  for (const { id, request, why, approved: isOfUpgrade = why === "upgrade" } of before.held.values()) {
+  for (const { id, request, why, alsoUpgrade, approved: isOfUpgrade = why === "upgrade" } of before.held.values()) {
     if (wanted.has(id) || (isOfUpgrade && outgoing)) continue;
     // An approval that was not needed must not serve for the next restore.
     if (isRestore(why) && approved.has(id)) held.delete(id);
@@ -171,10 +171,16 @@ export function afterReconcile(
       // There is nothing to approve until it is asked for again, and then it must be held again.
       held.delete(id);
       if (why !== "limit" && !approved.has(id) && !decided.has(id) && !isGone)
-        open[why].push(...namesOf({ id, request }));
+        open[alsoUpgrade ? "upgrade" : why].push(...namesOf({ id, request }));
     }
   }
-  for (const change of report.held) held.set(change.id, change);
+  for (const change of report.held) {
+    const { why, alsoUpgrade } = (!approved.has(change.id) && held.get(change.id)) || change;
+    held.set(
+      change.id,
+      isRestore(change.why) && (why === "upgrade" || alsoUpgrade) ? { ...change, alsoUpgrade: true } : change,
+    );
+  }
   let record = before;
   for (const why of ["upgrade", "ownerReplaced"] as const)
     if (open[why].length > 0) record = withDoubt(record, { why, scope: "held", ids: open[why] });
@@ -225,7 +231,10 @@ function remainderOf(doubt: Unconfirmed, report: Report, isUnedited: boolean): U
     if (unmentioned.length > 0 && unmentioned.every((id) => report.listedForNow?.has(id)))
       return { why, scope: "children", ids: unmentioned, version: versions?.[1] };
     const mayAskAgain = versions || isSilent || undecided.length > 0;
-    return unmentioned.length > 0 && mayAskAgain ? { ...doubt, ids: unmentioned } : undefined;
+    if (unmentioned.length === 0 || !mayAskAgain || (versions && !isUnedited)) return undefined;
+    // No plan can list a request or a delete by name again. So once one is in order, an edit ends a restore's doubt.
+    const isOver = why === "ownerReplaced" && !isSilent && !report.isInTrouble;
+    return { ...doubt, ids: unmentioned, version: doubt.version ?? (isOver ? versions?.[1] : undefined) };
   }
   const version = against ? doubt.version : (doubt.version ?? versions?.[1]);
   // A janitor has no children, and only waits until its object is due. That is no outage.

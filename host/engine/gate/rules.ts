@@ -9,7 +9,7 @@ import { decideRemoval, lastOwnerDeletes } from "../diff/removal.js";
 import type { ObjectRef, OutcomeReason } from "../model/abi.js";
 import { type WriteError, writeError } from "../model/errors.js";
 import { describe, identityOf } from "../model/scopes.js";
-import { incarnationIn, isSuccessor } from "../ownership/marks.js";
+import { incarnationIn, isSuccessor, referenceOf } from "../ownership/marks.js";
 import { hasGoneBack, isFromOtherHub, wasSeenToEnd } from "../ownership/owner.js";
 import { ownerSeenAt } from "../ownership/proof.js";
 import { ownershipOf } from "../ownership/verdict.js";
@@ -57,6 +57,8 @@ const hold = (why: Doubt | undefined): Ruling => why && { action: "hold", why };
 
 const deletesContainer = (intent: Removal): boolean =>
   isContainer(intent.ref) && (intent.step === "delete" || decideRemoval(intent, intent.live)?.type === "delete");
+
+const isSharedContainer = ({ ref, live }: Removal): boolean => isContainer(ref) && lastOwnerDeletes(live);
 
 const isListed = ({ change }: Result): boolean => change.step === "child";
 
@@ -155,7 +157,7 @@ export class Rules {
     if (retain && onRemoval !== "orphan" && !(retain === true && insists))
       return keep("no plan could bring its content back; it goes with its owner, or when a plan's `deletes` names it");
     const home = owner.reference && { ...owner.reference, cluster: ref.cluster, namespace: owner.namespace };
-    if (home && deletesContainer(intent) && isInside(home, ref, live.object))
+    if (home && (deletesContainer(intent) || isSharedContainer(intent)) && isInside(home, ref, live.object))
       return keep("it holds its own owner; it goes with that, or when a plan's `deletes` names it");
     if (onlyWarns && !insists)
       return keep("the plan names no child and has a Warning; if it is meant to revoke, it must set `prune`");
@@ -173,8 +175,7 @@ export class Rules {
   /** A container must not take along what could not be deleted by itself just now. */
   private waitForContents(intent: Removal): Wait | undefined {
     const deletes = deletesContainer(intent);
-    const isShared = isContainer(intent.ref) && lastOwnerDeletes(intent.live);
-    if (!deletes && !intent.holds && !isShared) return undefined;
+    if (!deletes && !intent.holds && !isSharedContainer(intent)) return undefined;
     const living = this.set.state === "living";
     const blocks = ({ change: { step, intent: inner, write }, error }: Result): boolean => {
       if (step !== "prune" && step !== "delete") return (step === "child" || step === "patch") && living;
@@ -210,7 +211,7 @@ export class Rules {
     const isOwned = ({ change: { intent }, live }: Result): boolean => {
       const mark = intent?.step === "child" && !live?.terminating && live?.ownedBy(intent.owner.id)?.value;
       // An adoption can write its mark, and then have its content refused.
-      return Boolean(mark && (mark.hash !== "" || intent.child.keep || intent.child.createOnly));
+      return Boolean(mark && (mark.hash !== "" || intent.child.createOnly));
     };
     const owned = children.filter(isOwned).map(({ change }) => change.intent!.identity);
     const existing = new Set([...(this.set.unchecked ?? []), ...owned]);
@@ -266,9 +267,9 @@ export class Rules {
 
 /** Whether any later host would leave the child too. A release that the server will never take is then not waited for. */
 function staysAnyway({ owner, holds }: RemovalIntent, live: CachedObject, { reason, cause }: WriteError): boolean {
-  const stored = live.ownedBy(owner.id)?.value;
-  if (!stored || stored.referenced || cause === "stale") return false;
-  return stored.onRemoval === "orphan" || (reason !== "Kept" && (holds !== undefined || live.marks.length > 1));
+  const mark = live.ownedBy(owner.id);
+  if (!mark || referenceOf(live, mark) || cause === "stale") return false;
+  return mark.value.onRemoval === "orphan" || (reason !== "Kept" && (holds !== undefined || live.marks.length > 1));
 }
 
 /** Whether a terminating owner's cleanup is done up to this phase. Taking its finalizer off is the last change. */

@@ -77,9 +77,10 @@ function mayLeadOn(last: Finished | undefined): boolean {
   return state === "living" && (requests.length > 0 || changes.some(({ write, refusal }) => write ?? refusal));
 }
 
+/** With no version running, any may have moved. */
 function movedEndpoints({ endpoints = [] }: PluginDefinition, before: PluginDefinition | undefined): string[] {
   const isAsBefore = (it: Endpoint): boolean =>
-    before?.endpoints?.some((other) => other.name === it.name && addressOf(other) === addressOf(it)) !== false;
+    before?.endpoints?.some((other) => other.name === it.name && addressOf(other) === addressOf(it)) === true;
   return endpoints.flatMap((it) => (isAsBefore(it) ? [] : it.name));
 }
 

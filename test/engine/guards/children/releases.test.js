@@ -3,7 +3,7 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { pass } from "../../../support/time.js";
 import { marksOf } from "../../setup.js";
-import { hasFlag, HUB_WIDGET, onHub, widget, x } from "../objects.js";
+import { generated, hasFlag, HUB_WIDGET, onHub, team, widget, x } from "../objects.js";
 import {
   A,
   CLAIM,
@@ -12,6 +12,7 @@ import {
   CONFIG_MAP,
   NAMESPACE,
   obey,
+  RELEASED,
   SECRET,
   siteOf,
   stopAll,
@@ -247,5 +248,40 @@ for (const where of ["at home", "on a hub, with a finalizer"])
       assert.not(isGoing(site, "data", CLAIM), "the claim was deleted");
     },
   );
+
+/** The patch in docs/guarantees.md. */
+const byHand = (mark) => ({
+  metadata: { ownerReferences: null, annotations: { [mark]: null, [RELEASED]: "by hand" } },
+});
+
+both("a kept Secret that a user has released outlasts its owner", async (isReferenced) => {
+  const site = await siteOf({ owns: [NAMESPACE, CONFIG_MAP, SECRET] }, obey);
+  site.server.create(team.object);
+  const child = generated("s", isReferenced ? "default" : "team");
+  await site.put("a", { children: [x, child] });
+  await site.put("a", { children: [x] });
+  const [mark] = site.annotationsOf(child);
+  site.server.patch(child.object, byHand(mark));
+  await minutes(site, 1);
+  assert.equal(site.annotationsOf(child), [RELEASED], "set-up");
+  site.server.delete(A);
+  await collectGarbage(site);
+  assert.ok(site.has("s", SECRET), "s was collected");
+});
+
+both("a Namespace stays for a kept Secret that a user has released before it was dropped", async (isBefore) => {
+  const site = await siteOf({ owns: [NAMESPACE, CONFIG_MAP, SECRET] }, obey);
+  const kept = generated("s", "team");
+  await site.put("a", { children: [team, kept] });
+  await site.put("a", { children: [team] });
+  const [mark] = site.annotationsOf(kept);
+  const unmark = () => site.server.patch(kept.object, byHand(mark));
+  const drop = () => site.put("a", { children: [] });
+  for (const step of isBefore ? [unmark, drop] : [drop, unmark]) {
+    await step();
+    await minutes(site, 1);
+  }
+  assert.ok(site.has("s", SECRET), "s was deleted");
+});
 
 test.run();

@@ -212,4 +212,21 @@ both("a dropped child does not wait for an old child whose update is refused", a
   assert.equal(site.names(CONFIG_MAP), ["z"]);
 });
 
+both("the old child waits, where an outage keeps a replacement whose adoption was half done", async (isDown) => {
+  const site = await siteWithService({ owns: [CONFIG_MAP] }, (it, { read }) => ({
+    children: obey(it).children.map((child) => (serviceIsUp(read) ? child : { ...child, keep: true })),
+  }));
+  await site.put("a", { children: [x] });
+  const other = site.server.create(secret("o").object);
+  const ownerReferences = [{ ...SECRET, name: "o", uid: other.metadata.uid }];
+  const theirs = inDefault("y", { a: "0" });
+  site.server.create({ ...theirs, metadata: { ...theirs.metadata, ownerReferences }, immutable: true });
+  await site.put("a", { children: [{ ...y, adopt: true }] });
+  assert.equal(site.names(CONFIG_MAP), ["x", "y"], "set-up");
+  site.service.status = isDown ? 503 : 200;
+  await minutes(site, 6);
+  assert.equal(site.server.get(theirs).data, { a: "0" }, "set-up");
+  assert.ok(site.has("x"), "x was deleted");
+});
+
 test.run();

@@ -1,10 +1,10 @@
 // Holds under leaders, shards and -f, while the replicas run different versions.
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { definitionOf } from "../../../support/engine.js";
 import { LoadError } from "#host/catalog/load-error.js";
+import { definitionOf } from "../../../support/engine.js";
 import { ALL, fleet, NONE, stopReplicas } from "../fleet.js";
-import { DROPS_Y, kids, OPTIONAL_SECRET, RECORD, x, y } from "../objects.js";
+import { DROPS_Y, flag, hasFlag, kids, OPTIONAL_SECRET, RECORD, x, y } from "../objects.js";
 import { cm, CONFIG_MAP, SECRET, WIDGET, withControl } from "../site.js";
 import { controlIf, forbid, minutes, withLate } from "../steps.js";
 
@@ -326,6 +326,34 @@ both("a version that the engine refused is rehearsed when it is tried again", as
   await host.set("v2");
   await it.wait();
   assert.equal(it.names(), ["x"]);
+});
+
+both("a held delete outlasts an outage on a replica that lags behind the next version", async (step) => {
+  const version =
+    (...suffixes) =>
+    ({ metadata: { name } }, { read }) =>
+      hasFlag(read, "outage") ? { requeueAfter: 5 } : { children: suffixes.map((it) => cm(`${name}-${it}`)) };
+  const versions = { v1: version("x", "y"), v2: version("x"), v3: version("x", "y") };
+  const it = fleet(versions, { files: true, scopes: { owns: [CONFIG_MAP], reads: [SECRET] } });
+  const leader = await it.replica(ALL, "v1");
+  await it.put("a");
+  await leader.set("v2");
+  const { token } = leader.state().held;
+  await it.put("late");
+  leader.catalog.approve("p", [token]);
+  await it.wait();
+  assert.equal(it.names(), ["a-x", "late-x", "late-y"], "set-up");
+  it.server.create(flag("outage"));
+  await it.wait();
+  await minutes(it, 10);
+  // A rolling update: the new Pod has the mended file, and the old one still leads.
+  await it.replica(NONE, step ? "v3" : "v2");
+  await it.wait();
+  // The leader learns of v3 when it next reads the record, as when it gets the Lease back.
+  await leader.acquire();
+  it.server.delete(flag("outage"));
+  await it.wait();
+  assert.ok(it.names().includes("late-y"), `${it.names()}`);
 });
 
 test.run();

@@ -220,4 +220,21 @@ for (const how of ["came late", "could not be rehearsed"])
     assert.is(site.held()?.length, 1);
   });
 
+both("a DELETE to a new address is held, where the plugin was suspended", async (step) => {
+  const sent = [];
+  const http = async ({ url, method }) => (sent.push(`${method} ${url.port}${url.pathname}`), reply(204));
+  const at = (port) => endpointsOf("api", ["DELETE"], port);
+  const plan = (_, { read }) => (hasFlag(read, "outage") ? { errors: ["down"] } : { requests: [del("purge", "/b")] });
+  const site = await siteOf({ endpoints: at(1), reads: [SECRET] }, plan, { http });
+  await site.put("b", {});
+  await minutes(site, 1);
+  site.server.create(flag("outage"));
+  await minutes(site, 1);
+  if (step) await site.run.engine.suspend("p");
+  assert.not(await site.upgrade(site.version(plan, { endpoints: at(2) }), step ? null : site.current), "set-up");
+  site.server.delete(flag("outage"));
+  await minutes(site, 2);
+  assert.equal(sent, ["DELETE 1/b"]);
+});
+
 test.run();

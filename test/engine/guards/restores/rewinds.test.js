@@ -1,0 +1,152 @@
+// A hub that goes back in time puts every owner in doubt, and no longer than it must.
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { MemoryApiServer } from "#host/testenv/memory/server.js";
+import { pass } from "../../../support/time.js";
+import { ALL, fleet, NONE, stopReplicas } from "../fleet.js";
+import {
+  del,
+  deleteOf,
+  filler,
+  HUB_CONFIG_MAP,
+  HUB_WIDGET,
+  inDefault,
+  readingHub,
+  readOnHub,
+  refTo,
+  withPlan,
+  x,
+  y,
+} from "../objects.js";
+import { A, CLAIM, claim, CONFIG_MAP, obey, stopAll, WIDGET, withControl } from "../site.js";
+import { churn, label, minutes, siteWithHub, siteWithService } from "../steps.js";
+
+test.after.each(stopAll);
+test.after.each(stopReplicas);
+
+const both = withControl(test);
+const put = (name) => ({ name: `put-${name}`, endpoint: "api", method: "PUT", path: `/${name}` });
+
+for (const how of ["paused", "deleted"])
+  both(
+    `a rewind holds the DELETE and the delete by name of an owner that was ${how} since the backup`,
+    async (step) => {
+      const plan = (_, { read }) =>
+        readOnHub(read, "wanted")
+          ? {}
+          : { requests: [del("zone")], deletes: read(refTo(CLAIM, "data")).items.map(deleteOf) };
+      const scopes = {
+        for: { ...HUB_WIDGET, labelSelector: "!paused" },
+        reads: [HUB_CONFIG_MAP, CLAIM],
+        deletes: [CLAIM],
+      };
+      const site = await siteWithService(scopes, plan, { hub: true });
+      site.server.create(claim("data", "default").object);
+      for (const it of [inDefault("wanted"), ...filler(20)]) site.hub.create(it);
+      await site.put("a", {});
+      const { uid, creationTimestamp } = site.hub.get(A).metadata;
+      if (step && how === "paused") label(site.hub, "a", { paused: "yes" });
+      if (step && how === "deleted") site.hub.delete(A);
+      await minutes(site, 2);
+      assert.equal([site.service.sent, site.names(CLAIM)], [[], ["data"]], "set-up");
+      const before = site.hub;
+      site.hub = new MemoryApiServer({
+        name: "restored",
+        clock: site.clock,
+        kinds: [{ ...WIDGET, namespaced: true, status: true }],
+      });
+      site.hub.pin(A, { uid, creationTimestamp });
+      site.hub.create(withPlan({}));
+      // Watches come back in any order. Here the owners' is last, as when a server serves its CRDs a moment later.
+      const send = site.hub.send.bind(site.hub);
+      const watch = site.hub.watch.bind(site.hub);
+      const until = site.clock.now() + 10_000;
+      const isLate = ({ path }) => /widgets/.test(path) && site.clock.now() < until;
+      const busy = { status: 503, headers: {}, body: '{"kind":"Status","code":503}' };
+      site.hub.send = async (request) => (isLate(request) ? busy : send(request));
+      site.hub.watch = async (request, listener) => (isLate(request) ? busy : watch(request, listener));
+      before.endWatches();
+      // The engine is not idle while it waits to try a refused request again.
+      await pass(site.clock, 30_000);
+      await minutes(site, 1);
+      assert.equal([site.service.sent, site.names(CLAIM)], [[], ["data"]]);
+    },
+  );
+
+both("an edit's DELETE waits for nobody, long after a restore was completed", async (step) => {
+  const plan = (it, { read }) => ({
+    children: [x],
+    requests: readOnHub(read, "wanted") && !obey(it).off ? [put("zone")] : [del("zone")],
+  });
+  const site = await siteWithService(readingHub(CONFIG_MAP), plan, { hub: true });
+  for (const it of [inDefault("wanted"), ...filler(20)]) site.hub.create(it);
+  await site.put("a", {});
+  site.replaceHub(step ? [withPlan({})] : [withPlan({}), inDefault("wanted")], site.hub.get(A).metadata.uid);
+  await site.wait(30_000);
+  if (step) site.hub.create(inDefault("wanted"));
+  await minutes(site, 20);
+  assert.not(site.held(), "set-up: the hold has ended");
+  await site.put("a", { note: 1 });
+  await site.restart();
+  await minutes(site, 2);
+  await site.put("a", { off: true });
+  await minutes(site, 2);
+  assert.ok(site.service.sent.includes("DELETE /zone"), `held: ${site.held()}`);
+});
+
+both("a rewind holds a DELETE that was sent before the thing was made again", async (step) => {
+  const site = await siteWithService({ for: HUB_WIDGET }, obey, { hub: true });
+  const backup = { requests: [del("zone")] };
+  await site.put("a", backup);
+  await churn(site, 20);
+  await site.put("a", { requests: [put("zone")], errors: step ? ["another record is not valid"] : [] });
+  await minutes(site, 10);
+  assert.equal(site.service.sent, ["DELETE /zone", "PUT /zone"], "set-up");
+  site.replaceHub([withPlan(backup)], site.hub.get(A).metadata.uid);
+  await minutes(site, 1);
+  assert.equal(site.service.sent, ["DELETE /zone", "PUT /zone"]);
+});
+
+both("a standby that saw the hub go back holds a child when it takes over", async (step) => {
+  let hub;
+  const link = { server: "memory://hub", send: (r) => hub.send(r), watch: (r, l) => hub.watch(r, l), close() {} };
+  const plan = (_, { read }) => ({ children: readOnHub(read, "wanted") ? [x, y] : [x] });
+  const it = fleet({ v1: plan }, { scopes: { owns: [CONFIG_MAP], reads: [HUB_CONFIG_MAP] }, clusters: { hub: link } });
+  hub = new MemoryApiServer({ name: "first" });
+  for (const object of [...filler(20), inDefault("wanted")]) hub.create(object);
+  const leader = await it.replica(ALL, "v1");
+  const standby = await it.replica(NONE, "v1");
+  await it.put("a");
+  await it.wait();
+  assert.equal(it.names(), ["x", "y"], "set-up");
+  await leader.stop();
+  if (!step) await standby.acquire();
+  const before = hub;
+  hub = new MemoryApiServer({ name: "second" });
+  before.endWatches();
+  await it.wait(10_000);
+  if (step) await standby.acquire();
+  await it.wait(30_000);
+  assert.equal(it.names(), ["x", "y"]);
+});
+
+both("an edit's delete by name waits for nobody, long after a restore was completed", async (step) => {
+  const plan = (it, { read }) => ({
+    children: [x],
+    deletes: readOnHub(read, "wanted") && !obey(it).off ? [] : read(refTo(CLAIM, "data")).items.map(deleteOf),
+  });
+  const site = await siteWithHub({ ...readingHub(CONFIG_MAP), reads: [HUB_CONFIG_MAP, CLAIM], deletes: [CLAIM] }, plan);
+  site.server.create(claim("data", "default").object);
+  for (const it of [inDefault("wanted"), ...filler(20)]) site.hub.create(it);
+  await site.put("a", {});
+  site.replaceHub(step ? [withPlan({})] : [withPlan({}), inDefault("wanted")], site.hub.get(A).metadata.uid);
+  await site.wait(30_000);
+  if (step) site.hub.create(inDefault("wanted"));
+  await minutes(site, 20);
+  assert.equal([site.held(), site.names(CLAIM)], [undefined, ["data"]], "set-up");
+  await site.put("a", { off: true });
+  await minutes(site, 2);
+  assert.equal(site.names(CLAIM), [], `held: ${site.held()}`);
+});
+
+test.run();
