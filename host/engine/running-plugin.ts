@@ -274,13 +274,25 @@ export class RunningPlugin implements Neighbour {
     this.starting = false;
     await Promise.all(informers.all.map((informer) => informer.waitForSync(this.engine.clock)));
     if (this.stopping.signal.aborted) return;
+    // The caches of other plugins may have seen a restore while this one was suspended.
+    for (const cluster of informers.clusters) if (this.noteRewinds(cluster)) this.rewound(cluster);
     this.startBlocker = undefined;
     this.onAcquired();
     this.refresh();
     if (this.engine.sharded) await this.followOtherShards();
   }
 
+  /** Says whether the plugin had missed any. */
+  private noteRewinds(cluster: string): boolean {
+    const { rewinds } = this.engine.cluster(cluster).cache;
+    const heard = this.context.holds.doubts.rewinds;
+    const before = heard.get(cluster) ?? rewinds;
+    heard.set(cluster, rewinds);
+    return before < rewinds;
+  }
+
   private rewound(cluster: string | undefined): void {
+    if (cluster !== undefined) this.noteRewinds(cluster);
     // An owner that has left `for` is known only by its children.
     for (const informer of this.context.informers.ofChildren) if (informer.ready) this.enqueueOwners(informer, "start");
     for (const controller of this.controllers) controller.rewound(cluster);

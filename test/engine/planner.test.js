@@ -130,7 +130,7 @@ test("the stored form of ownership does not change", () => {
   assert.is(write.manager, "reconcilium:p:child:fdea3f25054863873ea6");
   assert.equal(write.body.metadata.annotations, {
     "owner.reconcilium.dev/fdea3f25054863873ea6":
-      '{"plugin":"p","reconciler":"r","object":"default/w","host":"ops/cluster","key":"ConfigMap/default/x","onRemoval":"delete","referenced":true,"hash":"d0f4c32001457f0059ba"}',
+      '{"plugin":"p","reconciler":"r","object":"default/w","kind":"Widget.example.com","host":"ops/cluster","key":"ConfigMap/default/x","onRemoval":"delete","referenced":true,"hash":"d0f4c32001457f0059ba"}',
   });
 });
 

@@ -33,6 +33,7 @@ export class ClusterCache {
   /** The latest resourceVersion that any list or watch has shown. */
   version = 0;
   readonly onRewind = new Set<() => void>();
+  rewinds = 0;
   /**
    * The same by selection, since one cache's list may be overtaken by another's events. It outlasts an informer's
    * content: a restored server may not serve a CRD at first.
@@ -126,7 +127,9 @@ export class ClusterCache {
     if (!wentBack && (listed !== "changed" || this.api.name === HOME || source.state.phase === "loading")) return;
     for (const informer of this.tracked.keys())
       if (informer !== source && informer.state.phase === "ready") informer.reload();
-    if (wentBack) for (const listener of this.onRewind) listener();
+    if (!wentBack) return;
+    this.rewinds++;
+    for (const listener of this.onRewind) listener();
   }
 
   /** Only its watch may say that an owner was deleted: a 404 can come from a cluster that was rebuilt at this address. */

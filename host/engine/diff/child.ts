@@ -80,8 +80,7 @@ function markFor(
   const referenced =
     isReferenced(intent, { onRemoval, shared }, before, !!live && isStripped(live, inherited)) || undefined;
   const { plugin, reconciler, object, cluster } = owner.name;
-  // A reference says the kind already.
-  const kind = referenced ? undefined : owner.kind;
+  const { kind } = owner;
   const { adopted, earlier } = live ? historyOf(live, inherited) : {};
   // A mark of 0.2's has no `key`, and is not rewritten just to lose its hash.
   const hash = child.createOnly && !child.keep && before?.key ? undefined : (contentHash ?? before?.hash);

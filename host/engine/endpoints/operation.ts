@@ -82,11 +82,15 @@ export class Operation {
     private readonly clock: Clock,
     private saved?: RecordedOperation,
   ) {
-    if (saved && "key" in saved) [this.key, this.inDoubt] = [saved.key, true];
+    if (saved && "key" in saved && this.needsKey) [this.key, this.inDoubt] = [saved.key, true];
     if (!saved || "key" in saved) return;
     this.result = this.outcome = { name: request.name, ok: true, status: saved.status, recorded: true };
     this.endedAt = clock.monotonic() - Math.max(0, clock.now() - saved.at * 1000);
     this.told = true;
+  }
+
+  private get needsKey(): boolean {
+    return goesOnce(this.request.method) || !this.request.repeatAfter;
   }
 
   /** When it may be sent, by the monotonic clock. */
@@ -145,12 +149,14 @@ export class Operation {
   }
 
   private async send(client: EndpointClient, confined: Confined, options: AttemptOptions): Promise<Received> {
-    const { method, body, repeatAfter } = this.request;
+    const { method, body } = this.request;
     const { cleanup, span, beforeSend, record } = options;
     beforeSend();
     const key = (this.key ??= randomUUID());
     // First the key, or a later host could not name the same operation. What is safe and meant to repeat needs none.
-    this.saved = goesOnce(method) || !repeatAfter ? { digest: this.digest, key } : undefined;
+    // The gate must still know that a DELETE was sent.
+    const entry = { digest: this.digest, key };
+    this.saved = this.needsKey ? entry : method === "DELETE" ? (this.saved ?? entry) : undefined;
     if (this.saved) await (goesOnce(method) ? record() : record().catch(() => {}));
     const headers = { ...confined.headers, "idempotency-key": `"${key}"` };
     return client.send({ ...confined, headers, method, body, cleanup, span, flow: "request", beforeSend });

@@ -99,6 +99,8 @@ export class SentRequests {
   private byName = new Map<string, Operation>();
   /** What an earlier host recorded that no plan has named since. A plan may need outcomes in order to name it. */
   private unclaimed: RecordedOperations = {};
+  /** Those of `unclaimed` that a new write has followed. It may have made again what a DELETE had removed. */
+  private readonly overtaken = new WeakSet<RecordedOperation>();
   /** The end of the queue of ordered requests, and of each independent one's own, by its name. */
   private readonly lanes = new Map<string, Promise<void>>();
   private pending = 0;
@@ -171,11 +173,10 @@ export class SentRequests {
     const requests = await this.unsettled.settle(planned, options.call, isNew);
     const before = this.operations;
     this.byName = new Map(requests.map((request) => [request.name, this.operationFor(request)]));
-    // What a DELETE removed may be made again by any later write.
-    const isUndone = ({ method, endpoint }: PlannedRequest): boolean =>
-      method === "DELETE" && requests.some((it) => it.endpoint === endpoint && it.method !== "DELETE");
     for (const { request, recorded } of options.gaveUp ? before : [])
-      if (recorded && !this.byName.has(request.name) && !isUndone(request)) this.unclaimed[idOf(request)] = recorded;
+      if (recorded && !this.byName.has(request.name)) this.unclaimed[idOf(request)] = recorded;
+    if (this.operations.some(({ request, wasSent }) => !wasSent && request.method !== "DELETE"))
+      for (const recorded of Object.values(this.unclaimed)) this.overtaken.add(recorded);
     this.checkedAt = this.clock.monotonic();
     // Behind a slow service, plans must not pile up. The object is enqueued when those before have ended.
     if (this.pending >= PLAN_LIMITS.requests) return;
@@ -223,7 +224,8 @@ export class SentRequests {
     if (same?.digest === digest) return Object.assign(same, { request });
     const saved = this.unclaimed[idOf(request)];
     delete this.unclaimed[idOf(request)];
-    return new Operation(request, digest, this.clock, saved?.digest === digest ? saved : undefined);
+    const isSame = saved?.digest === digest && !(request.method === "DELETE" && this.overtaken.has(saved));
+    return new Operation(request, digest, this.clock, isSame ? saved : undefined);
   }
 
   private async mayGo(operation: Operation, { hold }: SendOptions): Promise<boolean> {

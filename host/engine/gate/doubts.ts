@@ -34,6 +34,8 @@ const awaitsRetry = (doubt: Unconfirmed, asker: Asker): boolean =>
  */
 export class Doubts {
   readonly writes = new DoubtedWrites();
+  /** By cluster, how many of its rewinds the plugin has heard of. */
+  readonly rewinds = new Map<string, number>();
 
   constructor(private readonly holds: Pick<Holds, "record" | "settings" | "of" | "note" | "byOwner" | "concerns">) {}
 

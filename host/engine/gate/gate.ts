@@ -153,7 +153,8 @@ export class Gate implements DeleteGate {
     holds.doubts.writes.noteResults(results);
     if (this.held.length === 0 && !holds.concerns(asker)) return;
     const { object } = asker;
-    const requests = set.requests.flatMap((request) => {
+    // A plan that has errors sends none, and no rehearsal has compared them.
+    const requests = (set.hasErrors && set.state === "living" ? [] : set.requests).flatMap((request) => {
       const change = heldRequest(request, object!.uid);
       return isDeletion(change) && (!ending.wasSent(request) || this.mayBeNew(request, change)) ? change : [];
     });

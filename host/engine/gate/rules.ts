@@ -237,14 +237,16 @@ export class Rules {
   }
 
   /** A plan's `deletes` wait for its other writes, since one of those may be the copy of what is to be deleted. */
-  private mustWait({ owner, identity }: DeleteIntent, live: CachedObject): boolean {
+  private mustWait({ owner, identity, ref: target }: DeleteIntent, live: CachedObject): boolean {
     const { failed, inTheWay } = (this.failedWrites ??= this.findFailedWrites());
     const isExcused = ({ change: { step, ref }, error }: Result): boolean => {
       if (step !== "child") return false;
       // Two deletes that each make way for a child must not wait for each other.
       if (inTheWay.has(identity) && inTheWay.has(identityOf(ref))) return true;
       // A child waits for a replacement as it would if it were dropped.
-      return live.ownedBy(owner.id) !== undefined && (this.set.insists === true || error!.cause === "quota");
+      const mark = live.ownedBy(owner.id) && ownershipOf(live, owner).mark?.value;
+      const makesRoom = error!.cause === "quota" && placeOf(ref) === placeOf(target);
+      return !!mark && (this.set.insists === true || (makesRoom && !mark.retain && mark.onRemoval === "delete"));
     };
     return this.progress.requestsPending || !failed.every(isExcused);
   }

@@ -29,7 +29,7 @@ export interface OwnerName {
 
 /** The value of the annotation `owner.reconcilium.dev/ID`. */
 export interface MarkValue extends OwnerName {
-  /** The owner's kind and group, where no owner reference says them. */
+  /** The owner's kind and group. Earlier releases left that to the owner reference. */
   kind?: string;
   /** `namespace/catalog` of the host that last wrote the mark. Only that one can know that the plugin was removed. */
   host?: string;
@@ -122,8 +122,9 @@ export function isChildManager(manager = ""): boolean {
 /** The controller reference that came with this mark, if it is still there. */
 export function referenceOf(live: MarkedObject, mark: Mark): OwnerReference | undefined {
   if (!mark.value.referenced) return undefined;
-  const name = mark.value.object.slice(mark.value.object.lastIndexOf("/") + 1);
-  return live.references.find((reference) => reference.controller && reference.name === name);
+  const { object, kind } = mark.value;
+  const name = object.slice(object.lastIndexOf("/") + 1);
+  return live.references.find((it) => it.controller && it.name === name && (!kind || kind === groupKindOf(it)));
 }
 
 export const keyOf = (kind: string, namespace: string | undefined, name: string): string =>

@@ -190,17 +190,21 @@ export async function rehearseUpgrade(
     }
     return seen;
   };
+  /** What the limit counts. A DELETE request that the running version plans too has been sent, or counts when it is. */
+  const forLimit = async (owner: OwnerKey, first: Effects): Promise<Effect[]> => {
+    const objects = first.effects.filter(({ change, isShared }) => (isDeletion(change) && change.target) || isShared);
+    const requests = first.effects.filter(({ change }) => isDeletion(change) && !change.target);
+    if (requests.length === 0 || first.finished!.set!.state !== "living") return objects;
+    return [...objects, ...(await compare(owner, { ...first, effects: requests })).effects];
+  };
   await inParallel(owners, MAX_CONCURRENT_RECONCILES, async (owner) => {
     const first = await effectsOf(next, owner, given, limit !== undefined);
     const nested = await followWrites(first, 1);
     for (const effect of first.effects) if (effect.isShared) dropping.add(shareOf(owner, effect));
     if (first.finished?.result === "waiting") unknown.push(first.finished.message!);
     if (first.effects.length > 0) writing.push(owner);
-    const counted = first.effects.filter(
-      ({ change, isShared }) =>
-        (isDeletion(change) && (change.target || first.finished!.set!.state === "living")) || isShared,
-    );
-    if (limit !== undefined) deletes.push(...counted.map((effect) => brief(owner, effect)));
+    const weighed = limit === undefined ? [] : await forLimit(owner, first);
+    deletes.push(...weighed.map((effect) => brief(owner, effect)));
     const weighty = first.effects.filter(matters);
     const { suspects = [], effects = [] } =
       weighty.length > 0 ? await compare(owner, { ...first, effects: weighty }) : {};

@@ -64,5 +64,6 @@ export const endpointsOf = (name, methods, port = 1) => [
 ];
 export const API = endpointsOf("api", ["GET", "PUT", "DELETE"]);
 export const del = (name, path = `/${name}`, body) => ({ name, endpoint: "api", method: "DELETE", path, body });
+export const put = (name) => ({ name: `put-${name}`, endpoint: "api", method: "PUT", path: `/${name}` });
 export const serviceIsUp = (read, path = "/state") =>
   read({ http: { endpoint: "api", path, maxAge: 30 }, optional: true }).status === 200;

@@ -2,7 +2,7 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { definitionOf } from "../../../support/engine.js";
-import { generated, inDefault, ns, serviceIsUp, team, x, y, z } from "../objects.js";
+import { generated, inDefault, ns, refTo, serviceIsUp, team, x, y, z } from "../objects.js";
 import {
   CLAIM,
   cm,
@@ -227,6 +227,38 @@ both("the old child waits, where an outage keeps a replacement whose adoption wa
   await minutes(site, 6);
   assert.equal(site.server.get(theirs).data, { a: "0" }, "set-up");
   assert.ok(site.has("x"), "x was deleted");
+});
+
+const OVER_QUOTA =
+  'secrets "db" is forbidden: exceeded quota: q, requested: secrets=1, used: secrets=5, limited: secrets=5';
+const DENIED = 'admission webhook "policy.example.com" denied the request';
+
+/** The move that docs/abi.md calls safe: the copy is a child, and `deletes` names the original. */
+function move(read, to) {
+  const target = refTo(SECRET, "db");
+  const [original] = read(target).items;
+  if (!original) return { children: [] };
+  const copy = { object: { ...secret("db", to).object, data: original.data }, onRemoval: "orphan" };
+  return { children: [copy], deletes: [{ target }] };
+}
+
+both("a generated Secret outlasts a move whose copy another namespace's quota refuses", async (isQuota) => {
+  const plugin = (it, { read }) => (obey(it).to ? move(read, obey(it).to) : { children: [generated("db")] });
+  const site = await siteOf({ owns: [SECRET], reads: [SECRET] }, plugin);
+  site.server.create(team.object);
+  await site.put("a", {});
+  assert.equal(
+    site.server.list(SECRET).map(({ metadata }) => metadata.namespace),
+    ["default"],
+    "set-up",
+  );
+  site.faults.failing = [{ resource: "secrets", namespace: "team", code: 403, message: isQuota ? OVER_QUOTA : DENIED }];
+  await site.put("a", { to: "team" });
+  await minutes(site, 1);
+  assert.equal(
+    site.server.list(SECRET).map(({ metadata }) => metadata.namespace),
+    ["default"],
+  );
 });
 
 test.run();

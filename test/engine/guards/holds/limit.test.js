@@ -3,10 +3,12 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { ALL, fleet, stopReplicas } from "../fleet.js";
 import { del, kids, RECORD } from "../objects.js";
-import { A, cm, CONFIG_MAP, obey, siteOf, stopAll } from "../site.js";
-import { controlIf, siteWithService } from "../steps.js";
+import { A, cm, CONFIG_MAP, obey, siteOf, stopAll, withControl } from "../site.js";
+import { controlIf, minutes, siteWithService } from "../steps.js";
 
 test.after.each(stopAll);
+
+const both = withControl(test);
 test.after.each(stopReplicas);
 
 for (const migrates of [false, true])
@@ -74,6 +76,26 @@ test("a held DELETE leaves the hold with its owner", async () => {
   await site.put("a", { requests: [del("x")] });
   site.server.delete(A);
   await site.wait(10_000);
+  assert.is(site.held(), undefined);
+});
+
+both("the limit holds no upgrade for DELETEs that succeeded long ago", async (step) => {
+  const site = await siteWithService({}, obey);
+  for (const name of ["a", "b", "c"]) await site.put(name, { requests: step || name === "a" ? [del(name)] : [] });
+  await minutes(site, 20);
+  site.run.engine.holds("p").configure({ approvals: [], limit: 2 });
+  assert.is(await site.upgrade(site.version(obey)), undefined);
+});
+
+both("the limit holds no repeated DELETE after a restart", async (step) => {
+  const site = await siteWithService({}, obey);
+  for (const name of ["a", "b", "c"])
+    await site.put(name, { requests: [{ ...del(name), repeatAfter: step ? 3600 : undefined }] });
+  await minutes(site, 20);
+  await site.run.stop();
+  await site.start(false);
+  site.run.engine.holds("p").configure({ approvals: [], limit: 2 });
+  await minutes(site, 1);
   assert.is(site.held(), undefined);
 });
 

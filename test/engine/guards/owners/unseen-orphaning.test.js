@@ -2,6 +2,7 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { pass } from "../../../support/time.js";
+import { generated, isEnding, team, withPlan, x, y } from "../objects.js";
 import {
   A,
   cm,
@@ -17,8 +18,7 @@ import {
   WIDGET,
   withControl,
 } from "../site.js";
-import { generated, isEnding, team, withPlan, x, y } from "../objects.js";
-import { isGoing } from "../steps.js";
+import { collectGarbage, isGoing, minutes } from "../steps.js";
 
 test.after.each(stopAll);
 
@@ -161,6 +161,48 @@ both("an unseen orphaning spares a Namespace that got onRemoval: delete later", 
   await site.restart(() => site.server.delete(T, ORPHAN));
   await site.wait(60_000);
   assert.not(isGoing(site, "team", NAMESPACE));
+});
+
+/** With the host down, A is deleted with --cascade=orphan, and another operator's object of this name adopts x. */
+function handOver(site, name) {
+  return site.restart(() => {
+    site.server.delete(A, { propagationPolicy: "Orphan" });
+    assert.not(site.server.get(x.object).metadata.ownerReferences?.length, "set-up: orphaned");
+    const { uid } = site.server.create({ ...TENANT, metadata: { name } }).metadata;
+    const ownerReferences = [{ ...TENANT, name, uid, controller: true }];
+    site.server.patch(x.object, { metadata: { ownerReferences }, data: { a: "theirs" } });
+  });
+}
+
+both("an orphan that another controller has adopted outlasts its old owner's cleanup", async (sameName) => {
+  const site = await siteOf({ owns: [CONFIG_MAP], finalizer: "example.com/cleanup" }, obey);
+  await site.put("a", { children: [x] });
+  await handOver(site, sameName ? "a" : "b");
+  await collectGarbage(site);
+  assert.not(site.has("a", WIDGET), "set-up: the finalizer came off");
+  assert.equal(site.server.get(x.object)?.data, { a: "theirs" });
+});
+
+both("an unseen orphaning spares a far Secret, where another controller has adopted its sibling", async (sameName) => {
+  const site = await siteOf({ owns: [CONFIG_MAP, SECRET] }, obey);
+  site.server.create(team.object);
+  await site.put("a", { children: [x, generated("db", "team")] });
+  await handOver(site, sameName ? "a" : "b");
+  await minutes(site, 1);
+  assert.equal(
+    site.server.list(SECRET).map(({ metadata }) => metadata.namespace),
+    ["team"],
+  );
+});
+
+both("an orphan that another controller has adopted is not taken by a later owner", async (sameName) => {
+  const site = await siteOf({ owns: [CONFIG_MAP] }, obey);
+  await site.put("a", { children: [x] });
+  await handOver(site, sameName ? "a" : "b");
+  await minutes(site, 5);
+  await site.put("a", { children: [x] });
+  const { data, metadata } = site.server.get(x.object);
+  assert.equal([data, metadata.ownerReferences.map(({ kind }) => kind)], [{ a: "theirs" }, ["Tenant"]]);
 });
 
 test.run();

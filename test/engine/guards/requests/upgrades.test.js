@@ -1,7 +1,7 @@
 // An upgrade is held for a DELETE request to an outside service that the running version does not send.
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { del, endpointsOf, flag, hasFlag, OPTIONAL_SECRET, UNLESS_PAUSED, x } from "../objects.js";
+import { del, endpointsOf, flag, hasFlag, OPTIONAL_SECRET, UNLESS_PAUSED, x, put } from "../objects.js";
 import { cm, CONFIG_MAP, obey, SECRET, siteOf, stopAll, withControl } from "../site.js";
 import { controlIf, deny, label, minutes, reply, siteWithService } from "../steps.js";
 
@@ -236,5 +236,34 @@ both("a DELETE to a new address is held, where the plugin was suspended", async 
   await minutes(site, 2);
   assert.equal(sent, ["DELETE 1/b"]);
 });
+
+both("an upgrade that changes nothing holds no DELETE of a plan that has errors", async (step) => {
+  const site = await siteWithService({}, obey);
+  await site.put("a", { requests: [del("old")], errors: ["spec.ttl is not a number"] });
+  if (step) assert.not(await site.upgrade(site.version(obey)), "set-up");
+  await minutes(site, 1);
+  const heldBefore = site.held();
+  await site.put("a", { requests: [del("old")] });
+  await minutes(site, 10);
+  assert.equal([heldBefore, site.held(), site.service.sent], [undefined, undefined, ["DELETE /old"]]);
+});
+
+for (const repeatAfter of [undefined, 600])
+  both(
+    `an upgrade that changes nothing holds no ${repeatAfter ? "repeated " : ""}DELETE that follows a PUT's outcome`,
+    async (step) => {
+      const plan = (_, { read }) => {
+        const isStored = JSON.stringify(read({ outcomes: true })).includes('"name":"put-new","ok":true');
+        return { requests: [put("new"), ...(isStored ? [{ ...del("old"), repeatAfter }] : [])] };
+      };
+      const site = await siteWithService({}, plan);
+      await site.put("a", {});
+      await minutes(site, 2);
+      assert.equal(site.service.sent, ["PUT /new", "DELETE /old"], "set-up");
+      if (step) assert.not(await site.upgrade(site.version(plan)), "set-up");
+      await minutes(site, 15);
+      assert.is(site.held(), undefined);
+    },
+  );
 
 test.run();

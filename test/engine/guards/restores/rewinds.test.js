@@ -2,6 +2,7 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { MemoryApiServer } from "#host/testenv/memory/server.js";
+import { definitionOf } from "../../../support/engine.js";
 import { pass } from "../../../support/time.js";
 import { ALL, fleet, NONE, stopReplicas } from "../fleet.js";
 import {
@@ -11,6 +12,7 @@ import {
   HUB_CONFIG_MAP,
   HUB_WIDGET,
   inDefault,
+  put,
   readingHub,
   readOnHub,
   refTo,
@@ -25,7 +27,6 @@ test.after.each(stopAll);
 test.after.each(stopReplicas);
 
 const both = withControl(test);
-const put = (name) => ({ name: `put-${name}`, endpoint: "api", method: "PUT", path: `/${name}` });
 
 for (const how of ["paused", "deleted"])
   both(
@@ -147,6 +148,103 @@ both("an edit's delete by name waits for nobody, long after a restore was comple
   await site.put("a", { off: true });
   await minutes(site, 2);
   assert.equal(site.names(CLAIM), [], `held: ${site.held()}`);
+});
+
+for (const other of ["runs", "is resumed first"])
+  both(`a plugin that was suspended for a hub's restore holds its deletes, where another ${other}`, async (step) => {
+    const plan = (_, { read }) => ({ children: readOnHub(read, "wanted") ? [x, y] : [x] });
+    const site = await siteWithHub({ owns: [CONFIG_MAP], reads: [HUB_CONFIG_MAP] }, plan);
+    const { engine } = site.run;
+    const q = site.version(() => ({}), { name: "q", for: HUB_WIDGET, owns: [], reads: [] });
+    for (const it of [inDefault("wanted"), ...filler(20), withPlan({})]) site.hub.create(it);
+    if (step) engine.install(q);
+    site.server.create(withPlan({}));
+    await site.wait(10_000);
+    assert.equal(site.names(CONFIG_MAP), ["x", "y"], "set-up");
+    await engine.suspend("p");
+    if (other !== "runs") await engine.suspend("q");
+    await minutes(site, 2);
+    site.replaceHub([]);
+    await minutes(site, 1);
+    if (step && other !== "runs") engine.install(q);
+    await site.wait(10_000);
+    engine.install(site.current);
+    await minutes(site, 1);
+    assert.equal(site.names(CONFIG_MAP), ["x", "y"]);
+  });
+
+for (const how of ["a typing error", "a restart"])
+  both(`a rewind holds a DELETE that was sent before the thing was made again, after ${how}`, async (step) => {
+    const site = await siteWithService({ for: HUB_WIDGET }, obey, { hub: true });
+    const backup = { requests: [del("zone")] };
+    await site.put("a", backup);
+    await churn(site, 20);
+    const remade = { requests: [put("zone")], errors: ["another record is not valid"] };
+    if (step && how === "a typing error") await site.put("a", { errors: ["the spec is not valid"] });
+    if (step && how === "a restart") await site.restart(() => site.hub.apply(withPlan(remade)));
+    await site.put("a", remade);
+    await minutes(site, 10);
+    assert.equal(site.service.sent, ["DELETE /zone", "PUT /zone"], "set-up");
+    site.replaceHub([withPlan(backup)], site.hub.get(A).metadata.uid);
+    await minutes(site, 1);
+    assert.equal(site.service.sent, ["DELETE /zone", "PUT /zone"]);
+  });
+
+both(
+  "a rewind holds a DELETE that was sent before the thing was made again, beside a request that fails",
+  async (step) => {
+    const site = await siteWithService({ for: HUB_WIDGET }, obey, { hub: true });
+    const backup = { requests: [del("zone")] };
+    await site.put("a", backup);
+    await churn(site, 20);
+    if (step) site.service.statusAt["/other"] = 400;
+    await site.put("a", { errors: ["the spec is not valid"] });
+    await site.put("a", { requests: [put("zone"), put("other")] });
+    await minutes(site, 10);
+    site.replaceHub([withPlan(backup)], site.hub.get(A).metadata.uid);
+    await minutes(site, 1);
+    assert.equal(
+      site.service.sent.filter((it) => it.includes("zone")),
+      ["DELETE /zone", "PUT /zone"],
+    );
+  },
+);
+
+both("a plugin that was suspended for a hub's restore holds its DELETE, where another runs", async (step) => {
+  const site = await siteWithService({ for: HUB_WIDGET }, obey, { hub: true });
+  const { engine } = site.run;
+  if (step) engine.install(site.version(() => ({}), { name: "q" }));
+  const backup = { requests: [del("zone")] };
+  await churn(site, 20);
+  await site.put("a", { requests: [put("zone")] });
+  await engine.suspend("p");
+  await minutes(site, 2);
+  site.replaceHub([withPlan(backup)], site.hub.get(A).metadata.uid);
+  await minutes(site, 1);
+  engine.install(site.current);
+  await minutes(site, 1);
+  assert.equal(site.service.sent, ["PUT /zone"]);
+});
+
+both("`spec.suspend` for a hub's restore costs no child, where another plugin runs", async (step) => {
+  let hub = new MemoryApiServer({ name: "first" });
+  const link = { server: "memory://hub", send: (r) => hub.send(r), watch: (r, l) => hub.watch(r, l), close() {} };
+  const plan = (_, { read }) => ({ children: readOnHub(read, "wanted") ? [x, y] : [x] });
+  const it = fleet({ v1: plan }, { scopes: { owns: [CONFIG_MAP], reads: [HUB_CONFIG_MAP] }, clusters: { hub: link } });
+  for (const object of [...filler(20), inDefault("wanted")]) hub.create(object);
+  const host = await it.replica(ALL, "v1");
+  if (step) host.run.engine.install(definitionOf({ name: "q", for: HUB_CONFIG_MAP }, () => ({})));
+  await it.put("a");
+  await host.set("v1", { suspend: true });
+  await minutes(it, 2);
+  assert.equal([host.state().phase, it.names()], ["Suspended", ["x", "y"]], "set-up");
+  const before = hub;
+  hub = new MemoryApiServer({ name: "second" });
+  before.endWatches();
+  await minutes(it, 1);
+  await host.set("v1");
+  await minutes(it, 1);
+  assert.equal([it.names(), host.state().reason], [["x", "y"], "DeletionsHeld"]);
 });
 
 test.run();
