@@ -20,7 +20,7 @@ import {
 } from "../ownership/marks.js";
 import { allowedReference, hasGoneBack, isOfNamesake, type Owner } from "../ownership/owner.js";
 import { isProved, ownershipOf } from "../ownership/verdict.js";
-import type { Child, ChildIntent, Decision, Write } from "./change-set.js";
+import type { Child, ChildIntent, Decision, Tie, Write } from "./change-set.js";
 import { isContainer } from "./containers.js";
 import { defaultRemoval, printChild, type Printed, textOfBody } from "./content.js";
 import { contentHash, isCreateOnlyKey } from "./fields/create-only-paths.js";
@@ -192,7 +192,7 @@ export function decideChild(planned: ChildIntent, live: CachedObject | undefined
 }
 
 /** Whether the garbage collector may have been here: it deletes a referenced child, or strips its reference. */
-export function lostReference({ owner, observed }: ChildIntent, live: CachedObject | undefined): boolean {
+export function lostReference({ owner, observed }: Tie, live: CachedObject | undefined): boolean {
   if (!live) return observed?.mark.value.referenced === true;
   const ownership = ownershipOf(live, owner, observed);
   return isProved(ownership) && isStripped(live, ownership.mark);

@@ -68,9 +68,9 @@ export function release(live: CachedObject, mark: Mark, owner?: Owner): Write {
   const { managedFields } = live.bookkeeping();
   const retain = retainedKeys(live, mark);
   // A shared Secret keeps what this owner had generated in it, so the others must know of that.
-  const heirs = (mark.value.retain ? live.owners.filter(({ id }) => id !== mark.id) : []).map(({ id, value }) => {
+  const heirs = (mark.value.retain ? live.marks.filter(({ id }) => id !== mark.id) : []).map(({ id, value }) => {
     const keys = [...new Set([retain, value.retain].filter(Array.isArray).flat())].sort();
-    return [MARK_PREFIX + id, formatMark({ ...value, uid: live.uid, retain: keys })];
+    return [MARK_PREFIX + id, formatMark({ ...value, uid: live.ownedBy(id) ? live.uid : value.uid, retain: keys })];
   });
   return metadataPatch("release", live, manager, {
     annotations: {

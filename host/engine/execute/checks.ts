@@ -60,7 +60,8 @@ export function checksFor(
     const check = (): Promise<WriteError | undefined> | undefined =>
       executor && grants && write.action !== "status" ? escalation(writer, intent, write, executor) : undefined;
     // The garbage collector's work on a child can be seen before its owner's deletion is, and must not be undone.
-    if (intent.step !== "child" || state !== "living" || !lostReference(intent, live)) return check();
+    const isAtStake = intent.step === "child" || (write.type === "delete" && "owner" in intent);
+    if (!isAtStake || state !== "living" || !lostReference(intent, live)) return check();
     return (alive ??= confirmAlive(self, cluster)).then((error) => error ?? check());
   };
 }

@@ -133,9 +133,10 @@ async function converge(
   let { live, movedOn, sent } = from;
   for (let attempt = 1; write && !isWriteError(write); attempt++) {
     const admitted = isRemoval(intent, write) ? await gate.admit(intent, live!, write, progress) : undefined;
-    const request = admitted ?? (await check?.(intent, live, write));
-    if (isWriteError(request)) return { live, movedOn, sent, error: request };
-    const reply = await writer.send(intent, live, write, { request, mayRetry: attempt < MOST_ATTEMPTS });
+    if (isWriteError(admitted)) return { live, movedOn, sent, error: admitted };
+    const error = await check?.(intent, live, write);
+    if (error) return { live, movedOn, sent, error };
+    const reply = await writer.send(intent, live, write, { request: admitted, mayRetry: attempt < MOST_ATTEMPTS });
     [live, sent] = [reply.live, true];
     movedOn ||= reply.wasStale;
     if (reply.error || !(reply.wasStale || write.preparatory)) return { live, movedOn, sent, error: reply.error };

@@ -12,28 +12,34 @@ import { changeOf } from "../diff/diff.js";
 import { writeErrorOf } from "../model/api-errors.js";
 import { versionsOf } from "../model/crd-versions.js";
 import { type WriteError, writeError } from "../model/errors.js";
+import { HOME } from "../model/plugin.js";
 import { describe, refTo } from "../model/scopes.js";
 import { isStripped } from "../ownership/marks.js";
 
-/** A CRD's own kind, or those in a Namespace that are hardest to bring back. */
-async function kindsIn({ discovery }: Cluster, { ref, live }: Intent): Promise<Resource[]> {
+/** A CRD's own kind, or those in a Namespace that are hardest to bring back. Undefined where discovery fails. */
+async function kindsIn({ discovery }: Cluster, { ref, live }: Intent): Promise<Resource[] | undefined> {
   if (isOfKind(ref, NAMESPACES)) return [CLAIMS, SECRETS];
   const { group, names } = live!.object.spec as { group: string; names: { kind: string } };
   // Any other version may need a conversion webhook that has gone already.
   const served = versionsOf(live!.object).filter((it) => it.served);
   const version = served.find(({ storage }) => storage) ?? served[0];
   const lookup = version && (await discovery.resolve(`${group}/${version.name}`, names.kind));
-  return lookup?.state === "served" ? [lookup.resource] : [];
+  if (!lookup || lookup.state === "notServed") return [];
+  return lookup.state === "served" ? [lookup.resource] : undefined;
 }
 
 /** Why this container must wait, if it holds something that must stay and that the change set does not know. */
 export async function checkUnwatched(api: Cluster, set: ChangeSet, intent: Intent): Promise<WriteError | undefined> {
   const namespace = isOfKind(intent.ref, NAMESPACES) ? intent.ref.name : undefined;
-  const known = new Set(set.changes.map(({ step, intent }) => step !== "patch" && intent?.live?.uid));
+  // The rules do not see that another connection leads to the same cluster.
+  const judged = set.changes.filter(({ step, ref }) => step !== "patch" && (ref.cluster ?? HOME) === api.name);
+  const known = new Set(judged.map(({ intent }) => intent?.live?.uid));
   const { id, state } = (intent as Tie).owner;
   const goesWithOwner = ({ marks }: CachedObject): boolean =>
     state !== "living" && marks.length === 1 && marks[0]!.id === id && marks[0]!.value.onRemoval === "delete";
-  for (const kind of await kindsIn(api, intent)) {
+  const kinds = await kindsIn(api, intent);
+  if (!kinds) return writeError("Unavailable", "it waits until the host can list its objects", "heldForOthers");
+  for (const kind of kinds) {
     try {
       for await (const item of listMetadata(api, kind, namespace)) {
         const live = new CachedObject(item);

@@ -68,7 +68,10 @@ export class Doubts {
   /** Whether the record already has a restore's doubt about this very child, even one that an edit has ended. */
   knowsRestore(owner: OwnerKey, child: string): boolean {
     const { held, unconfirmed } = this.holds.of(owner);
-    return held.has(child) || unconfirmed.some((it) => isRestore(it.why) && "ids" in it && it.ids.includes(child));
+    return (
+      held.get(child)?.why === "ownerReplaced" ||
+      unconfirmed.some((it) => isRestore(it.why) && "ids" in it && it.ids.includes(child))
+    );
   }
 
   /** Call it before the set is sent. Whoever acts on the writes of a plan in doubt is in the same doubt. */

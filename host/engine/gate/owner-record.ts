@@ -53,6 +53,9 @@ export interface Report {
   listedForNow?: Set<string>;
   /** Its plan seems to have returned early, or it is missing and may be restored. So it may yet want any removal. */
   isSilent?: boolean;
+  /** The children whose content it gives, even while a read or a write fails. */
+  written?: Set<string>;
+  warns?: boolean;
   /** Its call failed, or its plan has errors or seems to have returned early. */
   isInTrouble?: boolean;
   /** The keys of its reads and writes that have failed, and of its writes that have succeeded. */
@@ -225,7 +228,10 @@ function remaindersOf(before: Unconfirmed, report: Report, outgoing: boolean): U
 function remainderOf(doubt: Unconfirmed, report: Report, isUnedited: boolean): Unconfirmed | undefined {
   const { decided, undecided = [], isSilent, versions } = report;
   const { why, against, of, lapses } = doubt;
-  const unmentioned = "ids" in doubt ? doubt.ids.filter((id) => !decided.has(id)) : [];
+  // A read may fail for good. Should it recover, the doubt's `retries` cover the plan that follows.
+  const isTakenBack = (id: string): boolean =>
+    why === "ownerReplaced" && doubt.scope === "children" && report.written?.has(id) === true;
+  const unmentioned = "ids" in doubt ? doubt.ids.filter((id) => !decided.has(id) && !isTakenBack(id)) : [];
   if (doubt.scope === "held") {
     // A write may fail for good, and the edit that then drops a listed child is ordinary work.
     if (unmentioned.length > 0 && unmentioned.every((id) => report.listedForNow?.has(id)))
@@ -237,8 +243,9 @@ function remainderOf(doubt: Unconfirmed, report: Report, isUnedited: boolean): U
     return { ...doubt, ids: unmentioned, version: doubt.version ?? (isOver ? versions?.[1] : undefined) };
   }
   const version = against ? doubt.version : (doubt.version ?? versions?.[1]);
-  // A janitor has no children, and only waits until its object is due. That is no outage.
-  const isJanitor = versions && isAboutAll(doubt) && undecided.length === 0;
+  // A janitor has no children, and only waits until its object is due. That is no outage, but a hub that is
+  // being restored may be empty at first.
+  const isJanitor = versions && isAboutAll(doubt) && undecided.length === 0 && !(isRestore(why) && report.warns);
   if ((isSilent && !isJanitor) || (!versions && undecided.length > 0))
     return doubt.scope === "firstPlan" ? doubt : { ...doubt, version };
   // What the plan does not mention, it may yet ask for.

@@ -53,6 +53,8 @@ export function reportOn(
     wanted,
     decided,
     listedForNow: awaitsWrites && !set.failedReads ? new Set(listed) : undefined,
+    written: new Set(listed),
+    warns: set.warns,
     undecided: isLastWord ? undecided : undefined,
     isSilent: owner ? set.returnsEarly : mayReturn || wanted.size + set.doubts.length > 0,
     isInTrouble: set.hasErrors || !!set.failedReads || set.returnsEarly || (set.onlyWarns && !set.insists),

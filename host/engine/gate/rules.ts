@@ -5,7 +5,7 @@ import type { CachedObject } from "../cache/cached-object.js";
 import type { ChangeSet, DeleteIntent, Intent, RemovalIntent, Result, Step, Tie } from "../diff/change-set.js";
 import { isContainer, isInside } from "../diff/containers.js";
 import { LAST_PRUNES } from "../diff/diff.js";
-import { decideRemoval, lastOwnerDeletes } from "../diff/removal.js";
+import { decideRemoval, lastOwnerDeletes, whyReleased } from "../diff/removal.js";
 import type { ObjectRef, OutcomeReason } from "../model/abi.js";
 import { type WriteError, writeError } from "../model/errors.js";
 import { describe, identityOf } from "../model/scopes.js";
@@ -59,6 +59,8 @@ const deletesContainer = (intent: Removal): boolean =>
   isContainer(intent.ref) && (intent.step === "delete" || decideRemoval(intent, intent.live)?.type === "delete");
 
 const isSharedContainer = ({ ref, live }: Removal): boolean => isContainer(ref) && lastOwnerDeletes(live);
+
+const wasSkipped = ({ change, error }: Result): boolean => change.step === "delete" && error?.reason === "Kept";
 
 const isListed = ({ change }: Result): boolean => change.step === "child";
 
@@ -177,18 +179,28 @@ export class Rules {
     const deletes = deletesContainer(intent);
     if (!deletes && !intent.holds && !isSharedContainer(intent)) return undefined;
     const living = this.set.state === "living";
-    const blocks = ({ change: { step, intent: inner, write }, error }: Result): boolean => {
+    const blocks = (result: Result): boolean => {
+      const { change, error } = result;
+      const { step, intent: inner, write } = change;
       if (step !== "prune" && step !== "delete") return (step === "child" || step === "patch") && living;
       const failed = error !== undefined && (living || isPending(step, error));
       // Whether it must stay is known only once what was to stay in it has been deleted by name.
       if (!deletes) return step === "delete" && inner?.live !== undefined && (!error || failed);
       // A terminating owner's plan may list an object that is not its own, and which it will never remove.
       const ruling = inner?.live && (write || living) ? this.ruleOn(inner, inner.live) : undefined;
-      const isSkipped = error?.reason === "DeletionsHeld" || (step === "delete" && error?.reason === "Kept");
-      return failed || isSkipped || (ruling !== undefined && ruling.action !== "hold");
+      return (
+        failed ||
+        wasSkipped(result) ||
+        error?.reason === "DeletionsHeld" ||
+        (ruling !== undefined && ruling.action !== "hold")
+      );
     };
-    const inTheWay = this.contentsOf(intent).find(blocks)?.change.ref;
-    if (inTheWay) return wait(`it holds ${describe(inTheWay)}, which must go first`);
+    const inTheWay = this.contentsOf(intent).filter(blocks);
+    if (inTheWay.length > 0) {
+      const message = `it holds ${describe(inTheWay[0]!.change.ref)}, which must go first`;
+      // A cleanup will never send what it skips, so its finalizer must not wait for that.
+      return !living && deletes && inTheWay.every(wasSkipped) ? retry(message, "heldForOthers") : wait(message);
+    }
     if (deletes && intent.inDoubt) return retry(intent.inDoubt, "heldForOthers");
     if (deletes && intent.mayHoldMore) return retry("it waits until the host can list the children that may be in it");
     return undefined;
@@ -271,7 +283,10 @@ export class Rules {
 function staysAnyway({ owner, holds }: RemovalIntent, live: CachedObject, { reason, cause }: WriteError): boolean {
   const mark = live.ownedBy(owner.id);
   if (!mark || referenceOf(live, mark) || cause === "stale") return false;
-  return mark.value.onRemoval === "orphan" || (reason !== "Kept" && (holds !== undefined || live.marks.length > 1));
+  return (
+    whyReleased(live, mark, "gone") !== undefined ||
+    (reason !== "Kept" && (holds !== undefined || live.marks.length > 1))
+  );
 }
 
 /** Whether a terminating owner's cleanup is done up to this phase. Taking its finalizer off is the last change. */

@@ -91,8 +91,8 @@ export function judgeUpgrade(
       against,
       kinds,
     };
-    // An object in doubt may not have been judged since an earlier version moved an endpoint.
-    const allMoved = [...new Set([...moved, ...(record.unconfirmed ? (record.moved ?? []) : [])])];
+    // An object in doubt or in the hold may not have been judged since an earlier version moved an endpoint.
+    const allMoved = [...new Set([...moved, ...((record.unconfirmed ?? record.deletes) ? (record.moved ?? []) : [])])];
     return withOwners({ ...record, ...version, moved: allMoved, ended, upgrade: undefined }, owners);
   });
   return undefined;

@@ -41,7 +41,7 @@ export class RecordWriter {
   /** For whoever takes over. It does not wait for an API server that is down. */
   async flush(): Promise<void> {
     const { holds, clock } = this.plugin;
-    if (holds.hasReports) await settlesWithin(clock, LONGEST_WAIT_MS, holds.flush());
+    if (holds.hasUnsaved) await settlesWithin(clock, LONGEST_WAIT_MS, holds.flush());
   }
 
   private async write(): Promise<"done" | "retry"> {

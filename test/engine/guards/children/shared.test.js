@@ -1,7 +1,8 @@
 // A shared child goes only with its last owner, and not while any owner's drop is in doubt.
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { flag, generated, hasFlag, HUB_WIDGET, readingHub, withPlan, x, y, z } from "../objects.js";
+import { pass } from "../../../support/time.js";
+import { flag, generated, hasFlag, HUB_WIDGET, readingHub, UNLESS_PAUSED, withPlan, x, y, z } from "../objects.js";
 import {
   A,
   claim,
@@ -264,6 +265,27 @@ both("a shared Secret keeps a generated key that its renamed reconciler leaves o
   await site.wait(5000);
   assert.equal(site.server.list(SECRET)[0].data, { password, user: btoa("u") });
   await site.upgrade(site.version(() => ({ children: [] }), { reconcilers: [{ name: "renamed", for: WIDGET }] }));
+  assert.equal(site.names(SECRET), ["s"]);
+});
+
+both("a shared Secret stays generated for an owner whose restored mark has no proof yet", async (isPaused) => {
+  const site = await siteOf({ for: UNLESS_PAUSED, owns: [SECRET] }, obey);
+  const made = { ...generated("s"), shared: true };
+  await site.put("a", { children: [made] });
+  await site.put("b", { children: [{ ...secret("s"), shared: true }] });
+  const { data, metadata } = site.server.get(made.object);
+  await site.restart(async () => {
+    site.server.delete(made.object);
+    await pass(site.clock, 60_000);
+    site.server.create({ ...SECRET, metadata: { ...made.object.metadata, annotations: metadata.annotations }, data });
+    if (isPaused) label(site.server, "b", { paused: "yes" });
+  });
+  site.server.delete(A);
+  await collectGarbage(site);
+  label(site.server, "b", { paused: null });
+  await site.wait(5000);
+  assert.equal([site.server.get(made.object).data, site.annotationsOf(made).length], [data, 1], "set-up");
+  await site.put("b", { children: [] });
   assert.equal(site.names(SECRET), ["s"]);
 });
 

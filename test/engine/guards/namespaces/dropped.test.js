@@ -319,4 +319,25 @@ both("a restored Namespace that is only kept gets no owner reference while it ho
   assert.equal(site.names(CLAIM), ["data"]);
 });
 
+/** A site whose connection "hub" leads to the host's own cluster. */
+async function siteThatIsItsHub(scopes, reconcile) {
+  const site = await siteOf(scopes, reconcile, { hub: true, identifiesHub: true });
+  await site.restart(() => void (site.hub = site.server));
+  return site;
+}
+
+const viaHub = (it) => ({ ...it, cluster: "hub" });
+
+both("a Namespace waits for a claim that the plan lists through a second connection", async (isAlias) => {
+  const data = isAlias ? viaHub(claim("data", "team")) : claim("data", "team");
+  const site = await siteThatIsItsHub({ owns: [NAMESPACE, isAlias ? viaHub(CLAIM) : CLAIM] }, obey);
+  await site.put("a", { children: [team, data] });
+  await site.wait(30_000);
+  assert.equal(site.names(CLAIM), ["data"], "set-up");
+  const { uid } = site.server.get(data.object).metadata;
+  await site.put("a", { children: [data] });
+  await collectGarbage(site);
+  assert.is(site.server.get(data.object)?.metadata.uid, uid);
+});
+
 test.run();

@@ -120,4 +120,33 @@ both("a claim that lost its reference outlasts a cleanup that deletes it by name
   assert.equal([site.names(WIDGET), onClaim], [[], ["release"]]);
 });
 
+both("a skipped delete by name in a dropped Namespace does not hang the finalizer", async (isInside) => {
+  const old = cm("old", isInside ? "team" : "default");
+  let isDown = false;
+  const site = await siteOf({ finalizer, owns: [NAMESPACE, CONFIG_MAP] }, () => ({ children: [team, old] }));
+  await site.put("a", {});
+  const deletes = [deleteOf(site.server.get(old.object))];
+  isDown = true;
+  await site.upgrade(
+    site.version((it) => (isDown ? { errors: ["down"] } : { children: isEnding(it) ? [] : [team], deletes })),
+  );
+  isDown = false;
+  await site.wait(120_000);
+  assert.is(site.held()?.length, 1, "set-up");
+  site.server.delete(A);
+  await minutes(site, 60);
+  assert.equal(site.names(WIDGET), [], JSON.stringify([site.run.last("a").outcomes, site.held() ?? "no hold"]));
+});
+
+both("a refused release of a child that --cascade=orphan left does not hang the finalizer", async (isDeletable) => {
+  const site = await siteOf({ owns: [CONFIG_MAP], finalizer }, (it) => (isEnding(it) ? { children: [] } : obey(it)));
+  await site.put("a", { children: [{ ...x, onRemoval: isDeletable ? "delete" : "orphan" }] });
+  site.faults.failing = [{ verb: "update", name: "x", code: 403, message: "admission webhook denied the request" }];
+  site.server.delete(A, { propagationPolicy: "Orphan" });
+  await collectGarbage(site);
+  assert.is(site.server.get(x.object).metadata.ownerReferences, undefined, "set-up");
+  await minutes(site, 60);
+  assert.equal([site.names(WIDGET), site.names(CONFIG_MAP)], [[], ["x"]]);
+});
+
 test.run();

@@ -2,9 +2,11 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { pass } from "../../../support/time.js";
-import { generated, isEnding, team, withPlan, x, y } from "../objects.js";
+import { flag, generated, hasFlag, isEnding, team, withPlan, x, y } from "../objects.js";
 import {
   A,
+  claim,
+  CLAIM,
   cm,
   CONFIG_MAP,
   NAMESPACE,
@@ -203,6 +205,51 @@ both("an orphan that another controller has adopted is not taken by a later owne
   await site.put("a", { children: [x] });
   const { data, metadata } = site.server.get(x.object);
   assert.equal([data, metadata.ownerReferences.map(({ kind }) => kind)], [{ a: "theirs" }, ["Tenant"]]);
+});
+
+/** Keeps back the events of this resource's watches from `start` until `end`. The connection stays open. */
+async function laggingWatch(site, resource) {
+  const watch = site.server.watch.bind(site.server);
+  let queue;
+  const late = (listener) =>
+    new Proxy(listener, {
+      get: (_, key) =>
+        typeof listener[key] === "function"
+          ? (...args) => (queue ? void queue.push(() => listener[key](...args)) : listener[key](...args))
+          : listener[key],
+    });
+  site.server.watch = (request, listener) =>
+    watch(request, request.path.includes(resource) ? late(listener) : listener);
+  await site.restart();
+  return {
+    start: () => void (queue = []),
+    end() {
+      const events = queue ?? [];
+      queue = undefined;
+      for (const deliver of events) deliver();
+    },
+  };
+}
+
+both("--cascade=orphan leaves a child that has lost its reference, where the owner's watch is behind", async (lags) => {
+  const data = { ...claim("data", "default"), onRemoval: "delete" };
+  const site = await siteOf({ owns: [CLAIM], reads: [SECRET] }, (_, { read }) => ({
+    children: hasFlag(read) ? [data] : [],
+  }));
+  const lag = await laggingWatch(site, "/widgets");
+  site.server.create(flag());
+  await site.put("a", {});
+  assert.ok(site.server.get(data.object).metadata.ownerReferences, "set-up");
+  if (lags) lag.start();
+  site.server.delete(A, { propagationPolicy: "Orphan" });
+  site.server.collectGarbage();
+  assert.is(site.server.get(data.object).metadata.ownerReferences, undefined, "set-up");
+  await pass(site.clock, 50);
+  site.server.delete(flag());
+  await pass(site.clock, 2000);
+  lag.end();
+  await collectGarbage(site);
+  assert.equal(site.names(CLAIM), ["data"]);
 });
 
 test.run();

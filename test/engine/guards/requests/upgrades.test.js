@@ -1,9 +1,9 @@
 // An upgrade is held for a DELETE request to an outside service that the running version does not send.
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { del, endpointsOf, flag, hasFlag, OPTIONAL_SECRET, UNLESS_PAUSED, x, put } from "../objects.js";
-import { cm, CONFIG_MAP, obey, SECRET, siteOf, stopAll, withControl } from "../site.js";
-import { controlIf, deny, label, minutes, reply, siteWithService } from "../steps.js";
+import { del, endpointsOf, flag, hasFlag, OPTIONAL_SECRET, put, UNLESS_PAUSED, x } from "../objects.js";
+import { cm, CONFIG_MAP, obey, SECRET, siteOf, stopAll, WARNS, withControl } from "../site.js";
+import { controlIf, deny, label, lowerFlag, minutes, raiseFlag, reply, siteWithService } from "../steps.js";
 
 test.after.each(stopAll);
 
@@ -265,5 +265,25 @@ for (const repeatAfter of [undefined, 600])
       assert.is(site.held(), undefined);
     },
   );
+
+both("a held DELETE to a new address outlasts a harmless upgrade and a Warning", async (step) => {
+  const sent = [];
+  const http = async ({ url }) => (sent.push(url.port + url.pathname), reply(200));
+  const at = (port) => endpointsOf("api", ["DELETE"], port);
+  const plan = ({ metadata: { name } }, { read }) =>
+    hasFlag(read) ? { events: WARNS.events } : { requests: [del("purge", `/${name}`)] };
+  const site = await siteOf({ endpoints: at(1), reads: [SECRET] }, plan, { http });
+  await site.put("a", {});
+  const late = () => site.put("b", {}).then(() => minutes(site, 1));
+  await site.upgradeWithLate(site.version(plan, { endpoints: at(2) }), late);
+  await minutes(site, 2);
+  if (step) assert.not(await site.upgrade(site.version(plan, { endpoints: at(2) })), "set-up");
+  await minutes(site, 2);
+  assert.ok(site.held()?.length === 1 && !sent.includes("2/b"), "set-up");
+  await raiseFlag(site);
+  await lowerFlag(site);
+  await minutes(site, 2);
+  assert.not.ok(sent.includes("2/b"), `sent: ${sent}; held: ${site.held()}`);
+});
 
 test.run();

@@ -3,6 +3,8 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import {
   API,
+  del,
+  deleteOf,
   filler,
   flag,
   hasFlag,
@@ -12,6 +14,7 @@ import {
   migrates,
   onHub,
   OPTIONAL_SECRET,
+  put,
   readingHub,
   readOnHub,
   refTo,
@@ -21,7 +24,7 @@ import {
   z,
 } from "../objects.js";
 import { A, CLAIM, claim, cm, CONFIG_MAP, obey, SECRET, siteOf, stopAll, TENANT, withControl } from "../site.js";
-import { deny, minutes, outsideService, siteWithHub } from "../steps.js";
+import { deny, minutes, outsideService, siteWithHub, siteWithService } from "../steps.js";
 
 test.after.each(stopAll);
 
@@ -279,6 +282,55 @@ both("a restore's doubt outlasts a failed write of the record and a restart", as
   await site.start();
   await site.wait(30_000);
   assert.equal(site.names(CLAIM), ["data"]);
+});
+
+const purge = { requests: [del("zone")], sweeps: true };
+const SWEEPS = { ...onHub(CONFIG_MAP), reads: [CLAIM], deletes: [CLAIM] };
+function sweepsData(owner, { read }) {
+  const { sweeps, ...plan } = obey(owner);
+  return { ...plan, deletes: sweeps ? read(refTo(CLAIM, "data")).items.map(deleteOf) : [] };
+}
+const losses = (site) => [site.service.sent.filter((it) => it.startsWith("DELETE")), site.names(CLAIM)];
+
+/** The owner is at generation 2, and the claim that generation 1 deleted has been made again. */
+async function editedSinceBackup(child = x) {
+  const site = await siteWithService(SWEEPS, sweepsData, { hub: true });
+  await site.put("a", { children: [x] });
+  await site.put("a", { children: [child], requests: [put("zone")] });
+  site.server.create(claim("data", "default").object);
+  await site.wait(10_000);
+  return site;
+}
+
+both("a restored owner's DELETE and delete by name are held, where it was first held as missing", async (step) => {
+  const site = await editedSinceBackup();
+  const { uid, creationTimestamp } = site.hub.get(A).metadata;
+  await site.restart(() => step && site.hub.delete(A));
+  await site.wait(10_000);
+  assert.is(site.held()?.length, step ? 1 : undefined, "set-up");
+  await site.restart(() => {
+    site.replaceHub(filler(50));
+    site.hub.pin(A, { uid, creationTimestamp });
+    site.hub.create(withPlan({ children: [x], ...purge }));
+  });
+  await minutes(site, 1);
+  assert.equal([...losses(site), site.held()?.length], [[], ["data"], 2]);
+});
+
+both("a revocation goes a month after a hub's rebuild, where an optional read is always forbidden", async (step) => {
+  const plan = (_, { read }) => (read(OPTIONAL_SECRET), { children: readOnHub(read, "wanted") ? [x, y] : [x] });
+  const site = await siteWithHub({ ...onHub(CONFIG_MAP), reads: [HUB_CONFIG_MAP, SECRET] }, plan);
+  if (step) deny(site, "secrets");
+  site.hub.create(inDefault("wanted"));
+  await site.put("a", {});
+  await site.restart(() => site.replaceHub([inDefault("wanted"), withPlan({})]));
+  await minutes(site, 20);
+  await site.restart(() => site.clock.advance(30 * 86_400_000));
+  await minutes(site, 2);
+  assert.equal([site.names(CONFIG_MAP), site.held()], [["x", "y"], undefined], "set-up");
+  site.hub.delete(inDefault("wanted"));
+  await minutes(site, 2);
+  assert.equal([site.names(CONFIG_MAP), site.held()], [["x"], undefined]);
 });
 
 test.run();

@@ -20,7 +20,7 @@ import {
   x,
   y,
 } from "../objects.js";
-import { A, CLAIM, claim, CONFIG_MAP, obey, stopAll, WIDGET, withControl } from "../site.js";
+import { A, CLAIM, claim, CONFIG_MAP, obey, stopAll, WARNS, WIDGET, withControl } from "../site.js";
 import { churn, label, minutes, siteWithHub, siteWithService } from "../steps.js";
 
 test.after.each(stopAll);
@@ -245,6 +245,40 @@ both("`spec.suspend` for a hub's restore costs no child, where another plugin ru
   await host.set("v1");
   await minutes(it, 1);
   assert.equal([it.names(), host.state().reason], [["x", "y"], "DeletionsHeld"]);
+});
+
+both("a restore's hold outlasts a clean stop just after a failed write of the record", async (step) => {
+  const plan = (_, { read }) => ({ children: readOnHub(read, "wanted") ? [x, y] : [x] });
+  const site = await siteWithHub({ owns: [CONFIG_MAP], reads: [HUB_CONFIG_MAP] }, plan);
+  for (const it of [inDefault("wanted"), ...filler(20)]) site.hub.create(it);
+  site.server.create(withPlan({}));
+  await site.wait(10_000);
+  site.faults.failing = [{ resource: "configmaps", namespace: "kube-public", code: 500 }];
+  site.replaceHub([]);
+  await minutes(site, 2);
+  assert.equal([site.names(CONFIG_MAP), site.held()?.length], [["x", "y"], 1], "set-up");
+  site.faults.failing = [];
+  if (!step) await minutes(site, 2);
+  await site.restart();
+  await minutes(site, 1);
+  assert.equal(site.names(CONFIG_MAP), ["x", "y"]);
+});
+
+both("a restore's DELETE is held, where the owner has no children and first only warns", async (step) => {
+  const plan = (_, { read }) => {
+    const source = readOnHub(read, "source");
+    if (!source) return step ? { events: WARNS.events } : { errors: ["the source is missing"] };
+    return { requests: [source.data.on ? put("zone") : del("zone")] };
+  };
+  const site = await siteWithService({ reads: [HUB_CONFIG_MAP] }, plan, { hub: true });
+  for (const it of [inDefault("source", { on: "yes" }), ...filler(20)]) site.hub.create(it);
+  site.server.create(withPlan({}));
+  await site.wait(10_000);
+  site.replaceHub([]);
+  await minutes(site, 1);
+  site.hub.create(inDefault("source", { on: "" }));
+  await minutes(site, 1);
+  assert.equal([site.service.sent, site.held()?.length], [["PUT /zone"], 1]);
 });
 
 test.run();
