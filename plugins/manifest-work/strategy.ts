@@ -81,7 +81,8 @@ class Content {
     const reply = manifest.query().select(`.metadata.annotations['${SPEC_HASH}']`).optional();
     if (!reply.known) return reply.error;
     const live = reply.first;
-    this.createOnly = !live || live.annotation(SPEC_HASH) == hash;
+    // The host keeps the keys of a Secret that was created under `createOnly`, even once its manifest drops them.
+    this.createOnly = live ? live.annotation(SPEC_HASH) == hash : this.object.kind != "Secret";
     this.object.annotations.set(SPEC_HASH, hash);
     return "";
   }

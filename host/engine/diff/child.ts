@@ -1,5 +1,5 @@
 // From a planned child and the live object to the one write that comes next.
-import { jsonEqual } from "../../base/json.js";
+import { jsonEqual, member } from "../../base/json.js";
 import type { OwnerReference } from "../../kube/objects.js";
 import type { CachedObject } from "../cache/cached-object.js";
 import type { PlannedChild } from "../model/abi.js";
@@ -66,6 +66,16 @@ function isReferenced(
   return owner.state === "living" && !wasSpared && !mayHoldMore && !inDoubt;
 }
 
+/** Where it is not known which keys were made just once, a Secret stays retained while its plans repeat or leave any. */
+function retainFor(child: Child, live: CachedObject | undefined, before: MarkValue | undefined): MarkValue["retain"] {
+  const asked = retention(child) ?? (child.keep ? before?.retain : undefined);
+  // A release leaves no word of what was generated.
+  const wasMadeOnce = live?.releasedBy !== undefined || jsonEqual(before?.retain, []);
+  if (asked !== false || !wasMadeOnce || child.onRemoval === "delete") return asked;
+  const isRepeated = ([key, value]: [string, unknown]): boolean => (member(child.object.data, key) ?? value) === value;
+  return Object.entries(live?.object.data ?? {}).some(isRepeated) && [];
+}
+
 function markFor(
   intent: ChildIntent,
   live: CachedObject | undefined,
@@ -82,11 +92,9 @@ function markFor(
   const { plugin, reconciler, object, cluster } = owner.name;
   const { kind } = owner;
   const { adopted, earlier } = live ? historyOf(live, inherited) : {};
-  // A mark of 0.2's has no `key`, and is not rewritten just to lose its hash.
-  const hash = child.createOnly && !child.keep && before?.key ? undefined : (contentHash ?? before?.hash);
-  const [host, uid] = [owner.host.name, live?.uid];
+  const [host, uid, hash] = [owner.host.name, live?.uid, contentHash ?? before?.hash];
   const key = keyOf(child.object.kind, child.object.metadata.namespace, child.object.metadata.name);
-  const retain = retention(child) ?? kept?.retain;
+  const retain = retainFor(child, live, before);
   const [ownerUid, generation, clusterVersion] = cluster ? [owner.uid, owner.generation, owner.clusterVersion] : [];
   const takenOver = before?.takenOver ?? ((inherited && isOfNamesake(inherited, owner)) || undefined);
   // prettier-ignore

@@ -5,11 +5,12 @@ import type { PlannedChild } from "../model/abi.js";
 import type { Random } from "../model/plugin.js";
 import { isSecret } from "../model/scopes.js";
 import { isPredecessor } from "../ownership/claim.js";
+import { childManager } from "../ownership/marks.js";
 import { migrateMark } from "../ownership/migrations.js";
 import { isAbandoned } from "../ownership/owner.js";
 import { ownershipOf } from "../ownership/verdict.js";
 import type { Child, Tie } from "./change-set.js";
-import { retainedKeys } from "./ownership-patches.js";
+import { appliedFields } from "./fields/managed-fields.js";
 
 const DEFAULT_LENGTH = 24;
 const LETTERS_AND_DIGITS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789";
@@ -43,16 +44,21 @@ export function withLiveKeys(planned: PlannedChild, live: CachedObject | undefin
 }
 
 function generatedKeys(child: PlannedChild, live: CachedObject | undefined, { owner, observed }: Tie): string[] {
-  if (!live || !isSecret(live) || child.keep || child.createOnly || child.onRemoval === "delete") return [];
-  // A release leaves no word of what was generated.
-  if (live.releasedBy) return Object.keys(live.object.data ?? {});
+  if (!live || !isSecret(live) || child.keep || child.onRemoval === "delete") return [];
   const own = ownershipOf(live, owner, observed).mark;
   const marks = own
     ? [own]
     : live.marks.filter(
         (mark) => !mark.value.shared || isPredecessor(mark, live, owner) || isAbandoned(mark, owner.host),
       );
-  return marks.flatMap((mark) => retainedKeys(live, migrateMark(mark, live, owner.notes)));
+  return marks.flatMap((mark) => {
+    const { retain, hash } = migrateMark(mark, live, owner.notes).value;
+    if (!Array.isArray(retain)) return [];
+    if (hash !== undefined || child.createOnly) return retain;
+    // It was created under `createOnly`, so any value that this owner gave may have been made just once.
+    const given = member(appliedFields(live, childManager(mark)), "f:data");
+    return Object.keys(live.object.data ?? {}).filter((key) => retain.includes(key) || member(given, `f:${key}`));
+  });
 }
 
 /** The keys that were generated in a Secret, and that its plan now leaves out or repeats. No later plan could bring them back. */
@@ -61,6 +67,7 @@ export function omittedKeys(child: PlannedChild, live: CachedObject | undefined,
   if (!live || generated.length === 0) return [];
   // A plan that only repeats what it read could not bring that back either.
   const isGiven = (key: string): boolean =>
+    !child.createOnly &&
     (member(child.object.data, key) || member(live.object.data, key)) !== member(live.object.data, key);
   const isOmitted = (key: string): boolean => !member(child.generate, key) && !isGiven(key);
   return generated.filter((key) => isOmitted(key) && member(live.object.data, key));

@@ -54,21 +54,15 @@ function handedOver(live: CachedObject, managers: string[], heir: string): Manag
   return applied && !appliedFields(live, heir) ? [...rest, { ...applied, manager: heir }] : rest;
 }
 
-/** The keys of a Secret that this mark protects. It has no hash under `createOnly`, where any value may be made just once. */
-export function retainedKeys(live: CachedObject, { value: { retain, hash } }: Mark): string[] {
-  if (!Array.isArray(retain)) return [];
-  return hash === undefined ? Object.keys(live.object.data ?? {}) : retain;
-}
-
 /** Takes one owner's mark, manager and reference off the object. An `owner` that lives can take it back. */
 export function release(live: CachedObject, mark: Mark, owner?: Owner): Write {
   const releaser = owner?.state === "living" ? releaserOf(owner, live) : isContainer(live) ? null : mark.value.plugin;
   const manager = childManager(mark);
   const reference = referenceOf(live, mark);
   const { managedFields } = live.bookkeeping();
-  const retain = retainedKeys(live, mark);
+  const { retain } = mark.value;
   // A shared Secret keeps what this owner had generated in it, so the others must know of that.
-  const heirs = (mark.value.retain ? live.marks.filter(({ id }) => id !== mark.id) : []).map(({ id, value }) => {
+  const heirs = (retain ? live.marks.filter(({ id }) => id !== mark.id) : []).map(({ id, value }) => {
     const keys = [...new Set([retain, value.retain].filter(Array.isArray).flat())].sort();
     return [MARK_PREFIX + id, formatMark({ ...value, uid: live.ownedBy(id) ? live.uid : value.uid, retain: keys })];
   });

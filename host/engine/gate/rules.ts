@@ -229,7 +229,10 @@ export class Rules {
     const existing = new Set([...(this.set.unchecked ?? []), ...owned]);
     // A plan in trouble may only keep the child that was refused before.
     const isPutOff = ({ change: { intent } }: Result): boolean =>
-      Boolean((this.set.failedReads ?? this.set.warns) && intent?.step === "child" && intent.child.keep);
+      intent?.step === "child" &&
+      Boolean(
+        intent.child.keep && (this.set.failedReads ?? (this.set.warns && !intent.live?.ownedBy(intent.owner.id))),
+      );
     const refused = children.filter(
       (it) =>
         (it.error ?? isPutOff(it)) && (it.error?.cause === "duplicate" || !existing.has(identityOf(it.change.ref))),

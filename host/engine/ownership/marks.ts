@@ -60,7 +60,7 @@ export interface MarkValue extends OwnerName {
   adopted?: true;
   /** Those managers, as they were at the first apply. Without `adopted`: the ones that restored the child. */
   earlier?: string[];
-  /** Of the content last applied. Empty while an adoption has yet to apply any, and absent for `createOnly`. */
+  /** Of the content last applied. Empty while an adoption has yet to apply any, and absent if created under `createOnly`. */
   hash?: string;
   /** Of content that another sharing owner's fields stand in the way of. */
   wants?: string;

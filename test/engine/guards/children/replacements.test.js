@@ -261,4 +261,13 @@ both("a generated Secret outlasts a move whose copy another namespace's quota re
   );
 });
 
+both("a plan that warns and keeps a child that is being deleted still drops another", async (isDeleted) => {
+  const site = await siteOf({ owns: [CONFIG_MAP] }, obey);
+  await site.put("a", { children: [x, y] });
+  site.server.patch(x.object, { metadata: { finalizers: ["example.com/slow"] } });
+  if (isDeleted) site.server.delete(x.object);
+  await site.put("a", { children: [{ ...x, keep: true }], events: [{ type: "Warning", reason: "Old" }] });
+  assert.not(site.has("y"));
+});
+
 test.run();

@@ -348,18 +348,6 @@ both("a createOnly Secret's value outlasts an upgrade, a rollback and the upgrad
   assert.is(passwordIn(site), password);
 });
 
-both("a generated value that was released, taken back and repeated stays when it is left out", async (releases) => {
-  const site = await siteOf({ owns: [SECRET] }, obey);
-  const orphan = { onRemoval: "orphan" };
-  await site.put("a", { children: [withData({ user: "u" }, { ...orphan, generate: { password: {} } })] });
-  const password = passwordIn(site);
-  if (releases) await site.put("a", { children: [] });
-  await site.put("a", { children: [withData({ user: "u", password: atob(password) }, orphan)] });
-  assert.is(passwordIn(site), password, "set-up");
-  await site.put("a", { children: [withData({ user: "u" }, orphan)] });
-  assert.is(passwordIn(site), password);
-});
-
 both("a generated value outlasts an adoption from a removed plugin, where it was shared", async (shared) => {
   const site = await siteOf({ owns: [SECRET] }, obey);
   await site.put("a", { children: [withData({ user: "u" }, { shared, generate: { password: {} } })] });
@@ -384,14 +372,6 @@ both("a shared Secret keeps what an owner that has gone set with createOnly", as
   assert.equal(Object.keys(site.server.list(SECRET)[0].data), ["key", "user"], "set-up");
   await site.put("b", { children: [x] });
   assert.equal(site.names(SECRET), ["s"]);
-});
-
-both("a Secret that became createOnly later keeps its values once that is taken off", async (wasPlain) => {
-  const site = await siteOf({ owns: [SECRET] }, obey);
-  if (wasPlain) await site.put("a", { children: [withData({ key: "once", url: "u" })] });
-  await site.put("a", { children: [withData({ key: "once", url: "u" }, { createOnly: true })] });
-  await site.put("a", { children: [withData({ url: "new" })] });
-  assert.equal(Object.keys(site.server.list(SECRET)[0].data), ["key", "url"]);
 });
 
 test.run();

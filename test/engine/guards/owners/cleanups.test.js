@@ -149,4 +149,21 @@ both("a refused release of a child that --cascade=orphan left does not hang the 
   assert.equal([site.names(WIDGET), site.names(CONFIG_MAP)], [[], ["x"]]);
 });
 
+both("a far child that --cascade=orphan spares from a cleanup's deletes outlasts a restart", async (byName) => {
+  const far = cm("far", "team");
+  let deletes;
+  const plan = (it) => (isEnding(it) ? { children: [], deletes } : obey(it));
+  const site = await siteOf({ owns: [CONFIG_MAP], finalizer: "example.com/tidy" }, plan);
+  site.server.create(team.object);
+  await site.put("a", { children: [far] });
+  if (byName) deletes = [deleteOf(site.server.get(far.object))];
+  site.server.patch(A, { metadata: { finalizers: ["example.com/tidy", "example.com/other"] } });
+  await site.wait(1000);
+  site.server.delete(A, { propagationPolicy: "Orphan" });
+  await collectGarbage(site);
+  await site.restart(() => site.server.patch(A, { metadata: { finalizers: null } }));
+  await minutes(site, 5);
+  assert.equal([site.names(WIDGET), site.names(CONFIG_MAP)], [[], ["far"]]);
+});
+
 test.run();
