@@ -105,10 +105,10 @@ export function changeOf(step: Step, entry: Intent | Rejected, lane = "", tier =
 export function diff(resolved: Snapshot): ChangeSet {
   const snapshot = withOwnContents(resolved);
   // A child that a plan deletes by name is not pruned as well, unless that delete is for another object. Where it is
-  // spared, its mark stays to spare it from the next call too. No refused delete may leave a container unchecked.
-  const byName = snapshot.deletes.filter((it) =>
-    "error" in it ? snapshot.state === "living" || !isContainer(it.ref) : it.live,
-  );
+  // spared, its mark stays to spare it from the next call too. No delete that is given up may leave a container unchecked.
+  const isGivenUp = ({ ref, error: { reason } }: Rejected): boolean =>
+    snapshot.state !== "living" && isContainer(ref) && reason !== "Unavailable" && reason !== "Forbidden";
+  const byName = snapshot.deletes.filter((it) => ("error" in it ? !isGivenUp(it) : it.live));
   const deleted = new Set(byName.map(({ ref }) => identityOf(ref)));
   const { plan, self, state, finalizer, status } = snapshot;
   const hasErrors = Boolean(plan.errors?.length);

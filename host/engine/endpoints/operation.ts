@@ -154,10 +154,10 @@ export class Operation {
     beforeSend();
     const key = (this.key ??= randomUUID());
     // First the key, or a later host could not name the same operation. What is safe and meant to repeat needs none.
-    // The gate must still know that a DELETE was sent.
+    // It is recorded once all the same, since the gate must know what is only being sent again.
     const entry = { digest: this.digest, key };
-    this.saved = this.needsKey ? entry : method === "DELETE" ? (this.saved ?? entry) : undefined;
-    if (this.saved) await (goesOnce(method) ? record() : record().catch(() => {}));
+    this.saved = this.needsKey ? entry : (this.saved ?? entry);
+    await (goesOnce(method) ? record() : record().catch(() => {}));
     const headers = { ...confined.headers, "idempotency-key": `"${key}"` };
     return client.send({ ...confined, headers, method, body, cleanup, span, flow: "request", beforeSend });
   }

@@ -79,6 +79,10 @@ export class Holds extends StoredHolds {
     return this.reports.length + this.unsaved.length > 0;
   }
 
+  get hasReports(): boolean {
+    return this.reports.length > 0;
+  }
+
   get howToApprove(): string {
     const where = this.location.catalog === "cluster" ? "" : ` --namespace ${this.location.namespace}`;
     return `to see it all and go on, run \`reconcilium approve ${this.plugin}${where}\``;

@@ -41,7 +41,9 @@ export class RecordWriter {
   /** For whoever takes over. It does not wait for an API server that is down. */
   async flush(): Promise<void> {
     const { holds, clock } = this.plugin;
-    if (holds.hasUnsaved) await settlesWithin(clock, LONGEST_WAIT_MS, holds.flush());
+    // Other unsaved edits are a rehearsal's, which `diff` must never store.
+    if (holds.hasReports || (this.lastError && holds.hasUnsaved))
+      await settlesWithin(clock, LONGEST_WAIT_MS, holds.flush());
   }
 
   private async write(): Promise<"done" | "retry"> {

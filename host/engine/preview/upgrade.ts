@@ -259,7 +259,7 @@ export async function rehearseUpgrade(
   // Objects that came during the rehearsal were not part of it.
   const rehearsed = new Set(owners.map(ownerText));
   for (const owner of listOwners()) if (!rehearsed.has(ownerText(owner))) putOff(owner);
-  const moved = movedEndpoints(next.plugin.definition, running?.plugin.definition);
+  const moved = isFirst ? [] : movedEndpoints(next.plugin.definition, running?.plugin.definition);
   const at = Math.ceil(next.plugin.clock.now() / 1000);
   return { changes: inOrder(changes), others: inOrder(others), unrehearsed, at, against, kinds, moved };
 }

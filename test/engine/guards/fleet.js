@@ -16,7 +16,10 @@ export async function stopReplicas() {
 }
 
 /** Real catalogs over real engines, on one server. A version is a function. `files`: as under -f. */
-export function fleet(versions, { files = false, sharded = false, scopes = { owns: [CONFIG_MAP] }, clusters } = {}) {
+export function fleet(
+  versions,
+  { files = false, sharded = false, scopes = { owns: [CONFIG_MAP] }, clusters, http } = {},
+) {
   const clock = new ManualClock();
   const server = new MemoryApiServer({ clock, kinds: [{ ...WIDGET, namespaced: true, status: true }] });
   const [shared, live] = [{}, new Set()];
@@ -60,7 +63,7 @@ export function fleet(versions, { files = false, sharded = false, scopes = { own
       const self = { faults, has, disk };
       const isLeader = () => self.has("");
       const assignment = { isAssigned: (key) => self.has(key) };
-      const run = await startEngine(faults, { clock, namespace: "kube-public", assignment, sharded, clusters });
+      const run = await startEngine(faults, { clock, namespace: "kube-public", assignment, sharded, clusters, http });
       const isWriter = () => files || isLeader();
       const lastGood = {
         isLocal: files,

@@ -17,7 +17,7 @@ import {
   WIDGET,
   withControl,
 } from "../site.js";
-import { collectGarbage, minutes } from "../steps.js";
+import { collectGarbage, isGoing, minutes } from "../steps.js";
 
 test.after.each(stopAll);
 
@@ -164,6 +164,25 @@ both("a far child that --cascade=orphan spares from a cleanup's deletes outlasts
   await site.restart(() => site.server.patch(A, { metadata: { finalizers: null } }));
   await minutes(site, 5);
   assert.equal([site.names(WIDGET), site.names(CONFIG_MAP)], [[], ["far"]]);
+});
+
+both("a cleanup's delete of its Namespace by name is made once the right is granted", async (fails) => {
+  const plan = (it) =>
+    isEnding(it)
+      ? { children: [], deletes: [{ target: { ...NAMESPACE, name: "team" } }] }
+      : { children: [{ object: team.object }] };
+  const site = await siteOf(
+    { owns: [NAMESPACE], finalizer, serviceAccount: { namespace: "default", name: "p" } },
+    plan,
+  );
+  await site.put("a", {});
+  if (fails) site.faults.denied = [{ verb: "delete", resource: "namespaces" }];
+  site.run.clear();
+  site.server.delete(A);
+  await minutes(site, 1);
+  site.faults.denied = [];
+  await minutes(site, 20);
+  assert.equal([site.names(WIDGET), isGoing(site, "team", NAMESPACE)], [[], true]);
 });
 
 test.run();

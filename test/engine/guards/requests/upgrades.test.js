@@ -286,4 +286,18 @@ both("a held DELETE to a new address outlasts a harmless upgrade and a Warning",
   assert.not.ok(sent.includes("2/b"), `sent: ${sent}; held: ${site.held()}`);
 });
 
+both("an upgrade that changes nothing holds no DELETE that follows a repeated PUT's outcome", async (repeats) => {
+  const plan = (_, { read }) => {
+    const isStored = JSON.stringify(read({ outcomes: true })).includes('"name":"put-new","ok":true');
+    return { requests: [{ ...put("new"), repeatAfter: repeats ? 600 : undefined }, ...(isStored ? [del("old")] : [])] };
+  };
+  const site = await siteWithService({}, plan);
+  await site.put("a", {});
+  await minutes(site, 2);
+  assert.equal(site.service.sent, ["PUT /new", "DELETE /old"], "set-up");
+  assert.not(await site.upgrade(site.version(plan)), "set-up");
+  await minutes(site, 15);
+  assert.equal(site.held(), undefined);
+});
+
 test.run();

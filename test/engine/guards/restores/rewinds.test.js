@@ -6,6 +6,7 @@ import { definitionOf } from "../../../support/engine.js";
 import { pass } from "../../../support/time.js";
 import { ALL, fleet, NONE, stopReplicas } from "../fleet.js";
 import {
+  API,
   del,
   deleteOf,
   filler,
@@ -21,7 +22,7 @@ import {
   y,
 } from "../objects.js";
 import { A, CLAIM, claim, CONFIG_MAP, obey, stopAll, WARNS, WIDGET, withControl } from "../site.js";
-import { churn, label, minutes, siteWithHub, siteWithService } from "../steps.js";
+import { churn, label, minutes, outsideService, siteWithHub, siteWithService } from "../steps.js";
 
 test.after.each(stopAll);
 test.after.each(stopReplicas);
@@ -280,5 +281,31 @@ both("a restore's DELETE is held, where the owner has no children and first only
   await minutes(site, 1);
   assert.equal([site.service.sent, site.held()?.length], [["PUT /zone"], 1]);
 });
+
+for (const repeatAfter of [undefined, 600])
+  both(
+    `a restore holds no ${repeatAfter ? "repeated " : ""}DELETE that was sent already, on a plugin's first version`,
+    async (isFirst) => {
+      let hub = new MemoryApiServer({ name: "first" });
+      const link = { server: "memory://hub", send: (r) => hub.send(r), watch: (r, l) => hub.watch(r, l), close() {} };
+      const service = outsideService();
+      const plan = () => ({ children: [x], requests: [{ ...del("old"), repeatAfter }] });
+      const scopes = { owns: [CONFIG_MAP], reads: [HUB_CONFIG_MAP], endpoints: API };
+      const it = fleet({ v1: plan, v2: plan }, { scopes, clusters: { hub: link }, http: service.http });
+      for (const object of filler(20)) hub.create(object);
+      const grant = { clusters: ["hub"], endpoints: { api: { url: API[0].url, sensitive: false } } };
+      const host = await it.replica(ALL, "v1", grant);
+      await it.put("a");
+      await minutes(it, 1);
+      if (!isFirst) await host.set("v2", grant);
+      await minutes(it, 1);
+      assert.ok(service.sent.includes("DELETE /old") && !host.state().held, "set-up");
+      const before = hub;
+      hub = new MemoryApiServer({ name: "second" });
+      before.endWatches();
+      await minutes(it, 15);
+      assert.equal(host.state().held?.examples, undefined);
+    },
+  );
 
 test.run();
