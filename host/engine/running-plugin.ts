@@ -284,11 +284,7 @@ export class RunningPlugin implements Neighbour {
 
   /** Says whether the plugin had missed any. */
   private noteRewinds(cluster: string): boolean {
-    const { rewinds } = this.engine.cluster(cluster).cache;
-    const heard = this.context.holds.doubts.rewinds;
-    const before = heard.get(cluster) ?? rewinds;
-    heard.set(cluster, rewinds);
-    return before < rewinds;
+    return this.context.holds.doubts.hearOfRewinds(cluster, this.engine.cluster(cluster).cache.rewinds);
   }
 
   private rewound(cluster: string | undefined): void {

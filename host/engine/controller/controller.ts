@@ -5,7 +5,7 @@ import type { ReconcilerContext } from "../context/reconciler-context.js";
 import { Writer } from "../execute/writer.js";
 import { Cancelled } from "../model/errors.js";
 import type { CallTrace, Cause, Gauge, Staleness } from "../model/observer.js";
-import { type PluginHealth, type Waiting } from "../model/plugin.js";
+import type { PluginHealth, Waiting } from "../model/plugin.js";
 import { describe, identityOf, needlessNamespace, splitKey } from "../model/scopes.js";
 import { Redactor } from "../report/redactor.js";
 import { type DeferredEvent, ObjectState } from "../state/object-state.js";

@@ -12,7 +12,7 @@ import { withUnwatchedSpared } from "../execute/unwatched.js";
 import type { Writer } from "../execute/writer.js";
 import type { DeleteGate, Gate } from "../gate/gate.js";
 import type { Asker } from "../gate/owner-record.js";
-import { signsOfRestore } from "../gate/rules.js";
+import { signsOfRestore } from "../gate/restore-signs.js";
 import type { Plan, RequestOutcome } from "../model/abi.js";
 import { isWildcard } from "../model/scopes.js";
 import type { Listed } from "../read/query-handler.js";

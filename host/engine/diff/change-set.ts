@@ -200,3 +200,10 @@ export interface Result {
 export const isDefinite = (set: ChangeSet): boolean => !set.failedReads && undecidedIn(set).length === 0;
 
 export const undecidedIn = ({ undecided }: ChangeSet): string[] => (Array.isArray(undecided) ? undecided : []);
+
+/** What has come of a change set so far. */
+export interface Progress {
+  results: Result[];
+  /** Some of its requests to outside services have yet to succeed. */
+  requestsPending: boolean;
+}

@@ -23,7 +23,7 @@ import { isProved, ownershipOf } from "../ownership/verdict.js";
 import type { Child, ChildIntent, Decision, Tie, Write } from "./change-set.js";
 import { isContainer } from "./containers.js";
 import { defaultRemoval, printChild, type Printed, textOfBody } from "./content.js";
-import { contentHash, isCreateOnlyKey } from "./fields/create-only-paths.js";
+import { contentHash, createOnlyAmong } from "./fields/create-only-paths.js";
 import { normalize } from "./fields/normalize.js";
 import { withLiveKeys } from "./generate.js";
 import { release, restorersOf, writeMark } from "./ownership-patches.js";
@@ -47,7 +47,7 @@ export function retention(child: Child): MarkValue["retain"] {
   if (!isSecret(object) || (keep && onRemoval !== "delete")) return undefined;
   const hasFixedData = createOnly || createOnlyPaths?.some((path) => !path.startsWith(".metadata"));
   if (!(generate || storesKeysIn || hasFixedData) || onRemoval === "delete") return false;
-  const fixed = Object.keys(object.data ?? {}).filter((key) => isCreateOnlyKey(child, key));
+  const fixed = createOnlyAmong(Object.keys(object.data ?? {}), child);
   return [...new Set([...Object.keys(generate ?? {}), ...(storesKeysIn ?? []), ...fixed])].sort();
 }
 

@@ -2,14 +2,23 @@
 import { groupBy, inRanks } from "../../base/collections.js";
 import { allDone } from "../../base/promises.js";
 import type { CachedObject } from "../cache/cached-object.js";
-import type { ChangeSet, Decision, Intent, PatchIntent, Rejected, Result, Write } from "../diff/change-set.js";
+import type {
+  ChangeSet,
+  Decision,
+  Intent,
+  PatchIntent,
+  Progress,
+  Rejected,
+  Result,
+  Write,
+} from "../diff/change-set.js";
 import { isContainer } from "../diff/containers.js";
 import { decide, LAST_PRUNES, PHASES } from "../diff/diff.js";
 import { normalize } from "../diff/fields/normalize.js";
 import { isThroughSubresource } from "../diff/patches.js";
 import { whyNotRecreate } from "../diff/removal.js";
 import { assumedProgress, type DeleteGate, isRemoval } from "../gate/gate.js";
-import { isCleanedUp, type Progress } from "../gate/rules.js";
+import { isCleanedUp } from "../gate/cleanup.js";
 import type { PlannedRequest } from "../model/abi.js";
 import { isWriteError, type WriteError, writeError } from "../model/errors.js";
 import type { Writer } from "./writer.js";

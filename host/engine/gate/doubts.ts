@@ -35,7 +35,7 @@ const awaitsRetry = (doubt: Unconfirmed, asker: Asker): boolean =>
 export class Doubts {
   readonly writes = new DoubtedWrites();
   /** By cluster, how many of its rewinds the plugin has heard of. */
-  readonly rewinds = new Map<string, number>();
+  private readonly rewinds = new Map<string, number>();
 
   constructor(private readonly holds: Pick<Holds, "record" | "settings" | "of" | "note" | "byOwner" | "concerns">) {}
 
@@ -72,6 +72,13 @@ export class Doubts {
       held.get(child)?.why === "ownerReplaced" ||
       unconfirmed.some((it) => isRestore(it.why) && "ids" in it && it.ids.includes(child))
     );
+  }
+
+  /** Takes a cluster's count of rewinds, and says whether the plugin had missed any. */
+  hearOfRewinds(cluster: string, count: number): boolean {
+    const heard = this.rewinds.get(cluster) ?? count;
+    this.rewinds.set(cluster, count);
+    return heard < count;
   }
 
   /** Call it before the set is sent. Whoever acts on the writes of a plan in doubt is in the same doubt. */

@@ -1,7 +1,7 @@
 // Every change that cannot be undone passes here. No other file builds a request that deletes a user's object.
 import { asDryRun, type ClusterRequest } from "../../kube/request.js";
 import type { CachedObject } from "../cache/cached-object.js";
-import type { ChangeSet, Intent, Result, Target, Write } from "../diff/change-set.js";
+import type { ChangeSet, Intent, Progress, Result, Target, Write } from "../diff/change-set.js";
 import { isContainer, isInside } from "../diff/containers.js";
 import { digestOf } from "../endpoints/operation.js";
 import type { PlannedRequest } from "../model/abi.js";
@@ -22,7 +22,8 @@ import type { Holds } from "./holds.js";
 import type { DeletionLimit } from "./limit.js";
 import type { Asker } from "./owner-record.js";
 import { type Ending, reportOn } from "./report.js";
-import { doubtedOwner, type Progress, Rules, signsOfRestore } from "./rules.js";
+import { doubtedOwner, signsOfRestore } from "./restore-signs.js";
+import { Rules } from "./rules.js";
 
 export interface DeleteGate {
   /** Says why this removal may not go now. For a delete that may, it gives the request. */

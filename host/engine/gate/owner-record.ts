@@ -53,8 +53,8 @@ export interface Report {
   listedForNow?: Set<string>;
   /** Its plan seems to have returned early, or it is missing and may be restored. So it may yet want any removal. */
   isSilent?: boolean;
-  /** The children whose content it gives, even while a read or a write fails. */
-  written?: Set<string>;
+  /** The children that it lists, even while a read or a write fails. */
+  listed?: Set<string>;
   warns?: boolean;
   /** Its call failed, or its plan has errors or seems to have returned early. */
   isInTrouble?: boolean;
@@ -230,7 +230,7 @@ function remainderOf(doubt: Unconfirmed, report: Report, isUnedited: boolean): U
   const { why, against, of, lapses } = doubt;
   // A read may fail for good. Should it recover, the doubt's `retries` cover the plan that follows.
   const isTakenBack = (id: string): boolean =>
-    why === "ownerReplaced" && doubt.scope === "children" && report.written?.has(id) === true;
+    why === "ownerReplaced" && doubt.scope === "children" && report.listed?.has(id) === true;
   const unmentioned = "ids" in doubt ? doubt.ids.filter((id) => !decided.has(id) && !isTakenBack(id)) : [];
   if (doubt.scope === "held") {
     // A write may fail for good, and the edit that then drops a listed child is ordinary work.

@@ -42,7 +42,7 @@ export function reportOn(
   }
 
   const failures = failuresIn(set, results, failedRequests);
-  const listed = results.flatMap(({ change, live }) => (change.step === "child" && live ? live.uid : []));
+  const listed = new Set(results.flatMap(({ change, live }) => (change.step === "child" && live ? live.uid : [])));
   // A plan may list a child only for as long as a read fails, or a write whose outcome it reads.
   const awaitsWrites = set.readsOutcomes && failures.length > 0;
   const settled = set.failedReads || awaitsWrites ? [] : listed;
@@ -52,8 +52,8 @@ export function reportOn(
     held,
     wanted,
     decided,
-    listedForNow: awaitsWrites && !set.failedReads ? new Set(listed) : undefined,
-    written: new Set(listed),
+    listedForNow: awaitsWrites && !set.failedReads ? listed : undefined,
+    listed,
     warns: set.warns,
     undecided: isLastWord ? undecided : undefined,
     isSilent: owner ? set.returnsEarly : mayReturn || wanted.size + set.doubts.length > 0,

@@ -2,19 +2,17 @@
 import { NAMESPACES } from "../../kube/built-in-kinds.js";
 import { isOfKind } from "../../kube/kinds.js";
 import type { CachedObject } from "../cache/cached-object.js";
-import type { ChangeSet, DeleteIntent, Intent, RemovalIntent, Result, Step, Tie } from "../diff/change-set.js";
+import type { ChangeSet, DeleteIntent, Intent, Progress, RemovalIntent, Result, Tie } from "../diff/change-set.js";
 import { isContainer, isInside } from "../diff/containers.js";
-import { LAST_PRUNES } from "../diff/diff.js";
-import { decideRemoval, lastOwnerDeletes, whyReleased } from "../diff/removal.js";
-import type { ObjectRef, OutcomeReason } from "../model/abi.js";
+import { decideRemoval, lastOwnerDeletes } from "../diff/removal.js";
+import type { ObjectRef } from "../model/abi.js";
 import { type WriteError, writeError } from "../model/errors.js";
 import { describe, identityOf } from "../model/scopes.js";
-import { incarnationIn, isSuccessor, referenceOf } from "../ownership/marks.js";
-import { hasGoneBack, isFromOtherHub, wasSeenToEnd } from "../ownership/owner.js";
+import { wasSeenToEnd } from "../ownership/owner.js";
 import { ownerSeenAt } from "../ownership/proof.js";
 import { ownershipOf } from "../ownership/verdict.js";
-
-type Doubt = "ownerMissing" | "ownerReplaced";
+import { isPending } from "./cleanup.js";
+import { type Doubt, doubtedOwner } from "./restore-signs.js";
 
 type Removal = RemovalIntent | (DeleteIntent & { live: CachedObject });
 
@@ -29,23 +27,6 @@ export type Ruling =
   /** It needs approval, and may then still have to wait. */
   | { action: "hold"; why: Doubt; thereafter?: WriteError }
   | undefined;
-
-/** What has come of a change set so far. */
-export interface Progress {
-  results: Result[];
-  /** Some of its requests to outside services have yet to succeed. */
-  requestsPending: boolean;
-}
-
-const PENDING: OutcomeReason[] = ["Unavailable", "Forbidden", "DisruptionBudget", "DeletionsHeld"];
-
-/** Whether a terminating owner's failed write may yet go through. Any other must not keep its finalizer on for good. */
-function isPending(step: Step, { reason, cause }: WriteError): boolean {
-  // A child and a status are about to go, so only a missing permission makes a refused update worth waiting for.
-  const isMoot = (step === "child" || step === "status") && reason === "Forbidden" && cause !== "rbac";
-  // What is held for another owner stays held when this one has gone.
-  return PENDING.includes(reason) && !isMoot && cause !== "heldForOthers";
-}
 
 const keep = (message: string): Ruling => ({ action: "keep", error: writeError("Kept", message) });
 const wait = (message: string): Wait => ({ action: "wait", error: writeError("Kept", message) });
@@ -65,47 +46,6 @@ const wasSkipped = ({ change, error }: Result): boolean => change.step === "dele
 const isListed = ({ change }: Result): boolean => change.step === "child";
 
 const placeOf = (ref: ObjectRef): string => identityOf({ ...ref, name: "" });
-
-/** A rebuilt, restored or swapped cluster looks as if its owners had been deleted or edited. */
-export function doubtedOwner(intent: Intent, live: CachedObject): Doubt | undefined {
-  const { owner, observed } = intent as RemovalIntent | DeleteIntent;
-  const { mark } = ownershipOf(live, owner, observed);
-  const seen = observed?.uid === live.uid ? observed : undefined;
-  if (!mark?.value.cluster) return undefined;
-  // The owner that last had this child as it wanted it.
-  const named = mark.value.ownerUid ?? seen?.ownerUid;
-  const before = { ...incarnationIn(mark.value), uid: named ?? owner.formerUid };
-  // Failing that, only its age tells it from a later one of its name.
-  const bornAt = owner.state === "gone" ? owner.lastCreatedAt : owner.formerUid ? undefined : owner.createdAt;
-  const isYounger = !named && (bornAt ?? 0) > ownerSeenAt(live, mark);
-  const isLost = owner.state === "gone" && !wasSeenToEnd(owner, owner.formerUid);
-  if (wasSeenToEnd(owner, before.uid) && !isYounger && !isLost) return undefined;
-  if (owner.state === "gone") return "ownerMissing";
-  return isYounger || isSuccessor(owner, before) || (seen && hasGoneBack(owner, seen)) ? "ownerReplaced" : undefined;
-}
-
-/** A child whose mark shows a restore. */
-interface Sign {
-  uid: string;
-  /** Its mark is about to be rewritten. */
-  isListed: boolean;
-  /** The owner itself has gone back, and is not another of its name. */
-  isSameOwner: boolean;
-}
-
-export function signsOfRestore({ state, changes, unlisted = [] }: ChangeSet): Sign[] {
-  const written = changes.flatMap(({ intent, write }) => (write && intent?.step === "child" ? intent : []));
-  return (state === "living" ? [...written, ...unlisted] : []).flatMap((intent) => {
-    const { live, owner, step } = intent;
-    if (!live || live.terminating || !owner.name.cluster) return [];
-    if (!doubtedOwner(intent, live) && !live.marks.some((mark) => isFromOtherHub(mark, owner))) return [];
-    return {
-      uid: live.uid,
-      isListed: step === "child",
-      isSameOwner: live.ownedBy(owner.id)?.value.ownerUid === owner.uid,
-    };
-  });
-}
 
 /** Rules on the deletes of one change set. It reads `progress` when it is asked, which is after the earlier phases. */
 export class Rules {
@@ -280,31 +220,6 @@ export class Rules {
     );
     return { failed, inTheWay: new Set(blocked.filter((it) => targets.has(it))) };
   }
-}
-
-/** Whether any later host would leave the child too. A release that the server will never take is then not waited for. */
-function staysAnyway({ owner, holds }: RemovalIntent, live: CachedObject, { reason, cause }: WriteError): boolean {
-  const mark = live.ownedBy(owner.id);
-  if (!mark || referenceOf(live, mark) || cause === "stale") return false;
-  return (
-    whyReleased(live, mark, "gone") !== undefined ||
-    (reason !== "Kept" && (holds !== undefined || live.marks.length > 1))
-  );
-}
-
-/** Whether a terminating owner's cleanup is done up to this phase. Taking its finalizer off is the last change. */
-export function isCleanedUp({ results, requestsPending }: Progress, next: number): boolean {
-  const isDone = ({ change: { intent, step, phase }, live, error }: Result): boolean => {
-    if (phase >= next || error?.cause === "heldForOthers") return true;
-    if (intent?.step === "prune" && live && error && staysAnyway(intent, live, error))
-      return !isPending("child", error);
-    if (error?.cause === "stale" || (error && (step === "orphan" || step === "prune"))) return false;
-    if (error) return step === "status" || !isPending(step, error);
-    // A dropped child that is terminating is still waited for, unless it is waiting for its owner.
-    if (intent?.step !== "prune" || phase === LAST_PRUNES || !live?.ownedBy(intent.owner.id)) return true;
-    return live.terminating && isContainer(live) && isInside(results.at(-1)!.change.ref, intent.ref, live.object);
-  };
-  return !requestsPending && results.every(isDone);
 }
 
 /** Whether the owner wants no delete other than those of this change set, or of its `undecided`. */

@@ -6,7 +6,7 @@ import { keyOf, type Mark, type MarkedObject, referenceOf, sameOwner } from "./m
 import { migrateMark } from "./migrations.js";
 import { allowedReference, isAbandoned, isFromOtherHub, type Owner, releaserOf } from "./owner.js";
 import { ownerSeenAt } from "./proof.js";
-import { isProved, ownerKindOf, type Ownership } from "./verdict.js";
+import { isProved, ownerKindOf, type Ownership, rivalMark } from "./verdict.js";
 
 export interface Claim {
   /** The mark whose terms carry over: the owner's own, or its predecessor's. Undefined for an adoption. */
@@ -77,7 +77,8 @@ export function claimFor(
   const own = held ?? (ownership.mark && wasWrittenOn(ownership.mark, live) ? ownership.mark : undefined);
   const ofOtherKind = held !== undefined && (ownerKindOf(live, held) ?? owner.kind) !== owner.kind;
   const predecessors = live.marks.filter((mark) => isPredecessor(mark, live, owner));
-  if (!held && live.ownedBy(owner.id)) return belongsTo(live, live.ownedBy(owner.id)!);
+  const namesake = rivalMark(live, owner);
+  if (namesake) return belongsTo(live, namesake);
   if (held && !ofOtherKind) return { inherited: held, superseded: predecessors };
   const foreign = live.marks.filter(({ id }) => id !== owner.id);
   const controller = live.references.find((reference) => reference.controller);

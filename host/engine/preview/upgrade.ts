@@ -16,7 +16,7 @@ import {
   type Unconfirmed,
 } from "../gate/hold-record.js";
 import { versionOf } from "../gate/owner-record.js";
-import { doubtedOwner } from "../gate/rules.js";
+import { doubtedOwner } from "../gate/restore-signs.js";
 import type { Findings } from "../gate/upgrade-hold.js";
 import { addressOf, type Endpoint } from "../model/http.js";
 import type { CallTrace } from "../model/observer.js";

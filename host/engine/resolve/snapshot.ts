@@ -6,7 +6,7 @@ import type { PluginContext } from "../context/plugin-context.js";
 import type { Reconciled, ReconcilerContext } from "../context/reconciler-context.js";
 import type { ChildIntent, Rejected, Target, Tie } from "../diff/change-set.js";
 import type { Snapshot } from "../diff/diff.js";
-import { isCreateOnlyKey } from "../diff/fields/create-only-paths.js";
+import { createOnlyAmong } from "../diff/fields/create-only-paths.js";
 import { omittedKeys, withGenerated, withPrivateKeys } from "../diff/generate.js";
 import type { ObjectRef, Plan } from "../model/abi.js";
 import type { Random } from "../model/plugin.js";
@@ -68,7 +68,8 @@ export async function resolve(
       observed,
     });
     const child = withPrivateKeys(withGenerated(planned, live, random, kept), privateKeys, live, { owner, observed });
-    const keptKeys = kept.filter((key) => !member(planned.object.data, key) && !isCreateOnlyKey(planned, key));
+    const fixed = createOnlyAmong(kept, planned);
+    const keptKeys = kept.filter((key) => !member(planned.object.data, key) && !fixed.includes(key));
     const intent = { step: "child" as const, ref, identity, resource, scopes, live, child, keptKeys, owner, observed };
     return withContents(intent, plugin);
   });

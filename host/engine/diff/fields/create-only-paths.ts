@@ -20,11 +20,13 @@ function pathsOf({ object, createOnlyPaths = [] }: PlannedChild): Path[] {
   });
 }
 
-/** Whether this key of a Secret's data is only set at creation. */
-export const isCreateOnlyKey = (child: PlannedChild, key: string): boolean =>
-  pathsOf(child).some((path) =>
-    ["data", key].every((name, index) => (path[index]?.type === "key" ? path[index].key === name : true)),
-  );
+/** Those of these keys of a Secret's data that are only set at creation. */
+export function createOnlyAmong(keys: string[], child: PlannedChild): string[] {
+  const paths = keys.length > 0 ? pathsOf(child) : [];
+  const covers = (path: Path, key: string): boolean =>
+    ["data", key].every((name, index) => path[index]?.type !== "key" || path[index].key === name);
+  return keys.filter((key) => paths.some((path) => covers(path, key)));
+}
 
 /** What a child's mark records of its content. A value that would not be applied does not count. */
 export function contentHash(child: PlannedChild, printed: Printed): string {

@@ -346,27 +346,4 @@ for (const [how, typo] of Object.entries({
     assert.ok(site.has("y"), "y was deleted without approval");
   });
 
-both("an upgrade's held delete outlasts a missing owner, an outage and an edit", async (step) => {
-  const scopes = { for: HUB_WIDGET, owns: [CONFIG_MAP], reads: [SECRET] };
-  const site = await siteWithHub(scopes, ({ metadata }) => ({ children: [cm(metadata.name, "default")] }));
-  await site.put("a", {});
-  const next = (_, { read }) => (hasFlag(read, "outage") ? { requeueAfter: 5 } : { children: [] });
-  await site.upgradeWithLate(site.version(next), () => site.put("late", {}));
-  await site.run.stop();
-  if (step) {
-    const original = site.replaceHub();
-    await site.start();
-    await site.wait(30_000);
-    await site.run.stop();
-    site.hub = original;
-  }
-  site.server.create(flag("outage"));
-  await site.start();
-  await site.wait(30_000);
-  await site.put("late", { note: 1 });
-  site.server.delete(flag("outage"));
-  await site.wait(30_000);
-  assert.equal(site.names(CONFIG_MAP), ["late"]);
-});
-
 test.run();

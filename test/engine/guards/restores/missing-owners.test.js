@@ -232,27 +232,32 @@ for (const first of ["drops", "keeps", "migrates"])
     assert.equal(site.names(CONFIG_MAP), ["x", "y"]);
   });
 
-both("an upgrade's held delete outlasts a time in which its owner was missing", async (step) => {
-  const scopes = { for: HUB_WIDGET, owns: [CONFIG_MAP], reads: [SECRET] };
-  const site = await siteWithHub(scopes, ({ metadata }) => ({ children: [cm(metadata.name, "default")] }));
-  await site.put("a", {});
-  const next = (_, { read }) => (hasFlag(read, "outage") ? { requeueAfter: 5 } : { children: [] });
-  await site.upgradeWithLate(site.version(next), () => site.put("late", {}));
-  assert.equal(site.held(), ["ConfigMap (v1) default/late"], "set-up");
-  await site.run.stop();
-  if (step) {
-    const original = site.replaceHub();
-    await site.start();
-    await site.wait(30_000);
-    await site.run.stop();
-    site.hub = original;
-  }
-  site.server.create(flag("outage"));
-  await site.start();
-  await site.wait(30_000);
-  site.server.delete(flag("outage"));
-  await site.wait(30_000);
-  assert.equal(site.names(CONFIG_MAP), ["late"]);
-});
+for (const isEdited of [false, true])
+  both(
+    `an upgrade's held delete outlasts a time in which its owner was missing${isEdited ? ", and an edit" : ""}`,
+    async (step) => {
+      const scopes = { for: HUB_WIDGET, owns: [CONFIG_MAP], reads: [SECRET] };
+      const site = await siteWithHub(scopes, ({ metadata }) => ({ children: [cm(metadata.name, "default")] }));
+      await site.put("a", {});
+      const next = (_, { read }) => (hasFlag(read, "outage") ? { requeueAfter: 5 } : { children: [] });
+      await site.upgradeWithLate(site.version(next), () => site.put("late", {}));
+      assert.equal(site.held(), ["ConfigMap (v1) default/late"], "set-up");
+      await site.run.stop();
+      if (step) {
+        const original = site.replaceHub();
+        await site.start();
+        await site.wait(30_000);
+        await site.run.stop();
+        site.hub = original;
+      }
+      site.server.create(flag("outage"));
+      await site.start();
+      await site.wait(30_000);
+      if (isEdited) await site.put("late", { note: 1 });
+      site.server.delete(flag("outage"));
+      await site.wait(30_000);
+      assert.equal(site.names(CONFIG_MAP), ["late"]);
+    },
+  );
 
 test.run();
